@@ -1,0 +1,5 @@
+"""Automated playtesting for puzzle games."""
+
+from levelcast.core.errors import LevelcastError
+
+__all__ = ["LevelcastError"]

@@ -1,0 +1,1 @@
+"""Errors, files, seeds and format versions: what every other package stands on."""

@@ -1,0 +1,18 @@
+"""The version of each stored format. Raise one only together with a migration from the last."""
+
+from pathlib import Path
+
+from levelcast.core.errors import LevelcastError
+
+LEVEL_FORMAT = 1
+TABLE_FORMAT = 1
+FORECASTER_FORMAT = 1
+
+
+def require_format(found: object, supported: int, file: Path | str) -> None:
+    if found != supported:
+        raise LevelcastError(
+            f"has format {found!r}, and this levelcast reads format {supported}",
+            file=file,
+            remedy="Upgrade levelcast if a newer one wrote the file",
+        )

@@ -1,0 +1,1 @@
+"""The Game interface and the games that ship with levelcast."""

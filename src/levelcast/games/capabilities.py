@@ -1,0 +1,113 @@
+"""What a game may add to the `Game` interface. Each user of one asks for it by name."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Protocol, TypeVar, runtime_checkable
+
+import numpy as np
+
+from levelcast.core.errors import LevelcastError
+from levelcast.core.seeds import Seeds
+from levelcast.games.interface import Batch, Game, Level, Moves, Observation
+
+Capability = TypeVar("Capability")
+
+
+@runtime_checkable
+class Searchable(Protocol):
+    def copy(self, batch: Batch, rows: np.ndarray, seeds: Seeds) -> Batch:
+        """The attempts at `rows` (repeats allowed), with their future luck drawn from `seeds`."""
+
+    def playout(self, batch: Batch) -> int:
+        """Finish every attempt with random legal moves; returns how many were played in all."""
+
+
+@runtime_checkable
+class GoalProgress(Protocol):
+    def goals_left(self, batch: Batch) -> np.ndarray:
+        """The share of the goals still to do, float (n,): at most 1, and 0 once they are met."""
+
+
+@runtime_checkable
+class ExtraMoves(Protocol):
+    def add_moves(self, batch: Batch, counts: np.ndarray) -> None:
+        """Raise each limit by `counts` (n,), reviving the attempts that ran out of moves."""
+
+
+@runtime_checkable
+class MoveCells(Protocol):
+    def move_cells(self, batch: Batch, moves: Moves) -> np.ndarray:
+        """The row and column that each move starts from, then those it goes to: uint8 (m, 4)."""
+
+
+@dataclass(frozen=True)
+class MoveFeature:
+    """A number in `range(size)` for each legal move. It never depends on luck still to come."""
+
+    name: str
+    size: int
+    appeal: float = 0.0  # how much a typical synthetic player likes one unit of it
+
+
+@runtime_checkable
+class MoveFeatures(Protocol):
+    move_features: tuple[MoveFeature, ...]
+
+    def describe_moves(self, batch: Batch, moves: Moves) -> np.ndarray:
+        """uint8 (m, len(move_features))."""
+
+
+@runtime_checkable
+class Restorable(Protocol):
+    def restore(self, level: Any, state: Observation) -> Batch:
+        """Attempts in the stored states: the logged layers and the counters of `observe`."""
+
+
+@runtime_checkable
+class LevelFeatures(Protocol):
+    def level_features(self, level: Any) -> dict[str, float]:
+        """Numbers that describe a level, under the same names for every level."""
+
+
+@dataclass(frozen=True)
+class Findings:
+    """Errors make a level unwinnable; warnings are worth a designer's look."""
+
+    errors: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+@runtime_checkable
+class Checkable(Protocol):
+    def check(self, level: Any) -> Findings: ...
+
+
+@runtime_checkable
+class Drawable(Protocol):
+    def draw(self, batch: Batch, row: int) -> str:
+        """One attempt's board as lines of text."""
+
+
+@runtime_checkable
+class Generative(Protocol):
+    def generate(self, name: str, random: np.random.Generator) -> Level:
+        """A new level, whose move limit the caller will tune."""
+
+    def with_move_limit(self, level: Any, limit: int) -> Level: ...
+
+    def save_level(self, level: Any, folder: Path) -> Path: ...
+
+
+@runtime_checkable
+class Importer(Protocol):
+    def import_study(self, source: Path, target: Path) -> None:
+        """Write a data set of the game's own form into `target` as levels, attempts and moves."""
+
+
+def require(game: Game, capability: type[Capability], needed_by: str) -> Capability:
+    if not isinstance(game, capability):
+        raise LevelcastError(
+            f"{needed_by} needs the {capability.__name__} capability, which {game.name} lacks",
+            remedy="Leave it out, or add the capability to the game",
+        )
+    return game

@@ -1,0 +1,125 @@
+"""What every game provides. `capabilities` lists what a game may add.
+
+A game object holds only rules. Its methods act on a batch: many attempts at one level, in
+whatever form the game likes. Shapes below use n for attempts and m for their legal moves.
+"""
+
+from dataclasses import dataclass, field
+from enum import IntEnum
+from pathlib import Path
+from typing import Any, Protocol, TypeAlias
+
+import numpy as np
+
+from levelcast.core.seeds import Seeds
+
+Batch: TypeAlias = Any
+
+WAIT = -1
+"""The move that leaves an attempt as it is."""
+
+
+class Ending(IntEnum):
+    PLAYING = 0
+    WON = 1
+    OUT_OF_MOVES = 2
+    NO_LEGAL_MOVE = 3
+    LOW_SCORE = 4  # the goals were met, but with too few points
+    HAZARD = 5  # something on the board ended the attempt
+
+
+@dataclass(frozen=True)
+class Layer:
+    """A number in `range(size)` for each cell. Zero should be the commonest, "nothing here"."""
+
+    name: str
+    size: int
+    interchangeable: bool = False  # non-zero labels matter only by being equal, as colours do
+    logged: bool = True  # False where the level and the logged layers imply it
+
+
+@dataclass(frozen=True)
+class Counter:
+    """A non-negative number for the whole board."""
+
+    name: str
+    is_goal: bool = False  # counts what a goal still needs
+
+
+@dataclass(frozen=True)
+class Observation:
+    """What a player sees, copied from the batch. A missing name stands for zeros.
+
+    layers: uint8 (n, rows, columns) each, at least one. counters: int32 (n,) each.
+    """
+
+    layers: dict[str, np.ndarray]
+    counters: dict[str, np.ndarray] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Moves:
+    """Attempt i may play `codes[offsets[i]:offsets[i + 1]]`: none exactly when it has ended.
+
+    codes: int32 (m,), non-negative, in the game's own numbering. offsets: int64 (n + 1,).
+    """
+
+    codes: np.ndarray
+    offsets: np.ndarray
+
+    @property
+    def counts(self) -> np.ndarray:
+        return self.offsets[1:] - self.offsets[:-1]
+
+    @property
+    def owners(self) -> np.ndarray:
+        """The attempt that each move belongs to, (m,)."""
+        return np.repeat(np.arange(len(self.offsets) - 1), self.counts)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """ending: `Ending` as uint8 (n,). score, shuffles: integers (n,), zero if the game has none."""
+
+    ending: np.ndarray
+    score: np.ndarray
+    shuffles: np.ndarray
+
+
+class Level(Protocol):
+    @property
+    def id(self) -> str:
+        """The file's name without its extension."""
+
+    @property
+    def version(self) -> str:
+        """A hash of the playable content: comments and layout do not change it."""
+
+    @property
+    def move_limit(self) -> int: ...
+
+
+class Game(Protocol):
+    name: str
+    rules_version: int  # changes only when behaviour does
+    level_suffixes: tuple[str, ...]
+    layers: tuple[Layer, ...]
+    counters: tuple[Counter, ...]
+
+    def load_level(self, path: Path) -> Level:
+        """Raises `LevelcastError` for a file that is not a playable level."""
+
+    def reset(self, level: Any, seeds: Seeds) -> Batch:
+        """Start one attempt per seed. All of an attempt's luck follows from its seed."""
+
+    def legal_moves(self, batch: Batch) -> Moves: ...
+
+    def step(self, batch: Batch, codes: np.ndarray) -> None:
+        """Play one move, or `WAIT`, in each attempt, in place. codes: int32 (n,).
+
+        An illegal move raises `ValueError` and changes no attempt.
+        """
+
+    def observe(self, batch: Batch) -> Observation: ...
+
+    def outcome(self, batch: Batch) -> Outcome: ...
