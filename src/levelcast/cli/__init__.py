@@ -1,0 +1,1 @@
+"""The `levelcast` command."""

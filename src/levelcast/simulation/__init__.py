@@ -1,0 +1,1 @@
+"""Seeded attempts, as a table."""

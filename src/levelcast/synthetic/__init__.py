@@ -1,0 +1,1 @@
+"""The levels and players of the demo."""
