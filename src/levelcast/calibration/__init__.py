@@ -1,0 +1,1 @@
+"""From an agent's pass rate to the players': regressions, intervals and their errors."""

@@ -1,0 +1,1 @@
+"""The forecaster: a folder with all that it takes to forecast a new level."""

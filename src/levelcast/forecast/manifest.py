@@ -1,0 +1,113 @@
+"""The file that says what a forecaster is, and the checks that its folder still matches it."""
+
+import hashlib
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, JsonValue, PositiveInt, StringConstraints, model_validator
+
+from levelcast.agents.params import AgentParams, ImitationParams
+from levelcast.calibration.model import Calibration
+from levelcast.core.documents import Model, read_json, validate
+from levelcast.core.errors import LevelcastError
+from levelcast.core.formats import FORECASTER_FORMAT, require_format
+from levelcast.games.interface import Game
+
+MANIFEST = "manifest.json"
+NETWORKS = "networks"
+_REBUILD = "Copy the forecaster's folder again, or rebuild it with the workflow"
+
+# One step of a path, so that a manifest can name nothing outside its folder.
+FileName = Annotated[str, StringConstraints(pattern=r"^[^./\\:\x00][^/\\:\x00]*$")]
+
+
+class NamedAgent(Model):
+    name: str
+    params: AgentParams
+
+
+class Manifest(Model):
+    format: int = FORECASTER_FORMAT
+    game: str  # the registered name
+    rules_version: int
+    layers: tuple[str, ...]
+    agents: Annotated[tuple[NamedAgent, ...], Field(min_length=1)]  # the default one first
+    batch: PositiveInt  # as when it was calibrated, since logits vary with the size of a batch
+    calibration: Calibration | None
+    players: Literal["synthetic", "real"]
+    pass_rate: dict[str, JsonValue]  # its definition
+    trained_on: dict[str, JsonValue]
+    networks: dict[FileName, dict[FileName, str]]  # the SHA-256 of each file of each network
+
+    @model_validator(mode="after")
+    def _check_references(self) -> Self:
+        for agent in self.agents:
+            network = network_of(agent.params)
+            if network is not None and not self.networks.get(network):
+                raise ValueError(f"agent {agent.name!r} lacks its network {network!r}. {_REBUILD}")
+        if self.calibration and self.calibration.agent != self.agents[0].name:
+            raise ValueError(f"the calibration is not that of the default agent. {_REBUILD}")
+        return self
+
+
+def network_of(params: AgentParams) -> str | None:
+    return params.network if isinstance(params, ImitationParams) else None
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def read_manifest(folder: Path) -> Manifest:
+    """The manifest of a folder whose files are all as they were written."""
+    file = folder / MANIFEST
+    if not file.is_file():
+        raise LevelcastError(
+            f"not a forecaster: it has no {MANIFEST}" if folder.exists() else "no such forecaster",
+            file=folder,
+            remedy="Give the folder results/<study>/forecaster, which the workflow builds",
+        )
+    document = read_json(file)
+    require_format(document.get("format"), FORECASTER_FORMAT, file)
+    manifest = validate(Manifest, document, file=file)
+    for network, checksums in manifest.networks.items():
+        for name, expected in checksums.items():
+            _require_intact(folder / NETWORKS / network / name, expected)
+    return manifest
+
+
+def _require_intact(path: Path, expected: str) -> None:
+    try:
+        found = checksum(path)
+    except OSError as error:
+        problem = f"cannot be read ({error.strerror})"
+        raise LevelcastError(problem, file=path, remedy=_REBUILD) from None
+    if found != expected:
+        problem = "is damaged: its checksum differs from the manifest's"
+        raise LevelcastError(problem, file=path, remedy=_REBUILD)
+
+
+def require_same_game(manifest: Manifest, game: Game) -> None:
+    retrain = "Rebuild the forecaster with this version of levelcast"
+    if manifest.game != game.name:
+        raise LevelcastError(
+            f"was made for {manifest.game}, not {game.name}",
+            place="game",
+            remedy=f"Use a forecaster for {game.name}",
+        )
+    if manifest.rules_version != game.rules_version:
+        raise LevelcastError(
+            f"was made under version {manifest.rules_version} of the rules of {game.name}, "
+            f"which are now at version {game.rules_version}",
+            place="rules_version",
+            remedy=retrain,
+        )
+    layers = tuple(layer.name for layer in game.layers)
+    if manifest.layers != layers:
+        changed = ", ".join(sorted(set(layers) ^ set(manifest.layers))) or "their order"
+        raise LevelcastError(
+            f"was made for other layers than {game.name} has now ({changed})",
+            place="layers",
+            remedy=retrain,
+        )

@@ -1,0 +1,1 @@
+"""What people look at: a study's report, metrics and plots."""

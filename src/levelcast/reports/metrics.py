@@ -1,0 +1,65 @@
+"""metrics.json and forecasts.csv: a study's results for DVC, MLflow and scripts."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from levelcast.calibration.evaluation import AgentResult
+from levelcast.core.files import write_json, write_text
+from levelcast.reports.study import BySplit, Study
+
+_ACCURACIES = ("top1", "top3", "random")
+_FORECAST_COLUMNS = ["model", "split", "level", "agent_rate", "rate", "low", "high", "observed"]
+
+
+def study_metrics(study: Study) -> dict[str, Any]:
+    """It holds no timings, so that the same results give the same file."""
+    evaluation = study.evaluation
+    agents = {name: _agent_metrics(result) for name, result in evaluation.agents.items()}
+    baselines = {name: asdict(result.scores) for name, result in evaluation.baselines.items()}
+    return {
+        "players": "synthetic" if study.synthetic else "real",
+        "default": evaluation.params.default,
+        "nominal_coverage": evaluation.params.coverage,
+        "equal_attempts": evaluation.equal_attempts,
+        "policy": {name: policy_metrics(splits) for name, splits in study.accuracy.items()},
+        "forecast": agents | baselines,
+        "skipped": dict(study.skipped),
+    }
+
+
+def _agent_metrics(result: AgentResult) -> dict[str, Any]:
+    equal = {f"equal_{key}": value for key, value in asdict(result.equal_scores).items()}
+    del equal["equal_levels"]
+    return {**asdict(result.scores), "attempts": result.attempts, **equal}
+
+
+def policy_metrics(splits: BySplit) -> dict[str, Any]:
+    """Accuracy over all folds' moves on unseen levels, or on the test part where there are none."""
+    unseen, test = _pooled(splits, "unseen"), _pooled(splits, "test")
+    beside = {f"test_{key}": value for key, value in test.items()}
+    return {**(unseen or test), "measured_on": "unseen" if unseen else "test", **beside}
+
+
+def _pooled(splits: BySplit, part: str) -> dict[str, float]:
+    parts = [split[part] for split in splits.values() if split.get(part, {}).get("moves")]
+    if not parts:
+        return {}
+    moves = sum(figures["moves"] for figures in parts)
+    shares = {key: sum(p[key] * p["moves"] for p in parts) / moves for key in _ACCURACIES}
+    return {**shares, "moves": moves}
+
+
+def write_metrics(study: Study, target: Path) -> None:
+    write_json(target, study_metrics(study))
+
+
+def write_forecasts(study: Study, target: Path) -> None:
+    """A CSV row for each agent or baseline and each held-out level."""
+    results = {**study.evaluation.agents, **study.evaluation.baselines}
+    table = pd.concat(result.forecasts.assign(model=name) for name, result in results.items())
+    # DVC would plot a missing rate as zero.
+    table = table.dropna(subset="observed")[_FORECAST_COLUMNS]
+    write_text(target, table.to_csv(index=False, float_format="%.6g", lineterminator="\n"))

@@ -1,0 +1,29 @@
+"""All that the report and the metrics say of a study."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from levelcast.calibration.evaluation import Evaluation
+
+BySplit = Mapping[str, Mapping[str, Any]]
+
+
+@dataclass(frozen=True)
+class Study:
+    name: str
+    game: str
+    synthetic: bool
+    rates: pd.DataFrame  # the players': level, attempts, wins, rate, low, high
+    evaluation: Evaluation
+    pass_rate: Mapping[str, Any] = field(default_factory=dict)  # its definition
+    accuracy: Mapping[str, BySplit] = field(default_factory=dict)  # accuracy.json by network
+    curves: Mapping[str, BySplit] = field(default_factory=dict)  # curves.json by network
+    seconds: Mapping[str, float] = field(default_factory=dict)  # of all of an agent's simulations
+    skipped: Mapping[str, str] = field(default_factory=dict)  # the reason, by agent or network
+
+    def moves_per_second(self, agent: str) -> float | None:
+        seconds = self.seconds.get(agent)
+        return self.evaluation.agents[agent].moves / seconds if seconds else None
