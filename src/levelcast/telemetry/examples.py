@@ -1,0 +1,121 @@
+"""The moves that a network learns from and is judged on: a sample of each level's."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from levelcast.core.errors import LevelcastError
+from levelcast.core.files import atomic, natural_order
+from levelcast.core.seeds import generator, stable_hash
+from levelcast.games.interface import Game, Level
+from levelcast.games.positions import Positions, positions_of
+from levelcast.telemetry.params import SplitParams
+from levelcast.telemetry.replay import ILLEGAL, turns
+from levelcast.telemetry.selection import join_positions, select_positions
+from levelcast.telemetry.splits import Split
+from levelcast.telemetry.states import has_states
+from levelcast.telemetry.tables import read_arrow, read_table, write_arrow
+
+PARTS = ("train", "validation", "test", "unseen")
+
+_PRIOR_WINS = 2  # keeps one lucky win from making a player the best
+
+
+def write_examples(
+    tables: Path,
+    split: Split,
+    players: Literal["all", "best"],
+    params: SplitParams,
+    seed: int,
+    target: Path,
+) -> None:
+    """Sample the moves that `ingest` wrote in `tables` into `target/<part>/<level>.parquet`."""
+    caps = params.moves_per_level.model_dump()
+    wanted = _attempts_of_best(tables, split.train) if players == "best" else None
+    with atomic(target) as draft:
+        for part in PARTS:
+            (draft / part).mkdir(parents=True)
+        for level in [*split.train, *split.held_out]:
+            path = tables / "moves" / f"{level}.parquet"
+            if not path.exists():
+                continue
+            table = read_arrow(path)
+            owners, ids = pd.factorize(table["attempt"].to_pandas())
+            eligible = np.array([wanted is None or attempt in wanted for attempt in ids])
+            quotas = caps if level in split.train else {"unseen": caps["test"]}
+            parts = _parts_of(list(ids), list(quotas.values()), seed)
+            for number, (part, quota) in enumerate(quotas.items()):
+                rows = np.flatnonzero((eligible & (parts == number))[owners])
+                if len(rows):
+                    rows = generator(seed, "examples", level, part).permutation(rows)[:quota]
+                    write_arrow(_sample(table, owners, rows), draft / part / path.name)
+        for part in caps:
+            if not any((draft / part).iterdir()):
+                raise LevelcastError(
+                    f"the training levels have no moves by {players} players for the {part} part",
+                    file=tables / "moves",
+                    remedy="Supply the moves of more attempts, or train no network on them",
+                )
+
+
+def read_examples(
+    game: Game, levels: Mapping[str, Level], target: Path, part: str
+) -> Iterator[tuple[Positions, np.ndarray]]:
+    """For each level, its states and the index of the move chosen among each one's legal moves."""
+    for path in sorted((target / part).iterdir(), key=lambda path: natural_order(path.stem)):
+        table = read_arrow(path)
+        is_example = table["is_example"].to_numpy()
+        positions, chosen = [], []
+        for turn in turns(game, levels[path.stem], table):
+            if (turn.chosen == ILLEGAL).any():
+                raise LevelcastError(
+                    "holds moves that are no longer legal",
+                    file=path,
+                    remedy="The level or the rules have changed: run the workflow again",
+                )
+            kept = is_example[turn.rows]
+            if kept.any():
+                everything = positions_of(game, turn.batch, turn.moves)
+                positions.append(select_positions(everything, turn.members[kept]))
+                chosen.append(turn.chosen[kept])
+        yield join_positions(positions), np.concatenate(chosen)
+
+
+def best_players(attempts: pd.DataFrame, levels: list[str]) -> set[str]:
+    """The quarter of players who need the fewest attempts for a win, given the levels they met."""
+    counted = attempts[attempts["counted"] & attempts["level"].isin(levels)]
+    totals = counted.groupby("level")[["attempts", "passes"]].transform("sum")
+    counted = counted.assign(expected=counted["attempts"] * totals["passes"] / totals["attempts"])
+    players = counted[counted["player"] != ""].groupby("player")[["passes", "expected"]].sum()
+    skill = (players["passes"] + _PRIOR_WINS) / (players["expected"] + _PRIOR_WINS)
+    return set(skill.nlargest(-(-len(skill) // 4)).index)
+
+
+def _attempts_of_best(tables: Path, levels: list[str]) -> set[str]:
+    attempts = read_table(tables / "attempts.parquet")
+    best = best_players(attempts, levels)
+    if not best:
+        raise LevelcastError(
+            "names no players, so the best cannot be found",
+            file=tables / "attempts.parquet",
+            remedy="Add a player column to the raw attempts, or train on `players: all`",
+        )
+    return set(attempts.loc[attempts["player"].isin(best), "attempt"])
+
+
+def _parts_of(attempts: list[str], quotas: list[int], seed: int) -> np.ndarray:
+    """Each attempt's part, from its id alone, with odds in proportion to the quotas."""
+    draws = np.array([stable_hash(seed, "part", attempt) / 2**64 for attempt in attempts])
+    return np.searchsorted(np.cumsum(quotas)[:-1] / sum(quotas), draws)
+
+
+def _sample(table: pa.Table, owners: np.ndarray, rows: np.ndarray) -> pa.Table:
+    """The `rows`, with the rest of their attempts where those are needed for a replay."""
+    is_example = np.zeros(len(table), bool)
+    is_example[rows] = True
+    needed = is_example if has_states(table) else np.isin(owners, owners[rows])
+    return table.append_column("is_example", pa.array(is_example)).filter(needed)

@@ -1,0 +1,80 @@
+"""From a studio's raw files to checked, versioned tables."""
+
+import difflib
+from collections.abc import Mapping
+from pathlib import Path
+
+import pandas as pd
+
+from levelcast.core.errors import LevelcastError
+from levelcast.core.files import atomic, natural_order
+from levelcast.games.interface import Game, Level
+from levelcast.telemetry.attempts import COLUMNS, parse_attempts
+from levelcast.telemetry.moves import write_moves
+from levelcast.telemetry.params import TelemetryParams
+from levelcast.telemetry.rates import judge, omissions, pass_rates
+from levelcast.telemetry.rows import Rows
+from levelcast.telemetry.sources import SUFFIXES, read_rows
+from levelcast.telemetry.tables import write_table
+
+
+def ingest(
+    game: Game, levels: Mapping[str, Level], raw: Path, target: Path, params: TelemetryParams
+) -> list[str]:
+    """Write `attempts.parquet`, `rates.parquet` and `moves/` in `target`, and return warnings.
+
+    Nothing there is replaced unless every raw file is sound.
+    """
+    path = _only(raw, [f"attempts{suffix}" for suffix in SUFFIXES])
+    if path is None:
+        raise LevelcastError(
+            "holds no table of attempts", file=raw, remedy="Add attempts.csv or attempts.parquet"
+        )
+    rows = read_rows(path, COLUMNS)
+    attempts, warnings = parse_attempts(rows, params)
+    _refuse_unknown_levels(rows, attempts["level"], list(levels))
+    judged = judge(
+        attempts,
+        params,
+        versions={name: level.version for name, level in levels.items()},
+        move_limits={name: level.move_limit for name, level in levels.items()},
+    )
+    rates = pass_rates(judged, path)
+    with atomic(target / "moves") as draft:
+        draft.mkdir()
+        write_moves(game, levels, _move_files(raw), judged, draft)
+    write_table(judged, target / "attempts.parquet")
+    write_table(rates, target / "rates.parquet")
+    return [*warnings, *omissions(judged)]
+
+
+def _only(raw: Path, names: list[str]) -> Path | None:
+    found = [raw / name for name in names if (raw / name).exists()]
+    if len(found) > 1:
+        raise LevelcastError(
+            f"holds both {found[0].name} and {found[1].name}", file=raw, remedy="Keep one"
+        )
+    return found[0] if found else None
+
+
+def _move_files(raw: Path) -> list[Path]:
+    path = _only(raw, ["moves", *(f"moves{suffix}" for suffix in SUFFIXES)])
+    if path is None:
+        return []
+    if not path.is_dir():
+        return [path]
+    parts = [
+        part
+        for part in path.rglob("[!._]*")  # exporters leave hidden files and _SUCCESS beside theirs
+        if part.suffix.lower() in SUFFIXES and part.is_file()
+    ]
+    return sorted(parts, key=lambda part: natural_order(str(part)))
+
+
+def _refuse_unknown_levels(rows: Rows, played: pd.Series, known: list[str]) -> None:
+    unknown = ~played.isin(known)
+    if unknown.any():
+        close = difflib.get_close_matches(played[unknown].iloc[0], known, n=1, cutoff=0.5)
+        hint = f"Did you mean {close[0]!r}? " if close else ""
+        remedy = f"{hint}A level's id is its file's name: add the file, or remove the rows"
+        rows.refuse(unknown, "level", "has no level file", remedy)

@@ -1,0 +1,53 @@
+"""`telemetry` and `split` in params.yaml."""
+
+from datetime import date
+from typing import Annotated, Self
+
+from pydantic import Field, PositiveInt, model_validator
+
+from levelcast.core.documents import Model
+
+MAIN_SPLIT = "main"
+
+
+class TelemetryParams(Model):
+    """The definition of the pass rate."""
+
+    until_first_win: bool = True
+    extra_moves_lose: bool = True
+    count_designers: bool = False
+    count_testers: bool = False
+    count_assisted: bool = False
+    first_day: date | None = None  # both days are included, in UTC
+    last_day: date | None = None
+
+    @model_validator(mode="after")
+    def _days_in_order(self) -> Self:
+        if self.first_day and self.last_day and self.first_day > self.last_day:
+            raise ValueError("first_day is after last_day. Swap them")
+        return self
+
+
+class MovesPerLevel(Model):
+    train: PositiveInt = 2000
+    validation: PositiveInt = 200
+    test: PositiveInt = 200  # also the number taken from each held-out level
+
+
+class SplitParams(Model):
+    """Which levels are held out: `folds` or `first_held_out` if set, else a share of the last."""
+
+    held_out: Annotated[float, Field(gt=0, lt=1)] = 0.2
+    first_held_out: Annotated[str, Field(coerce_numbers_to_str=True)] | None = None
+    folds: Annotated[int, Field(ge=2)] | None = None
+    moves_per_level: MovesPerLevel = MovesPerLevel()
+
+    @model_validator(mode="after")
+    def _one_way_to_hold_out(self) -> Self:
+        if self.folds and self.first_held_out is not None:
+            raise ValueError("folds and first_held_out are both set. Keep one")
+        return self
+
+    @property
+    def names(self) -> list[str]:
+        return [*(f"fold{fold}" for fold in range(self.folds or 0)), MAIN_SPLIT]

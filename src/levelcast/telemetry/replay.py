@@ -1,0 +1,93 @@
+"""Putting logged moves back into the game, from their stored states or from the start."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from levelcast.games.capabilities import ExtraMoves, MoveCells, Restorable, require
+from levelcast.games.interface import WAIT, Batch, Ending, Game, Level, Moves
+from levelcast.telemetry.states import board_shape, has_states, observation_of
+
+ILLEGAL = -1
+
+_CELL_COLUMNS = ("from_row", "from_column", "to_row", "to_column")
+_STATES_AT_ONCE = 4096
+
+
+@dataclass(frozen=True)
+class Turn:
+    """A batch just before some logged moves. It is valid until the next turn is asked for.
+
+    The table's row `rows[i]` was played in the batch's attempt `members[i]`, and is the
+    `chosen[i]`-th of that attempt's legal moves, or `ILLEGAL`.
+    """
+
+    batch: Batch
+    moves: Moves
+    rows: np.ndarray
+    members: np.ndarray
+    chosen: np.ndarray
+
+
+def move_columns(game: Game) -> tuple[str, ...]:
+    return _CELL_COLUMNS if isinstance(game, MoveCells) else ("move",)
+
+
+def turns(game: Game, level: Level, table: pa.Table) -> Iterator[Turn]:
+    """Go through a level's checked moves, which are sorted by attempt and step."""
+    logged = np.column_stack([table[name].to_numpy() for name in move_columns(game)])
+    if has_states(table):
+        return _restored(game, level, table, logged)
+    return _replayed(game, level, table["step"].to_numpy(), logged)
+
+
+def _restored(game: Game, level: Level, table: pa.Table, logged: np.ndarray) -> Iterator[Turn]:
+    require(game, Restorable, "A table of moves with states")
+    assert isinstance(game, Restorable)
+    shape = board_shape(game, level)
+    for start in range(0, len(table), _STATES_AT_ONCE):
+        states = table.slice(start, _STATES_AT_ONCE)
+        batch = game.restore(level, observation_of(states, shape))
+        members = np.arange(len(states))
+        yield _turn(game, batch, members + start, members, logged)
+
+
+def _replayed(game: Game, level: Level, steps: np.ndarray, logged: np.ndarray) -> Iterator[Turn]:
+    starts = np.flatnonzero(steps == 0)
+    lengths = np.diff(starts, append=len(steps))
+    batch = game.reset(level, np.zeros(len(starts), np.uint64))
+    for step in range(lengths.max()):
+        playing = lengths > step
+        if isinstance(game, ExtraMoves):
+            # One at a time, or the moves left would tell a network how long the attempt went on.
+            stalled = playing & (game.outcome(batch).ending == Ending.OUT_OF_MOVES)
+            game.add_moves(batch, stalled.astype(np.int32))
+        members = np.flatnonzero(playing)
+        turn = _turn(game, batch, starts[members] + step, members, logged)
+        yield turn
+        codes = np.full(len(starts), WAIT, np.int32)
+        codes[members] = turn.moves.codes[turn.moves.offsets[members] + turn.chosen]
+        game.step(batch, codes)
+
+
+def _turn(
+    game: Game, batch: Batch, rows: np.ndarray, members: np.ndarray, logged: np.ndarray
+) -> Turn:
+    moves = game.legal_moves(batch)
+    if isinstance(game, MoveCells):
+        legal = np.ascontiguousarray(game.move_cells(batch, moves), np.uint8).view(np.uint32)[:, 0]
+        cells = logged[rows].astype(np.uint8)
+        # The move as logged comes last, so that it prevails where both directions are legal.
+        readings = [np.roll(cells, 2, axis=1).view(np.uint32)[:, 0], cells.view(np.uint32)[:, 0]]
+    else:
+        legal, readings = moves.codes, [logged[rows, 0]]
+    owners = moves.owners
+    chosen = np.full(len(moves.counts), ILLEGAL)
+    for reading in readings:
+        wanted = np.full(len(moves.counts), -1, np.int64)
+        wanted[members] = reading
+        matches = np.flatnonzero(legal == wanted[owners])
+        chosen[owners[matches]] = matches - moves.offsets[owners[matches]]
+    return Turn(batch, moves, rows, members, chosen[members])

@@ -1,0 +1,53 @@
+"""Which levels a network and its calibration may learn from, and which they are judged on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from levelcast.core.documents import suggest
+from levelcast.core.errors import LevelcastError
+from levelcast.core.seeds import stable_hash
+from levelcast.telemetry.params import MAIN_SPLIT, SplitParams
+
+
+@dataclass(frozen=True)
+class Split:
+    train: list[str]
+    held_out: list[str]
+
+
+def split_levels(played: Sequence[str], params: SplitParams, seed: int) -> dict[str, Split]:
+    """A split for each of `params.names`. `played` holds the levels that have a rate, in order."""
+    levels = list(played)
+    needed = params.folds or 2
+    if len(levels) < needed:
+        raise LevelcastError(
+            f"the split needs {needed} played levels, and there are {len(levels)}",
+            place="split",
+            remedy="Add attempts on more levels" + (", or use fewer folds" if params.folds else ""),
+        )
+    if params.folds is None:
+        boundary = _first_held_out(levels, params)
+        return {MAIN_SPLIT: Split(levels[:boundary], levels[boundary:])}
+
+    shuffled = sorted(levels, key=lambda level: stable_hash(seed, "folds", level))
+    splits = {}
+    for fold, name in enumerate(params.names[:-1]):
+        held_out = set(shuffled[fold :: params.folds])
+        splits[name] = Split(
+            [level for level in levels if level not in held_out],
+            [level for level in levels if level in held_out],
+        )
+    return {**splits, MAIN_SPLIT: Split(levels, [])}
+
+
+def _first_held_out(levels: list[str], params: SplitParams) -> int:
+    if params.first_held_out is None:
+        count = min(max(round(len(levels) * params.held_out), 1), len(levels) - 1)
+        return len(levels) - count
+    if params.first_held_out not in levels[1:]:
+        raise LevelcastError(
+            f"{params.first_held_out!r} is not a played level with others before it",
+            place="split.first_held_out",
+            remedy=suggest(params.first_held_out, levels[1:]),
+        )
+    return levels.index(params.first_held_out)
