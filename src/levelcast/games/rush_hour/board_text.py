@@ -1,0 +1,82 @@
+"""The board drawn as text: a letter for each car's cells and a dot for an empty one."""
+
+import string
+from collections.abc import Iterable, Sequence
+
+from levelcast.core.errors import LevelcastError
+from levelcast.games.rush_hour.cars import EXIT_STOP, SIDE, Car
+
+EMPTY = "."
+RED_LABEL = "R"
+
+
+def draw_board(cars: Sequence[Car], stops: Iterable[int]) -> str:
+    rows = [[EMPTY] * SIDE for _ in range(SIDE)]
+    for car, stop in zip(cars, stops, strict=True):
+        for row, column in car.cells(stop):
+            rows[row][column] = car.label
+    return "\n".join(" ".join(row) for row in rows)
+
+
+def parse_board(text: str, first_line: int) -> tuple[Car, ...]:
+    """The red car, then the others in reading order. `first_line` is the text's line in a file."""
+    rows = [
+        (f"line {line}", "".join(row.split()))
+        for line, row in enumerate(text.split("\n"), first_line)
+        if row.strip()
+    ]
+    cells: dict[str, list[tuple[int, int]]] = {}
+    for row, (place, symbols) in enumerate(rows):
+        _check_row(symbols, place)
+        for column, symbol in enumerate(symbols.upper()):
+            if symbol != EMPTY:
+                cells.setdefault(symbol, []).append((row, column))
+    if len(rows) != SIDE:
+        raise LevelcastError(
+            f"the board has {len(rows)} rows",
+            place=rows[-1][0] if rows else f"line {first_line - 1}",
+            remedy=f"Draw {SIDE}",
+        )
+    if RED_LABEL not in cells:
+        raise LevelcastError(
+            "the board has no red car", place=rows[0][0], remedy=f"Draw it as {RED_LABEL * 2}"
+        )
+    places = [place for place, _ in rows]
+    red = _car(RED_LABEL, cells.pop(RED_LABEL), places)
+    if red.vertical or red.length != 2 or red.start == EXIT_STOP:
+        raise LevelcastError(
+            "the red car must be two cells of one row, short of the exit on the right",
+            place=places[red.cells(red.start)[0][0]],
+            remedy=f"Redraw {RED_LABEL}",
+        )
+    return red, *(_car(label, covered, places) for label, covered in cells.items())
+
+
+def _check_row(symbols: str, place: str) -> None:
+    for symbol in symbols:
+        if symbol not in string.ascii_letters + EMPTY:
+            raise LevelcastError(
+                f"{symbol!r} is not a cell",
+                place=place,
+                remedy=f"Use a letter from A to Z for a car and {EMPTY!r} for an empty cell",
+            )
+    if len(symbols) != SIDE:
+        raise LevelcastError(
+            f"the row has {len(symbols)} cells", place=place, remedy=f"Draw {SIDE}"
+        )
+
+
+def _car(label: str, cells: list[tuple[int, int]], places: list[str]) -> Car:
+    row, column = cells[0]
+    vertical = len(cells) > 1 and cells[1][0] != row
+    lane, start = (column, row) if vertical else (row, column)
+    car = Car(label, vertical, lane, min(len(cells), 3), start)
+    strays = [cell for cell in cells if cell not in car.cells(start)]
+    if strays or car.length == 1:
+        row, column = (strays or cells)[0]
+        raise LevelcastError(
+            f"car {label} is not a straight line of 2 or 3 cells (see column {column + 1})",
+            place=places[row],
+            remedy="Redraw it, and give each car a letter of its own",
+        )
+    return car

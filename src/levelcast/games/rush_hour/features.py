@@ -1,0 +1,173 @@
+"""Small numbers that describe each legal move. None names a level, a car or a cell."""
+
+import numpy as np
+
+from levelcast.core.compiled import entry_point, helper
+from levelcast.games.capabilities import MoveFeature
+from levelcast.games.rush_hour.blocking import UNINVOLVED, cars_in_the_way, trace_blocking
+from levelcast.games.rush_hour.cars import RED, STOPS
+from levelcast.games.rush_hour.engine import MEMORY, NEVER, edge_of
+from levelcast.games.rush_hour.graph import Graph
+
+_CHANGES = 3
+
+# In the order of the four functions below, which each return one group.
+MOVE_FEATURES = (
+    MoveFeature("distance_change", _CHANGES),  # closer to the goal, no nearer, further
+    MoveFeature("distance", 10),  # 1 to 6, 7-8, 9-10, 11-13, more
+    MoveFeature("change_by_distance", 10 * _CHANGES),
+    MoveFeature("change_by_streak", 6 * _CHANGES),  # closer moves in a row, as a bit length
+    MoveFeature("change_by_waste", 6 * _CHANGES),  # moves lost so far, as a bit length
+    #
+    MoveFeature("red", 3),  # another car, red towards the exit, red away from it
+    MoveFeature("long_car", 2),
+    MoveFeature("direction", 4),  # left, right, up, down
+    MoveFeature("slide", 4),  # cells moved, less one
+    MoveFeature("stopped_by", 3),  # nothing, a car, the wall
+    MoveFeature("choices", 4),  # the car's other moves
+    MoveFeature("frees", 4),  # other cars that gain a move
+    MoveFeature("blocks", 4),  # other cars that lose one
+    MoveFeature("unsticks", 2),  # a car that could not move now can
+    #
+    MoveFeature("red_way", 4),  # stays off it, clears it, blocks it, stays on it
+    MoveFeature("cars_in_the_way", 5),  # after the move
+    MoveFeature("depth", 7),  # in the blocking graph: 0 to 5 or more, uninvolved
+    MoveFeature("gives_way", 6),  # no, or the car's depth if it gets off the cells wanted of it
+    MoveFeature("obstructs", 6),  # no, or 1 + the least depth whose path it enters
+    #
+    MoveFeature("last_moved", 7),  # this car: never, 1 to 5 moves ago, earlier
+    MoveFeature("car_history", 4),  # first move, onward, back, back to the very stop
+    MoveFeature("revisits", 4),  # no, undoes the last move, a state up to 4 moves old, up to 16
+    MoveFeature("newly_possible", 4),  # no, or since 1, 2 or 3 moves
+)
+
+
+@entry_point
+def describe(
+    graph: Graph, attempts: np.ndarray, codes: np.ndarray, offsets: np.ndarray, table: np.ndarray
+) -> None:
+    """Fill `table`, which has a row for each move and a column for each of `MOVE_FEATURES`."""
+    cars = len(graph.covers)
+    depths, wanted, paths, before, after = np.empty((5, cars), np.int64)
+    for row, attempt in enumerate(attempts):
+        state = attempt["state"]
+        trace_blocking(graph, state, depths, wanted, paths)
+        _open_stops(graph, state, before)
+        for move in range(offsets[row], offsets[row + 1]):
+            car, stop = codes[move] // STOPS, codes[move] % STOPS
+            target = graph.targets[edge_of(graph, state, codes[move])]
+            _open_stops(graph, target, after)
+            values = (
+                _progress(graph, attempt, target)
+                + _slide(graph, state, car, stop, before, after)
+                + _blocking(graph, state, target, car, depths, wanted, paths)
+                + _history(graph, attempt, target, car, stop)
+            )
+            for column, value in enumerate(values):
+                table[move, column] = value
+
+
+@helper
+def _open_stops(graph: Graph, state: int, stops: np.ndarray) -> None:
+    """One bit for each stop that each car can move to."""
+    stops[:] = 0
+    for edge in range(graph.first[state], graph.first[state + 1]):
+        stops[graph.codes[edge] // STOPS] |= 1 << graph.codes[edge] % STOPS
+
+
+@helper
+def _band(value: int, thresholds: tuple[int, ...]) -> int:
+    band = 0
+    for threshold in thresholds:
+        band += value >= threshold
+    return band
+
+
+@helper
+def _progress(graph: Graph, attempt: np.void, target: int) -> tuple[int, ...]:
+    distance = graph.distances[attempt["state"]]
+    change = graph.distances[target] - distance + 1
+    far = _band(distance, (2, 3, 4, 5, 6, 7, 9, 11, 14))
+    streak = _band(attempt["streak"], (1, 2, 4, 8, 16))
+    waste = _band(attempt["made"] + distance - graph.distances[0], (1, 2, 4, 8, 16))
+    crossed = far * _CHANGES + change, streak * _CHANGES + change, waste * _CHANGES + change
+    return change, far, crossed[0], crossed[1], crossed[2]
+
+
+@helper
+def _slide(
+    graph: Graph, state: int, car: int, stop: int, before: np.ndarray, after: np.ndarray
+) -> tuple[int, ...]:
+    shift = stop - graph.stops[state, car]
+    beyond = stop + 1 if shift > 0 else stop - 1
+    if beyond < 0 or beyond == STOPS or not graph.covers[car, beyond]:
+        stopped_by = 2
+    else:
+        stopped_by = 0 if before[car] >> beyond & 1 else 1
+    choices = -1
+    for other_stop in range(STOPS):
+        choices += before[car] >> other_stop & 1
+    frees = blocks = unsticks = 0
+    if after[car]:  # only a win leaves the car no way back, and then no move matters
+        for other in range(len(before)):
+            if other != car:
+                frees += after[other] & ~before[other] != 0
+                blocks += before[other] & ~after[other] != 0
+                unsticks |= after[other] != 0 and before[other] == 0
+    return (
+        (1 if shift > 0 else 2) if car == RED else 0,
+        graph.lengths[car] - 2,
+        2 * graph.vertical[car] + (shift > 0),
+        abs(shift) - 1,
+        stopped_by,
+        choices,
+        min(frees, 3),
+        min(blocks, 3),
+        unsticks,
+    )
+
+
+@helper
+def _blocking(
+    graph: Graph,
+    state: int,
+    target: int,
+    car: int,
+    depths: np.ndarray,
+    wanted: np.ndarray,
+    paths: np.ndarray,
+) -> tuple[int, ...]:
+    old, new = (
+        graph.covers[car, graph.stops[state, car]],
+        graph.covers[car, graph.stops[target, car]],
+    )
+    obstructs = 0
+    for other in range(len(depths)):
+        if other != car and new & paths[other] and not old & paths[other]:
+            obstructs = min(depths[other] + 1, obstructs or 5)
+    return (
+        0 if car == RED else (old & paths[RED] != 0) + 2 * (new & paths[RED] != 0),
+        cars_in_the_way(graph, target),
+        6 if depths[car] == UNINVOLVED else min(depths[car], 5),
+        min(depths[car], 5) if wanted[car] and not new & wanted[car] else 0,
+        obstructs,
+    )
+
+
+@helper
+def _history(graph: Graph, attempt: np.void, target: int, car: int, stop: int) -> tuple[int, ...]:
+    made, here = attempt["made"], graph.stops[attempt["state"], car]
+    last_moved = car_history = revisits = newly_possible = 0
+    if attempt["moved_at"][car] != NEVER:
+        last_moved = min(made - attempt["moved_at"][car], 6)
+        origin = attempt["came_from"][car]
+        car_history = 1 + ((stop > here) == (origin > here)) + (stop == origin)
+    for age in range(min(made, MEMORY), 0, -1):
+        earlier = attempt["recent"][(made - age) % MEMORY]
+        if earlier == target:
+            revisits = _band(age, (1, 2, 5))
+        if age <= 3:
+            was_there = graph.stops[earlier, car] == stop
+            if not was_there and edge_of(graph, earlier, car * STOPS + stop) < 0:
+                newly_possible = age
+    return last_moved, car_history, revisits, newly_possible

@@ -1,0 +1,125 @@
+"""Rush Hour behind the `Game` interface."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from levelcast.core.seeds import Seeds
+from levelcast.games.capabilities import Findings
+from levelcast.games.interface import Counter, Layer, Moves, Observation, Outcome
+from levelcast.games.rush_hour import engine
+from levelcast.games.rush_hour.blocking import work_left
+from levelcast.games.rush_hour.board_text import draw_board
+from levelcast.games.rush_hour.cars import MOST_CARS, RED, SIDE, STOPS
+from levelcast.games.rush_hour.features import MOVE_FEATURES, describe
+from levelcast.games.rush_hour.graph import Graph, graph_of
+from levelcast.games.rush_hour.level import Puzzle, read_level
+
+
+@dataclass(frozen=True)
+class Attempts:
+    level: Puzzle
+    graph: Graph
+    records: np.ndarray  # of `engine.ATTEMPT`
+
+
+class RushHour:
+    name = "rush_hour"
+    rules_version = 1
+    level_suffixes: tuple[str, ...] = (".yaml", ".yml")
+    layers: tuple[Layer, ...] = (
+        Layer("car", MOST_CARS + 1, interchangeable=True),
+        Layer("kind", 4),  # empty, horizontal, vertical, red
+    )
+    # Not the moves left: the limit follows from the solution, and the real players never saw one.
+    counters: tuple[Counter, ...] = (Counter("moves_made"),)
+    move_features = MOVE_FEATURES
+
+    def load_level(self, path: Path) -> Puzzle:
+        return read_level(path)
+
+    def reset(self, level: Puzzle, seeds: Seeds) -> Attempts:
+        return Attempts(level, graph_of(level.cars), engine.new_attempts(level.move_limit, seeds))
+
+    def legal_moves(self, batch: Attempts) -> Moves:
+        edges, offsets = engine.open_edges(batch.graph, batch.records)
+        return Moves(batch.graph.codes[edges], offsets)
+
+    def step(self, batch: Attempts, codes: np.ndarray) -> None:
+        if codes.shape != batch.records.shape:
+            raise ValueError(f"{len(codes)} moves for {len(batch.records)} attempts")
+        row = engine.play(batch.graph, batch.records, codes)
+        if row >= 0:
+            raise ValueError(f"illegal move {codes[row]} in attempt {row}")
+
+    def observe(self, batch: Attempts) -> Observation:
+        graph = batch.graph
+        covered = graph.covers[:, :, None] >> np.arange(SIDE * SIDE) & 1
+        labels = np.arange(len(graph.covers))
+        painted = (covered * (labels + 1)[:, None, None]).astype(np.uint8)
+        cars = painted[labels, graph.stops[batch.records["state"]]].sum(axis=1, dtype=np.uint8)
+        cars = cars.reshape(-1, SIDE, SIDE)
+        kinds = np.array([0, *(graph.vertical + 1)], np.uint8)
+        kinds[RED + 1] = 3
+        return Observation(
+            {"car": cars, "kind": kinds[cars]}, {"moves_made": batch.records["made"].copy()}
+        )
+
+    def outcome(self, batch: Attempts) -> Outcome:
+        score, shuffles = np.zeros((2, len(batch.records)), np.int64)
+        return Outcome(engine.endings(batch.graph, batch.records), score, shuffles)
+
+    def copy(self, batch: Attempts, rows: np.ndarray, seeds: Seeds) -> Attempts:
+        records = batch.records.take(rows)
+        records["luck"] = seeds
+        return Attempts(batch.level, batch.graph, records)
+
+    def playout(self, batch: Attempts) -> int:
+        return engine.play_out(batch.graph, batch.records)
+
+    def goals_left(self, batch: Attempts) -> np.ndarray:
+        return work_left(batch.graph, batch.records["state"].copy())
+
+    def add_moves(self, batch: Attempts, counts: np.ndarray) -> None:
+        batch.records["limit"] += counts
+
+    def move_cells(self, batch: Attempts, moves: Moves) -> np.ndarray:
+        corners = np.array(
+            [[car.cells(stop)[0] for stop in range(STOPS)] for car in batch.level.cars], np.uint8
+        )
+        cars, stops = np.divmod(moves.codes, STOPS)
+        here = batch.graph.stops[batch.records["state"][moves.owners], cars]
+        return np.hstack([corners[cars, here], corners[cars, stops]])
+
+    def describe_moves(self, batch: Attempts, moves: Moves) -> np.ndarray:
+        table = np.empty((len(moves.codes), len(MOVE_FEATURES)), np.uint8)
+        describe(batch.graph, batch.records, moves.codes, moves.offsets, table)
+        return table
+
+    def level_features(self, level: Puzzle) -> dict[str, float]:
+        graph = graph_of(level.cars)
+        return {
+            # Past the limit, so that a level with no way out counts as one that cannot be won.
+            "optimal": float(level.optimal or level.move_limit + 1),
+            "moves": float(level.move_limit),
+            "cars": float(len(level.cars)),
+            "states": float(len(graph.stops)),
+        }
+
+    def check(self, level: Puzzle) -> Findings:
+        if level.optimal is None:
+            return Findings(errors=["The red car can never reach the exit. Move or remove a car."])
+        if level.move_limit < level.optimal:
+            problem = f"The shortest solution takes {level.optimal} moves"
+            return Findings(errors=[f"{problem}, but the limit is {level.move_limit}. Raise it."])
+        return Findings()
+
+    def draw(self, batch: Attempts, row: int) -> str:
+        return draw_board(batch.level.cars, batch.graph.stops[batch.records["state"][row]].tolist())
+
+    def import_study(self, source: Path, target: Path) -> None:
+        # Imported here, so that playing does not wait for pandas.
+        from levelcast.games.rush_hour.importer import import_study
+
+        import_study(source, target)

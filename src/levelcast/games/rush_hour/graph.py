@@ -1,0 +1,119 @@
+"""Every state that a level can reach, found once so that play is table lookups."""
+
+import functools
+from typing import NamedTuple
+
+import numpy as np
+
+from levelcast.core.compiled import entry_point, helper
+from levelcast.core.errors import LevelcastError
+from levelcast.games.rush_hour.cars import EXIT_STOP, RED, SIDE, STOPS, Car
+
+MOST_STATES = 250_000
+UNSOLVABLE = -1
+_STOP_BITS = 3
+
+
+class Graph(NamedTuple):
+    """State 0 is the start. State s has the moves `first[s]:first[s + 1]`, and a won one none.
+
+    vertical, lengths: (cars,). covers: the cells of each car at each stop, 0 off the board,
+    (cars, STOPS). stops: (states, cars). codes, targets: each move, and the state that it leads
+    to. distances: the fewest moves to a win, or `UNSOLVABLE`, (states,).
+    """
+
+    vertical: np.ndarray
+    lengths: np.ndarray
+    covers: np.ndarray
+    stops: np.ndarray
+    first: np.ndarray
+    codes: np.ndarray
+    targets: np.ndarray
+    distances: np.ndarray
+
+
+@functools.lru_cache(maxsize=128)
+def graph_of(cars: tuple[Car, ...]) -> Graph:
+    covers = np.zeros((len(cars), STOPS), np.int64)
+    for index, car in enumerate(cars):
+        for stop in car.stops:
+            covers[index, stop] = sum(1 << row * SIDE + column for row, column in car.cells(stop))
+    shifts = _STOP_BITS * np.arange(len(cars))
+    start = int(np.sum(np.array([car.start for car in cars]) << shifts))
+    keys, first, codes, targets = _explore(covers, start, MOST_STATES)
+    if len(keys) > MOST_STATES:
+        raise LevelcastError(
+            f"the cars can be arranged in more than {MOST_STATES:,} ways, too many to solve",
+            place="board",
+            remedy="Remove a car that has room to roam, or hem it in",
+        )
+    stops = (keys[:, None] >> shifts & (1 << _STOP_BITS) - 1).astype(np.int8)
+    return Graph(
+        vertical=np.array([car.vertical for car in cars], np.int64),
+        lengths=np.array([car.length for car in cars], np.int64),
+        covers=covers,
+        stops=stops,
+        first=first,
+        codes=codes,
+        targets=targets,
+        distances=_distances(stops[:, RED] == EXIT_STOP, first, targets),
+    )
+
+
+@helper
+def _stop_in(key: int, car: int) -> int:
+    return key >> _STOP_BITS * car & (1 << _STOP_BITS) - 1
+
+
+@entry_point
+def _explore(
+    covers: np.ndarray, start: int, most: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Breadth-first search over keys that pack the cars' stops; it gives up beyond `most`."""
+    keys, numbers = [start], {start: 0}
+    first, codes, targets = [0], [], []
+    while len(first) <= len(keys) <= most:
+        key = keys[len(first) - 1]
+        taken = 0
+        for car in range(len(covers)):
+            taken |= covers[car, _stop_in(key, car)]
+        for car in range(0 if _stop_in(key, RED) == EXIT_STOP else len(covers)):
+            here = low = high = _stop_in(key, car)
+            others = taken ^ covers[car, here]
+            while low > 0 and not covers[car, low - 1] & others:
+                low -= 1
+            while high < STOPS - 1 and covers[car, high + 1] and not covers[car, high + 1] & others:
+                high += 1
+            for stop in range(low, high + 1):
+                if stop != here:
+                    target = key + (stop - here) * (1 << _STOP_BITS * car)
+                    if target not in numbers:
+                        numbers[target] = len(keys)
+                        keys.append(target)
+                    codes.append(np.int32(car * STOPS + stop))
+                    targets.append(np.int32(numbers[target]))
+        first.append(len(codes))
+    return np.array(keys), np.array(first), np.array(codes), np.array(targets)
+
+
+@entry_point
+def _distances(won: np.ndarray, first: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """Every move but a winning one can be undone, so the search may run outward from the wins."""
+    distances = np.full(len(won), UNSOLVABLE, np.int32)
+    queue = np.empty(len(won), np.int64)
+    head = tail = 0
+    for state in range(len(won)):
+        if won[state]:
+            distances[state] = 0
+        for edge in range(first[state], first[state + 1]):
+            if won[targets[edge]]:
+                distances[state], queue[tail] = 1, state
+                tail += 1
+    while head < tail:
+        state = queue[head]
+        head += 1
+        for target in targets[first[state] : first[state + 1]]:
+            if distances[target] == UNSOLVABLE:
+                distances[target], queue[tail] = distances[state] + 1, target
+                tail += 1
+    return distances
