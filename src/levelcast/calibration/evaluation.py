@@ -41,7 +41,7 @@ class AgentResult(Result):
     calibration: Calibration  # the one that ships
     fitted_on: pd.DataFrame  # its levels: level, agent_rate, and the players' wins and attempts
     attempts: int  # at each level
-    moves: int  # played in all its simulations
+    moves: int  # played in the shipped split
 
 
 @dataclass(frozen=True)
@@ -127,8 +127,6 @@ def _evaluate_agent(
     equal_fits = [fit(name, tables[name][tables[name]["attempt"] < equal]) for name in splits]
     result = _pool([rows for *_, rows in fits.values()], played)
     calibration, points, _ = fits[SHIPPED_SPLIT]
-    # An agent without a network plays once for all splits: count its moves once.
-    distinct = {id(table): table for table in tables.values()}.values()
     return AgentResult(
         forecasts=result.forecasts,
         scores=result.scores,
@@ -136,7 +134,7 @@ def _evaluate_agent(
         calibration=calibration,
         fitted_on=points,
         attempts=_attempts(tables[SHIPPED_SPLIT]),
-        moves=sum(int(table["moves"].sum()) for table in distinct),
+        moves=int(tables[SHIPPED_SPLIT]["moves"].sum()),
     )
 
 

@@ -69,7 +69,7 @@ def forecast_figure(forecasts: pd.DataFrame) -> go.Figure:
 
 
 def calibration_figure(result: AgentResult) -> go.Figure:
-    """The shipped calibration on log-log axes. Levels that the agent never won stand at the left."""
+    """The shipped calibration on log-log axes, with levels that the agent never won at the left."""
     calibration, fitted = result.calibration, result.fitted_on
     floor = min(0.5 / result.attempts, calibration.cutoff / 2)
     figure = _figure(

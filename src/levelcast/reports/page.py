@@ -52,9 +52,18 @@ def _environment() -> jinja2.Environment:
         percent=lambda share, digits=1: _format(share, f".{digits}%"),
         points=lambda share: _format(100 * share, ".1f"),
         number=lambda value, digits=0: _format(value, f",.{digits}f"),
+        setting=_setting,
     )
     return environment
 
 
 def _format(value: float | None, style: str) -> str:
     return _NOTHING if pd.isna(value) else format(value, "z" + style).replace("-", "−")
+
+
+def _setting(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, list | tuple):
+        return ", ".join(map(str, value)) or _NOTHING
+    return _NOTHING if value is None else str(value)
