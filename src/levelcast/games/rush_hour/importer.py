@@ -150,7 +150,7 @@ def _read_attempts(path: Path) -> Iterator[tuple[str, _SourceAttempt]]:
         raise LevelcastError(error.problem, file=path, place=place, remedy=error.remedy) from None
 
 
-def _replay(imported: _Imported, row: _SourceAttempt) -> list[tuple[int, ...]]:
+def _replay(imported: _Imported, row: _SourceAttempt) -> list[tuple[int, int, int, int]]:
     """Each move's cells. Raises `ValueError` where the row disagrees with the rules."""
     graph, state, cells = graph_of(imported.level.cars), 0, []
     for number, move in enumerate(row.moves.split(), 1):

@@ -56,6 +56,7 @@ def read_level(path: Path) -> Puzzle:
     document = read_yaml(path)
     require_format(document.get("format", LEVEL_FORMAT), LEVEL_FORMAT, path)
     root = yaml.compose(read_text(path), yaml.SafeLoader)
+    assert root is not None  # read_yaml found keys
     lines = {key.value: key.start_mark.line + 1 for key, _ in root.value}
     try:
         level = validate(_LevelFile, document)

@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+
+# A blocks the red car and can only leave downwards, where B is. C has nothing to do with it.
+BOARD = """
+    CC.A..
+    ...A..
+    RR.A..
+    ......
+    ...BB.
+    ......
+"""
+B_ASIDE, B_BACK, A_DOWN = (4, 3, 4, 4), (4, 4, 4, 3), (0, 3, 3, 3)
+
+
+@pytest.mark.parametrize(
+    ("played", "move", "expected"),
+    [
+        ([], B_ASIDE, {"distance_change": 0, "distance": 2, "change_by_distance": 6}),
+        ([], B_ASIDE, {"depth": 2, "gives_way": 2, "frees": 1, "blocks": 0, "stopped_by": 2}),
+        ([], (4, 3, 4, 2), {"distance_change": 1, "gives_way": 0, "stopped_by": 0, "choices": 3}),
+        ([], (0, 0, 0, 1), {"depth": 6, "stopped_by": 1, "direction": 1, "red": 0, "red_way": 0}),
+        ([], (2, 0, 2, 1), {"red": 1, "depth": 0, "cars_in_the_way": 1, "last_moved": 0}),
+        ([], (0, 3, 1, 3), {"red_way": 3, "long_car": 1, "direction": 3, "depth": 1}),
+        ([B_ASIDE], A_DOWN, {"red_way": 1, "gives_way": 1, "slide": 2, "cars_in_the_way": 0}),
+        ([B_ASIDE], A_DOWN, {"newly_possible": 1, "change_by_streak": 3, "change_by_waste": 0}),
+        ([B_ASIDE], B_BACK, {"revisits": 1, "last_moved": 1, "car_history": 3, "obstructs": 2}),
+        ([B_ASIDE], B_BACK, {"distance_change": 2, "newly_possible": 0, "blocks": 1}),
+        ([B_ASIDE, B_BACK], (0, 0, 0, 1), {"change_by_waste": 2 * 3 + 1, "change_by_streak": 1}),
+        ([B_ASIDE, A_DOWN], (3, 3, 2, 3), {"red_way": 2, "obstructs": 1, "car_history": 2}),
+        ([B_ASIDE, A_DOWN], (2, 0, 2, 4), {"distance": 0, "slide": 3, "blocks": 0}),
+        ([B_ASIDE, (0, 0, 0, 1), B_BACK], (0, 1, 0, 0), {"revisits": 2, "last_moved": 2}),
+    ],
+)
+def test_features_of_a_move(game, start, slide, played, move, expected):
+    batch = start(BOARD)
+    for cells in played:
+        slide(batch, *cells)
+    moves = game.legal_moves(batch)
+    index = game.move_cells(batch, moves).tolist().index(list(move))
+    names = [feature.name for feature in game.move_features]
+    found = dict(zip(names, game.describe_moves(batch, moves)[index].tolist(), strict=True))
+    assert {name: found[name] for name in expected} == expected
+
+
+def test_other_attempts_change_nothing(game, start):
+    batch, luck = start(BOARD, attempts=8), np.random.default_rng(0)
+    for _ in range(2):
+        moves = game.legal_moves(batch)
+        game.step(batch, moves.codes[moves.offsets[:-1] + luck.integers(moves.counts)])
+    moves = game.legal_moves(batch)
+    alone = game.copy(batch, np.array([5]), np.zeros(1, np.uint64))
+    np.testing.assert_array_equal(
+        game.describe_moves(batch, moves)[moves.owners == 5],
+        game.describe_moves(alone, game.legal_moves(alone)),
+    )

@@ -1,0 +1,74 @@
+import pytest
+
+from levelcast.core.errors import LevelcastError
+from levelcast.games.rush_hour import graph
+
+TEXT = """\
+format: 1
+game: rush_hour
+moves: 8
+board: |
+  C C . A . .
+  . . . A . .
+  R R . A . .
+  . . . . . .
+  . . . B B .
+  . . . . . .
+"""
+
+
+@pytest.fixture
+def read(game, tmp_path):
+    def read_text(text, encoding="utf-8"):
+        path = tmp_path / "jam.yaml"
+        path.write_bytes(text.encode(encoding))
+        return game.load_level(path)
+
+    return read_text
+
+
+def test_a_level_is_read(read):
+    level = read(TEXT)
+    assert (level.id, level.move_limit, level.optimal) == ("jam", 8, 3)
+
+
+def test_the_version_follows_only_what_is_playable(read):
+    version = read(TEXT).version
+    for same in (TEXT.replace("A", "Z"), TEXT.lower(), "# Hard?\n" + TEXT.replace(". ", ".")):
+        assert read(same).version == version
+    assert read(TEXT.replace("\n", "\r\n"), "utf-16").version == version
+    assert read(TEXT.replace("8", "9")).version != version
+    assert read(TEXT.replace("C C .", ". C C")).version != version
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("format: 1", "format: 2", "has format 2"),
+        ("rush_hour", "match3", r"line 2 \(game\)"),
+        ("moves: 8", "moves: 0", r"line 3 \(moves\)"),
+        ("moves: 8", "moves: yes", "line 3.*number of moves"),
+        ("moves: 8\n", "", "moves: this key is missing"),
+        ("moves:", "mvoes:", "line 3.*Did you mean 'moves'"),
+        ("board: |", "board: >", "line 4: the board is not a block"),
+        ("B B .", "B B", "line 9: the row has 5 cells"),
+        ("  . . . B B .", "\n  . . . B B #", "line 10: '#' is not a cell"),
+        ("  . . . B B .\n", "", "line 9: the board has 5 rows"),
+        ("B B", "B .", "line 9: car B"),
+        (". . . B B", ". B B B B", "line 9: car B.*column 5"),
+        ("B B", "C C", "line 9: car C.*column 4"),
+        ("R R", "X X", "no red car"),
+        ("R R .", "R R R", "line 7: the red car"),
+        ("R R . A . .", ". . . A R R", "line 7: the red car"),
+    ],
+)
+def test_a_fault_is_reported_at_its_line(read, old, new, message):
+    with pytest.raises(LevelcastError, match=rf"jam\.yaml.*{message}"):
+        read(TEXT.replace(old, new))
+
+
+def test_too_many_states_are_refused(read, monkeypatch):
+    monkeypatch.setattr(graph, "MOST_STATES", 20)
+    graph.graph_of.cache_clear()
+    with pytest.raises(LevelcastError, match=r"jam\.yaml, board: .*more than 20 ways"):
+        read(TEXT)
