@@ -1,0 +1,1 @@
+"""The networks that imitate players: their inputs, their weights on disk, and play."""

@@ -1,0 +1,34 @@
+"""What training needs of an architecture."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import torch
+
+from levelcast.networks.states import States
+
+
+class Network(torch.nn.Module, ABC):
+    """Called on the inputs that `encode` gives, it returns scores (n, classes) for a softmax."""
+
+    @abstractmethod
+    def encode(self, states: States, picks: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
+        """The inputs for the picked states, and the class of each of their legal moves (m,)."""
+
+    def check(self, states: States) -> None:
+        """Raise `LevelcastError` for states that the architecture cannot read."""
+
+    def weights(self) -> dict[str, np.ndarray]:
+        return {name: value.cpu().numpy().copy() for name, value in self.state_dict().items()}
+
+
+@contextmanager
+def torch_threads(count: int) -> Iterator[None]:
+    previous = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(previous)

@@ -1,0 +1,45 @@
+"""A stored network as a player of a game. Only Eisen's architecture makes play import torch."""
+
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+
+from levelcast.core.documents import validate
+from levelcast.core.files import atomic
+from levelcast.games.capabilities import MoveCells
+from levelcast.games.interface import Game
+from levelcast.games.positions import Positions
+from levelcast.networks import fast
+from levelcast.networks.params import ArchitectureParams
+from levelcast.networks.stored import read_architecture, read_weights, write_network
+
+
+class Policy(Protocol):
+    def logits(self, positions: Positions) -> np.ndarray:
+        """float32 (m,): a softmax over one state's moves gives the chance of each."""
+
+
+def load_policy(folder: Path, game: Game) -> Policy:
+    params = read_architecture(folder, game)
+    if params.architecture == "fast":
+        return fast.FastPolicy(game, params, read_weights(folder, fast.weight_shapes(game, params)))
+    from levelcast.networks import eisen
+
+    return eisen.EisenPolicy(game, read_weights(folder, eisen.weight_shapes(game)))
+
+
+def unmet_need(game: Game, architecture: str) -> str | None:
+    """Why the architecture cannot learn this game, as far as that shows without a level."""
+    if architecture == "eisen" and not isinstance(game, MoveCells):
+        return f"the eisen architecture needs the MoveCells capability, which {game.name} lacks"
+    return None
+
+
+def save_untrained(game: Game, architecture: str, folder: Path, seed: int = 0) -> None:
+    """A network with random weights, which costs as much to play as a trained one."""
+    from levelcast.networks.build import build_network
+
+    params = validate(ArchitectureParams, {"architecture": architecture})
+    with atomic(folder) as draft:
+        write_network(draft, game, params, build_network(game, params, seed).weights())

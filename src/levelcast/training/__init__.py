@@ -1,0 +1,1 @@
+"""Training a network on players' moves: everything that uses Lightning."""
