@@ -14,9 +14,9 @@ from levelcast.calibration.scores import Scores, score
 from levelcast.core.documents import suggest
 from levelcast.core.errors import LevelcastError
 from levelcast.core.files import natural_order
+from levelcast.telemetry.params import MAIN_SPLIT
 from levelcast.telemetry.splits import Split
 
-SHIPPED_SPLIT = "main"
 MEAN_BASELINE = "baseline-mean"
 
 LevelFeatures = Mapping[str, Mapping[str, float]]
@@ -113,7 +113,7 @@ def _evaluate_agent(
                 f"agent {agent!r} has no attempt at level {missing[0]!r} in split {name!r}",
                 remedy="Simulate every played level",
             )
-        if name == SHIPPED_SPLIT:
+        if name == MAIN_SPLIT:
             unseen += [level for level in agent_rates.index if level not in played.index]
         points = played.loc[train, ["wins", "attempts"]].assign(agent_rate=agent_rates[train])
         calibration = calibrate(agent, points, params)
@@ -126,15 +126,15 @@ def _evaluate_agent(
     fits = {name: fit(name, tables[name]) for name in splits}
     equal_fits = [fit(name, tables[name][tables[name]["attempt"] < equal]) for name in splits]
     result = _pool([rows for *_, rows in fits.values()], played)
-    calibration, points, _ = fits[SHIPPED_SPLIT]
+    calibration, points, _ = fits[MAIN_SPLIT]
     return AgentResult(
         forecasts=result.forecasts,
         scores=result.scores,
         equal_scores=_pool([rows for *_, rows in equal_fits], played).scores,
         calibration=calibration,
         fitted_on=points,
-        attempts=_attempts(tables[SHIPPED_SPLIT]),
-        moves=int(tables[SHIPPED_SPLIT]["moves"].sum()),
+        attempts=_attempts(tables[MAIN_SPLIT]),
+        moves=int(tables[MAIN_SPLIT]["moves"].sum()),
     )
 
 

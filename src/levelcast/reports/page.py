@@ -6,12 +6,13 @@ import jinja2
 import pandas as pd
 from plotly.offline import get_plotlyjs
 
-from levelcast.calibration.evaluation import MEAN_BASELINE, SHIPPED_SPLIT
+from levelcast.calibration.evaluation import MEAN_BASELINE
 from levelcast.calibration.scores import covered
 from levelcast.core.files import write_text
 from levelcast.reports import figures
 from levelcast.reports.metrics import policy_metrics
 from levelcast.reports.study import Study
+from levelcast.telemetry.params import MAIN_SPLIT
 
 _NOTHING = "–"
 
@@ -33,7 +34,7 @@ def write_report(study: Study, target: Path) -> None:
         unplayed=levels[~played].to_dict("records"),
         ranking=sorted(results.items(), key=lambda item: item[1].scores.mae),
         policies={name: policy_metrics(splits) for name, splits in study.accuracy.items()},
-        curves={name: splits[SHIPPED_SPLIT] for name, splits in study.curves.items()},
+        curves={name: splits[MAIN_SPLIT] for name, splits in study.curves.items()},
         figures=figures,
         plotly=get_plotlyjs(),
     )
