@@ -41,7 +41,7 @@ class AgentResult(Result):
     calibration: Calibration  # the one that ships
     fitted_on: pd.DataFrame  # its levels: level, agent_rate, and the players' wins and attempts
     attempts: int  # at each level
-    moves: int  # played in the shipped split
+    moves: int  # played in all its simulations
 
 
 @dataclass(frozen=True)
@@ -63,8 +63,9 @@ def evaluate(
     """Score every agent and baseline on levels that its calibration never saw.
 
     rates: the players' level, attempts, wins, rate, low and high.
-    simulations: {agent: {split: table of attempts}}. Levels in the table of "main" that nobody
-    has played are forecast too.
+    simulations: {agent: {split: table of attempts}}. An agent that plays once for all splits has
+    the same object under each. Levels in the table of "main" that nobody has played are
+    forecast too.
     level_features: {level: {feature: value}}, needed only for `params.baseline_features`.
     """
     if params.default not in simulations:
@@ -127,6 +128,7 @@ def _evaluate_agent(
     equal_fits = [fit(name, tables[name][tables[name]["attempt"] < equal]) for name in splits]
     result = _pool([rows for *_, rows in fits.values()], played)
     calibration, points, _ = fits[MAIN_SPLIT]
+    distinct = {id(table): table for table in tables.values()}.values()
     return AgentResult(
         forecasts=result.forecasts,
         scores=result.scores,
@@ -134,7 +136,7 @@ def _evaluate_agent(
         calibration=calibration,
         fitted_on=points,
         attempts=_attempts(tables[MAIN_SPLIT]),
-        moves=int(tables[MAIN_SPLIT]["moves"].sum()),
+        moves=sum(int(table["moves"].sum()) for table in distinct),
     )
 
 

@@ -1,7 +1,7 @@
 """The report's plots, as Plotly figures."""
 
 import html
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -120,8 +120,19 @@ def error_figure(evaluation: Evaluation) -> go.Figure:
     return figure
 
 
-def curve_figure(curves: Mapping[str, Any]) -> go.Figure:
-    return _figure({}, {})
+def curve_figures(epochs: Sequence[Mapping[str, float]]) -> dict[str, go.Figure]:
+    """A network's loss and accuracy after each epoch of training."""
+    history, plots = pd.DataFrame(epochs), {}
+    for title, axis, lines in (
+        ("Loss", {}, {"train_loss": "Training", "validation_loss": "Validation"}),
+        ("Accuracy", _RATE_AXIS, {"validation_top3": "Top-3", "validation_top1": "Top-1"}),
+    ):
+        x_axis = {"title": "Epoch", "dtick": 1 + len(history) // 12}
+        plots[title.lower()] = figure = _figure(x_axis, {"title": title, **axis}, height=260)
+        for (key, name), colour in zip(lines.items(), (GREY, BLUE), strict=True):
+            x, y = history["epoch"].tolist(), history[key].tolist()
+            figure.add_scatter(x=x, y=y, name=name, mode="lines+markers", line_color=colour)
+    return plots
 
 
 def rates_figure(rates: pd.DataFrame) -> go.Figure:

@@ -21,7 +21,7 @@ class Study:
     pass_rate: Mapping[str, Any] = field(default_factory=dict)  # its definition
     accuracy: Mapping[str, BySplit] = field(default_factory=dict)  # accuracy.json by network
     curves: Mapping[str, BySplit] = field(default_factory=dict)  # curves.json by network
-    seconds: Mapping[str, float] = field(default_factory=dict)  # to simulate "main", by agent
+    seconds: Mapping[str, float] = field(default_factory=dict)  # of all of an agent's simulations
     skipped: Mapping[str, str] = field(default_factory=dict)  # the reason, by agent or network
 
     def moves_per_second(self, agent: str) -> float | None:
