@@ -1,0 +1,33 @@
+"""The two agents that neither search nor learn."""
+
+import numpy as np
+
+from levelcast.agents.agent import best, codes_at, move_seeds
+from levelcast.core.seeds import Seeds, derive, uniform
+from levelcast.games.capabilities import GoalProgress, Searchable, require
+from levelcast.games.interface import Batch, Game, Moves
+
+
+class RandomAgent:
+    def choose(self, batch: Batch, moves: Moves, seeds: Seeds) -> np.ndarray:
+        counts = moves.counts
+        picks = moves.offsets[:-1] + (uniform(seeds) * counts).astype(np.int64)
+        return codes_at(moves, np.where(counts > 0, picks, -1))
+
+
+class GreedyAgent:
+    """Tries each move once, on imagined luck, and takes the one that leaves least to do."""
+
+    def __init__(self, game: Game) -> None:
+        self._game = game
+        self._search = require(game, Searchable, "the greedy agent")
+        self._progress = require(game, GoalProgress, "the greedy agent")
+
+    def choose(self, batch: Batch, moves: Moves, seeds: Seeds) -> np.ndarray:
+        luck = move_seeds(moves, seeds)
+        trials = self._search.copy(batch, moves.owners, luck)
+        self._game.step(trials, moves.codes)
+        # Points break ties between equal progress, and chance breaks ties between equal points.
+        points = self._game.outcome(trials).score + uniform(derive(luck, 0))
+        merit = 1e-6 * np.arcsinh(points) - self._progress.goals_left(trials)
+        return codes_at(moves, best(merit, moves.offsets))

@@ -1,0 +1,1 @@
+"""Match-3: levels and their files here, the compiled rules in `engine`."""

@@ -1,0 +1,113 @@
+"""The small acts that every mechanic is made of."""
+
+import numpy as np
+
+from levelcast.core.compiled import helper
+from levelcast.games.match3.elements import FALLS, Kind
+from levelcast.games.match3.engine.state import (
+    COLOUR_NUMBER,
+    DOWN,
+    GOAL_OF_KIND,
+    MAX_BLASTS,
+    RIGHT,
+    TRAITS,
+    State,
+)
+
+
+@helper
+def roll(state: State, sides: int) -> int:
+    """A number in `range(sides)` from the attempt's own stream (SplitMix64)."""
+    state.random += np.uint64(0x9E3779B97F4A7C15)
+    mixed = state.random
+    mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return (wide(mixed >> np.uint64(32)) * sides) >> 32
+
+
+wide: type[int] = np.int64  # type: ignore[assignment]
+"""Widens a stored byte, since Numba would compile a helper again for each type of argument."""
+
+
+@helper
+def put(state: State, cell: int, kind: int, colour: int, count: int) -> None:
+    state.kind[cell] = kind
+    state.colour[cell] = colour
+    state.count[cell] = count
+    state.traits[cell] = TRAITS[wide(kind)]
+
+
+@helper
+def exchange(state: State, cell: int, other: int) -> None:
+    for layer in (state.kind, state.colour, state.count, state.traits):
+        layer[cell], layer[other] = layer[other], layer[cell]
+
+
+@helper
+def disturb(state: State, cell: int) -> None:
+    """Have gravity look at this cell's chute again."""
+    state.unsettled[state.chute_of[cell]] = True
+
+
+@helper
+def vacate(state: State, cell: int) -> None:
+    put(state, cell, Kind.EMPTY, 0, 0)
+    state.vacated[cell] = True
+    disturb(state, cell)
+
+
+@helper
+def credit(state: State, goal: int) -> None:
+    index = wide(goal)
+    state.needed[index] = max(0, state.needed[index] - 1)
+
+
+@helper
+def credit_piece(state: State, cell: int) -> None:
+    credit(state, wide(GOAL_OF_KIND[state.kind[cell]]))
+    if state.colour[cell]:
+        credit(state, wide(COLOUR_NUMBER[state.colour[cell]]))
+
+
+@helper
+def is_wanted(state: State, cell: int) -> bool:
+    """Whether removing this piece would count towards an order."""
+    colour = COLOUR_NUMBER[state.colour[cell]]
+    by_colour = colour > 0 and state.needed[colour] > 0
+    return by_colour or state.needed[GOAL_OF_KIND[state.kind[cell]]] > 0
+
+
+@helper
+def is_loose(state: State, cell: int) -> bool:
+    """Whether the cell holds a piece that can fall and be swapped."""
+    return state.traits[cell] & FALLS != 0
+
+
+@helper
+def queue_blast(state: State, blast: int, cell: int, argument: int) -> None:
+    if state.blast_count < MAX_BLASTS:
+        state.blasts[state.blast_count, 0] = blast
+        state.blasts[state.blast_count, 1] = cell
+        state.blasts[state.blast_count, 2] = argument
+        state.blast_count += 1
+
+
+@helper
+def line_colours(state: State, cell: int) -> int:
+    """The colours that would complete a line of three in this cell."""
+    colour, found = state.colour, 0
+    for step in (RIGHT, DOWN):
+        before, after = colour[cell - step], colour[cell + step]
+        found |= before & (colour[cell - 2 * step] | after) | after & colour[cell + 2 * step]
+    return found
+
+
+@helper
+def random_colour(state: State, avoided: int) -> int:
+    """One of the level's colours, and none of `avoided` unless that leaves no choice."""
+    if avoided & ((1 << state.colours) - 1) == (1 << state.colours) - 1:
+        avoided = 0
+    while True:
+        colour = 1 << roll(state, state.colours)
+        if not colour & avoided:
+            return colour

@@ -1,0 +1,107 @@
+"""Finding lines of three, clearing them, and the specials that they leave."""
+
+from levelcast.core.compiled import helper
+from levelcast.games.match3.elements import Kind
+from levelcast.games.match3.engine.board import put, wide
+from levelcast.games.match3.engine.hits import Cause, hit_matched
+from levelcast.games.match3.engine.state import DOWN, FIRST, LAST, NOWHERE, RIGHT, State
+
+IN_ROW, IN_COLUMN, GATHERED = 1, 2, 4
+
+
+@helper
+def mark_lines(state: State) -> bool:
+    """Mark every cell that lies in a line of three; says whether there is any."""
+    for cell in range(FIRST, LAST):
+        state.matchable[cell] = state.colour[cell]
+    colour, found = state.matchable, 0
+    for cell in range(FIRST, LAST):
+        left, right = colour[cell - RIGHT], colour[cell + RIGHT]
+        up, down = colour[cell - DOWN], colour[cell + DOWN]
+        row = left & (colour[cell - 2 * RIGHT] | right) | right & colour[cell + 2 * RIGHT]
+        column = up & (colour[cell - 2 * DOWN] | down) | down & colour[cell + 2 * DOWN]
+        marks = (colour[cell] & row != 0) * IN_ROW | (colour[cell] & column != 0) * IN_COLUMN
+        state.in_line[cell] = marks
+        found |= marks
+    return found != 0
+
+
+@helper
+def clear_matches(state: State, first: int, second: int) -> None:
+    """Clear the marked lines. `first` and `second` are the swapped cells, or NOWHERE."""
+    for index in range(state.cell_count):
+        cell = wide(state.cells[index])
+        if 0 < state.in_line[cell] < GATHERED:
+            _clear_group(state, cell, first, second)
+
+
+@helper
+def _gather(state: State, start: int) -> tuple[int, int, int]:
+    """List the lines that cross the one at `start`: their cells, longest length and crossing."""
+    state.group[0] = start
+    state.in_line[start] |= GATHERED
+    colour, size, done, longest, crossing = state.matchable[start], 1, 0, 0, NOWHERE
+    while done < size:
+        cell = wide(state.group[done])
+        done += 1
+        if state.in_line[cell] == IN_ROW | IN_COLUMN | GATHERED:
+            crossing = cell
+        for mark, step in ((IN_ROW, RIGHT), (IN_COLUMN, DOWN)):
+            if not state.in_line[cell] & mark:
+                continue
+            length = 1
+            for direction in (-step, step):
+                other = cell + direction
+                while state.matchable[other] == colour:
+                    if not state.in_line[other] & GATHERED:
+                        state.in_line[other] |= GATHERED
+                        state.group[size] = other
+                        size += 1
+                    length += 1
+                    other += direction
+            longest = max(longest, length)
+    return size, longest, crossing
+
+
+@helper
+def _clear_group(state: State, start: int, first: int, second: int) -> None:
+    size, longest, crossing = _gather(state, start)
+    state.score += (60 if size == 3 else 120 if size == 4 else 200) * state.depth
+    state.match_number = state.match_number % 255 + 1
+    for index in range(size):
+        hit_matched(state, wide(state.group[index]), Cause.MATCH)
+    if size == 3:
+        return
+
+    site, best = NOWHERE, -1
+    for index in range(size):
+        cell = wide(state.group[index])
+        swapped = cell in (first, second)
+        claim = 3 if swapped else 2 if cell == crossing else 1 if index == size // 2 else 0
+        if claim > best and state.kind[cell] == Kind.EMPTY:
+            site, best = cell, claim
+    if site == NOWHERE:
+        return
+
+    kind, colour = Kind.COLOUR_BOMB, 0
+    if longest < 5:
+        colour = wide(state.matchable[start])
+        if crossing != NOWHERE:
+            kind = Kind.WRAPPED
+        else:
+            # In a cascade there is no swap, so the stripes lie across the line as most swaps do.
+            sideways = second - first == RIGHT if best == 3 else state.in_line[site] & IN_ROW == 0
+            kind = Kind.STRIPED_ROW if sideways else Kind.STRIPED_COLUMN
+    state.made[state.made_count, 0] = site
+    state.made[state.made_count, 1] = kind
+    state.made[state.made_count, 2] = colour
+    state.made_count += 1
+
+
+@helper
+def place_made_specials(state: State) -> None:
+    """Done after the blasts, so that a match cannot destroy the special that it makes."""
+    for index in range(state.made_count):
+        site, kind, colour = state.made[index, 0], state.made[index, 1], state.made[index, 2]
+        put(state, wide(site), wide(kind), wide(colour), 0)
+    state.made_count = 0

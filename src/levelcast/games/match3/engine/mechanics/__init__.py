@@ -1,0 +1,1 @@
+"""One module per mechanic. None calls another: `hits` and `turn` call them in order."""

@@ -1,0 +1,99 @@
+"""One attempt, as a record. A batch is an array of them.
+
+The board lies in a 16×16 grid, so that two cells of border surround the largest level and
+a cell's neighbours can be read without a bounds check. A cell is its index in that grid.
+"""
+
+from enum import IntEnum
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from levelcast.games.match3.elements import ELEMENTS, MAX_SIDE, ORDERED_AS, Goal, Kind
+
+State: TypeAlias = Any
+
+BORDER = 2
+DOWN = MAX_SIDE + 2 * BORDER
+RIGHT = 1
+GRID = DOWN * DOWN
+MAX_CELLS = MAX_SIDE * MAX_SIDE
+NOWHERE = 0  # a corner of the border
+
+# Passes over this constant range compile to a few vector instructions.
+FIRST, LAST = BORDER * DOWN, GRID - BORDER * DOWN
+
+MAX_BLASTS = 512
+GOALS = len(Goal)
+NO_GOAL = GOALS  # a spare slot, of which nothing is ever needed
+
+TRAITS = np.array([ELEMENTS[kind].traits for kind in Kind], np.uint8)
+GOAL_OF_KIND = np.array([ORDERED_AS.get(kind, NO_GOAL) for kind in Kind], np.uint8)
+
+# In the engine a colour is one bit, so that `a & b & c` tests for a line.
+COLOUR_BIT = np.array([0, 1, 2, 4, 8, 16, 32], np.uint8)
+COLOUR_NUMBER = np.array([bit.bit_length() for bit in range(33)], np.uint8)
+
+
+class Blast(IntEnum):
+    ROW = 0
+    COLUMN = 1
+    SQUARE = 2  # its argument is the radius
+    COLOUR = 3  # its argument is the colour, or 0 for the commonest
+    BOARD = 4
+
+
+class Refill(IntEnum):
+    RANDOM = 0
+    CALM = 1  # avoids making lines, to end a runaway cascade
+
+
+def _layers(*names: str) -> list[tuple]:
+    return [(name, np.uint8, GRID) for name in names]
+
+
+def _numbers(*names: str) -> list[tuple]:
+    return [(name, np.int64) for name in names]
+
+
+STATE = np.dtype(
+    [
+        # The piece in each cell: these four move together.
+        *_layers("kind", "colour", "count", "traits"),
+        *_layers("jelly"),
+        # Progress.
+        ("random", np.uint64),
+        *_numbers("ending", "moves_left", "score", "shuffles", "refill"),
+        ("needed", np.int32, GOALS + 1),
+        # The legal moves, kept up to date.
+        *_numbers("legal_count"),
+        ("legal", np.uint16, 2 * MAX_CELLS),
+        *_layers("swaps"),
+        # The level, which play never changes.
+        *_numbers("colours", "first_star", "only_score", "cell_count", "chute_count"),
+        ("asked", np.int32, GOALS),
+        ("cells", np.uint8, MAX_CELLS),
+        ("chute_cells", np.uint8, MAX_CELLS),
+        ("chute_start", np.uint8, MAX_CELLS + 1),
+        *_layers("chute_of", "spawner"),
+        # Working space within one move.
+        *_numbers("depth", "primed", "blast_count", "made_count", "match_number"),
+        *_layers("matchable", "in_line", "vacated", "nudged_by"),
+        ("unsettled", np.uint8, MAX_CELLS),
+        *[(name, np.uint8, MAX_CELLS) for name in ("group", "held", "hand")],
+        ("tally", np.uint8, 32),
+        ("made", np.uint8, (MAX_CELLS // 3, 3)),
+        ("blasts", np.uint8, (MAX_BLASTS, 3)),
+    ],
+    align=True,
+)
+
+
+def cell_at(row: Any, column: Any) -> Any:
+    return (row + BORDER) * DOWN + column + BORDER
+
+
+def board_view(states: np.ndarray, layer: str, shape: tuple[int, int]) -> np.ndarray:
+    """A layer without its border, (n, rows, columns). It aliases the states."""
+    grid = states[layer].reshape(len(states), DOWN, DOWN)
+    return grid[:, BORDER : BORDER + shape[0], BORDER : BORDER + shape[1]]

@@ -1,0 +1,135 @@
+"""Match-3 behind the Game interface."""
+
+import dataclasses
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from levelcast.core.files import write_text
+from levelcast.core.seeds import Seeds
+from levelcast.games.capabilities import Findings
+from levelcast.games.interface import Moves, Observation, Outcome
+from levelcast.games.match3 import checks, generator, observation
+from levelcast.games.match3.elements import Kind
+from levelcast.games.match3.engine import batch as engine
+from levelcast.games.match3.engine.move_features import MOVE_FEATURES, describe_moves
+from levelcast.games.match3.engine.state import STATE
+from levelcast.games.match3.layout import blank_state
+from levelcast.games.match3.level import Cell, Match3Level
+from levelcast.games.match3.level_file import level_text, read_level
+from levelcast.games.match3.notation import write_grid, write_piece
+
+_NO_CODES = np.empty(0, np.int32)
+_BYTES = np.dtype((np.void, STATE.itemsize))
+
+
+class Attempts(NamedTuple):
+    level: Match3Level
+    states: np.ndarray
+
+
+def _take(states: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    # As plain bytes, since NumPy copies records one field at a time.
+    return states.view(_BYTES).take(rows).view(STATE)
+
+
+def _blank(level: Match3Level, count: int) -> np.ndarray:
+    return _take(blank_state(level), np.zeros(count, np.intp))
+
+
+class Match3:
+    name = "match3"
+    rules_version = 1
+    level_suffixes: tuple[str, ...] = (".yaml", ".yml")
+    layers: tuple = observation.LAYERS
+    counters: tuple = observation.COUNTERS
+    move_features: tuple = MOVE_FEATURES
+
+    def load_level(self, path: Path) -> Match3Level:
+        return read_level(path)
+
+    def reset(self, level: Match3Level, seeds: Seeds) -> Attempts:
+        states = _blank(level, len(seeds))
+        states["random"] = seeds
+        engine.advance(states, engine.Task.BEGIN.value, _NO_CODES)
+        return Attempts(level, states)
+
+    def legal_moves(self, batch: Attempts) -> Moves:
+        return Moves(*engine.legal_moves(batch.states))
+
+    def step(self, batch: Attempts, codes: np.ndarray) -> None:
+        codes = np.require(codes, np.int32, ["C", "W"])
+        if codes.shape != batch.states.shape:
+            raise ValueError(f"{len(codes)} moves for {len(batch.states)} attempts")
+        if (row := engine.first_illegal(batch.states, codes)) >= 0:
+            raise ValueError(f"move {codes[row]} is not legal in attempt {row}")
+        engine.advance(batch.states, engine.Task.STEP.value, codes)
+
+    def observe(self, batch: Attempts) -> Observation:
+        return observation.observe(batch.states, batch.level)
+
+    def outcome(self, batch: Attempts) -> Outcome:
+        states = batch.states
+        ending = states["ending"].astype(np.uint8)
+        return Outcome(ending, states["score"].copy(), states["shuffles"].copy())
+
+    def copy(self, batch: Attempts, rows: np.ndarray, seeds: Seeds) -> Attempts:
+        states = _take(batch.states, rows)
+        states["random"] = seeds
+        return Attempts(batch.level, states)
+
+    def playout(self, batch: Attempts) -> int:
+        return engine.advance(batch.states, engine.Task.PLAY_OUT.value, _NO_CODES)
+
+    def goals_left(self, batch: Attempts) -> np.ndarray:
+        return engine.goals_left(batch.states)
+
+    def add_moves(self, batch: Attempts, counts: np.ndarray) -> None:
+        batch.states["moves_left"] += counts
+        engine.advance(batch.states, engine.Task.REVIVE.value, _NO_CODES)
+
+    def move_cells(self, batch: Attempts, moves: Moves) -> np.ndarray:
+        return engine.move_cells(moves.codes)
+
+    def describe_moves(self, batch: Attempts, moves: Moves) -> np.ndarray:
+        return describe_moves(batch.states, moves.codes, moves.offsets)
+
+    def restore(self, level: Match3Level, state: Observation) -> Attempts:
+        states = _blank(level, len(next(iter(state.layers.values()))))
+        observation.overwrite(states, level, state)
+        engine.refresh_legal_moves(states)
+        return Attempts(level, states)
+
+    def level_features(self, level: Match3Level) -> dict[str, float]:
+        cells = [cell for _, cell in level.cells()]
+        return {
+            "move_limit": level.move_limit,
+            "colours": level.colours,
+            "cells": len(cells),
+            "jelly": sum(cell.jelly for cell in cells),
+            "blocker_layers": sum(cell.layers for cell in cells),
+        }
+
+    def check(self, level: Match3Level) -> Findings:
+        return checks.check(level)
+
+    def draw(self, batch: Attempts, row: int) -> str:
+        seen = observation.observe(batch.states[row : row + 1], batch.level).layers
+        nothing = np.zeros_like(seen["colour"])
+        layers = [seen.get(name, nothing)[0] for name in ("kind", "colour", "layers")]
+        return write_grid(
+            [write_piece(Cell(Kind(kind), *rest)) for kind, *rest in line]
+            for line in np.stack(layers, axis=-1).tolist()
+        )
+
+    def generate(self, name: str, random: np.random.Generator) -> Match3Level:
+        return generator.generate(name, random)
+
+    def with_move_limit(self, level: Match3Level, limit: int) -> Match3Level:
+        return dataclasses.replace(level, move_limit=limit)
+
+    def save_level(self, level: Match3Level, folder: Path) -> Path:
+        path = folder / f"{level.id}.yaml"
+        write_text(path, level_text(level))
+        return path

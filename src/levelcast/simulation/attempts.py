@@ -1,0 +1,84 @@
+"""An agent's attempts at a level, one row each."""
+
+import numpy as np
+import pandas as pd
+
+from levelcast.agents.agent import Agent
+from levelcast.core.seeds import Seeds, derive, streams
+from levelcast.games.capabilities import ExtraMoves, GoalProgress
+from levelcast.games.interface import Ending, Game, Level
+
+_ENDING_NAMES = np.array([ending.name.lower() for ending in Ending])
+
+
+class Playthrough:
+    """A batch of attempts being played by an agent."""
+
+    def __init__(self, game: Game, level: Level, agent: Agent, luck: Seeds, whim: Seeds) -> None:
+        self._game, self._agent, self._whim = game, agent, whim
+        self.batch = game.reset(level, luck)
+        self.moves = np.zeros(len(luck), np.int64)
+        self.legal_moves = np.zeros(len(luck), np.int64)
+        self.goals_met_at = np.where(self.goals_left() == 0, 0, -1)
+
+    def goals_left(self) -> np.ndarray:
+        if isinstance(self._game, GoalProgress):
+            return self._game.goals_left(self.batch)
+        return (self._game.outcome(self.batch).ending != Ending.WON).astype(float)
+
+    def finish(self) -> None:
+        """Play until every attempt has ended."""
+        while len((moves := self._game.legal_moves(self.batch)).codes):
+            codes = self._agent.choose(self.batch, moves, derive(self._whim, self.moves))
+            self._game.step(self.batch, codes)
+            self.moves += moves.counts > 0
+            self.legal_moves += moves.counts
+            just_met = (self.goals_met_at < 0) & (self.goals_left() == 0)
+            self.goals_met_at[just_met] = self.moves[just_met]
+
+
+def simulate(
+    game: Game,
+    level: Level,
+    agent: Agent,
+    *,
+    attempts: int,
+    seed: int,
+    purpose: str = "forecast",
+    batch: int = 250,
+    overtime: int = 0,
+) -> pd.DataFrame:
+    """Attempt i meets the same luck whatever the agent and however many attempts there are.
+
+    Every column describes the attempt at the move limit, except `goals_met_at`, which may lie
+    up to `overtime` moves past it in a game that has `ExtraMoves`.
+    """
+    parts = []
+    for start in range(0, attempts, batch):
+        numbers = np.arange(start, min(start + batch, attempts))
+        luck = streams(seed, purpose, level.id, numbers)
+        whim = streams(seed, f"{purpose} agent", level.id, numbers)
+        parts.append(_play(game, Playthrough(game, level, agent, luck, whim), overtime))
+    columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    keys = {"level": level.id, "level_version": level.version, "attempt": np.arange(attempts)}
+    table = pd.DataFrame(keys | columns)
+    table["goals_met_at"] = table["goals_met_at"].astype("Int64").mask(table["goals_met_at"] < 0)
+    return table
+
+
+def _play(game: Game, play: Playthrough, overtime: int) -> dict[str, np.ndarray]:
+    play.finish()
+    outcome = game.outcome(play.batch)
+    columns = {
+        "won": outcome.ending == Ending.WON,
+        "ending": _ENDING_NAMES[outcome.ending],
+        "moves": play.moves.copy(),
+        "score": outcome.score,
+        "goals_left": play.goals_left(),
+        "shuffles": outcome.shuffles,
+        "legal_moves": play.legal_moves.copy(),
+    }
+    if overtime and isinstance(game, ExtraMoves):
+        game.add_moves(play.batch, overtime * (outcome.ending == Ending.OUT_OF_MOVES))
+        play.finish()
+    return columns | {"goals_met_at": play.goals_met_at}

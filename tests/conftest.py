@@ -1,0 +1,19 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+# No deadline: the first example of a property may have to wait for the compiler.
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """Other people's data sets, which the repository may not hold."""
+    beside_checkout = Path(__file__).parents[2] / "shared" / "data"
+    folder = Path(os.environ.get("LEVELCAST_REAL_DATA", beside_checkout))
+    if not folder.is_dir():
+        pytest.skip("the real data sets are absent: set LEVELCAST_REAL_DATA to their folder")
+    return folder
