@@ -37,6 +37,7 @@ def test_the_version_follows_only_what_is_playable(read):
     for same in (TEXT.replace("A", "Z"), TEXT.lower(), "# Hard?\n" + TEXT.replace(". ", ".")):
         assert read(same).version == version
     assert read(TEXT.replace("\n", "\r\n"), "utf-16").version == version
+    assert read(TEXT.replace("1", '"1"').replace("8", '"8"')).version == version
     assert read(TEXT.replace("8", "9")).version != version
     assert read(TEXT.replace("C C .", ". C C")).version != version
 

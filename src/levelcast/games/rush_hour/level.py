@@ -54,7 +54,8 @@ class _LevelFile(Model):
 
 def read_level(path: Path) -> Puzzle:
     document = read_yaml(path)
-    require_format(document.get("format", LEVEL_FORMAT), LEVEL_FORMAT, path)
+    if str(document.get("format", LEVEL_FORMAT)) != str(LEVEL_FORMAT):  # quoted or not
+        require_format(document["format"], LEVEL_FORMAT, path)
     root = yaml.compose(read_text(path), yaml.SafeLoader)
     assert root is not None  # read_yaml found keys
     lines = {key.value: key.start_mark.line + 1 for key, _ in root.value}
