@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from levelcast.agents.agent import Agent
 from levelcast.agents.build import build_agent
-from levelcast.agents.interface import Agent
 from levelcast.core.errors import LevelcastError
 from levelcast.forecast.manifest import (
     MANIFEST,

@@ -1,0 +1,148 @@
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import countdown
+import pandas as pd
+import pytest
+from countdown import Countdown, Pile
+
+from levelcast.agents.build import build_agent
+from levelcast.agents.params import ImitationParams, RandomParams
+from levelcast.calibration.fitting import calibrate
+from levelcast.calibration.params import CalibrationParams
+from levelcast.core.errors import LevelcastError
+from levelcast.forecast.forecaster import SYNTHETIC_WARNING, Forecaster
+from levelcast.forecast.saving import save_forecaster
+from levelcast.networks.policy import save_untrained
+from levelcast.simulation.attempts import simulate
+
+GAME = Countdown()
+LEVEL = Pile("pile", 8, 4)
+# The players' rate is half the root of the agent's.
+KNOWN = pd.DataFrame({"agent_rate": [0.04, 0.16, 0.64], "wins": [10, 20, 40], "attempts": 100})
+
+
+def save(target, **changes):
+    contents = {
+        "agents": {"bot": RandomParams(attempts=200)},
+        "networks": {},
+        "calibration": calibrate("bot", KNOWN, CalibrationParams()),
+        "batch": 64,
+        "synthetic": False,
+        "pass_rate": {"until_first_win": True},
+        "trained_on": {"levels": 3},
+    }
+    save_forecaster(target, GAME, **contents | changes)
+    return target
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    root = tmp_path_factory.mktemp("forecaster")
+    save_untrained(GAME, "fast", root / "trained")
+    agents = {"bot": ImitationParams(network="net", attempts=20), "other": RandomParams()}
+    networks = {"net": root / "trained", "unused": root / "absent"}
+    save(root / "forecaster", agents=agents, networks=networks)
+    shutil.rmtree(root / "trained")
+    return root / "forecaster"
+
+
+@pytest.fixture
+def folder(original, tmp_path):
+    return shutil.copytree(original, tmp_path / "moved [1]")
+
+
+def edit_manifest(folder, **changes):
+    file = folder / "manifest.json"
+    file.write_text(json.dumps(json.loads(file.read_text()) | changes))
+
+
+def test_a_forecast_is_the_calibrated_rate_of_the_agent(tmp_path):
+    forecast = Forecaster.load(save(tmp_path / "f"), GAME).forecast(LEVEL, seed=3)
+    played = simulate(GAME, LEVEL, build_agent(GAME, RandomParams()), attempts=200, seed=3)
+    assert forecast.rate == pytest.approx(played["won"].mean() ** 0.5 / 2)
+    assert forecast.low <= forecast.rate <= forecast.high
+    assert (forecast.level, forecast.attempts, forecast.warnings) == ("pile", 200, [])
+
+
+def test_warnings(tmp_path):
+    forecaster = Forecaster.load(save(tmp_path / "f", synthetic=True), GAME)
+    assert forecaster.forecast(LEVEL).warnings == [SYNTHETIC_WARNING]
+    assert "won under 1%" in forecaster.forecast(Pile("hopeless", 12, 1)).warnings[0]
+    assert "outside the calibrated range" in forecaster.forecast(Pile("sure", 1, 1)).warnings[0]
+    assert "assumes 200 attempts" in forecaster.forecast(LEVEL, attempts=50).warnings[0]
+
+
+def test_without_a_calibration_it_loads_but_does_not_forecast(tmp_path):
+    forecaster = Forecaster.load(save(tmp_path / "f", calibration=None), GAME)
+    with pytest.raises(LevelcastError, match="has no calibration"):
+        forecaster.forecast(LEVEL)
+
+
+def test_a_moved_folder_forecasts_without_torch_or_statsmodels(folder):
+    script = (
+        "import sys; from countdown import Countdown, Pile\n"
+        "from levelcast.forecast.forecaster import Forecaster\n"
+        "print(Forecaster.load(sys.argv[1], Countdown()).forecast(Pile('pile', 8, 4)))\n"
+        "assert not {'torch', 'statsmodels', 'lightning', 'plotly'} & set(sys.modules)"
+    )
+    tests = Path(countdown.__file__).parent
+    run = subprocess.run(
+        [sys.executable, "-c", script, folder], cwd=tests, capture_output=True, text=True
+    )
+    assert run.returncode == 0, run.stderr
+    assert run.stdout.strip() == str(Forecaster.load(folder, GAME).forecast(LEVEL))
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"format": 99, "novelty": 1}, "has format 99"),
+        ({"game": "match3"}, "was made for match3, not countdown"),
+        ({"rules_version": 0}, "version 0 of the rules"),
+        ({"layers": ["counter", "ice"]}, r"other layers .*\(ice\)"),
+        ({"agents": []}, "agents"),
+        ({"networks": {}}, "lacks its network 'net'"),
+        ({"networks": {"net": {"../../manifest.json": "0"}}}, "should match pattern"),
+        ({"calibration": {"agent": "bot"}}, "calibration.cutoff"),
+    ],
+)
+def test_a_mismatch_is_refused(folder, changes, message):
+    edit_manifest(folder, **changes)
+    with pytest.raises(LevelcastError, match=message) as refusal:
+        Forecaster.load(folder, GAME)
+    assert refusal.value.file == folder / "manifest.json"
+
+
+def test_a_game_is_found_only_by_its_registered_name(folder):
+    edit_manifest(folder, game="countdown.Countdown")
+    with pytest.raises(LevelcastError, match="there is no game"):
+        Forecaster.load(folder)
+
+
+@pytest.mark.parametrize("damage", [Path.unlink, lambda f: f.write_bytes(f.read_bytes()[:-4])])
+def test_damage_to_any_file_is_refused(folder, damage):
+    files = [path for path in folder.rglob("*") if path.is_file()]
+    assert len(files) > 1
+    for file in files:
+        intact = file.read_bytes()
+        damage(file)
+        with pytest.raises(LevelcastError, match=file.name):
+            Forecaster.load(folder, GAME)
+        file.write_bytes(intact)
+
+
+def test_a_failed_save_leaves_the_last_forecaster(folder, monkeypatch):
+    def full_disk(*_):
+        raise OSError("No space left on device")
+
+    before = Forecaster.load(folder, GAME).manifest
+    monkeypatch.setattr(shutil, "copyfile", full_disk)
+    agents = {"bot": ImitationParams(network="new")}
+    with pytest.raises(OSError, match="No space"):
+        save(folder, agents=agents, networks={"new": folder / "networks" / "net"})
+    assert Forecaster.load(folder, GAME).manifest == before
+    assert list(folder.parent.iterdir()) == [folder]

@@ -1,0 +1,139 @@
+import json
+from dataclasses import replace
+from html.parser import HTMLParser
+
+import pandas as pd
+import pytest
+from made_up_study import hold_out_last, noisy_study, players_table, simulation_table
+
+from levelcast.calibration.evaluation import evaluate
+from levelcast.calibration.params import CalibrationParams
+from levelcast.reports.figures import agent_figures
+from levelcast.reports.metrics import policy_metrics, write_forecasts, write_metrics
+from levelcast.reports.page import write_report
+from levelcast.reports.study import Study
+
+MARKUP = '</script><script>alert(1)</script><a href="x">&amp;'
+PLAYED = [*(f"level{number}" for number in range(28)), "007", MARKUP]
+EPOCH = {"train_loss": 2.0, "validation_loss": 2.1, "validation_top1": 0.3, "validation_top3": 0.6}
+CURVES = [{"epoch": 1, **EPOCH}, {"epoch": 2, **EPOCH}]
+
+
+def accuracy(top1, moves):
+    return {"top1": top1, "top3": 0.8, "random": 0.1, "moves": moves}
+
+
+@pytest.fixture(scope="module")
+def study():
+    rates, simulation = noisy_study([*PLAYED, "draft"])
+    rates = rates[:-1]
+    simulations = {"bot": {"main": simulation}, "<i>": {"main": simulation.assign(won=False)}}
+    params = CalibrationParams(default="bot")
+    return Study(
+        name="<u>study",
+        game="countdown",
+        synthetic=True,
+        rates=rates,
+        evaluation=evaluate(rates, hold_out_last(PLAYED, 8), simulations, params),
+        pass_rate={"until_first_win": True, "first_day": None},
+        accuracy={"net": {"main": {"test": accuracy(0.5, 10), "unseen": accuracy(0.4, 10)}}},
+        curves={"net": {"main": CURVES}},
+        seconds={"bot": 2.0},
+        skipped={"mcts": "the game cannot be copied"},
+    )
+
+
+class Page(HTMLParser):
+    def __init__(self, study, folder):
+        super().__init__()
+        self.tags, self.texts, self.scripts = [], [], []
+        write_report(study, folder / "report.html")
+        self.feed((folder / "report.html").read_text(encoding="utf-8"))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+
+    def handle_data(self, data):
+        if data.strip():
+            (self.scripts if self.cdata_elem == "script" else self.texts).append(data.strip())
+
+
+@pytest.fixture(scope="module")
+def page(study, tmp_path_factory):
+    return Page(study, tmp_path_factory.mktemp("report"))
+
+
+def test_the_report_leads_with_every_unseen_level(study, page):
+    sections = [attributes["id"] for tag, attributes in page.tags if tag == "section"]
+    assert sections == ["forecast", "agents", "moves", "data"]
+    forecasts = study.evaluation.agents["bot"].forecasts
+    assert set(forecasts["level"]) == {*PLAYED[-8:], "draft"}
+    for row in forecasts.itertuples():
+        assert page.texts[page.texts.index(row.level) + 1] == f"{row.rate:.1%}"
+
+
+def test_the_report_gives_speeds_and_skipped_agents(page):
+    assert "62,000" in page.texts  # 31 levels × 200 attempts × 20 moves in 2 seconds
+    assert ": the game cannot be copied" in page.texts
+    assert not {"nan", "nan%", "None", "<NA>"} & set(" ".join(page.texts).split())
+
+
+def test_the_report_needs_no_network(page):
+    links = [a[key] for _, a in page.tags for key in ("src", "href") if key in a]
+    assert all(link.startswith("#") for link in links)
+    assert sum("plotly.js v" in script for script in page.scripts) == 1
+
+
+def test_names_stay_text(page):
+    assert MARKUP in page.texts
+    assert not {"i", "u"} & {tag for tag, _ in page.tags}
+    plots = [json.loads(script) for script in page.scripts[:-2]]
+    assert '&lt;a href=\\"x\\"&gt;&amp;amp;' in json.dumps(plots[0]["layout"])
+    assert not any(tag in json.dumps(plots) for tag in ("<a ", "<script", "<i>"))
+
+
+def test_only_synthetic_players_are_called_so(study, page, tmp_path):
+    assert "The players in this study are synthetic." in page.texts
+    real = Page(replace(study, synthetic=False), tmp_path)
+    assert "synthetic" not in " ".join(real.texts).lower()
+
+
+def test_metrics_agree_with_the_csv(study, tmp_path):
+    write_metrics(study, tmp_path / "metrics.json")
+    write_forecasts(study, tmp_path / "forecasts.csv")
+    metrics = json.loads((tmp_path / "metrics.json").read_text())
+    assert (metrics["players"], metrics["default"]) == ("synthetic", "bot")
+    assert metrics["policy"]["net"]["top1"] == 0.4
+    table = pd.read_csv(tmp_path / "forecasts.csv")
+    errors = (table["rate"] - table["observed"]).abs().groupby(table["model"]).mean()
+    maes = {name: scores["mae"] for name, scores in metrics["forecast"].items()}
+    assert maes == pytest.approx(errors.to_dict(), abs=1e-5)
+    assert len(table) == 8 * 3
+
+
+def test_accuracy_is_pooled_over_the_moves_of_all_folds():
+    folds = {"fold0": {"unseen": accuracy(0.2, 300)}, "fold1": {"unseen": accuracy(0.6, 100)}}
+    main = {"main": {"test": accuracy(0.7, 50)}}
+    pooled = policy_metrics(folds | main)
+    assert (pooled["top1"], pooled["test_top1"]) == pytest.approx((0.3, 0.7))
+    alone = policy_metrics(main)
+    assert (alone["top1"], alone["measured_on"]) == (pytest.approx(0.7), "test")
+
+
+def test_the_plot_shows_the_intervals(study):
+    forecasts = study.evaluation.agents["bot"].forecasts.dropna().sort_values("rate")
+    predicted, _, observed = agent_figures(study.evaluation, "bot")["forecasts"].data
+    assert list(observed.y) == list(forecasts["observed"])
+    tops = [rate + reach for rate, reach in zip(predicted.y, predicted.error_y.array, strict=True)]
+    assert tops == pytest.approx(list(forecasts["high"]))
+
+
+def test_the_smallest_study_has_a_report_and_no_nan(tmp_path):
+    nothing = dict.fromkeys("abc", 0)
+    rates, simulations = players_table(nothing), {"bot": {"main": simulation_table(nothing)}}
+    params = CalibrationParams(default="bot")
+    evaluation = evaluate(rates, hold_out_last(list("abc"), 1), simulations, params)
+    study = Study("tiny", "countdown", False, rates, evaluation)
+    write_metrics(study, tmp_path / "metrics.json")
+    assert json.loads((tmp_path / "metrics.json").read_text())["forecast"]["bot"]["r2"] is None
+    assert any("no better than guessing" in text for text in Page(study, tmp_path).texts)
