@@ -1,6 +1,7 @@
 """A user's table of attempts, checked and brought into one form."""
 
 import difflib
+import unicodedata
 
 import numpy as np
 import pandas as pd
@@ -116,6 +117,11 @@ def _warnings(rows: Rows, frame: pd.DataFrame) -> list[str]:
         for what, odd in oddities.items()
         if odd.any()
     ]
+    spellings: dict[str, str] = {}
+    for level in frame["level"].unique():
+        plain = unicodedata.normalize("NFKC", level).casefold().rstrip(".").lstrip("0")
+        if (first := spellings.setdefault(plain, level)) != level:
+            warnings.append(f"{first!a} and {level!a} look alike, but are taken as two levels.")
     absent = [name for name in COLUMNS if name not in rows]
     for name in rows.table.column_names:
         close = difflib.get_close_matches(name, absent, n=1, cutoff=0.8)

@@ -15,7 +15,7 @@ import pandas as pd
 import pyarrow as pa
 
 from levelcast.core.errors import LevelcastError
-from levelcast.games.capabilities import MoveCells
+from levelcast.games.capabilities import MoveCells, Restorable
 from levelcast.games.interface import Game, Level
 from levelcast.telemetry.replay import ILLEGAL, move_columns, turns
 from levelcast.telemetry.rows import Rows
@@ -78,6 +78,12 @@ def _sort_by_level(
 
 
 def _parse(game: Game, rows: Rows, shape: tuple[int, ...]) -> pa.Table:
+    if has_states(rows.table) and not isinstance(game, Restorable):
+        raise LevelcastError(
+            f"has states, but {game.name} lacks the Restorable capability",
+            file=rows.path,
+            remedy="Remove the layer_ and counter_ columns, so that the moves are replayed",
+        )
     numbers = {name: rows.counts(name) for name in ("step", *move_columns(game))}
     if isinstance(game, MoveCells):
         for name in move_columns(game):

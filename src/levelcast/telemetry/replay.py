@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from levelcast.games.capabilities import ExtraMoves, MoveCells, Restorable, require
+from levelcast.games.capabilities import ExtraMoves, MoveCells, Restorable
 from levelcast.games.interface import WAIT, Batch, Ending, Game, Level, Moves
 from levelcast.telemetry.states import board_shape, has_states, observation_of
 
@@ -44,8 +44,7 @@ def turns(game: Game, level: Level, table: pa.Table) -> Iterator[Turn]:
 
 
 def _restored(game: Game, level: Level, table: pa.Table, logged: np.ndarray) -> Iterator[Turn]:
-    require(game, Restorable, "A table of moves with states")
-    assert isinstance(game, Restorable)
+    assert isinstance(game, Restorable)  # or ingest would have refused the states
     shape = board_shape(game, level)
     for start in range(0, len(table), _STATES_AT_ONCE):
         states = table.slice(start, _STATES_AT_ONCE)

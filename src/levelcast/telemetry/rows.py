@@ -22,6 +22,7 @@ _FLAGS = {
 }
 # 1.000 and 1,000 are left out: each is a thousand in one country and one in another.
 _WHOLE = re.compile(r"\+?([0-9]+)([.,]0{1,2})?")
+_SCIENTIFIC = re.compile(r"[0-9](\.[0-9]+)?[eE]\+?0?[0-9]")  # R writes 100000 as 1e+05
 _FIRST_UNIX_MILLISECOND = 1e11  # as seconds, this would be the year 5138
 
 
@@ -80,6 +81,8 @@ class Rows:
         def parse(text: str) -> int:
             if default is not None and text.lower() in _EMPTY:
                 return default
+            if _SCIENTIFIC.fullmatch(text) and float(text).is_integer():
+                return int(float(text))
             match = _WHOLE.fullmatch(text) if len(text) < 16 else None
             return int(match[1]) if match else -1
 
