@@ -7,8 +7,9 @@ from levelcast.core.compiled import entry_point, helper
 from levelcast.networks import lanes
 from levelcast.networks.params import LANES
 from levelcast.networks.states import States
-from levelcast.networks.tokens import workspace_for, write_move_tokens, write_state_tokens
+from levelcast.networks.tokens import write_move_tokens, write_state_tokens
 from levelcast.networks.vocabulary import Vocabulary
+from levelcast.networks.workspace import workspace_for
 
 
 @helper

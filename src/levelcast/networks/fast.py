@@ -14,8 +14,9 @@ from levelcast.games.positions import Positions
 from levelcast.networks import lanes
 from levelcast.networks.params import LANES, ArchitectureParams
 from levelcast.networks.states import States, pack
-from levelcast.networks.tokens import workspace_for, write_move_tokens, write_state_tokens
+from levelcast.networks.tokens import write_move_tokens, write_state_tokens
 from levelcast.networks.vocabulary import Vocabulary, build_vocabulary
+from levelcast.networks.workspace import workspace_for
 
 _CACHE_LINE = 64
 

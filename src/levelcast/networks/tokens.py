@@ -4,7 +4,6 @@ Loops here write a token and then decide whether to keep it, since a branch on w
 would be mispredicted all the time. Values beyond their declared range count as the largest.
 """
 
-from typing import NamedTuple
 
 import numpy as np
 from numpy import int64 as signed
@@ -18,53 +17,12 @@ from levelcast.networks.vocabulary import (
     DIRECTIONS,
     DOWN,
     LEFT,
-    OFF_BOARD,
     RIGHT,
     SIDE,
     UP,
     Vocabulary,
 )
-
-_DIRECTION_COUNT = len(DIRECTIONS)
-
-
-class Workspace(NamedTuple):
-    """One state's board with a margin, flat, and room for that state's tokens.
-
-    cell_tokens: (depth, cells), of which each cell has `cell_counts`. labels: (layers, cells),
-    the interchangeable layers, whose first tokens are `label_starts`. steps: the window in cells.
-    move_ends: where each move's tokens end in `move_tokens`.
-    """
-
-    cell_tokens: np.ndarray
-    cell_counts: np.ndarray
-    labels: np.ndarray
-    label_starts: np.ndarray
-    steps: np.ndarray
-    state_tokens: np.ndarray
-    move_tokens: np.ndarray
-    move_ends: np.ndarray
-
-
-@helper
-def workspace_for(words: Vocabulary, states: States, picks: np.ndarray) -> Workspace:
-    cells = moves = 0
-    for state in picks:
-        rows, columns = states.shapes[state, 0], states.shapes[state, 1]
-        cells = max(cells, (rows + 2 * words.margin) * (columns + 2 * words.margin))
-        moves = max(moves, states.move_offsets[state + 1] - states.move_offsets[state])
-    layers, steps = len(words.layer_sizes), words.window.shape[1]
-    per_move = 3 + len(words.feature_sizes) + steps // _DIRECTION_COUNT * layers
-    return Workspace(
-        np.zeros((layers + 1, cells), np.int32),
-        np.empty(cells, np.int32),
-        np.empty((layers, cells), np.uint8),
-        np.empty(layers, np.int64),
-        np.empty(steps, np.int64),
-        np.empty(states.counters.shape[1] + layers * cells, np.int32),
-        np.empty(moves * per_move + 2, np.int32),  # two for tokens that are written but not kept
-        np.empty(moves, np.int64),
-    )
+from levelcast.networks.workspace import Workspace, lay_out_board
 
 
 @helper
@@ -94,56 +52,6 @@ def write_state_tokens(words: Vocabulary, states: States, state: int, tokens: np
 
 
 @helper
-def _lay_out_board(words: Vocabulary, states: States, state: int, space: Workspace) -> int:
-    """Fill in the workspace's board; returns how many interchangeable layers it has."""
-    boards, tokens, counts, labels = (
-        states.boards,
-        space.cell_tokens,
-        space.cell_counts,
-        space.labels,
-    )
-    rows, columns = states.shapes[state, 0], states.shapes[state, 1]
-    stride = columns + 2 * words.margin
-    cells, corner = (rows + 2 * words.margin) * stride, words.margin * (stride + 1)
-    for step in range(len(space.steps)):
-        space.steps[step] = words.window[0, step] * stride + words.window[1, step]
-    for cell in range(cells):
-        tokens[0, cell] = OFF_BOARD
-        counts[cell] = 1
-    for row in range(rows):
-        for column in range(columns):
-            counts[at(corner + row * stride + column)] = 0
-
-    relative, source = 0, states.board_offsets[state] - rows * columns
-    for layer in range(len(words.layer_sizes)):
-        if not states.has_layer[state, layer]:
-            continue
-        source += rows * columns
-        start, largest = words.layer_starts[layer], words.layer_sizes[layer] - 1
-        if words.layer_is_relative[layer]:
-            for cell in range(cells):
-                labels[at(relative), cell] = 0
-            for row in range(rows):
-                for column in range(columns):
-                    label = boards[at(source + row * columns + column)]
-                    labels[at(relative), at(corner + row * stride + column)] = label
-            space.label_starts[relative] = start
-            relative += 1
-            continue
-        anything = np.uint8(0)
-        for cell in range(rows * columns):
-            anything = np.uint8(anything | boards[at(source + cell)])
-        for row in range(rows if anything else 0):
-            for column in range(columns):
-                value = min(signed(boards[at(source + row * columns + column)]), largest)
-                here = at(corner + row * stride + column)
-                count = counts[here]
-                tokens[at(count), here] = start + value - 1
-                counts[here] = count + (value != 0)
-    return relative
-
-
-@helper
 def _direction(down: int, right: int) -> int:
     """Along the longer side of a slanting move; a move that stays put points right."""
     if abs(down) > abs(right):
@@ -156,8 +64,8 @@ def write_move_tokens(words: Vocabulary, states: States, state: int, space: Work
     """Write the tokens of each of a state's moves into the workspace."""
     tokens, steps, labels, cells = space.move_tokens, space.steps, space.labels, states.cells
     cell_tokens, cell_counts, span = space.cell_tokens, space.cell_counts, words.cell_tokens
-    places = len(steps) // _DIRECTION_COUNT
-    relative = _lay_out_board(words, states, state, space) if places else 0
+    places = len(steps) // DIRECTIONS
+    relative = lay_out_board(words, states, state, space) if places else 0
     rows, columns = states.shapes[state, 0], states.shapes[state, 1]
     stride = columns + 2 * words.margin
     corner = words.margin * (stride + 1)

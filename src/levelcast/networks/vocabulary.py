@@ -18,7 +18,8 @@ BUCKETS = 31  # one for each bit length of a positive int32
 SIDE = 16  # rows, columns and distances from here on share tokens with smaller ones
 CODES = 4096  # and so do move codes
 OFF_BOARD = 0
-DIRECTIONS = RIGHT, DOWN, LEFT, UP = range(4)
+DIRECTIONS = 4
+RIGHT, DOWN, LEFT, UP = range(DIRECTIONS)
 
 
 class Vocabulary(NamedTuple):
@@ -54,7 +55,7 @@ def build_vocabulary(game: Game, reach: int | None) -> Vocabulary:
     layer_starts = np.cumsum([OFF_BOARD + 1, *np.where(is_relative, 2, sizes - 1)])
     cell_tokens = int(layer_starts[-1])
     feature_sizes = np.array([feature.size for feature in move_features(game)], np.int64)
-    identities = len(DIRECTIONS) * 3 * SIDE if has_cells else CODES
+    identities = DIRECTIONS * 3 * SIDE if has_cells else CODES
     feature_starts = np.cumsum([identities, *feature_sizes])
     window = _window(reach) if has_cells and reach is not None else np.zeros((2, 0), np.int64)
     board_start = len(game.counters) * BUCKETS

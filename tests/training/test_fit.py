@@ -1,0 +1,168 @@
+import json
+
+import numpy as np
+import pytest
+from countdown import Countdown, Pile
+from lightning.pytorch.loggers.logger import DummyLogger
+from swaps import Swaps, jelly_lover, random_positions
+
+from levelcast.core.errors import LevelcastError
+from levelcast.games.positions import positions_of
+from levelcast.networks.policy import load_policy
+from levelcast.training import checkpoints
+from levelcast.training.fit import fit
+from levelcast.training.params import NetworkParams
+
+SEEDS = {"train": 0, "validation": 1, "test": 2, "unseen": 3}
+
+
+def examples_of(player, states=300, shapes=((9, 9), (5, 7))):
+    def examples(part):
+        for shape in shapes:
+            positions = random_positions(SEEDS[part], states, shape, moves=(2, 8), density=0.6)
+            yield positions, player(positions)
+
+    return examples
+
+
+def aimless(positions):
+    return np.random.default_rng(0).integers(positions.moves.counts)
+
+
+class Epochs(DummyLogger):
+    def __init__(self):
+        super().__init__()
+        self.seen = []
+
+    def __bool__(self):
+        return True
+
+    def log_metrics(self, metrics, step=None):
+        self.seen.append(step)
+
+
+def train(folder, examples, game=None, seed=0, logger=None, **settings):
+    params = NetworkParams(**{"batch": 64, "max_epochs": 4} | settings)
+    places = {"target": folder / "network", "checkpoints": folder / "checkpoints"}
+    return fit(game or Swaps(), examples, params, seed=seed, logger=logger, **places)
+
+
+def stored(folder, name):
+    return json.loads((folder / "network" / name).read_text())
+
+
+def files(folder):
+    return {path.name: path.read_bytes() for path in (folder / "network").iterdir()}
+
+
+def replay(folder, game, levels):
+    """The stored network's top-1 and loss, by plain means."""
+    policy, right, losses = load_policy(folder / "network", game), [], []
+    for positions, chosen in levels:
+        states = np.split(policy.logits(positions), positions.moves.offsets[1:-1])
+        for logits, move in zip(states, chosen, strict=True):
+            right.append(logits.argmax() == move)
+            losses.append(np.log(np.exp(logits).sum()) - logits[move])
+    return np.mean(right), np.mean(losses)
+
+
+def test_the_fast_network_learns_a_taste_on_boards_of_two_sizes(tmp_path):
+    examples = examples_of(jelly_lover, states=1500)
+    scores = train(tmp_path, examples, reach=0)
+    assert scores == stored(tmp_path, "accuracy.json")
+    assert list(scores) == ["validation", "test", "unseen"]
+    counts = np.concatenate([positions.moves.counts for positions, _ in examples("test")])
+    assert scores["test"]["random"] == pytest.approx((1 / counts).mean())
+    assert scores["test"]["moves"] == 3000
+    assert scores["test"]["top3"] > scores["test"]["top1"] > 0.6
+    top1, _ = replay(tmp_path, Swaps(), examples("test"))
+    assert scores["test"]["top1"] == pytest.approx(top1, abs=0.002)
+    assert not list((tmp_path / "checkpoints").iterdir())
+
+
+def test_a_game_with_only_the_required_methods_trains(tmp_path):
+    game, piles = Countdown(), np.tile(np.arange(3, 12), 40)
+    batch = [game.reset(Pile("pile", pile, 9), [0])[0] for pile in piles]
+    level = positions_of(game, batch, game.legal_moves(batch)), piles // 4
+    settings = {"max_epochs": 20, "learning_rate": 0.01, "learning_rate_decay": 1}
+    scores = train(tmp_path, lambda part: [level] * (part != "unseen"), game, **settings)
+    assert list(scores) == ["validation", "test"]
+    assert replay(tmp_path, game, [level])[0] == 1
+
+
+def test_eisens_network_learns_over_all_144_moves(tmp_path):
+    def lowest(positions):
+        return np.array([own.argmax() for own in positions.moves.codes.reshape(-1, 12)])
+
+    levels = [random_positions(seed, 160, moves=(12, 13)) for seed in range(2)]
+
+    def examples(part):
+        level = levels[part != "train"]
+        return [(level, lowest(level))] * (part != "unseen")
+
+    scores = train(tmp_path, examples, architecture="eisen", batch=16, max_epochs=2)
+    assert stored(tmp_path, "curves.json")[0]["train_loss"] > np.log(12) + 1
+    assert scores["test"]["top1"] > 3 * scores["test"]["random"]
+
+
+def test_overfitting_stops_training_and_the_best_epoch_is_kept(tmp_path):
+    examples = examples_of(aimless)
+    train(tmp_path, examples, max_epochs=30, patience=2)
+    losses = [point["validation_loss"] for point in stored(tmp_path, "curves.json")]
+    assert len(losses) == np.argmin(losses) + 3 < 30
+    assert replay(tmp_path, Swaps(), examples("validation"))[1] == pytest.approx(min(losses), 1e-4)
+
+
+def test_a_run_out_of_time_still_stores_a_network(tmp_path):
+    train(tmp_path, examples_of(jelly_lover), max_minutes=1e-7)
+    assert len(stored(tmp_path, "curves.json")) == 1
+
+
+def die_while_saving_the_third_epoch(folder, examples, monkeypatch, **settings):
+    save_file, saves = checkpoints.save_file, iter([True, True, False])
+
+    def failing(tensors, path, metadata):
+        if not next(saves):
+            path.write_bytes(b"half a checkpoint")
+            raise SystemExit
+        save_file(tensors, path, metadata)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(checkpoints, "save_file", failing)
+        with pytest.raises(SystemExit):
+            train(folder, examples, **settings)
+    assert not (folder / "network").exists()
+
+
+@pytest.mark.parametrize(("player", "epochs"), [(jelly_lover, 4), (aimless, 30)])
+def test_a_killed_run_resumes_to_the_same_bytes(tmp_path, monkeypatch, player, epochs):
+    examples, logger = examples_of(player), Epochs()
+    train(tmp_path / "whole", examples, max_epochs=epochs)
+    die_while_saving_the_third_epoch(tmp_path, examples, monkeypatch, max_epochs=epochs)
+    train(tmp_path, examples, logger=logger, max_epochs=epochs)
+    assert logger.seen[0] == 3
+    assert files(tmp_path) == files(tmp_path / "whole")
+
+
+@pytest.mark.parametrize(
+    "change", [{"seed": 1}, {"learning_rate": 0.001}, {"examples": examples_of(aimless)}]
+)
+def test_another_runs_checkpoint_is_not_resumed(tmp_path, monkeypatch, change):
+    examples, logger = examples_of(jelly_lover), Epochs()
+    die_while_saving_the_third_epoch(tmp_path, examples, monkeypatch)
+    train(tmp_path, **{"examples": examples, "logger": logger} | change)
+    assert logger.seen[0] == 1
+
+
+@pytest.mark.parametrize(
+    ("examples", "settings", "message"),
+    [
+        (lambda part: [], {}, "the train set has no moves"),
+        (examples_of(aimless), {"architecture": "eisen"}, "only 9×9 boards, not 5×7"),
+        (examples_of(aimless), {"learning_rate": 1e30}, "diverged"),
+    ],
+)
+def test_what_cannot_be_trained_is_a_clear_error(tmp_path, examples, settings, message):
+    with pytest.raises(LevelcastError, match=message):
+        train(tmp_path, examples, **settings)
+    assert not (tmp_path / "network").exists()

@@ -1,0 +1,26 @@
+import pytest
+
+from levelcast.core.documents import validate
+from levelcast.core.errors import LevelcastError
+from levelcast.training.params import NetworkParams
+
+
+def test_eisens_network_defaults_to_his_optimiser():
+    params = NetworkParams(architecture="eisen")
+    assert (params.learning_rate, params.batch) == (0.0005, 1024)
+    assert (params.weight_decay, params.learning_rate_decay) == (0, 1)
+    assert NetworkParams(architecture="eisen", batch=8).batch == 8
+    assert NetworkParams(**params.model_dump()) == params
+
+
+@pytest.mark.parametrize(
+    ("entry", "message"),
+    [
+        ({"architecture": "eisen", "reach": 3}, "only the fast"),
+        ({"width": 40}, "multiple of 32"),
+        ({"max_epoch": 3}, "max_epochs"),
+    ],
+)
+def test_a_bad_entry_is_refused(entry, message):
+    with pytest.raises(LevelcastError, match=message):
+        validate(NetworkParams, entry)
