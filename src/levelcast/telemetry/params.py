@@ -1,4 +1,4 @@
-"""`telemetry` and `split` in params.yaml."""
+"""`telemetry` and `splits` in params.yaml."""
 
 from datetime import date
 from typing import Annotated, Self

@@ -22,7 +22,7 @@ def split_levels(played: Sequence[str], params: SplitParams, seed: int) -> dict[
     if len(levels) < needed:
         raise LevelcastError(
             f"the split needs {needed} played levels, and there are {len(levels)}",
-            place="split",
+            place="splits",
             remedy="Add attempts on more levels" + (", or use fewer folds" if params.folds else ""),
         )
     if params.folds is None:
@@ -47,7 +47,7 @@ def _first_held_out(levels: list[str], params: SplitParams) -> int:
     if params.first_held_out not in levels[1:]:
         raise LevelcastError(
             f"{params.first_held_out!r} is not a played level with others before it",
-            place="split.first_held_out",
+            place="splits.first_held_out",
             remedy=suggest(params.first_held_out, levels[1:]),
         )
     return levels.index(params.first_held_out)

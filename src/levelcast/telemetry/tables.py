@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pyarrow.types import is_fixed_size_binary
 
 from levelcast.core.errors import LevelcastError
 from levelcast.core.files import atomic
@@ -23,8 +24,13 @@ def read_table(path: Path) -> pd.DataFrame:
 
 def write_arrow(table: pa.Table, path: Path) -> None:
     metadata = {**(table.schema.metadata or {}), _FORMAT_KEY: str(TABLE_FORMAT)}
+    table = table.replace_schema_metadata(metadata)
+    # Boards seldom repeat, so a dictionary of them only costs time.
+    repeating = [field.name for field in table.schema if not is_fixed_size_binary(field.type)]
     with atomic(path) as draft:
-        pq.write_table(table.replace_schema_metadata(metadata), draft, compression="zstd")
+        pq.write_table(
+            table, draft, compression="zstd", use_dictionary=repeating, write_statistics=False
+        )
 
 
 def read_arrow(path: Path) -> pa.Table:
