@@ -1,0 +1,42 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.installed
+
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+export MLFLOW_DISABLE_TELEMETRY := true
+
+.PHONY: run test lint bench mlflow preset install
+
+# Build the study in params.yaml; `make run PRESET=smoke` lays a preset over it.
+run: $(READY)
+	$(BIN)/snakemake $(if $(PRESET),--configfile workflow/presets/$(PRESET).yaml)
+
+test: $(READY)
+	$(BIN)/pytest
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/snakefmt --check Snakefile workflow/rules
+
+bench: $(READY)
+	$(BIN)/python benchmarks/speed.py
+
+mlflow: $(READY)
+	mkdir -p mlflow
+	$(BIN)/mlflow ui --backend-store-uri sqlite:///mlflow/mlflow.db --workers 1
+
+# Write a preset into params.yaml, where DVC can see it: `make preset NAME=smoke`.
+preset: $(READY)
+	$(BIN)/python -m levelcast.stages.study.presets "$(NAME)"
+
+install: $(READY)
+
+# tile-match-gym, the benchmark's peer, pins an old Numba, but runs on ours.
+$(READY): pyproject.toml constraints.txt
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install -c constraints.txt -e ".[workflow,dev]" gymnasium pygame
+	$(BIN)/python -m pip install -c constraints.txt --no-deps tile-match-gym
+	touch $@

@@ -1,0 +1,64 @@
+# From telemetry to a difficulty forecast. docs/workflow.md is the manual.
+#
+# A rule runs the module of its own name in levelcast.stages. `tracked` declares its inputs, and
+# reruns it when the content of an input, a parameter that it read or a module that it used changes.
+
+import shlex
+import sys
+
+from levelcast.stages.jobs.orders import Orders
+from levelcast.stages.study.opening import lock_study, open_study
+
+# `config` holds only what --configfile and --config lay over params.yaml.
+plan = open_study(config, workflow.config_settings.configfiles)
+forcing = workflow.dag_settings and (
+    workflow.dag_settings.forcerun or workflow.dag_settings.forcetargets
+)
+tracked = Orders(plan.job_params(), forcing=bool(forcing)).tracked
+
+LOGS = f"{plan.root}/logs"
+BENCHMARKS = f"{plan.root}/benchmarks"
+PYTHON = shlex.quote(sys.executable)
+RUN_STAGE = PYTHON + " -u -m levelcast.stages.jobs {rule} {input.order} 2>&1 | tee {log}"
+
+
+wildcard_constraints:
+    split=r"\w+",
+    players="all|best",
+    network=r"[\w-]+",
+    agent=r"[\w-]+",
+    shard=r"\d+",
+
+
+onstart:
+    lock_study(plan.params.study)
+
+
+include: "workflow/rules/data.smk"
+include: "workflow/rules/play.smk"
+include: "workflow/rules/forecast.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        plan.rehearsal,
+        plan.report,
+        plan.metrics,
+        plan.forecaster,
+
+
+rule data:
+    input:
+        plan.rehearsal,
+        plan.all_examples(),
+
+
+rule networks:
+    input:
+        plan.all_networks(),
+
+
+rule simulations:
+    input:
+        plan.all_shards(),

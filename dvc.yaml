@@ -1,0 +1,64 @@
+# Snakemake owns the graph of jobs. These stages call its targets, so that DVC can version,
+# share and compare what they make. `persist` leaves old outputs for Snakemake to reuse.
+stages:
+  prepare:
+    cmd: snakemake data
+    deps:
+      - ${data.folder}
+      - Snakefile
+      - workflow/rules
+      - src/levelcast
+    params: [study, seed, game, data, synthetic, telemetry, splits, networks, forecast]
+    outs:
+      - results/${study}/data: {persist: true}
+
+  train:
+    cmd:
+      - snakemake networks
+      - mkdir -p results/${study}/networks  # a study may have none
+    deps:
+      - results/${study}/data
+      - Snakefile
+      - workflow/rules
+      - src/levelcast
+    params: [study, seed, game, splits, networks]
+    outs:
+      - results/${study}/networks: {persist: true}
+
+  simulate:
+    cmd: snakemake simulations
+    deps:
+      - results/${study}/data
+      - results/${study}/networks
+      - Snakefile
+      - workflow/rules
+      - src/levelcast
+    params: [seed, game, splits, agents, simulation]
+    outs:
+      - results/${study}/simulations: {persist: true}
+
+  evaluate:
+    cmd: snakemake all
+    deps:
+      - results/${study}/data
+      - results/${study}/networks
+      - results/${study}/simulations
+      - Snakefile
+      - workflow/rules
+      - src/levelcast
+    params: [study, seed, game, data, telemetry, splits, networks, agents, simulation, forecast]
+    outs:
+      - results/${study}/evaluation: {persist: true}
+      - results/${study}/forecaster: {persist: true}
+      - results/${study}/report.html: {persist: true}
+      - results/${study}/.report.html.receipt.json: {persist: true}
+      - results/${study}/.metrics.json.receipt.json: {persist: true}
+    metrics:
+      - results/${study}/metrics.json: {persist: true}
+
+plots:
+  - results/${study}/evaluation/forecasts.csv:
+      template: scatter
+      x: rate
+      y: observed
+      title: Forecast and observed pass rates on unseen levels

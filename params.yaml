@@ -1,0 +1,85 @@
+# The study's parameters. A misspelt key is an error. docs/workflow.md explains what reruns.
+# The presets in workflow/presets/ override parts of this file.
+
+study: demo  # everything is written under results/<study>/
+seed: 0
+game: match3  # or rush_hour
+
+data:
+  # synthetic: generate the levels and their players.
+  # files: read levels/, attempts and moves from the folder (docs/data.md).
+  # import: the folder holds a data set in the game's own form.
+  source: synthetic
+  folder: data/raw
+
+synthetic:
+  levels: 250
+  players: 900
+  tracked_share: 0.3  # of the players, whose moves are logged
+
+# What counts towards a level's pass rate.
+telemetry:
+  until_first_win: true  # leave out a player's attempts after their first win
+  extra_moves_lose: true  # a win that needed extra moves is a loss
+  count_designers: false
+  count_testers: false
+  count_assisted: false
+  first_day: null  # a window of dates, such as 2025-01-31
+  last_day: null
+
+splits:
+  held_out: 0.2  # this share of the levels, the latest, is kept from networks and calibration
+  first_held_out: null  # or name the level at which they start
+  folds: null  # or, with few levels, cross-validate by level
+  moves_per_level:
+    train: 2000
+    validation: 200
+    test: 200
+
+# Networks that learn to imitate players (docs/networks.md). In a preset, null drops one.
+networks:
+  fast:
+    architecture: fast  # or eisen
+    players: all
+  fast_best:
+    architecture: fast
+    players: best  # the best quarter of the players
+
+# Each agent plays every level `attempts` times. In a preset, null drops one.
+agents:
+  random:
+    kind: random
+    attempts: 200
+  greedy:
+    kind: greedy
+    attempts: 200
+  mcts:
+    kind: mcts
+    simulations: 20  # for each move
+    attempts: 50
+  cnn:
+    kind: imitation
+    network: fast
+    temperature: 0  # 0 plays the likeliest move; 1 samples as the network predicts
+    attempts: 1000
+  cnn_best:
+    kind: imitation
+    network: fast_best
+    attempts: 500
+  cnn_sampled:
+    kind: imitation
+    network: fast
+    temperature: 1
+    attempts: 500
+
+simulation:
+  shards: 2  # jobs for each agent: raise it to use more cores
+  batch: 250  # attempts played at once
+  overtime: 5  # moves that an agent may play past the limit
+
+forecast:
+  default: cnn  # the agent that the forecaster ships
+  cutoff: 0.01  # an agent's rate below this says only that the level is hard
+  coverage: 0.9  # of the prediction intervals
+  equal_attempts: 50  # agents are also compared on their first so many attempts
+  baseline_features: []  # level features, each of which also forecasts alone

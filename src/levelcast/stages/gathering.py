@@ -1,0 +1,61 @@
+"""A study's simulations and networks, gathered from a job's inputs and scored."""
+
+import json
+from collections import defaultdict
+from typing import Any
+
+import pandas as pd
+
+from levelcast.calibration.evaluation import evaluate
+from levelcast.calibration.params import CalibrationParams
+from levelcast.reports.study import Study
+from levelcast.stages.jobs.job import Job
+from levelcast.stages.jobs.receipts import read_receipt
+from levelcast.stages.paths import ANY_SPLIT
+from levelcast.stages.rehearse import features_of
+from levelcast.stages.split import splits_of
+from levelcast.telemetry.tables import read_table
+
+
+def gather_study(job: Job) -> Study:
+    params, splits = job.param("forecast", CalibrationParams), splits_of(job)
+    rates = read_table(job.input("tables") / "rates.parquet")
+    simulations = _simulations(job, list(splits))
+    return Study(
+        name=job.param("study", str),
+        game=job.param("game", str),
+        synthetic=job.param("data.source", str) == "synthetic",
+        rates=rates,
+        evaluation=evaluate(rates, splits, simulations, params, features_of(job, params)),
+        pass_rate=job.param("telemetry", dict),
+        accuracy=_by_network(job, "accuracy.json"),
+        curves=_by_network(job, "curves.json"),
+        seconds=_seconds(job),
+        skipped=job.param("skipped", dict),
+    )
+
+
+def _simulations(job: Job, splits: list[str]) -> dict[str, dict[str, pd.DataFrame]]:
+    shards = defaultdict(list)
+    for path in job.inputs("shards"):
+        shards[path.parts[-3:-1]].append(read_table(path))
+    tables: dict[str, dict[str, pd.DataFrame]] = defaultdict(dict)
+    for (split, agent), parts in shards.items():
+        table = pd.concat([part for part in parts if len(part)], ignore_index=True)
+        tables[agent] |= dict.fromkeys(splits if split == ANY_SPLIT else [split], table)
+    return dict(tables)
+
+
+def _by_network(job: Job, file: str) -> dict[str, dict[str, Any]]:
+    documents: dict[str, dict[str, Any]] = defaultdict(dict)
+    for folder in job.inputs("networks"):
+        documents[folder.name][folder.parent.name] = json.loads((folder / file).read_bytes())
+    return dict(documents)
+
+
+def _seconds(job: Job) -> dict[str, float]:
+    seconds: dict[str, float] = defaultdict(float)
+    for path in job.inputs("shards"):
+        if receipt := read_receipt(path):
+            seconds[path.parent.name] += receipt.seconds
+    return dict(seconds)

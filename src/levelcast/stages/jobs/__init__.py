@@ -1,0 +1,1 @@
+"""How a job is described, run, recorded and found to be stale. No stage is named here."""

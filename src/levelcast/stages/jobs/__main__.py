@@ -1,0 +1,7 @@
+"""`python -m levelcast.stages.jobs RULE ORDER`, which is the command of every rule."""
+
+import sys
+
+from levelcast.stages.jobs.runner import main
+
+main(*sys.argv[1:])

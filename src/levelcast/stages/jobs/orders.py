@@ -1,0 +1,65 @@
+"""Tells Snakemake, which goes by dates, what `Freshness` has found out from content.
+
+Each job has one more input, its order: a file that describes the job to the runner. A stale
+job's order is dated just after its output, and is named after the reason, which Snakemake
+prints. All the inputs of a fresh job are ancient, so their dates count for nothing.
+"""
+
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from snakemake.io import ancient
+
+from levelcast.core.files import write_json
+from levelcast.stages.jobs.digests import digest_value
+from levelcast.stages.jobs.freshness import Freshness, Input, Recipe
+from levelcast.stages.jobs.runner import STATE
+
+
+class Orders:
+    """`forcing` gives up ancient inputs, since they would stop a --forcerun from spreading."""
+
+    def __init__(self, params: dict[str, Any], *, forcing: bool = False) -> None:
+        self._freshness = Freshness(params)
+        self._forcing = forcing
+
+    def tracked(
+        self, output: str, /, *, after: str | None = None, **inputs: Input
+    ) -> Callable[[Any], dict[str, Any]]:
+        """The input function of the rule that makes `output`.
+
+        The job waits for `after`, but does not rerun when that changes.
+        """
+        recipe = Recipe(output, inputs)
+        self._freshness.recipes.append(recipe)
+
+        def named_inputs(wildcards: Any) -> dict[str, Any]:
+            values = dict(wildcards.items())
+            reason = self._freshness.why_stale(output.format(**values))
+            named = recipe.paths(values) | {"order": [self._write_order(recipe, values, reason)]}
+            # A stale job's inputs stay plain: below a job that will run, Snakemake reads no
+            # dates, and follows only the inputs that are not ancient.
+            if reason or self._forcing:
+                return named | ({"after": [after]} if after and reason else {})
+            return {name: [ancient(path) for path in paths] for name, paths in named.items()}
+
+        return named_inputs
+
+    def _write_order(self, recipe: Recipe, wildcards: dict[str, str], reason: str | None) -> str:
+        output = Path(recipe.output.format(**wildcards))
+        order = {
+            "output": output.as_posix(),
+            "wildcards": wildcards,
+            "inputs": recipe.paths(wildcards),
+            "params": self._freshness.params,
+        }
+        # A folder for each, because Snakemake lists a folder only once.
+        path = STATE / digest_value(order)[:12] / re.sub(r"[^\w.]+", "-", reason or "fresh")
+        write_json(path, order)
+        dated = [each for each in (output, output / ".snakemake_timestamp") if each.exists()]
+        date = max(each.stat().st_mtime for each in dated) + 1 if reason and dated else 0
+        os.utime(path, (date, date))
+        return path.as_posix()

@@ -1,0 +1,39 @@
+"""One agent's attempts at one shard of the levels."""
+
+import pandas as pd
+
+from levelcast.agents.build import build_agent
+from levelcast.agents.params import AgentParams
+from levelcast.simulation.attempts import simulate
+from levelcast.simulation.params import SimulationParams
+from levelcast.stages.jobs.job import Job
+from levelcast.stages.loading import game_of, levels_of
+from levelcast.telemetry.tables import write_table
+
+
+def run(job: Job) -> None:
+    game, seed = game_of(job), job.param("seed", int)
+    params = job.param(f"agents.{job.wildcards['agent']}", AgentParams)
+    settings = job.param("simulation", SimulationParams)
+    policy = None
+    if job.inputs("network"):
+        # Imported here, so that agents without a network do not depend on it.
+        from levelcast.networks.policy import load_policy
+
+        policy = load_policy(job.input("network"), game)
+    agent = build_agent(game, params, policy)
+    # Dealt in turn, since later levels take longer.
+    levels = list(levels_of(job).values())[int(job.wildcards["shard"]) :: settings.shards]
+    tables = [
+        simulate(
+            game,
+            level,
+            agent,
+            attempts=params.attempts,
+            seed=seed,
+            batch=settings.batch,
+            overtime=settings.overtime,
+        )
+        for level in levels
+    ]
+    write_table(pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(), job.draft)

@@ -1,0 +1,43 @@
+"""The start of every run: check the parameters, and keep other runs out of the study."""
+
+import functools
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+from filelock import FileLock, Timeout
+
+from levelcast.core.errors import LevelcastError
+from levelcast.stages.jobs.runner import STATE
+from levelcast.stages.study.plan import Plan
+from levelcast.stages.study.presets import PARAMS, read_params
+
+
+def open_study(overrides: Mapping[str, Any], presets: Sequence[Path | str]) -> Plan:
+    """A fault ends the process, as Snakemake would bury an exception in a traceback."""
+    label = " with ".join([PARAMS.name, *(Path(preset).name for preset in presets)])
+    try:
+        plan = Plan(read_params(overrides, label))
+    except LevelcastError as error:
+        _stop(error.in_file(label))
+    for name, reason in plan.skipped.items():
+        print(f"Skipping {name}: {reason}", file=sys.stderr)
+    return plan
+
+
+@functools.cache  # the cache keeps the lock alive, and so held, until the process ends
+def lock_study(study: str) -> FileLock:
+    """Unlike Snakemake's own lock, this one does not outlive a killed run."""
+    lock = FileLock(STATE / f"study-{study}.lock", thread_local=False)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        problem = f"another run is building the study {study!r}"
+        _stop(LevelcastError(problem, remedy="Wait for it, or stop it"))
+    return lock
+
+
+def _stop(error: LevelcastError) -> NoReturn:
+    print(f"Error: {error}", file=sys.stderr)
+    sys.exit(2)

@@ -1,0 +1,61 @@
+"""The whole of params.yaml. Each package owns the model of its own part."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, NonNegativeInt, StringConstraints, field_validator, model_validator
+
+from levelcast.agents.params import AgentParams, ImitationParams
+from levelcast.calibration.params import CalibrationParams
+from levelcast.core.documents import Model, suggest
+from levelcast.games.registry import GAMES
+from levelcast.simulation.params import SimulationParams
+from levelcast.synthetic.params import SyntheticParams
+from levelcast.telemetry.params import SplitParams, TelemetryParams
+from levelcast.training.params import NetworkParams
+
+# A name is one step of a path and of a dotted key.
+Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
+
+
+class DataParams(Model):
+    source: Literal["synthetic", "files", "import"] = "synthetic"
+    # Snakemake would read braces as a wildcard.
+    folder: Annotated[str, StringConstraints(pattern=r"^[^{}]+$")] = "data/raw"
+
+
+class Params(Model):
+    study: Name
+    seed: NonNegativeInt = 0
+    game: str
+    data: DataParams = Field(default_factory=DataParams)
+    synthetic: SyntheticParams = Field(default_factory=SyntheticParams)
+    telemetry: TelemetryParams = Field(default_factory=TelemetryParams)
+    splits: SplitParams = Field(default_factory=SplitParams)
+    networks: dict[Name, NetworkParams] = Field(default_factory=dict)
+    agents: dict[Name, AgentParams]
+    simulation: SimulationParams = Field(default_factory=SimulationParams)
+    forecast: CalibrationParams
+
+    @field_validator("networks", "agents", mode="before")
+    @classmethod
+    def _drop_null_entries(cls, entries: Any) -> Any:
+        if not isinstance(entries, dict):
+            return {} if entries is None else entries
+        return {name: entry for name, entry in entries.items() if entry is not None}
+
+    @model_validator(mode="after")
+    def _check_references(self) -> Self:
+        _require_among("game", self.game, list(GAMES))
+        _require_among("forecast.default", self.forecast.default, list(self.agents))
+        for name, agent in self.agents.items():
+            if name.startswith("baseline-"):
+                raise ValueError(f"agents.{name} is named like a baseline. Rename it")
+            if isinstance(agent, ImitationParams):
+                _require_among(f"agents.{name}.network", agent.network, list(self.networks))
+        return self
+
+
+def _require_among(key: str, name: str, known: list[str]) -> None:
+    if name not in known:
+        remedy = suggest(name, known) if known else "Define it"
+        raise ValueError(f"{key} names {name!r}, which is not defined. {remedy}")

@@ -1,0 +1,120 @@
+"""Which networks and agents a study's game allows, and where each output lies."""
+
+from pathlib import Path
+from typing import Any
+
+from levelcast.agents import build
+from levelcast.agents.params import ImitationParams
+from levelcast.core.errors import LevelcastError
+from levelcast.games.capabilities import Generative, Importer, require
+from levelcast.games.registry import load_game
+from levelcast.networks import policy
+from levelcast.stages.paths import ANY_SPLIT
+from levelcast.stages.study.params import Params
+
+
+class Plan:
+    """Attributes named after outputs are Snakemake patterns, relative to the study's folder."""
+
+    def __init__(self, params: Params) -> None:
+        self.params = params
+        self.skipped: dict[str, str] = {}
+        self._choose_what_runs()
+        self._check_data_source()
+
+        self.root = root = f"results/{params.study}"
+        self.generated_levels = f"{root}/data/generated_levels"
+        self.generated_telemetry = f"{root}/data/generated_telemetry"
+        self.imported = f"{root}/data/imported"
+        self.levels = f"{root}/data/levels"
+        self.tables = f"{root}/data/tables"
+        self.splits = f"{root}/data/splits.json"
+        self.rehearsal = f"{root}/data/rehearsed"
+        self.examples = f"{root}/data/examples/{{split}}/{{players}}"
+        self.network = f"{root}/networks/{{split}}/{{network}}"
+        self.shard = f"{root}/simulations/{{split}}/{{agent}}/{{shard}}.parquet"
+        self.evaluation = f"{root}/evaluation"
+        self.forecaster = f"{root}/forecaster"
+        self.metrics = f"{root}/metrics.json"
+        self.report = f"{root}/report.html"
+
+        self.folder = folder = Path(params.data.folder).as_posix()
+        self.raw_levels, self.raw_telemetry = {
+            "synthetic": (self.generated_levels, self.generated_telemetry),
+            "files": (f"{folder}/levels", folder),
+            "import": (self.imported, self.imported),
+        }[params.data.source]
+
+    def job_params(self) -> dict[str, Any]:
+        """What jobs may read: the parameters with their defaults, and what was skipped."""
+        return self.params.model_dump(mode="json") | {"skipped": self.skipped}
+
+    def examples_of(self, network: str, split: str) -> str:
+        return self.examples.format(split=split, players=self.params.networks[network].players)
+
+    def network_of(self, agent: str, split: str) -> list[str]:
+        """The agent's network, if it has one."""
+        params = self.params.agents[agent]
+        if not isinstance(params, ImitationParams):
+            return []
+        return [self.network.format(split=split, network=params.network)]
+
+    def all_examples(self) -> list[str]:
+        splits = self.params.splits.names
+        return sorted(
+            {self.examples_of(name, split) for name in self._networks for split in splits}
+        )
+
+    def all_networks(self) -> list[str]:
+        splits = self.params.splits.names
+        return [self.network.format(split=s, network=n) for n in self._networks for s in splits]
+
+    def all_shards(self) -> list[str]:
+        return [
+            self.shard.format(split=split, agent=agent, shard=shard)
+            for agent in self._agents
+            for split in self._splits_of(agent)
+            for shard in range(self.params.simulation.shards)
+        ]
+
+    def _splits_of(self, agent: str) -> list[str]:
+        learns = isinstance(self.params.agents[agent], ImitationParams)
+        return list(self.params.splits.names) if learns else [ANY_SPLIT]
+
+    def _choose_what_runs(self) -> None:
+        game = load_game(self.params.game)
+        self._networks, self._agents = [], []
+        for name, network in self.params.networks.items():
+            if reason := policy.unmet_need(game, network.architecture):
+                self.skipped[f"network {name}"] = reason
+            else:
+                self._networks.append(name)
+        for name, agent in self.params.agents.items():
+            reason = build.unmet_need(game, agent)
+            if isinstance(agent, ImitationParams):
+                reason = reason or self.skipped.get(f"network {agent.network}")
+            if reason and name == self.params.forecast.default:
+                raise LevelcastError(
+                    f"agent {name!r} cannot play: {reason}",
+                    place="forecast.default",
+                    remedy="Choose another agent",
+                )
+            if reason:
+                self.skipped[name] = reason
+            else:
+                self._agents.append(name)
+
+    def _check_data_source(self) -> None:
+        game, data = load_game(self.params.game), self.params.data
+        if data.source == "synthetic":
+            require(game, Generative, "data.source: synthetic")
+            return
+        if data.source == "import":
+            require(game, Importer, "data.source: import")
+        needed = Path(data.folder, "levels" if data.source == "files" else "")
+        if not needed.is_dir():
+            raise LevelcastError(
+                f"there is no folder {needed}",
+                place="data.folder",
+                remedy="Put the data there, or name the folder that holds them",
+            )

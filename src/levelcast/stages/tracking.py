@@ -1,0 +1,96 @@
+"""MLflow runs: in `mlflow/` beside the Snakefile, or at MLFLOW_TRACKING_URI."""
+
+import logging
+import os
+import subprocess
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from levelcast.stages.jobs.job import Job
+
+os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"  # MLflow reads it on import
+
+from mlflow import MlflowClient
+from mlflow.entities import Metric, Param
+
+FOLDER = Path("mlflow")
+
+
+@dataclass(frozen=True)
+class Run:
+    client: MlflowClient
+    id: str
+
+    def log_metrics(self, metrics: Mapping[str, Any], step: int = 0) -> None:
+        """Logs the numbers among nested `metrics`, under dotted keys."""
+        now = int(time.time() * 1000)
+        numbers = [
+            Metric(key, value, now, step)
+            for key, value in _flatten(metrics).items()
+            if isinstance(value, int | float)
+        ]
+        self.client.log_batch(self.id, metrics=numbers)
+
+    def log_text(self, text: str, name: str) -> None:
+        self.client.log_text(self.id, text, name)
+
+
+@contextmanager
+def tracked_run(job: Job, kind: str, name: str, params: Mapping[str, Any]) -> Iterator[Run]:
+    """A run in the experiment named after the study. The job must have the input `tables`."""
+    client, experiment = _connect(job.param("study", str))
+    tags = {"kind": kind, "data_hash": job.input_digest("tables"), **_git_tags()}
+    run = Run(client, client.create_run(experiment, tags=tags, run_name=name).info.run_id)
+    status = "FAILED"
+    try:
+        shared = {"game": job.param("game", str), "seed": job.param("seed", int)}
+        flat = _flatten({**shared, **params})
+        client.log_batch(run.id, params=[Param(key, str(value)) for key, value in flat.items()])
+        yield run
+        status = "FINISHED"
+    finally:
+        client.set_terminated(run.id, status)
+
+
+def _connect(study: str) -> tuple[MlflowClient, str]:
+    for chatty in ("mlflow", "alembic"):
+        logging.getLogger(chatty).setLevel(logging.WARNING)
+    server = os.environ.get("MLFLOW_TRACKING_URI")
+    FOLDER.mkdir(exist_ok=True)
+    # Parallel jobs would race to create the schema and the experiment.
+    with FileLock(FOLDER / ".lock"):
+        client = MlflowClient(server or f"sqlite:///{FOLDER}/mlflow.db")
+        experiment = client.get_experiment_by_name(study)
+        if experiment is None:
+            artifacts = None if server else (FOLDER / "artifacts").resolve().as_uri()
+            return client, client.create_experiment(study, artifact_location=artifacts)
+        if experiment.lifecycle_stage == "deleted":  # its name stays taken
+            client.restore_experiment(experiment.experiment_id)
+        return client, experiment.experiment_id
+
+
+def _git_tags() -> dict[str, str]:
+    try:
+        commit, changes = _git("rev-parse", "HEAD"), _git("status", "--porcelain", "-uno")
+    except (OSError, subprocess.CalledProcessError):
+        return {}
+    return {"mlflow.source.git.commit": commit, "git_dirty": str(bool(changes)).lower()}
+
+
+def _git(*arguments: str) -> str:
+    command = ["git", "--no-optional-locks", *arguments]
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
+
+
+def _flatten(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat = {}
+    for key, value in values.items():
+        name = f"{prefix}{key}"
+        flat |= _flatten(value, f"{name}.") if isinstance(value, Mapping) else {name: value}
+    return flat

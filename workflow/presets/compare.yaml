@@ -1,0 +1,9 @@
+# The demo's data, with Eisen's two agents at full strength beside the default one.
+study: compare
+networks:
+  eisen: {architecture: eisen, players: all, max_minutes: 30}
+agents:
+  mcts: {simulations: 200, attempts: 20}
+  eisen: {kind: imitation, network: eisen, attempts: 100}
+simulation:
+  shards: 8

@@ -1,0 +1,23 @@
+# Every kind of rule, network and agent, at a size that only shows that they run.
+study: smoke
+synthetic:
+  levels: 10
+  players: 60
+  tracked_share: 1.0
+splits:
+  held_out: 0.3
+  moves_per_level: {train: 100, validation: 20, test: 20}
+networks:
+  fast: {max_epochs: 2}
+  fast_best: null
+  eisen: {architecture: eisen, players: best, max_epochs: 1}
+agents:
+  random: {attempts: 20}
+  greedy: {attempts: 20}
+  mcts: {simulations: 4, attempts: 4}
+  cnn: {attempts: 40}
+  cnn_best: null
+  cnn_sampled: {attempts: 20}
+  eisen: {kind: imitation, network: eisen, attempts: 2}
+simulation:
+  shards: 1

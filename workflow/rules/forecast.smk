@@ -1,0 +1,81 @@
+# Calibration against the players, and the study's three results.
+
+OUTCOMES = {
+    "levels": plan.levels,
+    "tables": plan.tables,
+    "splits": plan.splits,
+    "networks": plan.all_networks(),
+    "shards": plan.all_shards(),
+}
+
+
+rule evaluate:
+    input:
+        unpack(tracked(plan.evaluation, **OUTCOMES)),
+    output:
+        directory(plan.evaluation),
+    log:
+        f"{LOGS}/evaluate.log",
+    benchmark:
+        f"{BENCHMARKS}/evaluate.tsv"
+    resources:
+        mem_mb=2000,
+        runtime=30,
+    shell:
+        RUN_STAGE
+
+
+rule report:
+    input:
+        unpack(tracked(plan.report, **OUTCOMES)),
+    output:
+        plan.report,
+    log:
+        f"{LOGS}/report.log",
+    benchmark:
+        f"{BENCHMARKS}/report.tsv"
+    resources:
+        mem_mb=2000,
+        runtime=30,
+    shell:
+        RUN_STAGE
+
+
+rule publish_metrics:
+    input:
+        unpack(tracked(plan.metrics, evaluation=plan.evaluation)),
+    output:
+        plan.metrics,
+    log:
+        f"{LOGS}/publish_metrics.log",
+    benchmark:
+        f"{BENCHMARKS}/publish_metrics.tsv"
+    resources:
+        mem_mb=500,
+        runtime=10,
+    shell:
+        RUN_STAGE
+
+
+rule save_forecaster:
+    input:
+        unpack(
+            tracked(
+                plan.forecaster,
+                evaluation=plan.evaluation,
+                tables=plan.tables,
+                splits=plan.splits,
+                network=plan.network_of(plan.params.forecast.default, "main"),
+            )
+        ),
+    output:
+        directory(plan.forecaster),
+    log:
+        f"{LOGS}/save_forecaster.log",
+    benchmark:
+        f"{BENCHMARKS}/save_forecaster.tsv"
+    resources:
+        mem_mb=1000,
+        runtime=10,
+    shell:
+        RUN_STAGE

@@ -1,0 +1,49 @@
+# The long work. It waits for the rehearsal, by when every input has been checked.
+
+
+rule train:
+    input:
+        unpack(
+            tracked(
+                plan.network,
+                levels=plan.levels,
+                tables=plan.tables,
+                examples=lambda job: plan.examples_of(job.network, job.split),
+                after=plan.rehearsal,
+            )
+        ),
+    output:
+        directory(plan.network),
+    log:
+        LOGS + "/train/{split}-{network}.log",
+    benchmark:
+        BENCHMARKS + "/train/{split}-{network}.tsv"
+    priority: 1  # simulations wait for it
+    resources:
+        mem_mb=4000,
+        runtime=240,
+    shell:
+        RUN_STAGE
+
+
+rule simulate:
+    input:
+        unpack(
+            tracked(
+                plan.shard,
+                levels=plan.levels,
+                network=lambda job: plan.network_of(job.agent, job.split),
+                after=plan.rehearsal,
+            )
+        ),
+    output:
+        plan.shard,
+    log:
+        LOGS + "/simulate/{split}-{agent}-{shard}.log",
+    benchmark:
+        BENCHMARKS + "/simulate/{split}-{agent}-{shard}.tsv"
+    resources:
+        mem_mb=2000,
+        runtime=240,
+    shell:
+        RUN_STAGE
