@@ -1,4 +1,4 @@
-"""The two ways in which levelcast compiles a function with Numba."""
+"""The ways in which levelcast compiles a function with Numba."""
 
 import functools
 import hashlib
@@ -12,12 +12,21 @@ import numba
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parents[1]
+_HELPER: dict[str, Any] = {
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+    "error_model": "numpy",
+}
 
 
 def helper(function: Function) -> Function:
     """Compile a function that only other compiled code calls."""
-    compile_ = numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, error_model="numpy")
-    return cast(Function, compile_(function))
+    return cast(Function, numba.njit(**_HELPER)(function))
+
+
+def inlined(function: Function) -> Function:
+    """A helper that is always inlined, so that the loop which calls it can be vectorised."""
+    return cast(Function, numba.njit(**_HELPER, forceinline=True)(function))
 
 
 def entry_point(function: Function) -> Function:

@@ -11,8 +11,9 @@ FORECASTER_FORMAT = 1
 
 def require_format(found: object, supported: int, file: Path | str) -> None:
     if found != supported:
+        newer = isinstance(found, int) and found > supported
         raise LevelcastError(
             f"has format {found!r}, and this levelcast reads format {supported}",
             file=file,
-            remedy="Upgrade levelcast if a newer one wrote the file",
+            remedy="Upgrade levelcast" if newer else f"Write `format: {supported}`, unquoted",
         )

@@ -5,7 +5,7 @@ import importlib
 from collections.abc import Iterable
 from pathlib import Path
 
-from levelcast.core.documents import suggest
+from levelcast.core.documents import read_yaml, suggest
 from levelcast.core.errors import LevelcastError
 from levelcast.core.files import natural_order
 from levelcast.games.interface import Game, Level
@@ -15,6 +15,7 @@ GAMES = {
     "match3": ("levelcast.games.match3.game", "Match3"),
     "rush_hour": ("levelcast.games.rush_hour.game", "RushHour"),
 }
+DEFAULT_GAME = "match3"
 
 
 @functools.cache
@@ -54,3 +55,13 @@ def load_levels(game: Game, folder: Path) -> dict[str, Level]:
             )
         levels[level.id] = level
     return levels
+
+
+def game_of(path: Path) -> Game:
+    """The game that a level file names under `game`; match-3 if it names none."""
+    is_yaml = path.suffix.lower() in (".yaml", ".yml")
+    name = read_yaml(path).get("game", DEFAULT_GAME) if is_yaml else DEFAULT_GAME
+    try:
+        return load_game(str(name))
+    except LevelcastError as error:
+        raise error.in_file(path) from None

@@ -27,7 +27,7 @@ def design_level(game: Game, name: str, seed: int) -> Level:
     """Draft levels until one meets a pass rate drawn from a skewed range, at a sensible limit."""
     maker = require(game, Generative, "generating levels")
     random = generator(seed, "level", name)
-    target = 0.04 + 0.84 * random.beta(1.0, 2.4)
+    target = 0.035 + 0.8 * random.beta(1.0, 1.9)
     for _ in range(DRAFTS):
         draft = maker.with_move_limit(maker.generate(name, random), LONGEST)
         limit = np.quantile(_moves_needed(game, draft, random), target, method="higher")

@@ -37,6 +37,6 @@ def draw_population(
         attention=random.lognormal(np.log(3.5), 0.4, count),
         taste=appeal * random.lognormal(0.0, 0.4, (count, len(features))),
         low_bias=random.normal(0.12, 0.1, count),
-        patience=random.lognormal(np.log(1500), 1.0, count),
+        patience=random.lognormal(np.log(4000), 1.0, count),
         spending=random.beta(0.5, 4.0, count),
     )

@@ -1,5 +1,7 @@
 """Finding lines of three, clearing them, and the specials that they leave."""
 
+import numpy as np
+
 from levelcast.core.compiled import helper
 from levelcast.games.match3.elements import Kind
 from levelcast.games.match3.engine.board import put, wide
@@ -14,7 +16,7 @@ def mark_lines(state: State) -> bool:
     """Mark every cell that lies in a line of three; says whether there is any."""
     for cell in range(FIRST, LAST):
         state.matchable[cell] = state.colour[cell]
-    colour, found = state.matchable, 0
+    colour, found = state.matchable, np.uint8(0)
     for cell in range(FIRST, LAST):
         left, right = colour[cell - RIGHT], colour[cell + RIGHT]
         up, down = colour[cell - DOWN], colour[cell + DOWN]
@@ -22,8 +24,8 @@ def mark_lines(state: State) -> bool:
         column = up & (colour[cell - 2 * DOWN] | down) | down & colour[cell + 2 * DOWN]
         marks = (colour[cell] & row != 0) * IN_ROW | (colour[cell] & column != 0) * IN_COLUMN
         state.in_line[cell] = marks
-        found |= marks
-    return found != 0
+        found = np.uint8(found | marks)
+    return bool(found)
 
 
 @helper

@@ -78,7 +78,8 @@ STATE = np.dtype(
         *_layers("chute_of", "spawner"),
         # Working space within one move.
         *_numbers("depth", "primed", "blast_count", "made_count", "match_number"),
-        *_layers("matchable", "in_line", "vacated", "nudged_by"),
+        ("matchable", np.uint8, GRID + DOWN),  # the search for swaps reads three rows ahead
+        *_layers("in_line", "vacated", "nudged_by"),
         ("unsettled", np.uint8, MAX_CELLS),
         *[(name, np.uint8, MAX_CELLS) for name in ("group", "held", "hand")],
         ("tally", np.uint8, 32),

@@ -1,6 +1,6 @@
 """The legal moves. A move's code is twice its upper or left cell, plus one if it is vertical."""
 
-from levelcast.core.compiled import helper
+from levelcast.core.compiled import helper, inlined
 from levelcast.games.match3.elements import FALLS, SPECIAL, WILD
 from levelcast.games.match3.engine.board import wide
 from levelcast.games.match3.engine.state import DOWN, FIRST, GRID, LAST, RIGHT, State
@@ -20,9 +20,8 @@ def is_legal(state: State, code: int) -> bool:
 def find_swaps(state: State) -> None:
     """List the legal moves. `mark_lines` must have seen the board as it now stands."""
     for cell in range(FIRST, LAST):
-        state.swaps[cell] = _can_swap(state, cell, RIGHT, DOWN)
-    for cell in range(FIRST, LAST - DOWN):
-        state.swaps[cell] |= _can_swap(state, cell, DOWN, RIGHT) << 1
+        sideways, down = _can_swap(state, cell, RIGHT, DOWN), _can_swap(state, cell, DOWN, RIGHT)
+        state.swaps[cell] = sideways | down << 1
     count = 0
     for index in range(state.cell_count):
         cell = wide(state.cells[index])
@@ -34,7 +33,7 @@ def find_swaps(state: State) -> None:
     state.legal_count = count
 
 
-@helper
+@inlined
 def _can_swap(state: State, cell: int, along: int, across: int) -> bool:
     other = cell + along
     colour, other_colour = state.matchable[cell], state.matchable[other]
@@ -46,7 +45,7 @@ def _can_swap(state: State, cell: int, along: int, across: int) -> bool:
     return (both & FALLS != 0) & ((line | both & SPECIAL != 0) | wild)
 
 
-@helper
+@inlined
 def _awaited(state: State, cell: int, ahead: int, across: int) -> int:
     """The colours that would complete a line on arriving in the cell, heading `ahead`."""
     colour = state.matchable

@@ -1,0 +1,131 @@
+"""Speed on one core, as ratios: the medians of five rounds in which the contenders take turns.
+
+Everyone plays an open 9×9 board with five colours and 30 moves. Networks have random weights,
+which cost as much to run as trained ones.
+"""
+
+# ruff: noqa: E402
+import os
+
+for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+    os.environ[variable] = "1"  # read when the libraries below load
+
+import argparse
+import itertools
+import json
+import statistics
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from tile_match_gym.tile_match_env import TileMatchEnv
+
+from levelcast.agents.agent import Agent
+from levelcast.agents.imitation import ImitationAgent
+from levelcast.agents.mcts import MctsAgent
+from levelcast.agents.params import MctsParams
+from levelcast.agents.simple import RandomAgent
+from levelcast.core.seeds import derive, streams
+from levelcast.games.match3.game import Match3
+from levelcast.games.match3.level_file import parse_level
+from levelcast.networks.policy import load_policy, save_untrained
+from levelcast.simulation.params import SimulationParams
+
+ROUNDS, SECONDS_A_TURN = 5, 0.5
+SIDE, COLOURS, MOVES = 9, 5, 30
+BATCH, MCTS_BATCH = SimulationParams().batch, 32
+
+GAME = Match3()
+BOARD = "\n".join([". " * SIDE] * SIDE)
+LEVEL = parse_level(
+    "open", {"moves": MOVES, "colours": COLOURS, "goals": {"score": 10**6}, "board": BOARD}
+)
+RATIOS = {
+    "engine_vs_peer": ("engine", "peer"),
+    "agent_vs_paper": ("agent", "paper"),
+    "agent_vs_mcts": ("agent", "mcts"),
+    "mcts_vs_engine": ("mcts_steps", "engine"),
+}
+
+Work = Callable[[], int]
+"""Plays whole attempts, and returns the number of moves."""
+
+_seeds = itertools.count()
+
+
+def peer() -> Work:
+    specials = ["vertical_laser", "horizontal_laser", "bomb"]
+    env = TileMatchEnv(SIDE, SIDE, COLOURS, MOVES, ["cookie"], specials, seed=0)
+    random = np.random.default_rng(0)
+
+    def work() -> int:
+        _, info = env.reset()
+        for _ in range(MOVES):
+            *_, info = env.step(random.choice(info["effective_actions"]))
+        return MOVES
+
+    return work
+
+
+def played_by(agent: Agent, attempts: int) -> Work:
+    """Step by step through the Game interface, as in a simulation."""
+
+    def work() -> int:
+        seeds = streams(next(_seeds), "benchmark", LEVEL.id, range(attempts))
+        batch, played = GAME.reset(LEVEL, seeds), 0
+        while len((moves := GAME.legal_moves(batch)).codes):
+            GAME.step(batch, agent.choose(batch, moves, derive(seeds, played)))
+            played += int(np.count_nonzero(moves.counts))
+        return played
+
+    return work
+
+
+def imitation(architecture: str) -> Agent:
+    with tempfile.TemporaryDirectory() as folder:
+        save_untrained(GAME, architecture, Path(folder, "network"))
+        return ImitationAgent(GAME, load_policy(Path(folder, "network"), GAME))
+
+
+def mcts(simulations: int) -> MctsAgent:
+    return MctsAgent(GAME, simulations=simulations, exploration=MctsParams().exploration)
+
+
+def per_second(work: Work) -> tuple[float, float]:
+    """Moves a second, and the seconds spent."""
+    start, moves = time.perf_counter(), 0
+    while (spent := time.perf_counter() - start) < SECONDS_A_TURN:
+        moves += work()
+    return moves / spent, spent
+
+
+def measure() -> dict[str, float]:
+    search = mcts(MctsParams().simulations)
+    contenders = {
+        "peer": peer(),
+        "engine": played_by(RandomAgent(), BATCH),
+        "agent": played_by(imitation("fast"), BATCH),
+        "paper": played_by(imitation("eisen"), 1),
+    }
+    for warm_up in (*contenders.values(), played_by(mcts(2), 1)):
+        warm_up()
+    rounds = []
+    for _ in range(ROUNDS):
+        speeds = {name: per_second(work)[0] for name, work in contenders.items()}
+        search.steps = 0
+        speeds["mcts"], spent = per_second(played_by(search, MCTS_BATCH))
+        speeds["mcts_steps"] = search.steps / spent
+        ratios = {name: speeds[ours] / speeds[other] for name, (ours, other) in RATIOS.items()}
+        rounds.append(ratios | {f"{name}_per_second": speed for name, speed in speeds.items()})
+    return {name: statistics.median(each[name] for each in rounds) for name in rounds[0]}
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--json", action="store_true", help="print JSON instead of a table")
+    as_json = parser.parse_args().json
+    results = measure()
+    table = "\n".join(f"{name:<24}{value:>14,.2f}" for name, value in results.items())
+    print(json.dumps(results, indent=2) if as_json else table)
