@@ -14,8 +14,8 @@ data:
 
 synthetic:
   levels: 250
-  players: 900
-  tracked_share: 0.3  # of the players, whose moves are logged
+  players: 450
+  tracked_share: 0.5  # of the players, whose moves are logged
 
 # What counts towards a level's pass rate.
 telemetry:
