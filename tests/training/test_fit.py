@@ -1,3 +1,4 @@
+import gc
 import json
 
 import numpy as np
@@ -131,6 +132,7 @@ def die_while_saving_the_third_epoch(folder, examples, monkeypatch, **settings):
         patch.setattr(checkpoints, "save_file", failing)
         with pytest.raises(SystemExit):
             train(folder, examples, **settings)
+    gc.collect()  # or the abandoned progress bar prints itself when pytest exits
     assert not (folder / "network").exists()
 
 

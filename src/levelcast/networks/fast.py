@@ -68,7 +68,7 @@ def _logits(words: Vocabulary, weights: Weights, states: States) -> np.ndarray:
     state_table, move_table, dense, dense_bias, head = weights
     width, hidden = dense.shape
     offsets = states.move_offsets
-    live = np.flatnonzero(offsets[1:] > offsets[:-1])
+    live: np.ndarray = np.flatnonzero(offsets[1:] > offsets[:-1])
     space = workspace_for(words, states, live)
     tokens, ends = space.move_tokens, space.move_ends
     first_layer = np.empty((len(ends), width), np.float32)

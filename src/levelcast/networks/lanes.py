@@ -5,6 +5,7 @@ any processor. Nothing here is fused or reordered, so results do not depend on t
 `load` and `store` check no bounds: they take C-ordered float32 matrices of whole lanes.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
@@ -30,6 +31,11 @@ class _LanesModel(models.PrimitiveModel):
         super().__init__(manager, numba_type, _VECTOR)
 
 
+def _operation(definition: Callable[..., Any]) -> Callable[..., Any]:
+    """Callers leave out the first parameter, which is Numba's typing context."""
+    return intrinsic(definition)
+
+
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     matrix = context.make_array(signature.args[0])(context, builder, arguments[0])
     row_start = builder.mul(arguments[1], builder.extract_value(matrix.shape, 1))
@@ -41,7 +47,7 @@ def _is_matrix(array: Any) -> bool:
     return (array.dtype, array.ndim, array.layout) == (types.float32, 2, "C")
 
 
-@intrinsic
+@_operation
 def load(_: Any, matrix: Any, row: Any, column: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(_address(context, builder, signature, arguments), align=4, typ=_VECTOR)
@@ -49,7 +55,7 @@ def load(_: Any, matrix: Any, row: Any, column: Any) -> Any:
     return (_LANES(matrix, types.intp, types.intp), emit) if _is_matrix(matrix) else None
 
 
-@intrinsic
+@_operation
 def store(_: Any, matrix: Any, row: Any, column: Any, values: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         builder.store(arguments[3], _address(context, builder, signature, arguments), align=4)
@@ -59,7 +65,7 @@ def store(_: Any, matrix: Any, row: Any, column: Any, values: Any) -> Any:
     return (signature, emit) if _is_matrix(matrix) else None
 
 
-@intrinsic
+@_operation
 def repeat(_: Any, number: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         first = builder.insert_element(_VECTOR(None), arguments[0], ir.IntType(32)(0))
@@ -68,17 +74,17 @@ def repeat(_: Any, number: Any) -> Any:
     return _LANES(types.float32), emit
 
 
-@intrinsic
+@_operation
 def add(_: Any, left: Any, right: Any) -> Any:
     return _LANES(_LANES, _LANES), lambda _context, builder, _types, pair: builder.fadd(*pair)
 
 
-@intrinsic
+@_operation
 def multiply(_: Any, left: Any, right: Any) -> Any:
     return _LANES(_LANES, _LANES), lambda _context, builder, _types, pair: builder.fmul(*pair)
 
 
-@intrinsic
+@_operation
 def relu(_: Any, values: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         positive = builder.fcmp_ordered(">", arguments[0], _VECTOR(None))
@@ -87,7 +93,7 @@ def relu(_: Any, values: Any) -> Any:
     return _LANES(_LANES), emit
 
 
-@intrinsic
+@_operation
 def total(_: Any, values: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         sums, half = arguments[0], LANES // 2

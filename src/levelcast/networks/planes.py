@@ -40,7 +40,7 @@ def planes_and_swaps(
     game: Game, states: States, picks: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """uint8 (n, 9, 9, planes) of items, objectives, legal moves and ones; each move's number."""
-    planes = np.zeros((len(picks), SIDE * SIDE, plane_count(game)), np.uint8)
+    planes: np.ndarray = np.zeros((len(picks), SIDE * SIDE, plane_count(game)), np.uint8)
     has_layer = states.has_layer[picks]
     layers_before = np.cumsum(has_layer, axis=1) - has_layer
     starts = states.board_offsets[picks, None] + layers_before * SIDE * SIDE

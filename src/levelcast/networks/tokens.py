@@ -4,7 +4,6 @@ Loops here write a token and then decide whether to keep it, since a branch on w
 would be mispredicted all the time. Values beyond their declared range count as the largest.
 """
 
-
 import numpy as np
 from numpy import int64 as signed
 from numpy import uint64 as at  # an unsigned index needs no check for counting from the end
@@ -89,7 +88,7 @@ def write_move_tokens(words: Vocabulary, states: States, state: int, space: Work
         )
         down = min(signed(cells[move, 2]), rows - 1) - row
         right = min(signed(cells[move, 3]), columns - 1) - column
-        direction = _direction(down, right)
+        direction = _direction(int(down), int(right))
         tokens[at(count)] = 3 * direction * SIDE + (abs(down) + abs(right)) % SIDE
         tokens[at(count + 1)] = (3 * direction + 1) * SIDE + row % SIDE
         tokens[at(count + 2)] = (3 * direction + 2) * SIDE + column % SIDE
