@@ -11,10 +11,7 @@ from levelcast.stages.study.opening import lock_study, open_study
 
 # `config` holds only what --configfile and --config lay over params.yaml.
 plan = open_study(config, workflow.config_settings.configfiles)
-forcing = workflow.dag_settings and (
-    workflow.dag_settings.forcerun or workflow.dag_settings.forcetargets
-)
-tracked = Orders(plan.job_params(), forcing=bool(forcing)).tracked
+tracked = Orders(plan.job_params(), workflow).tracked
 
 LOGS = f"{plan.root}/logs"
 BENCHMARKS = f"{plan.root}/benchmarks"

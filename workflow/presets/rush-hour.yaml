@@ -9,6 +9,7 @@ telemetry:
 splits:
   folds: 5
 networks:
+  fast: {reach: null}  # the moves' features say enough, and there are few moves to learn from
   fast_best: null
 agents:
   cnn: {temperature: 1}

@@ -20,11 +20,9 @@ from levelcast.stages.jobs.runner import STATE
 
 
 class Orders:
-    """`forcing` gives up ancient inputs, since they would stop a --forcerun from spreading."""
-
-    def __init__(self, params: dict[str, Any], *, forcing: bool = False) -> None:
+    def __init__(self, params: dict[str, Any], workflow: Any) -> None:
         self._freshness = Freshness(params)
-        self._forcing = forcing
+        self._workflow = workflow
 
     def tracked(
         self, output: str, /, *, after: str | None = None, **inputs: Input
@@ -42,11 +40,16 @@ class Orders:
             named = recipe.paths(values) | {"order": [self._write_order(recipe, values, reason)]}
             # A stale job's inputs stay plain: below a job that will run, Snakemake reads no
             # dates, and follows only the inputs that are not ancient.
-            if reason or self._forcing:
+            if reason or self._forcing():
                 return named | ({"after": [after]} if after and reason else {})
             return {name: [ancient(path) for path in paths] for name, paths in named.items()}
 
         return named_inputs
+
+    def _forcing(self) -> bool:
+        """Ancient inputs would stop a forced job from rerunning those that follow it."""
+        settings = self._workflow.dag_settings  # set only after the Snakefile has been read
+        return bool(settings.forcerun or settings.forcetargets)
 
     def _write_order(self, recipe: Recipe, wildcards: dict[str, str], reason: str | None) -> str:
         output = Path(recipe.output.format(**wildcards))

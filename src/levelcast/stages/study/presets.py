@@ -1,6 +1,7 @@
 """Laying a preset over params.yaml: in memory for Snakemake, and in the file for DVC."""
 
 import io
+import re
 import sys
 from collections.abc import Mapping, MutableMapping
 from pathlib import Path
@@ -15,6 +16,7 @@ from levelcast.stages.study.params import Params
 
 PARAMS = Path("params.yaml")
 PRESETS = Path("workflow/presets")
+_HEADED_KEY = re.compile(r"^((?:#.*\n|\n)*)(\w+:)", re.MULTILINE)
 
 
 def read_params(overrides: Mapping[str, Any], label: str) -> Params:
@@ -32,12 +34,20 @@ def write_preset(name: str) -> None:
     preset = PRESETS / f"{name}.yaml"
     overrides = read_yaml(preset)
     read_params(overrides, f"{PARAMS} with {preset}")
-    editor, text = YAML(), io.StringIO()
-    editor.width = 100
-    document = editor.load(read_text(PARAMS))
+    write_text(PARAMS, _edited(read_text(PARAMS).replace("\r\n", "\n"), overrides))
+
+
+def _edited(text: str, overrides: Mapping[str, Any]) -> str:
+    # ruamel ties a comment to the entry before it, which may go: keep sections' headings aside.
+    headings = {key: heading for heading, key in _HEADED_KEY.findall(text)}
+    editor, edited = YAML(), io.StringIO()
+    editor.representer.add_representer(
+        type(None), lambda dumper, _: dumper.represent_scalar("tag:yaml.org,2002:null", "null")
+    )
+    document = editor.load(_HEADED_KEY.sub(r"\2", text))
     _merge(document, overrides)
-    editor.dump(document, text)
-    write_text(PARAMS, text.getvalue())
+    editor.dump(document, edited)
+    return _HEADED_KEY.sub(lambda found: headings.get(found[2], "") + found[2], edited.getvalue())
 
 
 def _merge(document: MutableMapping[str, Any], overrides: Mapping[str, Any]) -> None:

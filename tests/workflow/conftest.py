@@ -1,0 +1,22 @@
+import pytest
+from studies import SMOKE, Study
+
+
+@pytest.fixture(scope="session")
+def built(tmp_path_factory):
+    """The smoke preset after a run of Snakemake, then written into params.yaml. Read only."""
+    study = Study.create(tmp_path_factory.mktemp("built"))
+    study.run("snakemake", "--cores", "2", *SMOKE)
+    study.use_preset("smoke")
+    return study
+
+
+@pytest.fixture
+def study(built, tmp_path):
+    """A copy of `built` to change."""
+    return built.copy(tmp_path / "my study")
+
+
+@pytest.fixture
+def unbuilt(tmp_path):
+    return Study.create(tmp_path / "study")

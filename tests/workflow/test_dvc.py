@@ -1,0 +1,76 @@
+import json
+from pathlib import Path
+
+import pytest
+import yaml
+from studies import Study
+
+RANDOM = "simulations/any/random/0.parquet"
+
+
+@pytest.fixture(scope="module")
+def reproduced(tmp_path_factory):
+    study = Study.create(tmp_path_factory.mktemp("reproduced"))
+    study.use_preset("smoke")
+    study.run("dvc", "repro")
+    study.commit()
+    return study
+
+
+def test_dvc_gives_the_results_that_snakemake_gave(reproduced, built):
+    shown = json.loads(reproduced.run("dvc", "metrics", "show", "--json"))
+    metrics = shown[""]["data"]["results/smoke/metrics.json"]["data"]
+    expected = json.loads((built.results / "metrics.json").read_text())
+    assert metrics["forecast"]["cnn"] == expected["forecast"]["cnn"]
+    assert "observed" in reproduced.run("dvc", "plots", "show", "--json")
+
+
+def test_after_dvc_nothing_is_left_to_do(reproduced):
+    assert reproduced.planned() == set()
+    assert json.loads(reproduced.run("dvc", "status", "--json")) == {}
+
+
+def test_after_snakemake_dvc_reruns_no_rule(study):
+    output = study.run("dvc", "repro")
+    assert output.count("Nothing to be done") == 4
+
+
+def test_outputs_checked_out_from_another_commit(reproduced, tmp_path):
+    study = reproduced.copy(tmp_path / "study")
+    study.set("agents.random.attempts", 21)
+    study.run("dvc", "repro", "--single-item", "simulate")
+
+    study.run("git", "checkout", "dvc.lock")
+    study.run("dvc", "checkout")
+    assert study.planned("simulations") == {RANDOM}
+
+    study.run("git", "checkout", "params.yaml")
+    for output in (study.results, study.folder / ".snakemake"):
+        output.rename(tmp_path / output.name)
+    study.run("dvc", "checkout")
+    assert study.planned() == set()
+
+
+def test_the_stages_declare_all_that_their_jobs_used(built):
+    text = (built.folder / "dvc.yaml").read_text()
+    text = text.replace("${study}", "smoke").replace("${data.folder}", "data/raw")
+    checked = set()
+    for stage in yaml.safe_load(text)["stages"].values():
+        outs = [path for out in stage["outs"] + stage.get("metrics", []) for path in out]
+        for file in built.results.rglob(".*receipt.json"):
+            if within(file.relative_to(built.folder), outs):
+                checked.add(file)
+                receipt = json.loads(file.read_text())
+                source = [f"src/levelcast/{name}" for name in receipt["source"]]
+                for path in [*receipt["inputs"], *source]:
+                    assert within(path, stage["deps"] + outs)
+                # What is skipped follows from the game, the networks and the agents.
+                assert {key.split(".")[0] for key in receipt["params"]} <= {
+                    *stage["params"],
+                    "skipped",
+                }
+    assert checked == set(built.results.rglob(".*receipt.json"))
+
+
+def within(path, folders):
+    return any(Path(path).is_relative_to(folder) for folder in folders)

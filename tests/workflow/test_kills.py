@@ -1,0 +1,47 @@
+import json
+import os
+import signal
+import sqlite3
+import time
+from contextlib import closing
+
+from filelock import FileLock
+
+EPOCHS = 60
+
+
+def test_a_killed_training_resumes_by_the_same_command(study):
+    study.set("networks.fast.max_epochs", EPOCHS)
+    study.set("networks.fast.patience", EPOCHS)
+    command = ("snakemake", "networks")
+    process = study.start(*command)
+    while not list(study.results.glob("checkpoints/*/*/*/checkpoint-*")):
+        assert process.poll() is None, process.communicate()[0]
+        time.sleep(0.01)
+    os.killpg(process.pid, signal.SIGKILL)
+    process.communicate()
+    network = study.results / "networks/main/fast"
+    assert not network.exists()
+    assert list(study.results.rglob(".partial-*"))
+
+    study.run(*command)
+    curves = json.loads((network / "curves.json").read_text())
+    assert [point["epoch"] for point in curves] == list(range(1, EPOCHS + 1))
+    assert first_epoch_of_last_run(study) > 1
+    assert not list(study.results.rglob(".partial-*"))
+    assert not list(study.results.rglob("checkpoint-*"))
+
+
+def first_epoch_of_last_run(study):
+    last = "select run_uuid from runs order by start_time desc limit 1"
+    query = f"select min(step) from metrics where key = 'train_loss' and run_uuid = ({last})"
+    with closing(sqlite3.connect(study.folder / "mlflow/mlflow.db")) as database:
+        return database.execute(query).fetchone()[0]
+
+
+def test_a_second_run_of_the_same_study_is_turned_away(study):
+    study.set("agents.random.attempts", 21)
+    before = study.snapshot()
+    with FileLock(study.folder / ".snakemake/levelcast/study-smoke.lock"):
+        assert "another run is building" in study.run("snakemake", fails=True)
+    assert study.snapshot() == before

@@ -1,0 +1,80 @@
+"""What a change reruns. `study` is a finished run, copied to another folder."""
+
+import os
+import random
+import shutil
+from dataclasses import replace
+
+import pytest
+
+RESULTS = {"evaluation", "report.html", "metrics.json", "forecaster"}
+RANDOM = {"simulations/any/random/0.parquet"}
+FAST = {
+    "networks/main/fast",
+    "simulations/main/cnn/0.parquet",
+    "simulations/main/cnn_sampled/0.parquet",
+}
+EISEN = {"networks/main/eisen", "simulations/main/eisen/0.parquet"}
+
+
+def test_neither_dates_nor_snakemakes_records_matter(study):
+    shutil.rmtree(study.folder / ".snakemake")
+    dates = random.Random(0)
+    for path in sorted(study.results.rglob("*")):
+        os.utime(path, (0, dates.randrange(10**9)))
+    assert study.planned() == set()
+
+
+def test_a_parameter_changed_while_snakemakes_records_are_missing(study):
+    shutil.rmtree(study.folder / ".snakemake")
+    study.set("agents.random.attempts", 21)
+    before = study.snapshot()
+    assert study.planned() == RANDOM | RESULTS
+    assert study.snapshot() == before, "a dry run wrote to the results"
+    study.set("agents.random.attempts", 20)
+    assert study.planned() == set()
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "expected"),
+    [
+        ("networks.fast.learning_rate", 0.1, FAST | RESULTS),
+        ("forecast.coverage", 0.5, RESULTS),
+        ("agents.greedy", None, RESULTS),
+        ("agents.cnn_sampled.temperature", 1.0, set()),
+    ],
+)
+def test_a_changed_parameter(study, key, value, expected):
+    study.set(key, value)
+    assert study.planned() == expected
+
+
+@pytest.mark.parametrize(
+    ("file", "expected"),
+    [
+        ("training/imitation.py", FAST | EISEN | RESULTS),
+        ("reports/templates/report.css", RESULTS),
+        ("games/rush_hour/engine.py", set()),
+    ],
+)
+def test_an_edited_source_file(study, file, expected):
+    path = study.folder / "src/levelcast" / file
+    path.write_text(path.read_text() + "\n")
+    assert replace(study, source=study.folder / "src").planned() == expected
+
+
+def test_a_damaged_or_missing_output_is_made_again(study):
+    (study.results / "networks/main/fast/accuracy.json").write_text("{}")
+    (study.results / "simulations/any/random/0.parquet").unlink()
+    assert study.planned() == FAST | RANDOM | RESULTS
+
+
+def test_a_stale_job_below_another_still_runs(study):
+    study.set("telemetry.until_first_win", False)
+    study.set("agents.random.attempts", 21)
+    simulations = {path for path in study.planned() if path.startswith("simulations/any")}
+    assert simulations == RANDOM
+
+
+def test_a_forced_job_reruns_what_follows_it(study):
+    assert study.planned("--forcerun", "train") == FAST | EISEN | RESULTS
