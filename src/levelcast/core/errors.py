@@ -1,4 +1,4 @@
-"""The one exception that users see."""
+"""The exceptions that users see."""
 
 from pathlib import Path
 
@@ -16,6 +16,10 @@ class LevelcastError(Exception):
 
     def in_file(self, file: Path | str) -> "LevelcastError":
         """The same error, for code that learns the file's name only further up."""
-        return LevelcastError(
+        return type(self)(
             self.problem, file=self.file or file, place=self.place, remedy=self.remedy
         )
+
+
+class OutOfScopeError(LevelcastError):
+    """A sound file that asks for something which levelcast knows of and does not do."""

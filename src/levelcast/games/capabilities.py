@@ -35,6 +35,12 @@ class ExtraMoves(Protocol):
 
 
 @runtime_checkable
+class Boosters(Protocol):
+    def with_boosters(self, level: Any, boosters: dict[str, int]) -> Level:
+        """The level as a player meets it who brings so many of each named booster."""
+
+
+@runtime_checkable
 class MoveCells(Protocol):
     def move_cells(self, batch: Batch, moves: Moves) -> np.ndarray:
         """The row and column that each move starts from, then those it goes to: uint8 (m, 4)."""

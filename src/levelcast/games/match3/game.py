@@ -6,18 +6,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from levelcast.core.documents import validate
 from levelcast.core.files import write_text
-from levelcast.core.seeds import Seeds
+from levelcast.core.seeds import Seeds, streams
 from levelcast.games.capabilities import Findings
 from levelcast.games.interface import Moves, Observation, Outcome
-from levelcast.games.match3 import checks, generator, observation
+from levelcast.games.match3 import candy_crush, checks, generator, observation
 from levelcast.games.match3.elements import Kind
 from levelcast.games.match3.engine import batch as engine
 from levelcast.games.match3.engine.move_features import MOVE_FEATURES, describe_moves
-from levelcast.games.match3.engine.state import STATE
+from levelcast.games.match3.engine.state import COLOUR_NUMBER, STATE, board_view
 from levelcast.games.match3.layout import blank_state
 from levelcast.games.match3.level import Cell, Match3Level
-from levelcast.games.match3.level_file import level_text, read_level
+from levelcast.games.match3.level_file import BoosterCounts, read_boosters, read_level
+from levelcast.games.match3.level_text import level_text
 from levelcast.games.match3.notation import write_grid, write_piece
 
 _NO_CODES = np.empty(0, np.int32)
@@ -41,12 +43,14 @@ def _blank(level: Match3Level, count: int) -> np.ndarray:
 class Match3:
     name = "match3"
     rules_version = 1
-    level_suffixes: tuple[str, ...] = (".yaml", ".yml")
+    level_suffixes: tuple[str, ...] = (".yaml", ".yml", *candy_crush.SUFFIXES)
     layers: tuple = observation.LAYERS
     counters: tuple = observation.COUNTERS
     move_features: tuple = MOVE_FEATURES
 
     def load_level(self, path: Path) -> Match3Level:
+        if path.suffix.lower() in candy_crush.SUFFIXES:
+            return candy_crush.read_level(path)
         return read_level(path)
 
     def reset(self, level: Match3Level, seeds: Seeds) -> Attempts:
@@ -108,16 +112,18 @@ class Match3:
             "colours": level.colours,
             "cells": len(cells),
             "jelly": sum(cell.jelly for cell in cells),
-            "blocker_layers": sum(cell.layers for cell in cells),
+            "blocker_layers": sum(cell.layers for cell in cells if cell.kind != Kind.BOMB),
         }
 
     def check(self, level: Match3Level) -> Findings:
-        return checks.check(level)
+        deals = self.reset(level, streams(0, "check", level.id, range(checks.DEALS)))
+        return checks.check(level, self.outcome(deals))
 
     def draw(self, batch: Attempts, row: int) -> str:
-        seen = observation.observe(batch.states[row : row + 1], batch.level).layers
-        nothing = np.zeros_like(seen["colour"])
-        layers = [seen.get(name, nothing)[0] for name in ("kind", "colour", "layers")]
+        state = batch.states[row : row + 1]
+        fields = ("kind", "colour", "count", "cover")
+        kind, colour, count, cover = (board_view(state, f, batch.level.shape)[0] for f in fields)
+        layers = [kind, COLOUR_NUMBER[colour], count * (kind != Kind.CHAMELEON), cover]
         return write_grid(
             [write_piece(Cell(Kind(kind), *rest)) for kind, *rest in line]
             for line in np.stack(layers, axis=-1).tolist()
@@ -128,6 +134,12 @@ class Match3:
 
     def with_move_limit(self, level: Match3Level, limit: int) -> Match3Level:
         return dataclasses.replace(level, move_limit=limit)
+
+    def with_boosters(self, level: Match3Level, boosters: dict[str, int]) -> Match3Level:
+        counts = validate(BoosterCounts, boosters, file="boosters")
+        limit = level.move_limit + counts.pop("extra_moves", 0)
+        placed = tuple(sorted(level.boosters + read_boosters(counts)))
+        return dataclasses.replace(level, move_limit=limit, boosters=placed)
 
     def save_level(self, level: Match3Level, folder: Path) -> Path:
         path = folder / f"{level.id}.yaml"

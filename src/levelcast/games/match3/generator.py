@@ -1,73 +1,69 @@
-"""Seeded 9×9 levels, symmetric from left to right as most designed levels are."""
+"""Seeded 9×9 levels: a board, some elements, then goals that the level can supply."""
 
 import numpy as np
 
-from levelcast.games.match3.elements import Goal, Kind
-from levelcast.games.match3.level import Cell, Match3Level
-from levelcast.games.match3.level_file import Board, with_top_spawners
+from levelcast.games.match3.decorations import DECORATIONS, SIDE, Draft
+from levelcast.games.match3.elements import ORDERED_AS, Goal, Kind
+from levelcast.games.match3.level import Match3Level, with_top_spawners
 
-SIDE = 9
-Random = np.random.Generator
 Goals = dict[Goal, int]
 
 
-def generate(name: str, random: Random) -> Match3Level:
-    colours = int(random.choice([4, 5, 6], p=[0.24, 0.6, 0.16]))
-    board = [[Cell()] * SIDE for _ in range(SIDE)]
+def generate(name: str, random: np.random.Generator) -> Match3Level:
+    draft = Draft(random, colours=int(random.choice([4, 5, 6], p=[0.24, 0.6, 0.16])))
     if random.random() < 0.85:
-        _paint(board, _patches(random, top=0, largest=2), kind=Kind.HOLE)
-    board = with_top_spawners(board)
-    if random.random() < 0.6:
-        for _ in range(random.integers(1, 3)):
-            layers = int(random.integers(1, 5))
-            _paint(board, _patches(random, top=3, largest=3), kind=Kind.FROSTING, layers=layers)
-    set_goals = (_jelly_goal, _order_goals, _score_goal)[random.choice(3, p=[0.5, 0.38, 0.12])]
-    goals = set_goals(board, colours, random)
+        draft.paint(draft.patches(top=0, largest=2), kind=Kind.HOLE)
+    draft.board = with_top_spawners(draft.board)
+    for decorate, chance in DECORATIONS:
+        if random.random() < chance:
+            decorate(draft)
+    goals: Goals = {}
+    for set_goals in _MODES[random.choice(len(_MODES), p=_MODE_SHARES)]:
+        goals |= set_goals(draft)
     star = goals.get(Goal.SCORE, 1000 * goals.get(Goal.JELLY, 2))
-    stars = (star, 2 * star, 3 * star)
-    cells = tuple(map(tuple, board))
-    return Match3Level(name, 30, colours, tuple(sorted(goals.items())), stars, cells)
+    return draft.level(name, goals, (star, 2 * star, 3 * star))
 
 
-def _patches(random: Random, *, top: int, largest: int) -> np.ndarray:
-    """A mask of a few rectangles and their mirror images, none above row `top`."""
-    mask = np.zeros((SIDE, SIDE), bool)
-    for _ in range(random.integers(1, 4)):
-        row, column = random.integers(top, SIDE), random.integers(SIDE // 2 + 1)
-        height, width = random.integers(1, largest + 1, 2)
-        mask[row : row + height, column : column + width] = True
-    return mask | mask[:, ::-1]
-
-
-def _paint(board: Board, mask: np.ndarray, **changes: int) -> None:
-    for row, column in np.argwhere(mask):
-        if board[row][column].kind != Kind.HOLE:
-            board[row][column] = board[row][column]._replace(**changes)  # type: ignore[arg-type]
-
-
-def _jelly_goal(board: Board, colours: int, random: Random) -> Goals:
+def _jelly(draft: Draft) -> Goals:
     jelly = 0
     while not jelly:
-        for layers in range(1, random.integers(2, 4)):
-            _paint(board, _patches(random, top=1, largest=5), jelly=layers)
-        jelly = sum(cell.jelly for row in board for cell in row)
+        for layers in range(1, draft.number(1, 2) + 1):
+            for place in draft.patches(top=1, largest=5):
+                if draft[place].kind not in (Kind.HOLE, Kind.CHOCOLATE_SPAWNER, Kind.BOBBER):
+                    draft.change(place, jelly=layers)
+        jelly = sum(cell.jelly for row in draft.board for cell in row)
     return {Goal.JELLY: jelly}
 
 
-def _order_goals(board: Board, colours: int, random: Random) -> Goals:
+def _ingredients(draft: Draft) -> Goals:
+    for column in range(SIDE):
+        rows = [row for row in range(SIDE) if draft[row, column].kind != Kind.HOLE]
+        if rows:
+            draft.change((rows[-1], column), exit=True)
+    draft.add_cannons(Kind.INGREDIENT, every=draft.number(4, 10), keep=draft.number(1, 2))
+    return {Goal.INGREDIENTS: draft.number(1, 4)}
+
+
+def _orders(draft: Draft) -> Goals:
+    random, colours = draft.random, draft.colours
     plenty = {4: 3.0, 5: 1.3, 6: 0.7}[colours]  # fewer colours cascade more
     usual = {Goal(colour): 45 * plenty for colour in random.choice(colours, 2, replace=False) + 1}
     usual |= {Goal.STRIPED: 5 * plenty, Goal.WRAPPED: 2.5 * plenty, Goal.COLOUR_BOMB: plenty}
-    usual[Goal(random.integers(Goal.STRIPED_STRIPED, Goal.STRIPED_COLOUR_BOMB + 1))] = plenty / 2
+    usual[Goal(draft.number(Goal.STRIPED_STRIPED, Goal.TWO_COLOUR_BOMBS))] = plenty / 2
     options = {goal: max(1, round(n * random.uniform(0.6, 1.5))) for goal, n in usual.items()}
-    chosen = random.choice(list(options), random.integers(1, 3), replace=False)
+    chosen = random.choice(list(options), draft.number(1, 2), replace=False)
     goals = {Goal(goal): options[goal] for goal in chosen}
-    frosting = sum(cell.layers for row in board for cell in row if cell.kind == Kind.FROSTING)
-    if frosting and random.random() < 0.6:
-        goals[Goal.FROSTING] = frosting
+    for kind in (Kind.FROSTING, Kind.CHOCOLATE, Kind.POPCORN, Kind.SWIRL):
+        placed = sum(max(1, c.layers) for row in draft.board for c in row if c.kind == kind)
+        if placed and random.random() < 0.6:
+            goals[ORDERED_AS[kind]] = placed
     return goals
 
 
-def _score_goal(board: Board, colours: int, random: Random) -> Goals:
-    usual = {4: 90, 5: 22, 6: 10}[colours]
-    return {Goal.SCORE: 1000 * round(usual * random.uniform(0.6, 1.6))}
+def _score(draft: Draft) -> Goals:
+    usual = {4: 90, 5: 22, 6: 10}[draft.colours]
+    return {Goal.SCORE: 1000 * round(usual * draft.random.uniform(0.6, 1.6))}
+
+
+_MODES = ((_jelly,), (_orders,), (_ingredients,), (_jelly, _ingredients), (_score,))
+_MODE_SHARES = (0.4, 0.24, 0.23, 0.08, 0.05)  # near those of Candy Crush Saga

@@ -1,57 +1,79 @@
 """A level laid out as the engine's record, ready to be dealt."""
 
 import functools
+import itertools
 
 import numpy as np
 
-from levelcast.games.match3.elements import Goal, Kind
-from levelcast.games.match3.engine.state import COLOUR_BIT, STATE, TRAITS, cell_at
-from levelcast.games.match3.level import Match3Level, Place
-
-
-def chutes(level: Match3Level) -> list[list[Place]]:
-    """The runs of cells that pieces fall through, each from its bottom up."""
-    cells = dict(level.cells())
-    feeder: dict[Place, Place] = {}
-    for (row, column), cell in cells.items():
-        above = next((r for r in reversed(range(row)) if (r, column) in cells), None)
-        if above is not None and not (cell.spawner and above < row - 1):
-            feeder[row, column] = (above, column)
-    feeding = set(feeder.values())
-    runs = [[place] for place in cells if place not in feeding]
-    for run in runs:
-        while run[-1] in feeder:
-            run.append(feeder[run[-1]])
-    return runs
+from levelcast.games.match3.elements import CANNONS, MIXER_OUTPUTS, Goal, Kind
+from levelcast.games.match3.engine.state import COLOUR_BIT, STATE, TRAITS, State, cell_at
+from levelcast.games.match3.level import Match3Level
+from levelcast.games.match3.routes import cake_corners, chutes, feeders
 
 
 @functools.lru_cache(maxsize=64)
 def blank_state(level: Match3Level) -> np.ndarray:
     """A batch of one, not to be written to."""
     states = np.zeros(1, STATE)
-    state = states[0]
+    for lay in (_lay_cells, _lay_chutes, _lay_conveyors, _lay_cannons, _lay_settings):
+        lay(states[0], level)
+    states.flags.writeable = False
+    return states
+
+
+def _lay_cells(state: State, level: Match3Level) -> None:
     state["kind"] = Kind.HOLE
     for index, (place, cell) in enumerate(level.cells()):
         at = state["cells"][index] = cell_at(*place)
-        state["kind"][at], state["count"][at] = cell.kind, cell.layers
+        for field in ("kind", "cover", "jelly", "spawner", "exit"):
+            state[field][at] = getattr(cell, field)
+        state["count"][at] = cell.layers or (level.fuse if cell.kind == Kind.BOMB else 0)
         state["colour"][at] = COLOUR_BIT[cell.colour]
-        state["jelly"][at], state["spawner"][at] = cell.jelly, cell.spawner
         state["cell_count"] += 1
-    state["traits"] = TRAITS[state["kind"]]
+    state["traits"] = TRAITS[state["cover"], state["kind"]]
+    for quarter, corner in cake_corners(level).items():
+        state["cake_corner"][cell_at(*quarter)] = cell_at(*corner)
 
-    start = 0
+
+def _lay_chutes(state: State, level: Match3Level) -> None:
+    feeder, start = feeders(level), 0
     for number, run in enumerate(chutes(level)):
         members = [cell_at(*place) for place in run]
         state["chute_cells"][start : start + len(run)] = members
         state["chute_of"][members] = number
+        if feeder.get(run[-1]) == run[0]:
+            state["loop_bottom"][number] = members[0]
         start += len(run)
         state["chute_start"][number + 1] = start
         state["chute_count"] += 1
 
+
+def _lay_conveyors(state: State, level: Match3Level) -> None:
+    for loop in level.conveyors:
+        members = [cell_at(*place) for place in loop]
+        state["on_belt"][members] = True
+        for pair in itertools.pairwise(reversed(members)):
+            state["belt_swaps"][state["belt_count"]] = pair
+            state["belt_count"] += 1
+
+
+def _lay_cannons(state: State, level: Match3Level) -> None:
+    for supply in level.supplies:
+        cannon = list(CANNONS.values()).index(supply.kind)
+        state["supplies"][cannon] = supply.every, supply.keep, supply.most
+        state["armed"] |= 1 << cannon
+        for place in level.sources_of(supply.kind):
+            state["cannons"][cell_at(*place)] |= 1 << cannon
+
+
+def _lay_settings(state: State, level: Match3Level) -> None:
     for goal, amount in level.goals:
         state["asked"][goal] = state["needed"][goal] = amount
     state["only_score"] = [goal for goal, _ in level.goals] == [Goal.SCORE]
     state["colours"], state["moves_left"] = level.colours, level.move_limit
-    state["first_star"] = level.stars[0]
-    states.flags.writeable = False
-    return states
+    state["first_star"], state["fuse"] = level.stars[0], level.fuse
+    state["kinds"] = sum(1 << kind for kind in level.kinds)
+    state["boosters"] = [level.boosters.count(kind) for kind in Kind]
+    makes = [MIXER_OUTPUTS[name] for name in level.mixers.makes]
+    state["mixer_makes"][: len(makes)], state["mixer_choices"] = makes, len(makes)
+    state["mixer_amount"], state["mixer_every"] = level.mixers.amount, level.mixers.every

@@ -1,7 +1,5 @@
-"""Our YAML level format, read and written."""
+"""Reading our YAML level format."""
 
-import textwrap
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -10,32 +8,66 @@ from pydantic import Field, field_validator
 from levelcast.core.documents import Model, read_yaml, suggest, validate
 from levelcast.core.errors import LevelcastError
 from levelcast.core.formats import LEVEL_FORMAT, require_format
-from levelcast.games.match3.elements import COLOURS, Goal, Kind
-from levelcast.games.match3.level import Cell, Match3Level
-from levelcast.games.match3.notation import read_grid, read_piece, write_grid, write_piece
+from levelcast.games.match3.elements import (
+    BOOSTERS,
+    CANNONS,
+    COLOURS,
+    MAX_FUSE,
+    MIXER_OUTPUTS,
+    Goal,
+    Kind,
+)
+from levelcast.games.match3.level import (
+    DEFAULT_FUSE,
+    Board,
+    Match3Level,
+    Mixers,
+    Place,
+    Supply,
+    with_top_spawners,
+)
+from levelcast.games.match3.notation import read_grid, read_piece, read_place, write_place
+from levelcast.games.match3.overlays import OVERLAYS, lay_over
+from levelcast.games.match3.routes import cake_corners
+
+MAX_MOVES = 999
+MAX_BOOSTERS = 100
 
 Amount = Annotated[int, Field(ge=0, le=10**9)]
-Board = list[list[Cell]]
+BoosterCounts = dict[str, Annotated[int, Field(ge=0, le=MAX_BOOSTERS)]]
 
 _GOALS = {goal.name.lower(): goal for goal in Goal}
 
-# Each is a drawing of the board's shape, under its key: the field that it sets, and its marks.
-_OVERLAYS: dict[str, tuple[str, dict[str, int]]] = {
-    "jelly": ("jelly", {"1": 1, "2": 2}),
-    "spawners": ("spawner", {"v": True}),
-}
+
+class SupplyEntry(Model):
+    every: Annotated[int, Field(ge=0, le=10**9)] = 0
+    keep: Amount = 0
+    most: Amount = 0
+
+
+class MixersEntry(Model):
+    makes: Annotated[tuple[str, ...], Field(min_length=1)] = Mixers().makes
+    amount: Annotated[int, Field(ge=0, le=200)] = Mixers().amount
+    every: Annotated[int, Field(ge=1, le=200)] = Mixers().every
 
 
 class LevelFile(Model):
     format: int = LEVEL_FORMAT
     game: Literal["match3"] = "match3"
-    moves: Annotated[int, Field(ge=1, le=999)]
+    moves: Annotated[int, Field(ge=1, le=MAX_MOVES)]
     colours: Annotated[int, Field(ge=2, le=len(COLOURS))]
     goals: Annotated[dict[str, Any], Field(min_length=1)]
     stars: tuple[Amount, Amount, Amount] = (0, 0, 0)
     board: str
     jelly: str | None = None
     spawners: str | None = None
+    exits: str | None = None
+    portals: dict[str, str] = Field(default_factory=dict)
+    conveyors: tuple[str, ...] = ()
+    supply: dict[str, SupplyEntry] = Field(default_factory=dict)
+    fuse: Annotated[int, Field(ge=1, le=MAX_FUSE)] = DEFAULT_FUSE
+    mixers: MixersEntry = MixersEntry()
+    boosters: BoosterCounts = Field(default_factory=dict)
 
     @field_validator("stars")
     @classmethod
@@ -59,41 +91,43 @@ def parse_level(name: str, document: dict[str, Any]) -> Match3Level:
     board = read_grid(file.board, "board", read_piece)
     if file.spawners is None:
         board = with_top_spawners(board)
-    for key in _OVERLAYS:
+    for key in OVERLAYS:
         if (drawing := getattr(file, key)) is not None:
-            _lay_over(board, key, drawing)
+            lay_over(board, key, drawing)
     jelly = sum(cell.jelly for row in board for cell in row)
-    goals = sorted(_read_goal(key, amount, jelly) for key, amount in file.goals.items())
-    cells = tuple(map(tuple, board))
-    return Match3Level(name, file.moves, file.colours, tuple(goals), file.stars, cells)
+    goals = dict(_read_goal(key, amount, jelly) for key, amount in file.goals.items())
+    for made in file.mixers.makes:
+        _look_up(MIXER_OUTPUTS, made, "mixers.makes")
+    makes = tuple(made for made in MIXER_OUTPUTS if made in file.mixers.makes)
+    level = Match3Level(
+        id=name,
+        move_limit=file.moves,
+        colours=file.colours,
+        goals=tuple(sorted(goals.items())),
+        stars=file.stars,
+        board=tuple(map(tuple, board)),
+        portals=_read_portals(file.portals, board),
+        conveyors=_read_conveyors(file.conveyors, board),
+        supplies=_read_supplies(file.supply, Goal.INGREDIENTS in goals),
+        fuse=file.fuse,
+        mixers=Mixers(makes, file.mixers.amount, file.mixers.every),
+        boosters=read_boosters(file.boosters),
+    )
+    _require_whole_cakes(level)
+    return level
 
 
-def with_top_spawners(board: Board) -> Board:
-    """The board with spawners only where they are by default: in each column's top cell."""
-    result = [[cell._replace(spawner=False) for cell in row] for row in board]
-    for column in range(len(board[0])):
-        for row in result:
-            if row[column].kind != Kind.HOLE:
-                row[column] = row[column]._replace(spawner=True)
-                break
-    return result
+def read_boosters(counts: dict[str, int]) -> tuple[Kind, ...]:
+    kinds = {_look_up(BOOSTERS, name, "boosters"): count for name, count in counts.items()}
+    return tuple(kind for kind in sorted(kinds) for _ in range(kinds[kind]))
 
 
-def _lay_over(board: Board, key: str, drawing: str) -> None:
-    field, marks = _OVERLAYS[key]
-
-    def read_mark(word: str) -> int:
-        if word not in (".", "#", *marks):
-            raise ValueError(f"Use {' or '.join(marks)}, or . for none")
-        return marks.get(word, 0)
-
-    for row, values in enumerate(read_grid(drawing, key, read_mark, (len(board), len(board[0])))):
-        for column, value in enumerate(values):
-            if value and board[row][column].kind == Kind.HOLE:
-                place = f"{key} row {row + 1}, column {column + 1}"
-                raise LevelcastError("the board has no cell here", place=place, remedy="Write #")
-            changes: dict[str, Any] = {field: value}
-            board[row][column] = board[row][column]._replace(**changes)
+def _look_up(known: dict[str, Any], name: str, place: str) -> Any:
+    if name not in known:
+        raise LevelcastError(
+            f"unknown name {name!r}", place=place, remedy=suggest(name, list(known))
+        )
+    return known[name]
 
 
 def _read_goal(key: str, amount: Any, jelly: int) -> tuple[Goal, int]:
@@ -110,31 +144,61 @@ def _read_goal(key: str, amount: Any, jelly: int) -> tuple[Goal, int]:
     return _GOALS[key], amount
 
 
-def level_text(level: Match3Level) -> str:
-    jelly = sum(cell.jelly for _, cell in level.cells())
-    lines = [f"format: {LEVEL_FORMAT}", "game: match3", f"moves: {level.move_limit}"]
-    lines += [f"colours: {level.colours}", "goals:"]
-    for goal, amount in level.goals:
-        shown = "all" if (goal, amount) == (Goal.JELLY, jelly) else amount
-        lines.append(f"  {goal.name.lower()}: {shown}")
-    lines += [f"stars: {list(level.stars)}", _drawing(level, "board", write_piece)]
-    board = [list(row) for row in level.board]
-    for key, (field, _) in _OVERLAYS.items():
-        if field == "spawner":
-            needed = board != with_top_spawners(board)
-        else:
-            needed = any(getattr(cell, field) for _, cell in level.cells())
-        if needed:
-            lines.append(_drawing(level, key, _mark_writer(key)))
-    return "\n".join(lines) + "\n"
+def _read_places(names: list[str], key: str, board: Board) -> list[Place]:
+    """Cells of the board, none of them twice."""
+    places: list[Place] = []
+    for name in names:
+        try:
+            row, column = place = read_place(name)
+        except ValueError as error:
+            raise LevelcastError(f"cannot read {name!r}", place=key, remedy=str(error)) from None
+        if row >= len(board) or column >= len(board[0]) or board[row][column].kind == Kind.HOLE:
+            raise LevelcastError(f"the board has no cell {name}", place=key, remedy="Name another")
+        if place in places:
+            raise LevelcastError(f"{name} is used twice", place=key, remedy="Keep one of the two")
+        places.append(place)
+    return places
 
 
-def _mark_writer(key: str) -> Callable[[Cell], str]:
-    field, marks = _OVERLAYS[key]
-    words = {value: word for word, value in marks.items()}
-    return lambda cell: "#" if cell.kind == Kind.HOLE else words.get(getattr(cell, field), ".")
+def _read_portals(portals: dict[str, str], board: Board) -> tuple[tuple[Place, Place], ...]:
+    entries = _read_places(list(portals), "portals", board)
+    exits = _read_places(list(portals.values()), "portals", board)
+    return tuple(sorted(zip(entries, exits, strict=True)))
 
 
-def _drawing(level: Match3Level, key: str, write: Callable[[Cell], str]) -> str:
-    grid = write_grid(map(write, row) for row in level.board)
-    return f"{key}: |\n{textwrap.indent(grid, '  ')}"
+def _read_conveyors(conveyors: tuple[str, ...], board: Board) -> tuple[tuple[Place, ...], ...]:
+    for row, column in _read_places(" ".join(conveyors).split(), "conveyors", board):
+        if board[row][column].kind in (Kind.CAKE, Kind.MIXER):
+            problem = (
+                f"{write_place((row, column))} holds a cake bomb or a mixer, which cannot ride"
+            )
+            raise LevelcastError(problem, place="conveyors", remedy="Move it off the conveyor")
+    loops = []
+    for names in filter(str.split, conveyors):
+        loop = [read_place(name) for name in names.split()]
+        start = loop.index(min(loop))  # where a loop is written from changes nothing
+        loops.append(tuple(loop[start:] + loop[:start]))
+    return tuple(sorted(loops))
+
+
+def _read_supplies(entries: dict[str, SupplyEntry], ingredients: bool) -> tuple[Supply, ...]:
+    supplies = {
+        kind: Supply(kind, entry.every, entry.keep, entry.most)
+        for name, entry in entries.items()
+        if (kind := _look_up(CANNONS, name, "supply"))
+    }
+    if ingredients:  # while any is owed, at least one is on the board
+        supply = supplies.get(Kind.INGREDIENT, Supply(Kind.INGREDIENT))
+        supplies[Kind.INGREDIENT] = supply._replace(keep=max(1, supply.keep))
+    return tuple(sorted(supply for supply in supplies.values() if supply.every or supply.keep))
+
+
+def _require_whole_cakes(level: Match3Level) -> None:
+    whole = cake_corners(level)
+    for (row, column), cell in level.cells():
+        if cell.kind == Kind.CAKE and (row, column) not in whole:
+            raise LevelcastError(
+                "this quarter of a cake bomb lacks the other three",
+                place=f"board row {row + 1}, column {column + 1}",
+                remedy="Draw a cake bomb as a 2×2 block of Q",
+            )

@@ -1,42 +1,78 @@
-"""Boards as text: one word per cell, such as `.`, `r`, `bW` or `F3`."""
+"""Boards as text: one word per cell, such as `.`, `r`, `bW`, `F3` or `@+L`."""
 
 import re
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from levelcast.core.errors import LevelcastError
-from levelcast.games.match3.elements import COLOURED, COLOURS, ELEMENTS, MAX_SIDE, Kind
-from levelcast.games.match3.level import Cell
+from levelcast.games.match3.elements import (
+    CANNONS,
+    COLOURED,
+    COLOURS,
+    ELEMENTS,
+    MAX_FUSE,
+    MAX_SIDE,
+    Cover,
+    Kind,
+)
+from levelcast.games.match3.level import Cell, Place
 
 T = TypeVar("T")
 
 _INITIALS = "".join(colour[0] for colour in COLOURS)
 _KINDS = {element.glyph: kind for kind, element in ELEMENTS.items() if element.glyph}
-_WORD = re.compile(rf"(?P<colour>[{_INITIALS}])?(?P<glyph>[^0-9])?(?P<layers>[0-9])?")
+_COVERS = {"": Cover.NONE, "+L": Cover.LOCK, "+M": Cover.MARMALADE}
+_COVERS |= {f"+C{layers}": Cover[f"CHEST_{layers}"] for layers in range(1, 6)}
+_COVER_WORDS = {cover: word for word, cover in _COVERS.items()}
+_CANNON_GLYPHS = {ELEMENTS[kind].glyph: kind for kind in CANNONS.values()}
+_WORD = re.compile(rf"([{_INITIALS}]?)([^0-9+]?)([0-9]{{0,3}})(\+.*)?")
 
 
 def read_piece(word: str) -> Cell:
     parts = _WORD.fullmatch(word)
-    kind = _KINDS.get(parts["glyph"] or ".") if parts else None
-    if parts is None or kind is None:
+    initial, glyph, number, cover = parts.groups("") if parts else ("", "unknown", "", "")
+    kind = _KINDS.get(glyph or ".")
+    if kind is None:
         raise ValueError(f"Use one of {' '.join(_KINDS)}, or a colour: {' '.join(_INITIALS)}")
     element, name = ELEMENTS[kind], spoken(kind.name).capitalize()
-    if parts["colour"] and not element.traits & COLOURED:
+    if initial and not element.traits & COLOURED:
         raise ValueError(f"{name} has no colour: remove the letter")
-    layers = int(parts["layers"] or min(1, element.layers))
-    if parts["layers"] and not 1 <= layers <= element.layers:
-        raise ValueError(
-            f"{name} has {f'1 to {element.layers}' if element.layers else 'no'} layers"
-        )
-    colour = _INITIALS.index(parts["colour"]) + 1 if parts["colour"] else 0
-    return Cell(kind, colour, layers)
+    most, unit = (MAX_FUSE, "moves") if kind == Kind.BOMB else (element.layers, "layers")
+    if number and not 1 <= int(number) <= most:
+        raise ValueError(f"{name} has {f'1 to {most}' if most else 'no'} {unit}")
+    if cover not in _COVERS or (cover and kind in (Kind.HOLE, Kind.EMPTY)):
+        raise ValueError("A piece may be covered by +L, +M, or +C1 to +C5")
+    colour = _INITIALS.index(initial) + 1 if initial else 0
+    return Cell(kind, colour, int(number or element.usual_layers), _COVERS[cover])
 
 
 def write_piece(cell: Cell) -> str:
     element = ELEMENTS[cell.kind]
     colour = _INITIALS[cell.colour - 1] if cell.colour else ""
     glyph = "" if colour and cell.kind == Kind.CANDY else element.glyph
-    return f"{colour}{glyph}{cell.layers if element.layers else ''}"
+    number = cell.layers if cell.layers or element.layers else ""
+    return f"{colour}{glyph}{number}{_COVER_WORDS[cell.cover]}"
+
+
+def read_cannons(word: str) -> tuple[Kind, ...]:
+    if not set(word) <= set(_CANNON_GLYPHS):
+        raise ValueError(f"Use v, or for a cannon any of {' '.join(_CANNON_GLYPHS)}, or . for none")
+    return tuple(sorted({_CANNON_GLYPHS[glyph] for glyph in word}))
+
+
+def write_cannons(cannons: tuple[Kind, ...]) -> str:
+    return "".join(ELEMENTS[kind].glyph for kind in cannons)
+
+
+def read_place(name: str) -> Place:
+    """A cell named as in a spreadsheet: A1 is at the top left, and B1 to its right."""
+    if not re.fullmatch("[A-Za-z][1-9][0-9]?", name):
+        raise ValueError("Name a cell by its column's letter and its row's number, such as B3")
+    return int(name[1:]) - 1, ord(name[0].upper()) - ord("A")
+
+
+def write_place(place: Place) -> str:
+    return f"{chr(ord('A') + place[1])}{place[0] + 1}"
 
 
 def read_grid(

@@ -1,60 +1,113 @@
 """Between the engine's records and the named layers and counters that others see."""
 
+import functools
+
 import numpy as np
 
 from levelcast.games.interface import Counter, Layer, Observation
-from levelcast.games.match3.elements import COLOURS, Goal, Kind
-from levelcast.games.match3.engine.state import (
-    COLOUR_BIT,
-    COLOUR_NUMBER,
-    TRAITS,
-    board_view,
-)
+from levelcast.games.match3.elements import COLOURS, ELEMENTS, Cover, Goal, Kind
+from levelcast.games.match3.engine.state import COLOUR_BIT, COLOUR_NUMBER, TRAITS, board_view
 from levelcast.games.match3.level import Match3Level
+
+LONGEST_SHOWN_FUSE = 10
+_DIRECTIONS = {(-1, 0): 1, (0, 1): 2, (1, 0): 3, (0, -1): 4}
+_JUMP = 5
 
 LAYERS = (
     Layer("colour", len(COLOURS) + 1, interchangeable=True),
     Layer("kind", len(Kind)),
     Layer("layers", 6),
+    Layer("cover", len(Cover)),
     Layer("jelly", 3),
+    Layer("fuse", LONGEST_SHOWN_FUSE + 1),
     Layer("wanted", 2, logged=False),  # of a colour that an order still needs
+    Layer("cannon", 2, logged=False),
+    Layer("exit", 2, logged=False),
+    Layer("portal", 4, logged=False),  # 1 for an entry, plus 2 for an exit
+    Layer("conveyor", _JUMP + 1, logged=False),
 )
 COUNTERS = (
     Counter("moves_left"),
     *(Counter(f"{goal.name.lower()}_needed", is_goal=True) for goal in Goal),
 )
 
-_FIELDS = {"kind": "kind", "layers": "count", "jelly": "jelly"}
+_HAS_LAYERS = np.array([ELEMENTS[kind].layers > 0 for kind in Kind], np.uint8)
 _COLOUR_GOALS = slice(Goal.BLUE, Goal.YELLOW + 1)
 
 
 def observe(states: np.ndarray, level: Match3Level) -> Observation:
-    colour = board_view(states, "colour", level.shape).copy()
-    layers = {"colour": COLOUR_NUMBER.take(colour)}
-    for name, field in _FIELDS.items():
-        layer = board_view(states, field, level.shape).copy()
-        if layer.any():
-            layers[name] = layer
-    wanted = (states["needed"][:, _COLOUR_GOALS] > 0) @ COLOUR_BIT[1:]
-    if wanted.any():
-        layers["wanted"] = (colour & wanted[:, None, None] != 0).view(np.uint8)
+    def read(field: str) -> np.ndarray:
+        return board_view(states, field, level.shape).copy()
+
+    colour, kind = read("colour"), read("kind")
+    layers = {"kind": kind}
+    for name in _varying_layers(level):
+        if name == "layers":
+            layers[name] = read("count") * _HAS_LAYERS.take(kind)
+        elif name == "fuse":
+            layers[name] = np.minimum(read("count"), LONGEST_SHOWN_FUSE) * (kind == Kind.BOMB)
+        elif name == "wanted":
+            wanted = (states["needed"][:, _COLOUR_GOALS] > 0) @ COLOUR_BIT[1:]
+            layers[name] = (colour & wanted[:, None, None] != 0).view(np.uint8)
+        else:
+            layers[name] = read(name)
+    layers["colour"] = COLOUR_NUMBER.take(colour)
+    for name, layer in _fixed_layers(level).items():
+        layers[name] = np.repeat(layer[None], len(states), axis=0)
     counters = {"moves_left": states["moves_left"].astype(np.int32)}
     for goal, _ in level.goals:
         counters[f"{goal.name.lower()}_needed"] = states["needed"][:, goal].copy()
     return Observation(layers, counters)
 
 
+@functools.lru_cache(maxsize=64)
+def _varying_layers(level: Match3Level) -> list[str]:
+    cells = [cell for _, cell in level.cells()]
+    possible = {
+        "layers": any(ELEMENTS[kind].layers for kind in level.kinds),
+        "cover": Kind.MIXER in level.kinds or any(cell.cover for cell in cells),
+        "jelly": any(cell.jelly for cell in cells),
+        "fuse": Kind.BOMB in level.kinds,
+        "wanted": any(Goal.BLUE <= goal <= Goal.YELLOW for goal, _ in level.goals),
+    }
+    return [name for name, can_occur in possible.items() if can_occur]
+
+
+@functools.lru_cache(maxsize=64)
+def _fixed_layers(level: Match3Level) -> dict[str, np.ndarray]:
+    cannon, exit_, portal, conveyor = np.zeros((4, *level.shape), np.uint8)
+    for place, cell in level.cells():
+        cannon[place], exit_[place] = bool(cell.cannons), cell.exit
+    for entry, arrival in level.portals:
+        portal[entry] += 1
+        portal[arrival] += 2
+    for loop in level.conveyors:
+        for place, onward in zip(loop, loop[1:] + loop[:1], strict=True):
+            conveyor[place] = _DIRECTIONS.get((onward[0] - place[0], onward[1] - place[1]), _JUMP)
+    layers = {"cannon": cannon, "exit": exit_, "portal": portal, "conveyor": conveyor}
+    return {name: layer for name, layer in layers.items() if layer.any()}
+
+
 def overwrite(states: np.ndarray, level: Match3Level, stored: Observation) -> None:
     """Put stored states into records that hold the level."""
-    board_view(states, "colour", level.shape)[:] = COLOUR_BIT.take(stored.layers.get("colour", 0))
-    holes = board_view(states[:1], "kind", level.shape) == Kind.HOLE
-    for name, field in _FIELDS.items():
-        board_view(states, field, level.shape)[:] = stored.layers.get(name, 0)
+    nothing = np.zeros((1, *level.shape), np.uint8)
     # The level, not the log, says where the cells are.
-    board_view(states, "kind", level.shape)[:, holes.any(axis=0)] = Kind.HOLE
-    board_view(states, "colour", level.shape)[:, holes.any(axis=0)] = 0
-    kinds = board_view(states, "kind", level.shape)
-    board_view(states, "traits", level.shape)[:] = TRAITS.take(kinds)
+    exists = board_view(states[:1], "kind", level.shape) != Kind.HOLE
+    colour, kind, layers, cover, jelly, fuse = (
+        stored.layers.get(layer.name, nothing) * exists for layer in LAYERS if layer.logged
+    )
+    kind = np.where(exists, kind, np.uint8(Kind.HOLE))
+    colour = COLOUR_BIT.take(colour)
+    fields = {
+        "colour": colour,
+        "kind": kind,
+        "count": np.where(kind == Kind.CHAMELEON, colour, layers + fuse),
+        "cover": cover,
+        "jelly": jelly,
+        "traits": TRAITS.take(cover * np.uint8(len(Kind)) + kind),
+    }
+    for field, values in fields.items():
+        board_view(states, field, level.shape)[:] = values
     # A move was made from each state, so at least one was left.
     states["moves_left"] = np.maximum(1, stored.counters.get("moves_left", 0))
     for goal, _ in level.goals:

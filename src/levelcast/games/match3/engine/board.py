@@ -3,16 +3,21 @@
 import numpy as np
 
 from levelcast.core.compiled import helper
-from levelcast.games.match3.elements import FALLS, Kind
+from levelcast.games.match3.elements import COLOURED, FALLS, Kind
 from levelcast.games.match3.engine.state import (
     COLOUR_NUMBER,
     DOWN,
+    FIRST,
     GOAL_OF_KIND,
+    LAST,
     MAX_BLASTS,
+    NOWHERE,
     RIGHT,
     TRAITS,
     State,
 )
+
+PROMISED = 2  # in `vacated`
 
 
 @helper
@@ -34,7 +39,28 @@ def put(state: State, cell: int, kind: int, colour: int, count: int) -> None:
     state.kind[cell] = kind
     state.colour[cell] = colour
     state.count[cell] = count
-    state.traits[cell] = TRAITS[wide(kind)]
+    state.traits[cell] = TRAITS[0, wide(kind)]
+
+
+@helper
+def set_cover(state: State, cell: int, cover: int) -> None:
+    state.cover[cell] = cover
+    state.traits[cell] = TRAITS[state.cover[cell], state.kind[cell]]
+    disturb(state, cell)
+
+
+@helper
+def may_hold(state: State, kind: Kind) -> bool:
+    """Whether the level can ever have this kind, so that a mechanic it lacks costs nothing."""
+    return state.kinds >> kind.value & 1 != 0
+
+
+@helper
+def count_kind(state: State, kind: int) -> int:
+    found, wanted = np.uint8(0), np.uint8(kind)
+    for cell in range(FIRST, LAST):
+        found = np.uint8(found + (state.kind[cell] == wanted))
+    return wide(found)
 
 
 @helper
@@ -81,6 +107,58 @@ def is_wanted(state: State, cell: int) -> bool:
 def is_loose(state: State, cell: int) -> bool:
     """Whether the cell holds a piece that can fall and be swapped."""
     return state.traits[cell] & FALLS != 0
+
+
+@helper
+def is_plain(state: State, cell: int) -> bool:
+    """Whether the cell holds an uncovered candy that is nothing more."""
+    return state.kind[cell] == Kind.CANDY and is_loose(state, cell)
+
+
+@helper
+def pick_listed(state: State, size: int) -> int:
+    """One of the first `size` cells in `choices`, or NOWHERE if there are none."""
+    return wide(state.choices[roll(state, size)]) if size else NOWHERE
+
+
+@helper
+def pick_plain(state: State) -> int:
+    """A random plain candy that is not on a conveyor, or NOWHERE."""
+    size = 0
+    for index in range(state.cell_count):
+        cell = wide(state.cells[index])
+        state.choices[size] = cell
+        size += is_plain(state, cell) and not state.on_belt[cell]
+    return pick_listed(state, size)
+
+
+@helper
+def create(state: State, cell: int, kind: int, colour: int, layers: int) -> None:
+    """Put a new piece in the cell, which takes the colour only if its kind has one."""
+    count = layers
+    if kind == Kind.BOMB:
+        count = state.fuse
+    elif kind == Kind.CHAMELEON:
+        count = random_colour(state, colour)
+    put(state, cell, kind, colour if TRAITS[0, kind] & COLOURED else 0, count)
+
+
+@helper
+def promise(state: State, cell: int, kind: int, colour: int, layers: int) -> None:
+    """Reserve an emptied cell for a piece that appears once this round's blasts are over."""
+    state.vacated[cell] = PROMISED
+    for column, value in enumerate((cell, kind, colour, layers)):
+        state.made[state.made_count, column] = value
+    state.made_count += 1
+
+
+@helper
+def keep_promises(state: State) -> None:
+    for index in range(state.made_count):
+        made = state.made
+        cell, kind = wide(made[index, 0]), wide(made[index, 1])
+        create(state, cell, kind, wide(made[index, 2]), wide(made[index, 3]))
+    state.made_count = 0
 
 
 @helper

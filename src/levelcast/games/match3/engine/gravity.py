@@ -2,21 +2,35 @@
 
 from levelcast.core.compiled import helper
 from levelcast.games.match3.elements import Kind
-from levelcast.games.match3.engine.board import disturb, exchange, is_loose, roll, wide
+from levelcast.games.match3.engine.board import count_kind, disturb, exchange, is_loose, roll, wide
+from levelcast.games.match3.engine.mechanics import cannons, ingredients, portals
 from levelcast.games.match3.engine.refill import refill
-from levelcast.games.match3.engine.state import DOWN, FIRST, LAST, RIGHT, State
+from levelcast.games.match3.engine.state import DOWN, NOWHERE, RIGHT, State
+
+MAX_SWEEPS = 100  # only a portal that leads back above a slope keeps pieces sliding this long
 
 
 @helper
 def settle(state: State) -> None:
     """Let pieces fall straight, then slide into gaps that nothing feeds, until all is still."""
-    while True:
-        for chute in range(state.chute_count):
-            if state.unsettled[chute]:
-                state.unsettled[chute] = False
-                _fall(state, chute)
-        if not _has_gap(state) or not _slide(state):
+    first = 0
+    if state.armed:
+        cannons.take_stock(state)
+        first = roll(state, state.chute_count)  # or the leftmost cannon would always fire first
+    for turn in range(first, first + state.chute_count):
+        _drain(state, turn if turn < state.chute_count else turn - state.chute_count)
+    for _ in range(MAX_SWEEPS):
+        if not count_kind(state, wide(Kind.EMPTY)) or not _slide(state):
             return
+
+
+@helper
+def _drain(state: State, chute: int) -> None:
+    while state.unsettled[chute]:
+        state.unsettled[chute] = False
+        if state.loop_bottom[chute] != NOWHERE:
+            portals.cut_loop(state, chute)
+        _fall(state, chute)
 
 
 @helper
@@ -27,6 +41,8 @@ def _fall(state: State, chute: int) -> None:
         cell = wide(state.chute_cells[index])
         if is_loose(state, cell):
             if landing != index:
+                if state.kind[cell] == Kind.INGREDIENT:
+                    landing = ingredients.resting_place(state, index, landing)
                 exchange(state, cell, wide(state.chute_cells[landing]))
             landing += 1
         elif state.kind[cell] != Kind.EMPTY:
@@ -40,30 +56,33 @@ def _fall(state: State, chute: int) -> None:
 @helper
 def _top_up(state: State, landing: int, spawner: int) -> None:
     for index in range(landing, spawner + 1):
-        refill(state, wide(state.chute_cells[index]))
-
-
-@helper
-def _has_gap(state: State) -> bool:
-    found = False
-    for cell in range(FIRST, LAST):
-        found |= state.kind[cell] == Kind.EMPTY
-    return found
+        source = wide(state.chute_cells[spawner])
+        if not refill(state, source, wide(state.chute_cells[index])):
+            disturb(state, source)
+            return
 
 
 @helper
 def _slide(state: State) -> bool:
-    """Slide one piece diagonally into the highest gap that can take one."""
+    """Slide a piece diagonally into each gap that can take one, from the top down."""
+    slid = False
     for index in range(state.cell_count):
         gap = wide(state.cells[index])
         if state.kind[gap] != Kind.EMPTY:
             continue
         left, right = gap - DOWN - RIGHT, gap - DOWN + RIGHT
-        from_left, from_right = is_loose(state, left), is_loose(state, right)
+        from_left, from_right = _can_slide(state, left), _can_slide(state, right)
         if from_left or from_right:
             source = left if from_left and not (from_right and roll(state, 2)) else right
             exchange(state, source, gap)
-            disturb(state, source)
-            disturb(state, gap)
-            return True
-    return False
+            for cell in (gap, source):
+                disturb(state, cell)
+                _drain(state, wide(state.chute_of[cell]))
+            slid = True
+    return slid
+
+
+@helper
+def _can_slide(state: State, source: int) -> bool:
+    leaving = state.exit[source] and state.kind[source] == Kind.INGREDIENT
+    return is_loose(state, source) and not leaving

@@ -3,9 +3,22 @@
 from enum import IntEnum
 
 from levelcast.core.compiled import helper
-from levelcast.games.match3.elements import BRITTLE, Kind
+from levelcast.games.match3.elements import BRITTLE, COLOURED, IMMUNE, SPECIAL, Kind
 from levelcast.games.match3.engine.board import credit_piece, vacate, wide
-from levelcast.games.match3.engine.mechanics import frosting, jelly, specials
+from levelcast.games.match3.engine.mechanics import (
+    blockers,
+    bombs,
+    cake,
+    chocolate,
+    covers,
+    fish,
+    jelly,
+    mixers,
+    specials,
+    surprises,
+    ufos,
+    wheels,
+)
 from levelcast.games.match3.engine.state import DOWN, RIGHT, State
 
 BLAST_POINTS = 60
@@ -19,20 +32,60 @@ class Cause(IntEnum):
 
 @helper
 def hit(state: State, cell: int, cause: Cause) -> None:
-    kind = wide(state.kind[cell])
-    if kind == Kind.EMPTY:
-        if not state.vacated[cell]:
-            jelly.wipe(state, cell)
-    elif kind == Kind.FROSTING:
-        frosting.hit(state, cell)
-    elif kind != Kind.HOLE and kind != Kind.PRIMED:
+    kind, traits = wide(state.kind[cell]), state.traits[cell]
+    if traits & IMMUNE:
+        return
+    if state.cover[cell]:
+        covers.free(state, cell)
+    elif traits & (COLOURED | SPECIAL):
+        colour = wide(state.colour[cell])
         credit_piece(state, cell)
         vacate(state, cell)
         jelly.wipe(state, cell)
         if cause == Cause.BLAST:
             state.score += BLAST_POINTS
         if kind != Kind.CANDY:
-            specials.fire(state, cell, kind)
+            _after_removal(state, cell, kind, colour)
+    elif kind != Kind.EMPTY:
+        _hit_blocker(state, cell, kind)
+    elif not state.vacated[cell]:
+        jelly.wipe(state, cell)
+
+
+@helper
+def _after_removal(state: State, cell: int, kind: int, colour: int) -> None:
+    if kind == Kind.FISH:
+        fish.release(state, cell, wide(fish.SCHOOL), wide(Kind.CANDY))
+    elif kind == Kind.COCONUT_WHEEL:
+        wheels.launch_anywhere(state, cell)
+    elif kind == Kind.UFO:
+        ufos.launch(state)
+    elif kind == Kind.BOMB:
+        bombs.defuse(state)
+    elif kind == Kind.KEY:
+        covers.turn_key(state)
+    elif kind == Kind.MYSTERY:
+        surprises.open_mystery(state, cell, colour)
+    elif kind == Kind.LUCKY:
+        surprises.open_lucky(state, cell, colour)
+    else:
+        specials.fire(state, cell, kind)
+
+
+@helper
+def _hit_blocker(state: State, cell: int, kind: int) -> None:
+    if kind == Kind.CAKE:
+        cake.hit(state, cell)
+    elif kind == Kind.BOBBER:
+        fish.release(state, cell, wide(1), wide(Kind.CANDY))
+    else:
+        gone = blockers.chip(state, cell)
+        if kind == Kind.CHOCOLATE:
+            chocolate.note_removal(state)
+        elif kind == Kind.MIXER:
+            mixers.interrupt(state, cell, gone)
+        elif kind == Kind.POPCORN and gone:
+            blockers.pop(state, cell)
 
 
 @helper

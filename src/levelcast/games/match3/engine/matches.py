@@ -3,8 +3,8 @@
 import numpy as np
 
 from levelcast.core.compiled import helper
-from levelcast.games.match3.elements import Kind
-from levelcast.games.match3.engine.board import put, wide
+from levelcast.games.match3.elements import COLOURED, Kind
+from levelcast.games.match3.engine.board import PROMISED, promise, wide
 from levelcast.games.match3.engine.hits import Cause, hit_matched
 from levelcast.games.match3.engine.state import DOWN, FIRST, LAST, NOWHERE, RIGHT, State
 
@@ -15,7 +15,7 @@ IN_ROW, IN_COLUMN, GATHERED = 1, 2, 4
 def mark_lines(state: State) -> bool:
     """Mark every cell that lies in a line of three; says whether there is any."""
     for cell in range(FIRST, LAST):
-        state.matchable[cell] = state.colour[cell]
+        state.matchable[cell] = state.colour[cell] * (state.traits[cell] & COLOURED != 0)
     colour, found = state.matchable, np.uint8(0)
     for cell in range(FIRST, LAST):
         left, right = colour[cell - RIGHT], colour[cell + RIGHT]
@@ -71,6 +71,8 @@ def _clear_group(state: State, start: int, first: int, second: int) -> None:
     state.score += (60 if size == 3 else 120 if size == 4 else 200) * state.depth
     state.match_number = state.match_number % 255 + 1
     for index in range(size):
+        state.nudged_by[state.group[index]] = state.match_number
+    for index in range(size):
         hit_matched(state, wide(state.group[index]), Cause.MATCH)
     if size == 3:
         return
@@ -80,7 +82,7 @@ def _clear_group(state: State, start: int, first: int, second: int) -> None:
         cell = wide(state.group[index])
         swapped = cell in (first, second)
         claim = 3 if swapped else 2 if cell == crossing else 1 if index == size // 2 else 0
-        if claim > best and state.kind[cell] == Kind.EMPTY:
+        if claim > best and state.kind[cell] == Kind.EMPTY and state.vacated[cell] != PROMISED:
             site, best = cell, claim
     if site == NOWHERE:
         return
@@ -94,16 +96,4 @@ def _clear_group(state: State, start: int, first: int, second: int) -> None:
             # In a cascade there is no swap, so the stripes lie across the line as most swaps do.
             sideways = second - first == RIGHT if best == 3 else state.in_line[site] & IN_ROW == 0
             kind = Kind.STRIPED_ROW if sideways else Kind.STRIPED_COLUMN
-    state.made[state.made_count, 0] = site
-    state.made[state.made_count, 1] = kind
-    state.made[state.made_count, 2] = colour
-    state.made_count += 1
-
-
-@helper
-def place_made_specials(state: State) -> None:
-    """Done after the blasts, so that a match cannot destroy the special that it makes."""
-    for index in range(state.made_count):
-        site, kind, colour = state.made[index, 0], state.made[index, 1], state.made[index, 2]
-        put(state, wide(site), wide(kind), wide(colour), 0)
-    state.made_count = 0
+    promise(state, site, kind.value, colour, wide(0))

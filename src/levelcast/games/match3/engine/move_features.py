@@ -6,24 +6,86 @@ import numpy as np
 
 from levelcast.core.compiled import entry_point, helper
 from levelcast.games.capabilities import MoveFeature
-from levelcast.games.match3.elements import BRITTLE, SPECIAL, WILD, Goal
+from levelcast.games.match3.elements import (
+    BRITTLE,
+    MAX_SIDE,
+    SPECIAL,
+    STOPS_BEAM,
+    WILD,
+    Cover,
+    Goal,
+    Kind,
+)
 from levelcast.games.match3.engine.board import is_wanted, wide
-from levelcast.games.match3.engine.state import DOWN, RIGHT, State
+from levelcast.games.match3.engine.state import BORDER, DOWN, RIGHT, State
 from levelcast.games.match3.engine.swaps import cells_of
 
-MOVE_FEATURES = (
-    MoveFeature("matched", 9, appeal=0.1),
-    MoveFeature("makes_striped", 2, appeal=1.2),
-    MoveFeature("makes_wrapped", 2, appeal=1.4),
-    MoveFeature("makes_colour_bomb", 2, appeal=2.6),
-    MoveFeature("fires_specials", 3, appeal=0.7),
-    MoveFeature("combines_specials", 2, appeal=3.2),
-    MoveFeature("uses_wild", 2, appeal=1.6),
-    MoveFeature("jelly", 7, appeal=0.45),
-    MoveFeature("blockers", 7, appeal=0.4),
-    MoveFeature("wanted", 7, appeal=0.3),
-)
-Feature = IntEnum("Feature", [each.name.upper() for each in MOVE_FEATURES], start=0)  # type: ignore[misc]
+
+class Feature(IntEnum):
+    MATCHED = 0
+    MAKES_STRIPED = 1
+    MAKES_WRAPPED = 2
+    MAKES_COLOUR_BOMB = 3
+    FIRES_SPECIALS = 4
+    COMBINES_SPECIALS = 5
+    USES_WILD = 6  # a colour bomb, coconut wheel or UFO with a candy
+    JELLY = 7
+    BLOCKERS = 8  # frosting and swirls beside the match
+    WANTED = 9  # pieces that an order needs
+    IN_BLAST = 10  # jelly, popcorn and other blockers that the fired specials reach
+    FREES = 11  # locks and marmalade
+    CHOCOLATE = 12
+    MACHINES = 13  # cake bombs, mixers and bobbers
+    BOMB_URGENCY = 14  # higher as the fuse of a matched bomb runs down
+    KEYS = 15
+    SURPRISES = 16  # mystery and lucky candies
+    CHAMELEONS = 17
+    LOWERS_INGREDIENTS = 18  # cells cleared beneath one, through portals too
+    ON_CONVEYOR = 19
+    UNDER_CANNON = 20
+
+
+# For each: the number of values, and its appeal to a typical synthetic player.
+_SCALES = {
+    Feature.MATCHED: (9, 0.1),
+    Feature.MAKES_STRIPED: (2, 1.2),
+    Feature.MAKES_WRAPPED: (2, 1.4),
+    Feature.MAKES_COLOUR_BOMB: (2, 2.6),
+    Feature.FIRES_SPECIALS: (3, 0.7),
+    Feature.COMBINES_SPECIALS: (2, 3.2),
+    Feature.USES_WILD: (2, 1.6),
+    Feature.JELLY: (7, 0.45),
+    Feature.BLOCKERS: (7, 0.4),
+    Feature.WANTED: (7, 0.3),
+    Feature.IN_BLAST: (9, 0.2),
+    Feature.FREES: (4, 0.5),
+    Feature.CHOCOLATE: (4, 0.9),
+    Feature.MACHINES: (4, 0.6),
+    Feature.BOMB_URGENCY: (7, 0.6),
+    Feature.KEYS: (3, 1.3),
+    Feature.SURPRISES: (3, 0.5),
+    Feature.CHAMELEONS: (3, 0.1),
+    Feature.LOWERS_INGREDIENTS: (6, 0.8),
+    Feature.ON_CONVEYOR: (4, 0.0),
+    Feature.UNDER_CANNON: (4, 0.0),
+}
+MOVE_FEATURES = tuple(MoveFeature(feature.name.lower(), *_SCALES[feature]) for feature in Feature)
+
+# The feature that a piece adds to when it is matched or, for a blocker, when a match is beside it.
+_NO_FEATURE = len(Feature)
+_KIND_FEATURES = {
+    Kind.FROSTING: Feature.BLOCKERS,
+    Kind.SWIRL: Feature.BLOCKERS,
+    Kind.CHOCOLATE: Feature.CHOCOLATE,
+    Kind.CAKE: Feature.MACHINES,
+    Kind.MIXER: Feature.MACHINES,
+    Kind.BOBBER: Feature.MACHINES,
+    Kind.KEY: Feature.KEYS,
+    Kind.MYSTERY: Feature.SURPRISES,
+    Kind.LUCKY: Feature.SURPRISES,
+    Kind.CHAMELEON: Feature.CHAMELEONS,
+}
+_FEATURE_OF_KIND = np.array([_KIND_FEATURES.get(kind, _NO_FEATURE) for kind in Kind], np.uint8)
 _LARGEST = np.array([feature.size - 1 for feature in MOVE_FEATURES], np.uint8)
 
 
@@ -90,10 +152,60 @@ def _describe_arrival(state: State, source: int, cell: int) -> None:
 def _describe_removal(state: State, piece: int, cell: int) -> None:
     """Tally the piece now at `piece` being matched in `cell`."""
     _add(state, Feature.MATCHED, 1)
-    _add(state, Feature.FIRES_SPECIALS, wide(state.traits[piece] & SPECIAL != 0))
-    _add(state, Feature.WANTED, wide(is_wanted(state, piece)))
-    _add(state, Feature.JELLY, wide(state.jelly[cell] > 0 and state.needed[Goal.JELLY.value] > 0))
+    _add(state, Feature.ON_CONVEYOR, wide(state.on_belt[cell]))
+    if state.cover[piece]:
+        _add(state, Feature.FREES, 1)
+    else:
+        _add(state, Feature.WANTED, wide(is_wanted(state, piece)))
+        _add(state, Feature.JELLY, wide(_has_goal_jelly(state, cell)))
+        if state.kind[piece] != Kind.CANDY:
+            _describe_piece(state, piece, cell)
+        if state.armed:
+            _describe_fall(state, cell)
     for beside in (cell - DOWN, cell - RIGHT, cell + RIGHT, cell + DOWN):
         if state.traits[beside] & BRITTLE:
-            _add(state, Feature.BLOCKERS, 1)
-            _add(state, Feature.WANTED, wide(is_wanted(state, beside)))
+            if state.cover[beside]:
+                _add(state, Feature.FREES, 1)
+            else:
+                state.tally[_FEATURE_OF_KIND[state.kind[beside]]] += 1
+                _add(state, Feature.WANTED, wide(is_wanted(state, beside)))
+
+
+@helper
+def _has_goal_jelly(state: State, cell: int) -> bool:
+    return state.jelly[cell] > 0 and state.needed[Goal.JELLY.value] > 0
+
+
+@helper
+def _describe_piece(state: State, piece: int, cell: int) -> None:
+    kind = state.kind[piece]
+    state.tally[_FEATURE_OF_KIND[kind]] += 1
+    _add(state, Feature.FIRES_SPECIALS, wide(state.traits[piece] & SPECIAL != 0))
+    if kind == Kind.BOMB:
+        _add(state, Feature.BOMB_URGENCY, max(1, 7 - wide(state.count[piece])))
+    elif kind == Kind.STRIPED_ROW:
+        _describe_blast(state, cell - cell % DOWN + BORDER, wide(1), wide(MAX_SIDE))
+    elif kind == Kind.STRIPED_COLUMN:
+        _describe_blast(state, BORDER * DOWN + cell % DOWN, wide(MAX_SIDE), wide(1))
+    elif kind == Kind.WRAPPED:
+        _describe_blast(state, cell - DOWN - RIGHT, wide(3), wide(3))
+
+
+@helper
+def _describe_blast(state: State, corner: int, rows: int, columns: int) -> None:
+    for row in range(rows):
+        for cell in range(corner + row * DOWN, corner + row * DOWN + columns):
+            blocker = state.traits[cell] & (BRITTLE | STOPS_BEAM) or state.cover[cell] == Cover.LOCK
+            _add(state, Feature.IN_BLAST, wide(blocker != 0 or _has_goal_jelly(state, cell)))
+
+
+@helper
+def _describe_fall(state: State, cell: int) -> None:
+    """Tally what would come down if the cell were emptied."""
+    chute = state.chute_of[cell]
+    for index in range(state.chute_start[chute + 1] - 1, state.chute_start[chute] - 1, -1):
+        above = wide(state.chute_cells[index])
+        if above == cell:
+            return
+        _add(state, Feature.LOWERS_INGREDIENTS, wide(state.kind[above] == Kind.INGREDIENT))
+        _add(state, Feature.UNDER_CANNON, wide(state.cannons[above] & state.armed != 0))

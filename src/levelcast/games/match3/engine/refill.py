@@ -2,12 +2,22 @@
 
 from levelcast.core.compiled import helper
 from levelcast.games.match3.elements import Kind
-from levelcast.games.match3.engine.board import line_colours, put, random_colour
+from levelcast.games.match3.engine.board import create, line_colours, put, random_colour, wide
+from levelcast.games.match3.engine.mechanics import cannons
 from levelcast.games.match3.engine.state import Refill, State
 
 
 @helper
-def refill(state: State, cell: int) -> None:
-    """Put a spawner's next piece in the cell where it comes to rest."""
-    avoided = line_colours(state, cell) if state.refill == Refill.CALM else 0
-    put(state, cell, Kind.CANDY, random_colour(state, avoided), 0)
+def refill(state: State, spawner: int, landing: int) -> bool:
+    """Emit a spawner's next piece; says whether it has reached its `landing` already.
+
+    A candy goes straight there. A cannon's piece starts at the spawner, since it may stop sooner.
+    """
+    kind = cannons.next_kind(state, spawner) if state.armed else Kind.CANDY.value
+    avoided = line_colours(state, landing) if state.refill == Refill.CALM else 0
+    colour = random_colour(state, avoided)
+    if kind == Kind.CANDY:
+        put(state, landing, Kind.CANDY, colour, 0)
+        return True
+    create(state, spawner, kind, colour, wide(0))
+    return False

@@ -2,9 +2,9 @@
 
 from levelcast.core.compiled import helper
 from levelcast.games.match3.elements import COLOURED, Kind
-from levelcast.games.match3.engine.board import is_loose, line_colours, random_colour, roll, wide
+from levelcast.games.match3.engine.board import is_plain, line_colours, random_colour, roll, wide
 from levelcast.games.match3.engine.matches import mark_lines
-from levelcast.games.match3.engine.state import State
+from levelcast.games.match3.engine.state import TRAITS, State
 from levelcast.games.match3.engine.swaps import find_swaps
 
 TRIES = 200
@@ -14,8 +14,10 @@ TRIES = 200
 def deal(state: State) -> None:
     for index in range(state.cell_count):
         cell = wide(state.cells[index])
-        if state.traits[cell] & COLOURED and not state.colour[cell]:
+        if TRAITS[0, state.kind[cell]] & COLOURED and not state.colour[cell]:
             state.colour[cell] = random_colour(state, line_colours(state, cell))
+        if state.kind[cell] == Kind.CHAMELEON:
+            state.count[cell] = random_colour(state, wide(state.colour[cell]))
 
 
 @helper
@@ -24,7 +26,7 @@ def shuffle(state: State) -> bool:
     size = 0
     for index in range(state.cell_count):
         cell = wide(state.cells[index])
-        if state.kind[cell] == Kind.CANDY and is_loose(state, cell):
+        if is_plain(state, cell):
             state.group[size] = cell
             state.held[size] = state.colour[cell]
             size += 1

@@ -9,7 +9,16 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from levelcast.games.match3.elements import ELEMENTS, MAX_SIDE, ORDERED_AS, Goal, Kind
+from levelcast.games.match3.elements import (
+    CANNONS,
+    MAX_SIDE,
+    MIXER_OUTPUTS,
+    ORDERED_AS,
+    Cover,
+    Goal,
+    Kind,
+    traits_of,
+)
 
 State: TypeAlias = Any
 
@@ -23,11 +32,11 @@ NOWHERE = 0  # a corner of the border
 # Passes over this constant range compile to a few vector instructions.
 FIRST, LAST = BORDER * DOWN, GRID - BORDER * DOWN
 
-MAX_BLASTS = 512
+MAX_BLASTS = 384
 GOALS = len(Goal)
 NO_GOAL = GOALS  # a spare slot, of which nothing is ever needed
 
-TRAITS = np.array([ELEMENTS[kind].traits for kind in Kind], np.uint8)
+TRAITS = np.array([[traits_of(kind, cover) for kind in Kind] for cover in Cover], np.uint8)
 GOAL_OF_KIND = np.array([ORDERED_AS.get(kind, NO_GOAL) for kind in Kind], np.uint8)
 
 # In the engine a colour is one bit, so that `a & b & c` tests for a line.
@@ -41,6 +50,9 @@ class Blast(IntEnum):
     SQUARE = 2  # its argument is the radius
     COLOUR = 3  # its argument is the colour, or 0 for the commonest
     BOARD = 4
+    FISH = 5  # its argument is the kind of special that it carries
+    WHEEL = 6  # its argument is the next cell on its way
+    LONG_WHEEL = 7
 
 
 class Refill(IntEnum):
@@ -58,32 +70,42 @@ def _numbers(*names: str) -> list[tuple]:
 
 STATE = np.dtype(
     [
-        # The piece in each cell: these four move together.
+        # The piece in each cell: these four move together. `count` holds a blocker's layers,
+        # a bomb's fuse or a chameleon's other colour.
         *_layers("kind", "colour", "count", "traits"),
-        *_layers("jelly"),
+        *_layers("cover", "jelly", "mixer_timer"),
         # Progress.
         ("random", np.uint64),
-        *_numbers("ending", "moves_left", "score", "shuffles", "refill"),
+        *_numbers("ending", "moves_left", "moves_made", "score", "shuffles", "refill"),
+        *_numbers("chocolate_removed", "chocolate_paused"),
+        *[(name, np.uint8, len(CANNONS)) for name in ("cannon_loaded", "cannon_due")],
         ("needed", np.int32, GOALS + 1),
         # The legal moves, kept up to date.
         *_numbers("legal_count"),
         ("legal", np.uint16, 2 * MAX_CELLS),
         *_layers("swaps"),
         # The level, which play never changes.
-        *_numbers("colours", "first_star", "only_score", "cell_count", "chute_count"),
+        *_numbers("colours", "first_star", "only_score", "cell_count", "chute_count", "armed"),
+        *_numbers("kinds", "fuse", "mixer_amount", "mixer_every", "mixer_choices", "belt_count"),
+        ("boosters", np.uint8, len(Kind)),
+        ("mixer_makes", np.uint8, (len(MIXER_OUTPUTS), 3)),
+        ("supplies", np.int32, (len(CANNONS), 3)),
+        ("belt_swaps", np.uint8, (MAX_CELLS, 2)),
+        ("loop_bottom", np.uint8, MAX_CELLS),
+        ("cannons", np.uint16, GRID),
         ("asked", np.int32, GOALS),
         ("cells", np.uint8, MAX_CELLS),
         ("chute_cells", np.uint8, MAX_CELLS),
         ("chute_start", np.uint8, MAX_CELLS + 1),
-        *_layers("chute_of", "spawner"),
+        *_layers("chute_of", "spawner", "exit", "on_belt", "cake_corner"),
         # Working space within one move.
         *_numbers("depth", "primed", "blast_count", "made_count", "match_number"),
         ("matchable", np.uint8, GRID + DOWN),  # the search for swaps reads three rows ahead
         *_layers("in_line", "vacated", "nudged_by"),
         ("unsettled", np.uint8, MAX_CELLS),
-        *[(name, np.uint8, MAX_CELLS) for name in ("group", "held", "hand")],
+        *[(name, np.uint8, MAX_CELLS) for name in ("group", "held", "hand", "choices")],
         ("tally", np.uint8, 32),
-        ("made", np.uint8, (MAX_CELLS // 3, 3)),
+        ("made", np.uint8, (MAX_CELLS, 4)),
         ("blasts", np.uint8, (MAX_BLASTS, 3)),
     ],
     align=True,

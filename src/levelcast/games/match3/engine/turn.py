@@ -4,12 +4,23 @@ from levelcast.core.compiled import helper
 from levelcast.games.interface import Ending
 from levelcast.games.match3.elements import SPECIAL
 from levelcast.games.match3.engine.blasts import run_blasts
-from levelcast.games.match3.engine.board import exchange, is_loose, wide
+from levelcast.games.match3.engine.board import exchange, is_loose, keep_promises, wide
+from levelcast.games.match3.engine.combinations import combine
 from levelcast.games.match3.engine.goals import goals_left, judge, score_win
 from levelcast.games.match3.engine.gravity import settle
 from levelcast.games.match3.engine.hits import Cause, hit
-from levelcast.games.match3.engine.matches import clear_matches, mark_lines, place_made_specials
-from levelcast.games.match3.engine.mechanics import combinations, jelly, specials
+from levelcast.games.match3.engine.matches import clear_matches, mark_lines
+from levelcast.games.match3.engine.mechanics import (
+    bombs,
+    boosters,
+    cannons,
+    chameleons,
+    chocolate,
+    conveyors,
+    ingredients,
+    mixers,
+    specials,
+)
 from levelcast.games.match3.engine.shuffle import deal, shuffle
 from levelcast.games.match3.engine.state import FIRST, LAST, NOWHERE, Refill, State
 from levelcast.games.match3.engine.swaps import cells_of, find_swaps
@@ -23,22 +34,37 @@ def begin(state: State) -> None:
     deal(state)
     for chute in range(state.chute_count):
         state.unsettled[chute] = True
-    settle(state)
-    _cascade(state, wide(NOWHERE), wide(NOWHERE))
+    _settle_and_cascade(state)
+    boosters.place(state)
+    state.chocolate_removed = False
     _conclude(state)
 
 
 @helper
 def play(state: State, code: int) -> None:
-    first, second = cells_of(code)
     state.moves_left -= 1
+    state.moves_made += 1
+    bombs.tick(state)
+    mixers.tick(state)
+    cannons.tick(state)
+
+    first, second = cells_of(code)
     exchange(state, first, second)
-    if combinations.combine(state, first, second):
-        for cell in (first, second):
-            if state.vacated[cell]:
-                jelly.wipe(state, cell)
+    combine(state, first, second)
     _cascade(state, first, second)
+
+    if judge(state) != Ending.WON and conveyors.shift(state) | chameleons.switch(state):
+        _settle_and_cascade(state)
+    if judge(state) != Ending.WON:
+        chocolate.grow(state)
+        mixers.spew(state)
     _conclude(state)
+
+
+@helper
+def _settle_and_cascade(state: State) -> None:
+    settle(state)
+    _cascade(state, wide(NOWHERE), wide(NOWHERE))
 
 
 @helper
@@ -46,12 +72,13 @@ def _cascade(state: State, first: int, second: int) -> None:
     """Clear, blast and fall, over and over, until the board is at rest."""
     for depth in range(1, MAX_DEPTH + 1):
         state.depth = depth
+        collected = ingredients.collect(state)
         if mark_lines(state):
             clear_matches(state, first, second)
-        elif not state.blast_count:
+        elif not (state.blast_count or collected):
             break
         run_blasts(state)
-        place_made_specials(state)
+        keep_promises(state)
         state.refill = Refill.CALM if depth >= CALM_DEPTH else Refill.RANDOM
         settle(state)
         first = second = NOWHERE
@@ -59,13 +86,16 @@ def _cascade(state: State, first: int, second: int) -> None:
             state.vacated[cell] = state.nudged_by[cell] = 0
         if state.primed:
             specials.fire_primed(state)
-    state.refill = Refill.RANDOM
+    state.refill, state.depth = Refill.RANDOM, 1
 
 
 @helper
 def _conclude(state: State) -> None:
     ending = judge(state)
-    if ending != Ending.WON:
+    if ending != Ending.WON and bombs.explodes(state):
+        ending = Ending.HAZARD
+    elif ending != Ending.WON:
+        mark_lines(state)
         find_swaps(state)
         if not state.legal_count and ending == Ending.PLAYING:
             ending = unstick(state)

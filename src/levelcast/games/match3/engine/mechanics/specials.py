@@ -9,6 +9,14 @@ from levelcast.games.match3.engine.state import Blast, State
 @helper
 def fire(state: State, cell: int, kind: int) -> None:
     """Set off a special that has just been removed from the cell."""
+    queue_effect(state, cell, kind)
+    if kind == Kind.WRAPPED:
+        put(state, cell, Kind.PRIMED, 0, 1)
+        state.primed = True
+
+
+@helper
+def queue_effect(state: State, cell: int, kind: int) -> None:
     if kind == Kind.STRIPED_ROW:
         queue_blast(state, Blast.ROW, cell, 0)
     elif kind == Kind.STRIPED_COLUMN:
@@ -17,8 +25,6 @@ def fire(state: State, cell: int, kind: int) -> None:
         queue_blast(state, Blast.COLOUR, cell, 0)
     elif kind == Kind.WRAPPED:
         queue_blast(state, Blast.SQUARE, cell, 1)
-        put(state, cell, Kind.PRIMED, 0, 1)
-        state.primed = True
 
 
 @helper

@@ -1,0 +1,189 @@
+"""Reading Candy Crush Saga's JSON level files, by way of our own format."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BaseModel, Field, NonNegativeInt
+
+from levelcast.core.documents import read_json, validate
+from levelcast.core.errors import LevelcastError, OutOfScopeError
+from levelcast.games.match3.candy_crush_tiles import read_tile
+from levelcast.games.match3.elements import MAX_FUSE, MAX_SIDE, MIXER_OUTPUTS, Kind
+from levelcast.games.match3.level import DEFAULT_FUSE, Cell, Match3Level
+from levelcast.games.match3.level_file import MAX_MOVES, parse_level
+from levelcast.games.match3.notation import write_grid, write_piece, write_place
+from levelcast.games.match3.overlays import OVERLAYS, mark_of
+
+SUFFIXES = (".txt", ".json")
+
+_TIMED = ("Classic", "Jelly Time")
+_MODES = {
+    "Classic moves": (),
+    "Light up": ("jelly",),
+    "Drop down": ("ingredients",),
+    "Jelly Drop down": ("jelly", "ingredients"),
+    "Order": ("order",),
+}
+_ORDER_ITEMS = (
+    *("red", "blue", "yellow", "orange", "purple", "green", "wrapped", "striped", "colour_bomb"),
+    *("striped_striped", "striped_wrapped", "striped_colour_bomb", "two_colour_bombs"),
+    *("wrapped_colour_bomb", "wrapped_wrapped", "chocolate", "frosting", "popcorn", "swirl"),
+)
+_SUPPLIES = {
+    "licorice": "swirl",
+    "pepperCandy": "bomb",
+    "mulockCandy": "key",
+    "mysteryCandy": "mystery",
+    "chameleonCandy": "chameleon",
+    "luckyCandy": "lucky",
+    "stripedCandy": "striped",
+    "wrappedCandy": "wrapped",
+}
+
+Side = Field(min_length=1, max_length=MAX_SIDE)
+Point = Annotated[list[int], Field(min_length=1, max_length=3)]
+Link = Annotated[list[Point], Field(min_length=2)]
+
+
+class _Item(BaseModel):
+    item: Annotated[int, Field(ge=1, le=len(_ORDER_ITEMS))]
+    quantity: NonNegativeInt
+
+
+class _File(BaseModel):
+    """The keys that bear on play. Others seed King's own generator or set up other modes."""
+
+    tiles: Annotated[list[Annotated[list[str], Side]], Side] = Field(alias="tileMap")
+    moves: int = Field(alias="moveLimit", ge=1, le=MAX_MOVES)
+    colours: int = Field(alias="numberOfColours", ge=2, le=6)
+    stars: tuple[NonNegativeInt, NonNegativeInt, NonNegativeInt] = Field(alias="scoreTargets")
+    portals: list[Link] = []
+    gates: list[Link] = []
+    ingredients: list[NonNegativeInt] = []
+    least: NonNegativeInt = Field(0, alias="numIngredientsOnScreen")
+    most: NonNegativeInt = Field(0, alias="maxNumIngredientsOnScreen")
+    spacing: NonNegativeInt = Field(0, alias="ingredientSpawnDensity")
+    order: list[_Item] = Field([], alias="_itemsToOrder")
+    fuse: NonNegativeInt = Field(0, alias="pepperCandyExplosionTurns")
+    mixes: list[Annotated[int, Field(ge=0, le=len(MIXER_OUTPUTS))]] = Field(
+        [], alias="evilSpawnerElements"
+    )
+    mixer_amount: NonNegativeInt = Field(0, alias="evilSpawnerAmount")
+    mixer_interval: NonNegativeInt = Field(0, alias="evilSpawnerInterval")
+
+
+def read_level(path: Path) -> Match3Level:
+    document = read_json(path)
+    try:
+        return parse_level(path.stem, _translate(document))
+    except LevelcastError as error:
+        raise error.in_file(path) from None
+
+
+def _translate(document: dict[str, Any]) -> dict[str, Any]:
+    aims = _aims(document.get("gameModeName"))
+    file = validate(_File, document)
+    board = [
+        [
+            read_tile(tile, f"tileMap row {row}, column {column}")
+            for column, tile in enumerate(line, 1)
+        ]
+        for row, line in enumerate(file.tiles, 1)
+    ]
+    ours: dict[str, Any] = {
+        "moves": file.moves,
+        "colours": file.colours,
+        "goals": _goals(file, aims, board),
+        "stars": sorted(file.stars),
+        "board": write_grid(map(write_piece, row) for row in board),
+        "portals": _links(file.portals, "portals"),
+        "conveyors": _loops(_links(file.gates, "gates")),
+        "supply": {
+            name: {"every": _count(document, f"{key}Spawn"), "keep": _count(document, f"{key}Max")}
+            for key, name in _SUPPLIES.items()
+        },
+        "fuse": min(file.fuse, MAX_FUSE) or DEFAULT_FUSE,
+    }
+    ours |= {
+        key: write_grid([mark_of(key, cell) for cell in row] for row in board) for key in OVERLAYS
+    }
+    if "ingredients" in ours["goals"]:
+        ours["supply"]["ingredient"] = {
+            "every": file.spacing,
+            "keep": file.least,
+            "most": file.most,
+        }
+    if any(cell.kind == Kind.MIXER for row in board for cell in row):
+        names = list(MIXER_OUTPUTS)
+        makes = [names[number - 1] for number in file.mixes] if all(file.mixes) else []
+        amount, every = file.mixer_amount or 1, file.mixer_interval or 3
+        ours["mixers"] = {"makes": makes or names, "amount": amount, "every": every}
+    return ours
+
+
+def _aims(mode: Any) -> tuple[str, ...]:
+    if mode in _TIMED:
+        raise OutOfScopeError(
+            f"timed levels ({mode!r}) are not supported",
+            place="gameModeName",
+            remedy="Leave this level out: only levels with a move limit can be played",
+        )
+    if not isinstance(mode, str) or mode not in _MODES:
+        problem = "this key is missing" if mode is None else f"unknown mode {mode!r:.60}"
+        raise LevelcastError(
+            problem, place="gameModeName", remedy=f"Use one of: {', '.join(_MODES)}"
+        )
+    return _MODES[mode]
+
+
+def _goals(file: _File, aims: tuple[str, ...], board: list[list[Cell]]) -> dict[str, int]:
+    goals: dict[str, int] = {}
+    if "jelly" in aims:
+        goals["jelly"] = sum(cell.jelly for row in board for cell in row)
+    if "ingredients" in aims:
+        goals["ingredients"] = sum(file.ingredients)
+    for entry in file.order if "order" in aims else []:
+        name = _ORDER_ITEMS[entry.item - 1]
+        goals[name] = goals.get(name, 0) + entry.quantity
+    goals = {name: amount for name, amount in goals.items() if amount}
+    if aims and not goals:
+        problem = f"the mode asks for {' and '.join(aims)}, and the level has none"
+        raise LevelcastError(
+            problem, place="gameModeName", remedy="Add the goal, or change the mode"
+        )
+    return goals or {"score": max(1, min(file.stars))}
+
+
+def _count(document: dict[str, Any], key: str) -> int:
+    return validate(dict[str, NonNegativeInt], {key: document.get(key, 0)})[key]
+
+
+def _links(links: list[list[list[int]]], key: str) -> dict[str, str]:
+    """Where each link leads, by the names of its cells. The files put the column first."""
+    found: dict[str, str] = {}
+    for number, link in enumerate(links):
+        ends = [end[:2] for end in link[:2]]
+        if not all(len(end) == 2 and 0 <= min(end) <= max(end) < MAX_SIDE for end in ends):
+            problem, remedy = (
+                f"{ends} are not two cells of the board",
+                "Give [column, row] for each",
+            )
+            raise LevelcastError(problem, place=f"{key}.{number}", remedy=remedy)
+        source, target = (write_place((row, column)) for column, row in ends)
+        if found.setdefault(source, target) != target:
+            problem = f"a second link from {ends[0]}"
+            raise LevelcastError(problem, place=f"{key}.{number}", remedy="Keep one of the two")
+    return found
+
+
+def _loops(onward: dict[str, str]) -> list[str]:
+    """Conveyors from their links. One that has two ends wraps round from its end to its start."""
+    starts = [name for name in onward if name not in onward.values()]
+    loops, unused = [], dict(onward)
+    for name in [*starts, *onward]:
+        if name in unused:
+            loop = [name]
+            while loop[-1] in unused:
+                loop.append(unused.pop(loop[-1]))
+            loops.append(" ".join(loop[:-1] if loop[-1] == name else loop))
+    return loops

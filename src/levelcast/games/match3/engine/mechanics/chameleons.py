@@ -1,0 +1,19 @@
+"""A chameleon switches between its two colours after each move."""
+
+from levelcast.core.compiled import helper
+from levelcast.games.match3.elements import Kind
+from levelcast.games.match3.engine.board import may_hold, wide
+from levelcast.games.match3.engine.state import State
+
+
+@helper
+def switch(state: State) -> bool:
+    """Says whether any did."""
+    switched = False
+    if may_hold(state, Kind.CHAMELEON):
+        for index in range(state.cell_count):
+            cell = wide(state.cells[index])
+            if state.kind[cell] == Kind.CHAMELEON:
+                state.colour[cell], state.count[cell] = state.count[cell], state.colour[cell]
+                switched = True
+    return switched
