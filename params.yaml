@@ -7,15 +7,19 @@ game: match3  # or rush_hour
 
 data:
   # synthetic: generate the levels and their players.
+  # levels: read levels/ from the folder, and generate their players.
   # files: read levels/, attempts and moves from the folder (docs/data.md).
   # import: the folder holds a data set in the game's own form.
   source: synthetic
   folder: data/raw
+  last_level: null  # levels after this one, in natural order, are left out
 
 synthetic:
   levels: 250
-  players: 450
-  tracked_share: 0.5  # of the players, whose moves are logged
+  players: 400
+  tracked_share: 0.75  # of the players, whose moves are logged
+  patience: 4000  # the losses that a typical player bears before quitting
+  skip_after: null  # losses on one level, after which a player moves on
 
 # What counts towards a level's pass rate.
 telemetry:
@@ -32,7 +36,7 @@ splits:
   first_held_out: null  # or name the level at which they start
   folds: null  # or, with few levels, cross-validate by level
   moves_per_level:
-    train: 2000
+    train: 1500
     validation: 200
     test: 200
 
@@ -52,7 +56,7 @@ agents:
     attempts: 200
   greedy:
     kind: greedy
-    attempts: 200
+    attempts: 100
   mcts:
     kind: mcts
     simulations: 20  # for each move

@@ -26,6 +26,7 @@ rule generate_telemetry:
         f"{LOGS}/generate_telemetry.log",
     benchmark:
         f"{BENCHMARKS}/generate_telemetry.tsv"
+    priority: 2  # the longest chain of jobs starts here
     resources:
         mem_mb=2000,
         runtime=60,
@@ -74,6 +75,7 @@ rule ingest:
         f"{LOGS}/ingest.log",
     benchmark:
         f"{BENCHMARKS}/ingest.tsv"
+    priority: 2
     resources:
         mem_mb=4000,
         runtime=60,
@@ -90,6 +92,7 @@ rule split:
         f"{LOGS}/split.log",
     benchmark:
         f"{BENCHMARKS}/split.tsv"
+    priority: 2
     resources:
         mem_mb=1000,
         runtime=10,
@@ -106,6 +109,7 @@ rule rehearse:
         f"{LOGS}/rehearse.log",
     benchmark:
         f"{BENCHMARKS}/rehearse.tsv"
+    priority: 2
     resources:
         mem_mb=1000,
         runtime=10,
@@ -122,6 +126,7 @@ rule sample_examples:
         LOGS + "/sample_examples/{split}-{players}.log",
     benchmark:
         BENCHMARKS + "/sample_examples/{split}-{players}.tsv"
+    priority: 2
     resources:
         mem_mb=4000,
         runtime=30,

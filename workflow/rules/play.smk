@@ -33,7 +33,7 @@ rule simulate:
                 plan.shard,
                 levels=plan.levels,
                 network=lambda job: plan.network_of(job.agent, job.split),
-                after=plan.rehearsal,
+                after=lambda job: plan.checks_before(job.agent),
             )
         ),
     output:

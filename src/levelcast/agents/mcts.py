@@ -10,6 +10,7 @@ from levelcast.games.capabilities import GoalProgress, Searchable, require
 from levelcast.games.interface import WAIT, Batch, Ending, Game, Moves
 
 PARTIAL_CREDIT = 0.5  # the value of a loss that all but met the goals; a win is worth 1
+POINTS_CREDIT = 0.002  # so that points guide the search while no playout gets near a goal
 
 
 class MctsAgent:
@@ -65,6 +66,7 @@ class MctsAgent:
 
     def _play_out(self, trial: Batch) -> np.ndarray:
         self.steps += self._search.playout(trial)
-        won = self._game.outcome(trial).ending == Ending.WON
+        outcome = self._game.outcome(trial)
         done = 1 - self._progress.goals_left(trial) if self._progress else 0.0
-        return np.where(won, 1.0, PARTIAL_CREDIT * done)
+        values = np.where(outcome.ending == Ending.WON, 1.0, PARTIAL_CREDIT * done)
+        return values + POINTS_CREDIT * np.arcsinh(outcome.score)

@@ -12,6 +12,7 @@ import numba
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parents[1]
+_CONFIG: Any = numba.config  # its settings are made at run time
 _HELPER: dict[str, Any] = {
     "no_cpython_wrapper": True,
     "no_cfunc_wrapper": True,
@@ -32,12 +33,12 @@ def inlined(function: Function) -> Function:
 def entry_point(function: Function) -> Function:
     """Compile a function that Python calls, and keep its machine code on disk."""
     source = Path(function.__code__.co_filename)
-    previous = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(cache_folder(source.parent))
+    previous = _CONFIG.CACHE_DIR
+    _CONFIG.CACHE_DIR = str(cache_folder(source.parent))
     try:
         return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
     finally:
-        numba.config.CACHE_DIR = previous
+        _CONFIG.CACHE_DIR = previous
 
 
 @functools.cache
@@ -47,7 +48,7 @@ def cache_folder(package: Path) -> Path:
     Numba itself notices neither an edit to a function in another file nor a change of
     NUMBA_BOUNDSCHECK.
     """
-    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
+    digest = hashlib.sha256(f"{numba.__version__} {_CONFIG.BOUNDSCHECK}".encode())
     shared = [Path(__file__), _PACKAGE / "games" / "interface.py"]
     for source in [*shared, *sorted(package.rglob("*.py"))]:
         digest.update(source.read_bytes())

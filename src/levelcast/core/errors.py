@@ -3,6 +3,10 @@
 from pathlib import Path
 
 
+def _sentence(text: str) -> str:
+    return text if text.endswith((".", "?")) else f"{text}."
+
+
 class LevelcastError(Exception):
     """Input that cannot be used. The message gives the file, the place in it and the remedy."""
 
@@ -11,7 +15,7 @@ class LevelcastError(Exception):
     ) -> None:
         self.problem, self.file, self.place, self.remedy = problem, file, place, remedy
         where = ", ".join(str(part) for part in (file, place) if part)
-        what = " ".join(part.rstrip(".") + "." for part in (problem, remedy) if part)
+        what = " ".join(_sentence(part) for part in (problem, remedy) if part)
         super().__init__(f"{where}: {what}" if where else what)
 
     def in_file(self, file: Path | str) -> "LevelcastError":

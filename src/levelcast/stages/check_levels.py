@@ -1,9 +1,11 @@
-"""The study's own copy of the levels, made only if every one of them loads."""
+"""The study's own copy of the levels, made only if every one that is in scope loads."""
 
 import shutil
+from pathlib import Path
 
+from levelcast.core.errors import LevelcastError, OutOfScopeError
 from levelcast.games.capabilities import Checkable
-from levelcast.games.registry import level_files, load_levels
+from levelcast.games.registry import level_files
 from levelcast.stages.jobs.job import Job
 from levelcast.stages.loading import game_of
 
@@ -12,10 +14,27 @@ def run(job: Job) -> None:
     game, folder = game_of(job), job.input("raw")
     if job.param("data.source", str) == "import":
         folder /= "levels"
-    levels = load_levels(game, folder)
     job.draft.mkdir()
-    for path in level_files(folder, game.level_suffixes):
+    for path in _up_to_last(level_files(folder, game.level_suffixes), job):
+        try:
+            level = game.load_level(path)
+        except OutOfScopeError as refusal:
+            print(f"Left out: {path}: {refusal.problem}.")
+            continue
         # A level that cannot be won is still one that players met, so it stays in the study.
-        for finding in game.check(levels[path.stem]).errors if isinstance(game, Checkable) else ():
+        for finding in game.check(level).errors if isinstance(game, Checkable) else ():
             print(f"Warning: {path}: {finding}")
         shutil.copyfile(path, job.draft / path.name)
+
+
+def _up_to_last(files: list[Path], job: Job) -> list[Path]:
+    names = [path.stem for path in files]
+    if len(set(names)) < len(names):
+        second = next(path for path in files if names.count(path.stem) > 1)
+        raise LevelcastError("two files have this name", file=second, remedy="Rename or remove one")
+    last = job.param("data.last_level", str | None)
+    if last is not None and last not in names:
+        raise LevelcastError(
+            f"there is no level {last!r}", place="data.last_level", remedy="Name one, or write null"
+        )
+    return files if last is None else files[: names.index(last) + 1]

@@ -11,6 +11,7 @@ from levelcast.calibration.params import CalibrationParams
 from levelcast.reports.study import Study
 from levelcast.stages.jobs.job import Job
 from levelcast.stages.jobs.receipts import read_receipt
+from levelcast.stages.loading import has_synthetic_players
 from levelcast.stages.paths import ANY_SPLIT
 from levelcast.stages.rehearse import features_of
 from levelcast.stages.split import splits_of
@@ -24,7 +25,7 @@ def gather_study(job: Job) -> Study:
     return Study(
         name=job.param("study", str),
         game=job.param("game", str),
-        synthetic=job.param("data.source", str) == "synthetic",
+        synthetic=has_synthetic_players(job),
         rates=rates,
         evaluation=evaluate(rates, splits, simulations, params, features_of(job, params)),
         pass_rate=job.param("telemetry", dict),

@@ -11,3 +11,7 @@ def game_of(job: Job) -> Game:
 
 def levels_of(job: Job) -> dict[str, Level]:
     return load_levels(game_of(job), job.input("levels"))
+
+
+def has_synthetic_players(job: Job) -> bool:
+    return job.param("data.source", str) in ("synthetic", "levels")

@@ -5,7 +5,7 @@ from levelcast.calibration.model import Calibration
 from levelcast.core.documents import read_json, validate
 from levelcast.forecast.saving import save_forecaster
 from levelcast.stages.jobs.job import Job
-from levelcast.stages.loading import game_of
+from levelcast.stages.loading import game_of, has_synthetic_players
 from levelcast.stages.paths import CALIBRATION
 
 
@@ -18,7 +18,7 @@ def run(job: Job) -> None:
         networks={folder.name: folder for folder in job.inputs("network")},
         calibration=validate(Calibration, read_json(file), file=file),
         batch=job.param("simulation.batch", int),
-        synthetic=job.param("data.source", str) == "synthetic",
+        synthetic=has_synthetic_players(job),
         pass_rate=job.param("telemetry", dict),
         trained_on={
             "study": job.param("study", str),

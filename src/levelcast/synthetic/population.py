@@ -16,7 +16,7 @@ class Population:
     attention: np.ndarray  # how far from the last move, in cells, the eye readily goes
     taste: np.ndarray  # (players, move features): the appeal of each
     low_bias: np.ndarray  # the liking for moves low on the board
-    patience: np.ndarray  # the mean number of losses before giving up the game
+    patience: np.ndarray  # for losses, as a multiple of the typical player's
     spending: np.ndarray  # the chance of buying extra moves after a near miss
 
     def take(self, players: np.ndarray) -> "Population":
@@ -37,6 +37,6 @@ def draw_population(
         attention=random.lognormal(np.log(3.5), 0.4, count),
         taste=appeal * random.lognormal(0.0, 0.4, (count, len(features))),
         low_bias=random.normal(0.12, 0.1, count),
-        patience=random.lognormal(np.log(4000), 1.0, count),
+        patience=random.lognormal(0.0, 1.0, count),
         spending=random.beta(0.5, 4.0, count),
     )

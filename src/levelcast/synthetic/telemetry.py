@@ -1,5 +1,6 @@
 """Synthetic players working through the levels, and the raw files that their game would log."""
 
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,6 +28,7 @@ _BATCH = 128
 class _Careers:
     """Where each player stands."""
 
+    params: SyntheticParams
     population: Population
     tracked: np.ndarray
     practice: np.ndarray
@@ -40,13 +42,14 @@ def write_telemetry(
     random, count = generator(seed, "population"), params.players
     features = require(game, MoveFeatures, "a synthetic player").move_features
     careers = _Careers(
+        params=params,
         population=draw_population(count, features, random),
         tracked=random.permutation(count) < params.tracked_share * count,
         practice=np.zeros(count, int),
         has_quit=np.zeros(count, bool),
     )
-    # A third are there from the first level; logging meets the others further on.
-    joins_at = np.maximum(0, random.uniform(-0.4, 0.8, count) * len(levels)).astype(int)
+    # A quarter are there from the first level; logging meets the others further on.
+    joins_at = np.maximum(0, random.uniform(-0.27, 0.8, count) * len(levels)).astype(int)
     careers.practice += 3 * joins_at
     tables = []
     for position, level in enumerate(levels.values()):
@@ -67,20 +70,20 @@ def write_telemetry(
 def _play_level(
     game: Game, level: Level, careers: _Careers, players: np.ndarray, log: MoveLog, seed: int
 ) -> pd.DataFrame:
-    """Everyone retries until they win or quit."""
-    rounds, retries = [], 0
-    while len(players):
+    """Everyone retries until they win, quit or skip the level."""
+    rounds, retries, most = [], 0, careers.params.skip_after or sys.maxsize
+    while len(players) and retries < most:
         # When few are left, each plays several retries at once, and those not needed are dropped.
-        ahead = -(-_BATCH // len(players))
+        ahead = min(-(-_BATCH // len(players)), most - retries)
         retry = np.tile(np.arange(retries, retries + ahead), len(players))
         table = _attempts(game, level, careers, np.repeat(players, ahead), retry, log, seed)
-        stops = (table["won"] | table.pop("quits")).to_numpy().reshape(-1, ahead)
+        table["quits"] &= ~table["won"]
+        stops = (table["won"] | table["quits"]).to_numpy().reshape(-1, ahead)
         rounds.append(table[(stops.cumsum(axis=1) - stops == 0).ravel()])
         players, retries = players[~stops.any(axis=1)], retries + ahead
     table = pd.concat(rounds, ignore_index=True)
-    by_player = table.groupby("player")["won"]
-    careers.practice[by_player.size().index] += by_player.size().to_numpy()
-    careers.has_quit[by_player.any().index] = ~by_player.any().to_numpy()
+    np.add.at(careers.practice, table["player"], 1)
+    careers.has_quit[table["player"][table.pop("quits")]] = True
     return table.assign(player="player" + table["player"].astype(str))
 
 
@@ -108,7 +111,7 @@ def _attempts(
     play.finish()
 
     outcome = game.outcome(play.batch)
-    frustration = 1 + retry / 20
+    frustration = (1 + retry / 20) / careers.params.patience
     return pd.DataFrame(
         {
             "attempt": names,

@@ -10,7 +10,7 @@ from levelcast.games.interface import Ending, Outcome
 from levelcast.games.match3.elements import COLOURS, ORDERED_AS, Cover, Goal, Kind
 from levelcast.games.match3.level import Match3Level, Place
 from levelcast.games.match3.notation import spoken, write_place
-from levelcast.games.match3.routes import reachable
+from levelcast.games.match3.routes import exit_distances, reachable
 
 DEALS = 50
 
@@ -52,7 +52,7 @@ def _supply(level: Match3Level, goal: Goal) -> float:
     (kind,) = (kind for kind, counted in ORDERED_AS.items() if counted == goal)
     if kind in level.arrivals and any(cell.spawner for cell in cells):
         return math.inf
-    return sum(max(1, cell.layers) for cell in cells if cell.kind == kind)
+    return sum(cell.layers if kind == Kind.FROSTING else 1 for cell in cells if cell.kind == kind)
 
 
 def _dry_cells(level: Match3Level) -> Iterator[str]:
@@ -69,7 +69,7 @@ def _idle_elements(level: Match3Level) -> Iterator[str]:
     cells = dict(level.cells())
     chests = [place for place, cell in cells.items() if cell.cover >= Cover.CHEST_1]
     if chests and Kind.KEY not in level.kinds:
-        yield f"{_cells(chests)}: these chests never open. Place keys, or list `key` under `supply`."
+        yield f"{_cells(chests)}: these chests never open. Place keys, or add a `supply` of them."
     supplied = {supply.kind for supply in level.supplies}
     if idle := [place for place, cell in cells.items() if set(cell.cannons) - supplied]:
         yield f"{_cells(idle)}: these cannons never fire. Give their piece a rate under `supply`."
@@ -79,10 +79,9 @@ def _check_ingredient_routes(level: Match3Level, findings: Findings) -> None:
     owed = dict(level.goals).get(Goal.INGREDIENTS, 0)
     if not owed:
         return
-    exits = {place for place, cell in level.cells() if cell.exit}
     placed = [place for place, cell in level.cells() if cell.kind == Kind.INGREDIENT]
     sources = level.sources_of(Kind.INGREDIENT) if owed > len(placed) else []
-    stuck = {at for at in (*placed, *sources) if not reachable(level, [at], by_swaps=True) & exits}
+    stuck = {*placed, *sources} - set(exit_distances(level))
     hopeless = len(set(placed) - stuck) < owed and (set(placed) & stuck or set(sources) <= stuck)
     if stuck:
         (findings.errors if hopeless else findings.warnings).append(

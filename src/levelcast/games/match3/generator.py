@@ -54,7 +54,8 @@ def _orders(draft: Draft) -> Goals:
     chosen = random.choice(list(options), draft.number(1, 2), replace=False)
     goals = {Goal(goal): options[goal] for goal in chosen}
     for kind in (Kind.FROSTING, Kind.CHOCOLATE, Kind.POPCORN, Kind.SWIRL):
-        placed = sum(max(1, c.layers) for row in draft.board for c in row if c.kind == kind)
+        cells = [cell for row in draft.board for cell in row if cell.kind == kind]
+        placed = sum(cell.layers for cell in cells) if kind == Kind.FROSTING else len(cells)
         if placed and random.random() < 0.6:
             goals[ORDERED_AS[kind]] = placed
     return goals

@@ -8,14 +8,14 @@ import numpy as np
 from levelcast.games.match3.elements import CANNONS, MIXER_OUTPUTS, Goal, Kind
 from levelcast.games.match3.engine.state import COLOUR_BIT, STATE, TRAITS, State, cell_at
 from levelcast.games.match3.level import Match3Level
-from levelcast.games.match3.routes import cake_corners, chutes, feeders
+from levelcast.games.match3.routes import cake_corners, chutes, exit_distances, feeders
 
 
 @functools.lru_cache(maxsize=64)
 def blank_state(level: Match3Level) -> np.ndarray:
     """A batch of one, not to be written to."""
     states = np.zeros(1, STATE)
-    for lay in (_lay_cells, _lay_chutes, _lay_conveyors, _lay_cannons, _lay_settings):
+    for lay in (_lay_cells, _lay_chutes, _lay_exits, _lay_conveyors, _lay_cannons, _lay_settings):
         lay(states[0], level)
     states.flags.writeable = False
     return states
@@ -46,6 +46,13 @@ def _lay_chutes(state: State, level: Match3Level) -> None:
         start += len(run)
         state["chute_start"][number + 1] = start
         state["chute_count"] += 1
+
+
+def _lay_exits(state: State, level: Match3Level) -> None:
+    distances = exit_distances(level)
+    farthest = max(distances.values(), default=0) + 1
+    for place, distance in distances.items():
+        state["exit_nearness"][cell_at(*place)] = 200 * (farthest - distance) // farthest
 
 
 def _lay_conveyors(state: State, level: Match3Level) -> None:

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from levelcast.games.match3.elements import Kind
 from levelcast.games.match3.level import Match3Level, Place
 
+_DETOUR = 4  # a slide or a swap is harder to bring about than a fall
+
 
 def feeders(level: Match3Level) -> dict[Place, Place]:
     """For each cell that has one, the cell whose piece falls straight into it."""
@@ -39,22 +41,43 @@ def chutes(level: Match3Level) -> list[list[Place]]:
     return [run for run in runs if run]
 
 
-def reachable(level: Match3Level, starts: Iterable[Place], *, by_swaps: bool = False) -> set[Place]:
-    """The cells that a piece could get to, once every blocker that can go has gone."""
+def _steps(level: Match3Level, *, by_swaps: bool) -> dict[Place, dict[Place, int]]:
+    """Where a piece can go next from each cell, and at what effort, once blockers have gone."""
     permanent = (Kind.CHOCOLATE_SPAWNER, Kind.BOBBER)
     open_ = {place for place, cell in level.cells() if cell.kind not in permanent}
-    links = [(source, target) for target, source in feeders(level).items()]
+    offsets = [(1, -1), (1, 1), *([(0, -1), (0, 1), (-1, 0), (1, 0)] if by_swaps else [])]
+    links = {((r, c), (r + down, c + right)): _DETOUR for r, c in open_ for down, right in offsets}
+    links |= {(source, target): 1 for target, source in feeders(level).items()}
     for loop in level.conveyors:
-        links += zip(loop, loop[1:] + loop[:1], strict=True)
-    steps = [(1, -1), (1, 1), *([(0, -1), (0, 1), (-1, 0), (1, 0)] if by_swaps else [])]
-    onward = {(r, c): [(r + down, c + right) for down, right in steps] for r, c in open_}
-    for source, target in links:
-        onward.get(source, []).append(target)
-    found, frontier = set(), set(starts) & open_
+        links |= dict.fromkeys(zip(loop, loop[1:] + loop[:1], strict=True), 1)
+    steps: dict[Place, dict[Place, int]] = {place: {} for place in open_}
+    for (source, target), effort in links.items():
+        if source in open_ and target in open_:
+            steps[source][target] = effort
+    return steps
+
+
+def reachable(level: Match3Level, starts: Iterable[Place]) -> set[Place]:
+    """The cells that pieces could fall, slide or ride to."""
+    steps = _steps(level, by_swaps=False)
+    found, frontier = set(), set(starts) & set(steps)
     while frontier:
         found |= frontier
-        frontier = {target for place in frontier for target in onward[place]} & open_ - found
+        frontier = {target for place in frontier for target in steps[place]} - found
     return found
+
+
+def exit_distances(level: Match3Level) -> dict[Place, int]:
+    """The least effort that brings an ingredient to an exit, for each cell that has a route."""
+    steps = _steps(level, by_swaps=True)
+    distances = {place: 0 for place, cell in level.cells() if cell.exit and place in steps}
+    before: dict[Place, int] = {}
+    while distances != before:
+        before = dict(distances)
+        for place, onward in steps.items():
+            if options := [distances[to] + onward[to] for to in onward if to in distances]:
+                distances[place] = min(distances.get(place, options[0]), *options)
+    return distances
 
 
 def cake_corners(level: Match3Level) -> dict[Place, Place]:

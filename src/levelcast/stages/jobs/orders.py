@@ -25,7 +25,7 @@ class Orders:
         self._workflow = workflow
 
     def tracked(
-        self, output: str, /, *, after: str | None = None, **inputs: Input
+        self, output: str, /, *, after: Input = (), **inputs: Input
     ) -> Callable[[Any], dict[str, Any]]:
         """The input function of the rule that makes `output`.
 
@@ -33,6 +33,7 @@ class Orders:
         """
         recipe = Recipe(output, inputs)
         self._freshness.recipes.append(recipe)
+        waits = Recipe(output, {"after": after})
 
         def named_inputs(wildcards: Any) -> dict[str, Any]:
             values = dict(wildcards.items())
@@ -41,7 +42,7 @@ class Orders:
             # A stale job's inputs stay plain: below a job that will run, Snakemake reads no
             # dates, and follows only the inputs that are not ancient.
             if reason or self._forcing():
-                return named | ({"after": [after]} if after and reason else {})
+                return named | (waits.paths(values) if reason else {})
             return {name: [ancient(path) for path in paths] for name, paths in named.items()}
 
         return named_inputs

@@ -18,9 +18,10 @@ Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
 
 
 class DataParams(Model):
-    source: Literal["synthetic", "files", "import"] = "synthetic"
+    source: Literal["synthetic", "levels", "files", "import"] = "synthetic"
     # Snakemake would read braces as a wildcard.
     folder: Annotated[str, StringConstraints(pattern=r"^[^{}]+$")] = "data/raw"
+    last_level: str | None = None
 
 
 class Params(Model):

@@ -41,6 +41,7 @@ class Plan:
         self.folder = folder = Path(params.data.folder).as_posix()
         self.raw_levels, self.raw_telemetry = {
             "synthetic": (self.generated_levels, self.generated_telemetry),
+            "levels": (f"{folder}/levels", self.generated_telemetry),
             "files": (f"{folder}/levels", folder),
             "import": (self.imported, self.imported),
         }[params.data.source]
@@ -58,6 +59,11 @@ class Plan:
         if not isinstance(params, ImitationParams):
             return []
         return [self.network.format(split=split, network=params.network)]
+
+    def checks_before(self, agent: str) -> list[str]:
+        """What a simulation waits for. It can start while the players are being generated."""
+        generated = self.params.data.source == "synthetic"
+        return [] if generated and not self.network_of(agent, "main") else [self.rehearsal]
 
     def all_examples(self) -> list[str]:
         splits = self.params.splits.names
@@ -111,7 +117,7 @@ class Plan:
             return
         if data.source == "import":
             require(game, Importer, "data.source: import")
-        needed = Path(data.folder, "levels" if data.source == "files" else "")
+        needed = Path(data.folder, "" if data.source == "import" else "levels")
         if not needed.is_dir():
             raise LevelcastError(
                 f"there is no folder {needed}",

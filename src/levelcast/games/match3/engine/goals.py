@@ -3,6 +3,7 @@
 from levelcast.core.compiled import helper
 from levelcast.games.interface import Ending
 from levelcast.games.match3.elements import Goal
+from levelcast.games.match3.engine.mechanics import ingredients
 from levelcast.games.match3.engine.state import GOALS, State
 
 LEFTOVER_MOVE_POINTS = 3000
@@ -14,7 +15,10 @@ def goals_left(state: State) -> float:
     left, asked = 0.0, 0
     for goal in range(GOALS):
         if state.asked[goal]:
-            left += min(1.0, state.needed[goal] / state.asked[goal])
+            needed = float(state.needed[goal])
+            if goal == Goal.INGREDIENTS and needed:
+                needed = max(0.1, needed - ingredients.on_their_way(state))
+            left += min(1.0, needed / state.asked[goal])
             asked += 1
     return left / asked
 

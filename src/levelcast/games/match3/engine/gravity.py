@@ -7,7 +7,7 @@ from levelcast.games.match3.engine.mechanics import cannons, ingredients, portal
 from levelcast.games.match3.engine.refill import refill
 from levelcast.games.match3.engine.state import DOWN, NOWHERE, RIGHT, State
 
-MAX_SWEEPS = 100  # only a portal that leads back above a slope keeps pieces sliding this long
+MAX_SWEEPS = 100  # only a circuit of several portals and slopes keeps pieces sliding this long
 
 
 @helper
@@ -71,7 +71,7 @@ def _slide(state: State) -> bool:
         if state.kind[gap] != Kind.EMPTY:
             continue
         left, right = gap - DOWN - RIGHT, gap - DOWN + RIGHT
-        from_left, from_right = _can_slide(state, left), _can_slide(state, right)
+        from_left, from_right = _can_slide(state, left, gap), _can_slide(state, right, gap)
         if from_left or from_right:
             source = left if from_left and not (from_right and roll(state, 2)) else right
             exchange(state, source, gap)
@@ -83,6 +83,6 @@ def _slide(state: State) -> bool:
 
 
 @helper
-def _can_slide(state: State, source: int) -> bool:
+def _can_slide(state: State, source: int, gap: int) -> bool:
     leaving = state.exit[source] and state.kind[source] == Kind.INGREDIENT
-    return is_loose(state, source) and not leaving
+    return is_loose(state, source) and not leaving and not portals.leads_back(state, gap, source)

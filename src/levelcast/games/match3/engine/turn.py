@@ -91,6 +91,8 @@ def _cascade(state: State, first: int, second: int) -> None:
 
 @helper
 def _conclude(state: State) -> None:
+    if state.only_score and judge(state) == Ending.OUT_OF_MOVES:
+        _fire_leftover_specials(state)  # their points may yet reach the target
     ending = judge(state)
     if ending != Ending.WON and bombs.explodes(state):
         ending = Ending.HAZARD

@@ -11,7 +11,8 @@ LAYER_POINTS = 20
 @helper
 def chip(state: State, cell: int) -> bool:
     """Take a layer off any blocker; says whether that was its last."""
-    credit_piece(state, cell)
+    if state.kind[cell] != Kind.POPCORN or state.count[cell] == 1:  # orders count whole popcorns
+        credit_piece(state, cell)
     state.score += LAYER_POINTS
     if state.count[cell] > 1:
         state.count[cell] -= 1

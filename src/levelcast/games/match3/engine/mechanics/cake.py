@@ -1,11 +1,7 @@
 """A cake bomb: four quarters of two slices, which clear the board once all are gone."""
 
 from levelcast.core.compiled import helper
-from levelcast.games.match3.engine.board import (
-    queue_blast,
-    vacate,
-    wide,
-)
+from levelcast.games.match3.engine.board import queue_blast, vacate, wide
 from levelcast.games.match3.engine.state import DOWN, RIGHT, Blast, State
 
 SLICE_POINTS = 20

@@ -3,20 +3,9 @@
 import numpy as np
 
 from levelcast.core.compiled import helper
-from levelcast.games.match3.elements import (
-    CANNONS,
-    Goal,
-    Kind,
-)
-from levelcast.games.match3.engine.board import (
-    count_kind,
-    roll,
-    wide,
-)
-from levelcast.games.match3.engine.state import (
-    Refill,
-    State,
-)
+from levelcast.games.match3.elements import CANNONS, Goal, Kind
+from levelcast.games.match3.engine.board import count_kind, roll, wide
+from levelcast.games.match3.engine.state import Refill, State
 
 _KINDS = np.array(list(CANNONS.values()), np.int64)
 EVERY, KEEP, MOST = range(3)

@@ -1,11 +1,7 @@
 """A conveyor is a closed loop of cells, whose pieces shift one cell after each move."""
 
 from levelcast.core.compiled import helper
-from levelcast.games.match3.engine.board import (
-    disturb,
-    exchange,
-    wide,
-)
+from levelcast.games.match3.engine.board import disturb, exchange, wide
 from levelcast.games.match3.engine.state import State
 
 

@@ -2,7 +2,7 @@
 
 from levelcast.core.compiled import helper
 from levelcast.games.match3.elements import BRITTLE, IMMUNE, STOPS_BEAM, Kind
-from levelcast.games.match3.engine.board import is_wanted, pick_listed, queue_blast, wide
+from levelcast.games.match3.engine.board import pick_listed, queue_blast, wide
 from levelcast.games.match3.engine.state import NOWHERE, Blast, State
 
 SCHOOL = 3
@@ -17,7 +17,7 @@ def release(state: State, cell: int, count: int, carried: int) -> None:
 
 @helper
 def target(state: State) -> int:
-    """A random cell with jelly; failing that, an ordered piece, a blocker, or any piece."""
+    """A random cell with jelly; failing that, a blocker, or else any piece."""
     size, top = 0, 0
     for index in range(state.cell_count):
         cell = wide(state.cells[index])
@@ -37,9 +37,7 @@ def _rank(state: State, cell: int) -> int:
     if state.traits[cell] & IMMUNE or kind == Kind.BOBBER or spent:
         return 0
     if state.jelly[cell] and not state.vacated[cell]:
-        return 4
+        return 3
     if kind == Kind.EMPTY:
         return 0
-    if is_wanted(state, cell):
-        return 3
     return 2 if state.cover[cell] or state.traits[cell] & (BRITTLE | STOPS_BEAM) else 1

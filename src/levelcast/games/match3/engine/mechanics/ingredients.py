@@ -29,3 +29,13 @@ def collect(state: State) -> bool:
                 state.score += POINTS
                 collected = True
     return collected
+
+
+@helper
+def on_their_way(state: State) -> float:
+    """Partial credit for those on the board: under one each, and more the nearer an exit."""
+    nearness = 0
+    for index in range(state.cell_count):
+        cell = state.cells[index]
+        nearness += (state.kind[cell] == Kind.INGREDIENT) * state.exit_nearness[cell]
+    return nearness / 256

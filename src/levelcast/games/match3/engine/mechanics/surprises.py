@@ -3,43 +3,29 @@
 import numpy as np
 
 from levelcast.core.compiled import helper
-from levelcast.games.match3.elements import (
-    MYSTERY_OUTCOMES,
-    Goal,
-    Kind,
-)
-from levelcast.games.match3.engine.board import (
-    pick_listed,
-    promise,
-    roll,
-    wide,
-)
-from levelcast.games.match3.engine.state import (
-    COLOUR_BIT,
-    GOALS,
-    State,
-)
+from levelcast.games.match3.elements import MYSTERY_OUTCOMES, Goal, Kind
+from levelcast.games.match3.engine.board import pick_listed, promise, roll, wide
+from levelcast.games.match3.engine.state import COLOUR_BIT, GOALS, State
 
 _MYSTERIES = np.array([(piece.kind, piece.layers) for piece in MYSTERY_OUTCOMES], np.int64)
 
 # For each goal, two pieces that serve it. Zero is a plain candy, of the goal's colour.
-_GIFTS = np.zeros((GOALS, 2), np.int64)
-for _goal, _kinds in {
+_SERVED_BY = {
     Goal.STRIPED: (Kind.STRIPED_ROW, Kind.STRIPED_COLUMN),
-    Goal.WRAPPED: Kind.WRAPPED,
-    Goal.COLOUR_BOMB: Kind.COLOUR_BOMB,
+    Goal.WRAPPED: (Kind.WRAPPED, Kind.WRAPPED),
+    Goal.COLOUR_BOMB: (Kind.COLOUR_BOMB, Kind.COLOUR_BOMB),
     Goal.STRIPED_STRIPED: (Kind.STRIPED_ROW, Kind.STRIPED_COLUMN),
     Goal.STRIPED_WRAPPED: (Kind.STRIPED_ROW, Kind.WRAPPED),
     Goal.STRIPED_COLOUR_BOMB: (Kind.STRIPED_COLUMN, Kind.COLOUR_BOMB),
-    Goal.WRAPPED_WRAPPED: Kind.WRAPPED,
+    Goal.WRAPPED_WRAPPED: (Kind.WRAPPED, Kind.WRAPPED),
     Goal.WRAPPED_COLOUR_BOMB: (Kind.WRAPPED, Kind.COLOUR_BOMB),
-    Goal.TWO_COLOUR_BOMBS: Kind.COLOUR_BOMB,
-    Goal.FROSTING: Kind.FROSTING,
-    Goal.CHOCOLATE: Kind.CHOCOLATE,
-    Goal.POPCORN: Kind.POPCORN,
-    Goal.SWIRL: Kind.SWIRL,
-}.items():
-    _GIFTS[_goal] = _kinds
+    Goal.TWO_COLOUR_BOMBS: (Kind.COLOUR_BOMB, Kind.COLOUR_BOMB),
+    Goal.FROSTING: (Kind.FROSTING, Kind.FROSTING),
+    Goal.CHOCOLATE: (Kind.CHOCOLATE, Kind.CHOCOLATE),
+    Goal.POPCORN: (Kind.POPCORN, Kind.POPCORN),
+    Goal.SWIRL: (Kind.SWIRL, Kind.SWIRL),
+}
+_GIFTS = np.array([_SERVED_BY.get(goal, (0, 0)) for goal in Goal], np.int64)
 
 
 @helper
