@@ -20,8 +20,16 @@ app = typer.Typer(
 Levels = Annotated[
     list[Path], typer.Argument(metavar="PATH...", help="Level files, or folders of them.")
 ]
-Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON instead.")]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
+Boosters = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--booster",
+        metavar="NAME[=N]",
+        help="Start with extra_moves, or a special such as striped or colour_bomb. Repeatable.",
+    ),
+]
 
 
 @app.command()
@@ -35,6 +43,41 @@ def check(paths: Levels, as_json: Json = False) -> None:
 
 
 @app.command()
+def show(
+    path: Annotated[Path, typer.Argument(help="A level file.")],
+    agent: Annotated[
+        str | None,
+        typer.Option(help="Replay an attempt by random, greedy, mcts, or a forecaster's folder."),
+    ] = None,
+    seed: Seed = 0,
+    attempt: Annotated[
+        int, typer.Option(min=0, max=10**9, help="Which of `simulate`'s attempts, from 0.")
+    ] = 0,
+    boosters: Boosters = None,
+    as_json: Json = False,
+) -> None:
+    """Draw a level, or replay an attempt at it move by move."""
+    from levelcast.cli.levels import read_boosters
+    from levelcast.cli.show import show_level
+
+    counts = read_boosters(boosters)
+    show_level(path, agent, seed=seed, attempt=attempt, boosters=counts, as_json=as_json)
+
+
+@app.command()
+def convert(
+    paths: Levels,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write into.")],
+    force: Annotated[bool, typer.Option("--force", help="Replace files that differ.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Write levels, such as Candy Crush files, as YAML."""
+    from levelcast.cli.convert import convert_levels
+
+    _report(convert_levels(paths, out, force=force), ("level", "status", "file"), as_json)
+
+
+@app.command()
 def simulate(
     paths: Levels,
     agent: Annotated[
@@ -42,12 +85,16 @@ def simulate(
     ] = "random",
     attempts: Annotated[int, typer.Option(min=1, help="Attempts at each level.")] = 100,
     seed: Seed = 0,
+    boosters: Boosters = None,
     as_json: Json = False,
 ) -> None:
     """Let an agent play levels, and count its wins."""
+    from levelcast.cli.levels import read_boosters
     from levelcast.cli.play import simulate_levels
 
-    rows = simulate_levels(paths, agent, attempts=attempts, seed=seed)
+    rows = simulate_levels(
+        paths, agent, attempts=attempts, seed=seed, boosters=read_boosters(boosters)
+    )
     columns = ("level", "attempts", "wins", "rate", "moves", "mean_legal_moves", "shuffles")
     _report(rows, columns, as_json)
 
@@ -63,12 +110,16 @@ def forecast(
         int | None, typer.Option(min=1, help="By default, as many as in the calibration.")
     ] = None,
     seed: Seed = 0,
+    boosters: Boosters = None,
     as_json: Json = False,
 ) -> None:
     """Forecast the players' pass rate on levels, with an interval."""
+    from levelcast.cli.levels import read_boosters
     from levelcast.cli.play import forecast_levels
 
-    rows = forecast_levels(paths, forecaster, attempts=attempts, seed=seed)
+    rows = forecast_levels(
+        paths, forecaster, attempts=attempts, seed=seed, boosters=read_boosters(boosters)
+    )
     _report(rows, ("level", "rate", "low", "high", "warnings"), as_json)
 
 

@@ -1,31 +1,81 @@
 """Going through the level files named on a command line."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 
-from levelcast.cli.output import Row
+from levelcast.cli.output import Row, complain
 from levelcast.core.errors import LevelcastError
-from levelcast.games.capabilities import Checkable, Findings
+from levelcast.core.files import read_text
+from levelcast.games.capabilities import Boosters, Checkable, Findings, require
 from levelcast.games.interface import Game, Level
 from levelcast.games.registry import DEFAULT_GAME, game_of, level_files, load_game
 
+_BOOSTER = "--booster"
 
-def for_each_level(paths: list[Path], work: Callable[[Game, Level, Path], Row]) -> list[Row]:
+
+def for_each_level(
+    paths: list[Path],
+    work: Callable[[Game, Level, Path], Row],
+    boosters: dict[str, int] | None = None,
+) -> list[Row]:
     """A row per level. A bad file does not stop the others: its row has an `error`."""
     files: list[Path] = []
     for path in paths:
         if not path.exists():
             raise LevelcastError("no such file or folder", file=path, remedy="Check the path")
         suffixes = load_game(DEFAULT_GAME).level_suffixes
-        files += level_files(path, suffixes) if path.is_dir() else [path]
+        files += _without_notes(level_files(path, suffixes)) if path.is_dir() else [path]
     rows = []
     for file in files:
         try:
             game = game_of(file)
-            rows.append({"level": file.stem} | work(game, game.load_level(file), file))
+            level = boosted(game, game.load_level(file), boosters)
+            rows.append({"level": file.stem} | work(game, level, file))
         except LevelcastError as error:
+            if error.place == _BOOSTER:  # no file's fault, so it is said once
+                raise
             rows.append({"level": file.stem, "error": str(error.in_file(file))})
     return rows
+
+
+def _without_notes(files: list[Path]) -> list[Path]:
+    """Prose in a .txt file is a note, except among .txt levels, where it may be a damaged one."""
+    texts = [file for file in files if file.suffix.lower() == ".txt"]
+    if len(texts) == len(files) or any(map(_may_be_json, texts)):
+        return files
+    for note in texts:
+        complain("warning", f"{note}: skipped, as it is plain text and not a level")
+    return [file for file in files if file not in texts]
+
+
+def _may_be_json(file: Path) -> bool:
+    try:
+        return read_text(file).lstrip().startswith("{")
+    except LevelcastError:
+        return True  # loading it will report why it cannot be read
+
+
+def read_boosters(options: list[str] | None) -> dict[str, int]:
+    """Counts from `NAME` and `NAME=N`. A repeated name adds up."""
+    counts: dict[str, int] = {}
+    for option in options or []:
+        if not (parts := re.fullmatch(r"([\w-]+)(?:=([0-9]{1,9}))?", option)):
+            remedy = "Write NAME or NAME=N, such as extra_moves=5"
+            raise LevelcastError(f"cannot read {option!r}", place=_BOOSTER, remedy=remedy)
+        name = parts[1].replace("-", "_")
+        counts[name] = counts.get(name, 0) + int(parts[2] or 1)
+    return counts
+
+
+def boosted(game: Game, level: Level, boosters: dict[str, int] | None) -> Level:
+    if not boosters:
+        return level
+    able = require(game, Boosters, _BOOSTER)
+    try:
+        return able.with_boosters(level, boosters)
+    except LevelcastError as error:
+        raise LevelcastError(error.problem, place=_BOOSTER, remedy=error.remedy) from None
 
 
 def check_levels(paths: list[Path]) -> list[Row]:

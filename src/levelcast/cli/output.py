@@ -2,6 +2,7 @@
 
 import json
 import sys
+import textwrap
 from typing import Any
 
 from rich import box
@@ -12,7 +13,7 @@ from rich.text import Text
 Row = dict[str, Any]
 
 _SHARES = ("rate", "low", "high")
-_WORDS = ("level", "ok", "warnings")
+_WORDS = ("level", "ok", "warnings", "file", "status")
 
 
 def print_rows(rows: list[Row], columns: tuple[str, ...], *, as_json: bool) -> None:
@@ -30,7 +31,8 @@ def print_rows(rows: list[Row], columns: tuple[str, ...], *, as_json: bool) -> N
     table = Table(box=box.SIMPLE_HEAD, show_edge=False)
     for column in columns:
         justify: Any = "left" if column in _WORDS else "right"
-        table.add_column(column.replace("_", " "), justify=justify, overflow="fold")
+        heading = textwrap.fill(column.replace("_", " "), 10)  # leaves room for long names
+        table.add_column(heading, justify=justify, overflow="fold")
     for row in rows:
         table.add_row(*(Text(_cell(column, row.get(column))) for column in columns))
     Console().print(table)

@@ -1,0 +1,92 @@
+"""One attempt at a level, recorded board by board."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from levelcast.agents.agent import Agent
+from levelcast.cli.output import Row
+from levelcast.core.seeds import Seeds, streams
+from levelcast.games.capabilities import Drawable, GoalProgress, MoveCells, require
+from levelcast.games.interface import Batch, Ending, Game, Level, Moves
+from levelcast.simulation.attempts import Playthrough
+
+
+@dataclass
+class Frame:
+    """A board, and the move that was made from it, if any."""
+
+    words: list[list[str]]
+    layers: dict[str, np.ndarray]
+    counters: dict[str, int]
+    score: int
+    shuffles: int
+    goals_left: float | None
+    ending: str
+    code: int | None = None
+    cells: tuple[tuple[int, int], ...] = ()
+
+
+class _Recorder:
+    """An agent that notes each board that it is shown, and leaves the choice to another."""
+
+    def __init__(self, game: Game, agent: Agent) -> None:
+        self._game, self._agent = game, agent
+        self.frames: list[Frame] = []
+
+    def choose(self, batch: Batch, moves: Moves, seeds: Seeds) -> np.ndarray:
+        frame, codes = _frame(self._game, batch), self._agent.choose(batch, moves, seeds)
+        frame.code = int(codes[0])
+        if isinstance(self._game, MoveCells):
+            ends = self._game.move_cells(batch, moves)[moves.codes == frame.code][0].tolist()
+            frame.cells = ((ends[0], ends[1]), (ends[2], ends[3]))
+        self.frames.append(frame)
+        return codes
+
+
+def record(game: Game, level: Level, agent: Agent | None, seed: int, attempt: int) -> list[Frame]:
+    """The attempt that `simulate` plays under this number; without an agent, its first board."""
+    luck, whim = (streams(seed, use, level.id, [attempt]) for use in ("forecast", "forecast agent"))
+    if agent is None:
+        return [_frame(game, game.reset(level, luck))]
+    recorder = _Recorder(game, agent)
+    play = Playthrough(game, level, recorder, luck, whim)
+    play.finish()
+    return [*recorder.frames, _frame(game, play.batch)]
+
+
+def cell_name(row: int, column: int) -> str:
+    return f"{column_name(column)}{row + 1}"
+
+
+def column_name(column: int) -> str:
+    return chr(ord("A") + column)
+
+
+def frame_row(frame: Frame) -> Row:
+    cells = [cell_name(*cell) for cell in frame.cells]
+    move: Any = None if frame.code is None else {"code": frame.code, "cells": cells}
+    return {
+        "board": frame.words,
+        "layers": {name: layer.tolist() for name, layer in frame.layers.items()},
+        "counters": frame.counters,
+        "score": frame.score,
+        "shuffles": frame.shuffles,
+        "goals_left": frame.goals_left,
+        "move": move,
+    }
+
+
+def _frame(game: Game, batch: Batch) -> Frame:
+    drawing = require(game, Drawable, "show").draw(batch, 0)
+    seen, outcome = game.observe(batch), game.outcome(batch)
+    return Frame(
+        words=[line.split() for line in drawing.splitlines()],
+        layers={name: layer[0] for name, layer in seen.layers.items()},
+        counters={name: int(counter[0]) for name, counter in seen.counters.items()},
+        score=int(outcome.score[0]),
+        shuffles=int(outcome.shuffles[0]),
+        goals_left=float(game.goals_left(batch)[0]) if isinstance(game, GoalProgress) else None,
+        ending=Ending(outcome.ending[0]).name.lower(),
+    )

@@ -1,0 +1,118 @@
+"""Drawing a level, or an attempt at it, in the terminal."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+from rich.console import Console
+from rich.text import Text
+
+from levelcast.cli.artists import Artist, artist_for
+from levelcast.cli.levels import boosted
+from levelcast.cli.output import printable
+from levelcast.cli.play import agent_builder
+from levelcast.cli.replay import Frame, cell_name, column_name, frame_row, record
+from levelcast.core.errors import LevelcastError
+from levelcast.games.registry import game_of
+
+_GAP = 4
+_ENDINGS = {
+    "won": "Won",
+    "out_of_moves": "Lost: out of moves",
+    "no_legal_move": "Lost: no legal move",
+    "low_score": "Lost: the goals were met with too few points",
+    "hazard": "Lost: a hazard on the board went off",
+}
+
+
+def show_level(
+    path: Path, agent: str | None, *, seed: int, attempt: int, boosters: dict, as_json: bool
+) -> None:
+    if path.is_dir():
+        raise LevelcastError("is a folder", file=path, remedy="Name one level file")
+    game = game_of(path)
+    level = boosted(game, game.load_level(path), boosters)
+    player = None if agent is None else agent_builder(agent)(game)
+    frames = record(game, level, player, seed, attempt)
+    if as_json:
+        document = {"level": level.id, "game": game.name, "move_limit": level.move_limit}
+        document |= {"agent": agent, "seed": seed, "attempt": attempt, "ending": frames[-1].ending}
+        print(json.dumps(document | {"frames": [frame_row(frame) for frame in frames]}))
+        return
+
+    console, artist = Console(), artist_for(game, level)
+    title = f"{level.id}: {level.move_limit} moves, attempt {attempt} of seed {seed}"
+    lines = [Text(printable(title + (f", played by {agent}" if agent else "")), "bold")]
+    lines += [Text(_status(frames[0])), Text()]
+    lines += _beside(_board(frames[0], artist), _grid(artist.routes()), console.width)
+    lines += [Text(), *_legend(frames, artist, console.width)]
+    for number in range(1, len(frames)):
+        lines += [Text(), *_move(number, frames[number - 1], frames[number], artist)]
+    if frames[-1].ending in _ENDINGS:
+        lines += [Text(), Text(f"{_ENDINGS[frames[-1].ending]} (move {len(frames) - 1}).", "bold")]
+    for line in lines:
+        line.rstrip()
+    console.print(Text("\n").join(lines), soft_wrap=True)
+
+
+def _move(number: int, before: Frame, after: Frame, artist: Artist) -> list[Text]:
+    move = " to ".join(cell_name(*cell) for cell in before.cells) or str(before.code)
+    shuffled = ", then a shuffle" if after.shuffles > before.shuffles else ""
+    heading = Text.assemble((f"Move {number}: {move}{shuffled}.", "bold"), f" {_status(after)}")
+    return [heading, *_board(after, artist)]
+
+
+def _status(frame: Frame) -> str:
+    parts = [f"{name.replace('_', ' ')} {value:,}" for name, value in frame.counters.items()]
+    if frame.score:
+        parts.append(f"score {frame.score:,}")
+    if frame.goals_left is not None:
+        parts.append(f"goals left {frame.goals_left:.0%}")
+    return ", ".join(parts).capitalize()
+
+
+def _board(frame: Frame, artist: Artist) -> list[Text]:
+    cells = [
+        [
+            artist.paint(word, {name: int(at[row, column]) for name, at in frame.layers.items()})
+            for column, word in enumerate(words)
+        ]
+        for row, words in enumerate(frame.words)
+    ]
+    for row, column in frame.cells:  # the move that is about to be made
+        cells[row][column].stylize("reverse")
+    return _grid(cells)
+
+
+def _grid(cells: list[list[Text]]) -> list[Text]:
+    """The cells in even columns, under letters and beside numbers."""
+    if not cells:
+        return []
+    width = max(len(cell) for row in cells for cell in row)
+    letters = [Text(column_name(column), "dim") for column in range(len(cells[0]))]
+    lines = []
+    for number, row in enumerate([letters, *cells]):
+        for cell in row:
+            cell.align("center", width)
+        lines.append(Text(" ").join([Text(f"{number or '':>2}", "dim"), *row]))
+    return lines
+
+
+def _beside(left: list[Text], right: list[Text], width: int) -> list[Text]:
+    """Two grids side by side, or one under the other if the terminal is too narrow."""
+    if not right:
+        return left
+    if len(left[0]) + _GAP + len(right[0]) > width:
+        return [*left, Text(), *right]
+    return [Text(" " * _GAP).join(pair) for pair in zip(left, right, strict=True)]
+
+
+def _legend(frames: list[Frame], artist: Artist, width: int) -> list[Text]:
+    seen = {name: np.unique([each.layers[name] for each in frames]) for name in frames[0].layers}
+    lines: list[Text] = []
+    for heading, entries in artist.legend(seen).items():
+        for index, entry in enumerate(entries):
+            if not index or len(lines[-1]) + 3 + len(entry) > width:
+                lines.append(Text.assemble((f"{'' if index else heading:<6}", "dim")))
+            lines[-1].append("   ").append(entry)
+    return lines
