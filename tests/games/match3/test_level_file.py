@@ -1,5 +1,5 @@
 import pytest
-from drawn import GAME, level_of
+from drawn import GAME
 
 from levelcast import LevelcastError
 from levelcast.core.seeds import generator
@@ -61,6 +61,43 @@ def test_an_error_names_the_file_the_place_and_the_remedy(tmp_path, old, new, me
         load(tmp_path, TEXT.replace(old, new))
 
 
-def test_check_finds_a_goal_that_nothing_can_supply():
-    (error,) = GAME.check(level_of(". . . .\n. . . .\n. . . F2", goals={"frosting": 3})).errors
-    assert "goals.frosting: asks for 3, and the level can supply 2" in error
+@pytest.mark.parametrize(
+    ("key", "message"),
+    [
+        ("portals: {A1: C1}", "portals: the board has no cell C1"),
+        ("portals: {A1: A3}", "portals: the board has no cell A3"),
+        ("portals: {A1: 1B}", "portals: cannot read '1B'. Name a cell"),
+        ("portals: {A1: B2, B1: B2}", "portals: B2 is used twice"),
+        ("conveyors: [A1 B1, B1 B2]", "conveyors: B1 is used twice"),
+        ("conveyors: [A1 Z9]", "conveyors: the board has no cell Z9"),
+        ("supply: {swril: {keep: 1}}", "supply: unknown name 'swril'. Did you mean 'swirl'"),
+        ("supply: {swirl: {kep: 1}}", "unknown key 'kep'"),
+        ("supply: {swirl: {every: -1}}", "supply.swirl.every: found -1"),
+        ("fuse: 0", "fuse: found 0"),
+        ("mixers: {makes: [lok]}", "mixers.makes: unknown name 'lok'. Did you mean 'lock'"),
+        ("mixers: {every: 0}", "mixers.every: found 0"),
+        ("boosters: {fsh: 1}", "boosters: unknown name 'fsh'. Did you mean 'fish'"),
+        ('spawners: "F . #\\n. . ."', "spawners row 1, column 1: cannot read 'F'"),
+        ('exits: ". . #\\n. x ."', "exits row 2, column 2: cannot read 'x'"),
+        ('exits: ". . #"', "exits: has 1 rows. Draw 2"),
+    ],
+)
+def test_an_error_in_a_mechanics_key_is_named(tmp_path, key, message):
+    with pytest.raises(LevelcastError, match=f"007.yaml.*{message}"):
+        load(tmp_path, f"{TEXT}{key}\n")
+
+
+@pytest.mark.parametrize(
+    ("word", "message"),
+    [
+        ("Q", "row 2, column 1: this quarter of a cake bomb lacks the other three"),
+        ("r+C6", "may be covered by"),
+        ("_+L", "may be covered by"),
+        ("B0", "Bomb has 1 to 250 moves"),
+        ("S2", "Swirl has no layers"),
+        ("M", "conveyors: A2 holds a cake bomb or a mixer"),
+    ],
+)
+def test_a_piece_that_cannot_be_is_refused(tmp_path, word, message):
+    with pytest.raises(LevelcastError, match=message):
+        load(tmp_path, TEXT.replace("F3", word) + "conveyors: [A2 B2]\n" * (word == "M"))

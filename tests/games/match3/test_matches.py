@@ -110,5 +110,6 @@ def test_move_features_tell_what_a_swap_will_do():
         "fires_specials": 1,
         "jelly": 2,
         "blockers": 1,
+        "in_blast": 2,
         "wanted": 4,
     }

@@ -1,47 +1,119 @@
 """Random play on random levels, against slow and obvious references."""
 
 import numpy as np
-from drawn import GAME, seeds, words
-from hypothesis import given
+from drawn import GAME, level_of, open_level, seeds, words
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from levelcast.agents.simple import RandomAgent
 from levelcast.core.seeds import derive, generator
-from levelcast.games.match3.level_file import parse_level
+from levelcast.games.interface import Ending
+from levelcast.games.match3.elements import BOOSTERS, CANNONS, Goal, Kind
 
-PIECES = ["."] * 24 + ["#", "#", "_", "F1", "F3", "-", "|", "W", "@", "r"]
+PIECES = [*"###__-|W@r>OUSCXPYMBK?~*II", "F1", "F3", "B3"]
+COVERS = ["+L", "+M", "+C1", "+C3"]
+many = settings(max_examples=150)
 
 
-@st.composite
-def levels(draw):
-    random = generator(draw(st.integers(0, 2**32)))
-    if draw(st.booleans()):
-        return GAME.with_move_limit(GAME.generate("level", random), 8)
-    board = random.choice(PIECES, random.integers(3, 13, 2))
-    document = {"moves": 8, "colours": int(random.integers(3, 7)), "goals": {"blue": 9999}}
-    return parse_level("level", document | {"board": "\n".join(map(" ".join, board))})
+def some(random, options, most):
+    return [options[i] for i in random.permutation(len(options))[: random.integers(most + 1)]]
+
+
+def text(grid):
+    return "\n".join(map(" ".join, grid))
+
+
+def name(place):
+    return f"{chr(ord('A') + place[1])}{place[0] + 1}"
+
+
+def random_board(random):
+    shape = random.integers(3, 13, 2)
+    board = random.choice(PIECES, shape).astype(object)
+    board[random.random(shape) < random.uniform(0.5, 0.95)] = "."
+    for row, column in some(random, list(np.ndindex(*shape - 1)), 1):
+        board[row : row + 2, column : column + 2] = "Q"
+    covered = (random.random(shape) < 0.06) & (board != "#") & (board != "_")
+    board[covered] += random.choice(COVERS, covered.sum()).astype(object)
+    return board
+
+
+def random_portals(random, cells):
+    ends = some(random, cells, 6)
+    portals = dict(zip(ends[::2], ends[1::2], strict=False))
+    for column in some(random, sorted({column for _, column in cells}), 2):
+        top, *_, bottom = [place for place in cells if place[1] == column] * 2
+        portals = {entry: exit_ for entry, exit_ in portals.items() if exit_ != top}
+        portals[bottom] = top  # a closed loop, unless another portal breaks it
+    return {name(entry): name(exit_) for entry, exit_ in portals.items()}
+
+
+def random_level(random):
+    """Any elements anywhere, with no regard for what a designer would do."""
+    board = random_board(random)
+    cells = [place for place in np.ndindex(board.shape) if board[place] != "#"]
+
+    def overlay(marks, chance):
+        marked = (random.random(board.shape) < chance) & (board != "#")
+        return text(np.where(marked, random.choice(marks, board.shape), "."))
+
+    riders = some(random, [place for place in cells if board[place][0] not in "QM"], 10)
+    rates = ("every", "keep", "most")
+    goals = {"blue": 9999, "popcorn": 99, "striped_wrapped": 99}
+    if owed := sum(word[0] == "I" for word in board.flat) + int(random.choice([0, 0, 2])):
+        goals["ingredients"] = owed
+    at_top = np.where(np.arange(len(board)) == 0, 0.8, 0.03)[:, None]
+    return level_of(
+        text(board),
+        moves=8,
+        colours=int(random.integers(3, 7)),
+        goals=goals,
+        jelly=overlay(["1", "2"], 0.3),
+        exits=overlay(["v"], 0.1),
+        spawners=overlay([*"vvvvvvIK*-WBS?~", "IS"], at_top),
+        portals=random_portals(random, cells),
+        conveyors=[" ".join(map(name, part)) for part in (riders[:6], riders[6:])],
+        supply={
+            cannon: dict(zip(rates, random.integers(0, 4, 3).tolist(), strict=True))
+            for cannon in some(random, list(CANNONS), 3)
+        },
+        mixers={"amount": 2, "every": 2},
+        boosters=dict.fromkeys(some(random, list(BOOSTERS), 2), 1),
+    )
+
+
+def level_from(seed):
+    random = generator(seed)
+    if seed % 4:
+        return random_level(random)
+    return GAME.with_move_limit(GAME.generate("level", random), 8)
+
+
+level_seeds = st.integers(0, 2**32)
 
 
 def boards(level, seed=0):
     """Each board of one random attempt as {(row, column): word}, with its batch."""
-    batch, step = GAME.reset(level, seeds(1, seed)), 0
-    while len((moves := GAME.legal_moves(batch)).codes):
+    batch = GAME.reset(level, seeds(1, seed))
+    for step in range(level.move_limit + 1):
         rows = words(GAME.draw(batch, 0))
         yield {(r, c): word for r, row in enumerate(rows) for c, word in enumerate(row)}, batch
+        if not len((moves := GAME.legal_moves(batch)).codes):
+            return
         GAME.step(batch, RandomAgent().choose(batch, moves, derive(seeds(1), step)))
-        step += 1
+    raise AssertionError("the attempt outlasted its move limit")
 
 
 def colour(word):
-    return word[0] if word[0].islower() else None
+    return word[0] if word[0].islower() and "+C" not in word else None
 
 
 def is_loose(word):
-    return word[0] not in "#_F"
+    return word[0] not in "#_FCXPQYM" and "+" not in word
 
 
 def is_special(word):
-    return word[-1] in "-|W@"
+    return word[-1] in "-|W@>OU"
 
 
 def has_line(board, through):
@@ -59,38 +131,110 @@ def is_legal(board, first, second):
     one, other = board[first], board.get(second, "#")
     if not (is_loose(one) and is_loose(other)):
         return False
-    wild = (one == "@" and colour(other)) or (other == "@" and colour(one))
+    wild = (one in "@OU" and colour(other)) or (other in "@OU" and colour(one))
     swapped = board | {first: other, second: one}
     return wild or (is_special(one) and is_special(other)) or has_line(swapped, [first, second])
 
 
-@given(levels())
-def test_the_legal_moves_are_those_of_a_slow_reference(level):
-    for board, batch in boards(level):
+def straight_feeders(level, board, place):
+    row, column = place
+    if entries := [entry for entry, exit_ in level.portals if exit_ == place]:
+        return entries
+    above = [(r, column) for r in range(row) if board[r, column] != "#"][-1:]
+    if level.board[row][column].spawner and above != [(row - 1, column)]:
+        return []
+    return [cell for cell in above if cell not in dict(level.portals)]
+
+
+def all_feeders(level, board, place):
+    return straight_feeders(level, board, place) + [(place[0] - 1, place[1] + s) for s in (-1, 1)]
+
+
+def was_open(level, word):
+    """Chocolate and mixers act after the fall, so what they make may not have been in its way."""
+    mixed = Kind.MIXER in level.kinds and (word[0] == "F" or word[-2:] in ("+L", "+M"))
+    return word in ("_", "C") or is_loose(word) or mixed
+
+
+def comes_round(level, board, gap, source, feeders):
+    """Whether a piece that moved from `source` into the gap could go on to `source` again."""
+    seen, frontier = set(), {source}
+    while frontier:
+        seen |= frontier
+        found = {cell for place in frontier for cell in feeders(level, board, place)} - seen
+        frontier = {cell for cell in found if was_open(level, board.get(cell, "#"))}
+    return gap in seen
+
+
+@many
+@given(level_seeds)
+def test_the_legal_moves_are_those_of_a_slow_reference(seed):
+    for board, batch in boards(level_from(seed)):
+        if GAME.outcome(batch).ending[0] != Ending.PLAYING:
+            break
         swaps = [((r, c), other) for r, c in board for other in ((r, c + 1), (r + 1, c))]
         expected = [[*first, *second] for first, second in swaps if is_legal(board, first, second)]
+        assert expected
         assert GAME.move_cells(batch, GAME.legal_moves(batch)).tolist() == expected
 
 
-@given(levels())
-def test_a_settled_board_has_no_match_and_no_gap_that_could_fill(level):
+@many
+@given(level_seeds)
+@example(1974)  # pieces slide back into a portal that they have passed
+@example(1981)
+def test_a_settled_board_has_no_match_and_no_gap_that_could_fill(seed):
+    level = level_from(seed)
     for board, _ in boards(level):
         assert not has_line(board, board)
-        for row, column in (place for place, word in board.items() if word == "_"):
-            above = [board[r, column] for r in range(row) if board[r, column] != "#"]
-            beside = [board.get((row - 1, column + side), "#") for side in (-1, 1)]
-            assert not level.board[row][column].spawner
-            assert not any(map(is_loose, above[-1:] + beside))
+        for gap in (place for place, word in board.items() if word == "_"):
+            assert not level.board[gap[0]][gap[1]].spawner
+            for feeders in (straight_feeders, all_feeders):
+                for source in feeders(level, board, gap):
+                    if is_loose(board.get(source, "#")):  # only a closed loop may hold it back
+                        assert comes_round(level, board, gap, source, feeders)
 
 
-@given(levels(), st.integers(0, 99))
-def test_a_seed_replays_exactly(level, seed):
-    first, second = ([board for board, _ in boards(level, seed)] for _ in range(2))
+@many
+@given(level_seeds)
+def test_ingredients_are_conserved_and_none_rests_on_an_exit(seed):
+    level = level_from(seed)
+    asked = dict(level.goals).get(Goal.INGREDIENTS, 0)
+    entered = sum(cell.kind == Kind.INGREDIENT for _, cell in level.cells())
+    for board, batch in boards(level):
+        needed = GAME.observe(batch).counters.get("ingredients_needed", [0])[0]
+        accounted = asked - needed + sum(word[0] == "I" for word in board.values())
+        assert entered <= accounted <= asked
+        assert not any(cell.exit and board[place] == "I" for place, cell in level.cells())
+        entered = accounted
+
+
+@given(level_seeds, st.integers(0, 99))
+def test_a_seed_replays_exactly(seed, luck):
+    first, second = (
+        [(board, GAME.outcome(batch).score[0]) for board, batch in boards(level_from(seed), luck)]
+        for _ in range(2)
+    )
     assert first == second
 
 
+@many
+@given(level_seeds)
+def test_layers_and_move_features_stay_within_their_sizes(seed):
+    sizes = {layer.name: layer.size for layer in GAME.layers}
+    for _, batch in boards(level_from(seed)):
+        assert all(layer.max() < sizes[key] for key, layer in GAME.observe(batch).layers.items())
+        features = GAME.describe_moves(batch, GAME.legal_moves(batch))
+        assert (features < [feature.size for feature in GAME.move_features]).all()
+
+
+@given(level_seeds)
+def test_any_level_loads_as_it_was_saved(tmp_path_factory, seed):
+    level = level_from(seed)
+    assert GAME.load_level(GAME.save_level(level, tmp_path_factory.mktemp("level"))) == level
+
+
 def test_refills_follow_the_seed_and_are_evenly_spread():
-    level = GAME.generate("level", generator(0))
+    level = open_level()
     batch = GAME.copy(GAME.reset(level, seeds(1)), np.zeros(300, int), seeds(300, seed=1))
     GAME.playout(batch)
     colours = GAME.observe(batch).layers["colour"]
