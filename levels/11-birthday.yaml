@@ -4,7 +4,7 @@ format: 1
 game: match3
 moves: 22
 colours: 5
-goals: {popcorn: 9}
+goals: {popcorn: 3}
 supply:
   striped: {every: 6}
   wrapped: {every: 9}

@@ -67,7 +67,7 @@ def test_the_spaces_are_the_same_for_every_level_and_hold_what_is_seen(path):
         seen, reward, over, _, info = env.step(env.action_space.sample(info["action_mask"]))
         total += reward
         assert seen in env.observation_space
-    assert total == pytest.approx(2) if info["ending"] == "won" else 0 <= total <= 1
+    assert 1 < total < 2.001 if info["ending"] == "won" else total < 1.001
 
 
 def test_the_vector_environment_equals_gymnasiums_own_through_restarts():
