@@ -121,5 +121,5 @@ def test_states_survive_being_stored():
 
 def test_a_table_without_the_format_version_is_refused(tmp_path):
     pd.DataFrame({"level": ["a"]}).to_parquet(tmp_path / "other.parquet")
-    with pytest.raises(LevelcastError, match="has format None"):
+    with pytest.raises(LevelcastError, match=r"has format None.*Run the step"):
         read_table(tmp_path / "other.parquet")

@@ -6,14 +6,17 @@ from levelcast.core.errors import LevelcastError
 
 LEVEL_FORMAT = 1
 TABLE_FORMAT = 1
+NETWORK_FORMAT = 1
 FORECASTER_FORMAT = 1
 
 
-def require_format(found: object, supported: int, file: Path | str) -> None:
+def require_format(found: object, supported: int, file: Path | str, *, remedy: str = "") -> None:
+    """`remedy` is for a file that levelcast writes, whose format nobody should edit."""
     if found != supported:
         newer = isinstance(found, int) and found > supported
+        remedy = remedy or f"Write `format: {supported}`, unquoted"
         raise LevelcastError(
             f"has format {found!r}, and this levelcast reads format {supported}",
             file=file,
-            remedy="Upgrade levelcast" if newer else f"Write `format: {supported}`, unquoted",
+            remedy="Upgrade levelcast" if newer else remedy,
         )

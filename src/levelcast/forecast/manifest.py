@@ -69,7 +69,7 @@ def read_manifest(folder: Path) -> Manifest:
             remedy="Give the folder results/<study>/forecaster, which the workflow builds",
         )
     document = read_json(file)
-    require_format(document.get("format"), FORECASTER_FORMAT, file)
+    require_format(document.get("format"), FORECASTER_FORMAT, file, remedy=_REBUILD)
     manifest = validate(Manifest, document, file=file)
     for network, checksums in manifest.networks.items():
         for name, expected in checksums.items():

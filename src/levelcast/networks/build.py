@@ -13,7 +13,7 @@ from levelcast.networks.params import ArchitectureParams
 
 def build_network(game: Game, params: ArchitectureParams, seed: int) -> Network:
     if params.architecture == "eisen":
-        require(game, MoveCells, "the eisen architecture")  # type: ignore[type-abstract]
+        require(game, MoveCells, "the eisen architecture")
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(stable_hash(seed, "weights"))
         return EisenNetwork(game) if params.architecture == "eisen" else FastNetwork(game, params)

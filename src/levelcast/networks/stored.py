@@ -10,13 +10,12 @@ from safetensors import numpy as safetensors
 from levelcast.core.documents import Model, read_json, validate
 from levelcast.core.errors import LevelcastError
 from levelcast.core.files import write_json
-from levelcast.core.formats import require_format
+from levelcast.core.formats import NETWORK_FORMAT, require_format
 from levelcast.games.capabilities import MoveCells
 from levelcast.games.interface import Game
 from levelcast.networks.params import ArchitectureParams
 from levelcast.networks.vocabulary import move_features
 
-NETWORK_FORMAT = 1
 DESCRIPTION = "network.json"
 WEIGHTS = "weights.safetensors"
 
@@ -67,7 +66,7 @@ def read_architecture(folder: Path, game: Game) -> ArchitectureParams:
     """The stored network's shape, provided that it learnt the inputs that `game` gives."""
     file = folder / DESCRIPTION
     document = read_json(file)
-    require_format(document.get("format"), NETWORK_FORMAT, file)
+    require_format(document.get("format"), NETWORK_FORMAT, file, remedy=_RETRAIN)
     stored = validate(Description, document, file=file)
     wanted = describe(game, stored.shape)
     for key in ("game", "move_cells", "layers", "counters", "move_features"):

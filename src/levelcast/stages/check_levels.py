@@ -4,10 +4,12 @@ import shutil
 from pathlib import Path
 
 from levelcast.core.errors import LevelcastError, OutOfScopeError
+from levelcast.core.files import write_json
 from levelcast.games.capabilities import Checkable
 from levelcast.games.registry import level_files
 from levelcast.stages.jobs.job import Job
 from levelcast.stages.loading import game_of
+from levelcast.stages.paths import LEFT_OUT
 
 
 def run(job: Job) -> None:
@@ -15,16 +17,26 @@ def run(job: Job) -> None:
     if job.param("data.source", str) == "import":
         folder /= "levels"
     job.draft.mkdir()
-    for path in _up_to_last(level_files(folder, game.level_suffixes), job):
+    files = level_files(folder, game.level_suffixes)
+    wanted = _up_to_last(files, job)
+    left_out = {path.stem: "it comes after data.last_level" for path in files[len(wanted) :]}
+    for path in wanted:
         try:
             level = game.load_level(path)
         except OutOfScopeError as refusal:
             print(f"Left out: {path}: {refusal.problem}.")
+            left_out[path.stem] = refusal.problem
             continue
         # A level that cannot be won is still one that players met, so it stays in the study.
         for finding in game.check(level).errors if isinstance(game, Checkable) else ():
             print(f"Warning: {path}: {finding}")
         shutil.copyfile(path, job.draft / path.name)
+    if len(left_out) == len(files):
+        raise LevelcastError(
+            "every level is left out", file=folder, remedy="Add levels that levelcast supports"
+        )
+    if left_out:
+        write_json(job.draft / LEFT_OUT, left_out)
 
 
 def _up_to_last(files: list[Path], job: Job) -> list[Path]:

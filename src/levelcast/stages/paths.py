@@ -2,4 +2,5 @@
 
 ANY_SPLIT = "any"  # where an agent without a network plays, once for all splits
 CALIBRATION = "calibration.json"
+LEFT_OUT = "LEFT_OUT"  # among the levels, so it has no suffix that a game could claim
 METRICS = "metrics.json"

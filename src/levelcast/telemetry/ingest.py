@@ -1,7 +1,7 @@
 """From a studio's raw files to checked, versioned tables."""
 
 import difflib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 import pandas as pd
@@ -19,11 +19,18 @@ from levelcast.telemetry.tables import write_table
 
 
 def ingest(
-    game: Game, levels: Mapping[str, Level], raw: Path, target: Path, params: TelemetryParams
+    game: Game,
+    levels: Mapping[str, Level],
+    raw: Path,
+    target: Path,
+    params: TelemetryParams,
+    *,
+    left_out: Collection[str] = (),
 ) -> list[str]:
     """Write `attempts.parquet`, `rates.parquet` and `moves/` in `target`, and return warnings.
 
-    Nothing there is replaced unless every raw file is sound.
+    Nothing there is replaced unless every raw file is sound. `left_out` names levels that exist
+    but are not in the study: their attempts and moves are dropped.
     """
     path = _only(raw, [f"attempts{suffix}" for suffix in SUFFIXES])
     if path is None:
@@ -32,20 +39,26 @@ def ingest(
         )
     rows = read_rows(path, COLUMNS)
     attempts, warnings = parse_attempts(rows, params)
-    _refuse_unknown_levels(rows, attempts["level"], list(levels))
+    _refuse_unknown_levels(rows, attempts["level"], [*levels, *left_out])
     judged = judge(
         attempts,
         params,
         versions={name: level.version for name, level in levels.items()},
         move_limits={name: level.move_limit for name, level in levels.items()},
     )
-    rates = pass_rates(judged, path)
+    dropped = judged["level"].isin(list(left_out))
+    if dropped.any():
+        count = judged.loc[dropped, "attempts"].sum()
+        warnings.append(f"{count} attempts are left out because their levels are not in the study.")
+    judged.loc[dropped, "usable"] = False  # their moves may still name them
+    kept = judged[~dropped]
+    rates = pass_rates(kept, path)
     with atomic(target / "moves") as draft:
         draft.mkdir()
         write_moves(game, levels, _move_files(raw), judged, draft)
-    write_table(judged, target / "attempts.parquet")
+    write_table(kept, target / "attempts.parquet")
     write_table(rates, target / "rates.parquet")
-    return [*warnings, *omissions(judged)]
+    return [*warnings, *omissions(kept)]
 
 
 def _only(raw: Path, names: list[str]) -> Path | None:

@@ -44,5 +44,6 @@ def read_arrow(path: Path) -> pa.Table:
             remedy="Check the path, or run the step that writes the file again",
         ) from None
     found = (table.schema.metadata or {}).get(_FORMAT_KEY, b"").decode(errors="replace")
-    require_format(int(found) if found.isdecimal() else None, TABLE_FORMAT, path)
+    version = int(found) if found.isdecimal() else None
+    require_format(version, TABLE_FORMAT, path, remedy="Run the step that writes the file again")
     return table

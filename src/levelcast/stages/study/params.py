@@ -21,7 +21,7 @@ class DataParams(Model):
     source: Literal["synthetic", "levels", "files", "import"] = "synthetic"
     # Snakemake would read braces as a wildcard.
     folder: Annotated[str, StringConstraints(pattern=r"^[^{}]+$")] = "data/raw"
-    last_level: str | None = None
+    last_level: Annotated[str, Field(coerce_numbers_to_str=True)] | None = None
 
 
 class Params(Model):
