@@ -108,6 +108,6 @@ def test_a_hit_resets_a_mixers_timer():
     assert board.idle().pieces == words("_ _ _ b / M4 # # #")
 
 
-def test_a_swirl_falls():
+def test_a_swirl_falls_and_slides():
     board = Board("S # # # / g # # # / r r b r", moves=1).swap((2, 2), (2, 3))
-    assert board.pieces == words("_ # # # / S # # # / g _ _ b")
+    assert board.pieces == words("_ # # # / _ # # # / g S _ b")

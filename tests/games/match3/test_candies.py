@@ -112,3 +112,8 @@ def test_extra_moves_raise_the_limit():
 def test_a_bad_booster_is_refused(boosters, message):
     with pytest.raises(LevelcastError, match=message):
         GAME.with_boosters(level_of(". . ."), boosters)
+
+
+def test_a_popcorn_counts_only_when_it_is_gone():
+    board = Board("r r- b r P2", moves=1, goals={"popcorn": 9}).swap(*SWAP)
+    assert (board.pieces, board.needed("popcorn")) == (words("_ _ _ _ P1"), 9)

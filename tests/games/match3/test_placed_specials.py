@@ -130,13 +130,16 @@ UFOS = {
 
 
 @pytest.mark.parametrize(("before", "after", "ufos"), UFOS.values(), ids=UFOS)
-def test_a_ufo_drops_three_square_blasts_at_random(before, after, ufos):
+def test_a_ufo_drops_three_double_blasts_at_random(before, after, ufos):
     expected, found = np.array(words(after)), np.array(played(before))
     wall = expected != "_"
     rows, columns = np.nonzero(wall)
     squares = [(abs(rows - r) <= 1) * (abs(columns - c) <= 1) for r, c in np.ndindex(wall.shape)]
-    threes = {tuple(sum(drops, 0)) for drops in itertools.combinations_with_replacement(squares, 3)}
-    dropped = np.where(found == "_", "5", found)[wall].astype(int) - expected[wall].astype(int)
-    others = threes if ufos == 2 else [0]
-    assert any(tuple(dropped - other) in threes for other in others)
+    threes = 2 * np.array(list(itertools.combinations_with_replacement(squares, 3))).sum(axis=1)
+    lost = np.where(found == "_", "5", found)[wall].astype(int)
+    possible = expected[wall].astype(int)[None]
+    for _ in range(ufos):
+        threes = threes[(np.minimum(threes, 5) <= lost).all(axis=1)]
+        possible = np.minimum(possible[:, None] + threes, 5).reshape(-1, len(lost))
+    assert (possible == lost).all(axis=1).any()
     assert played(before, seed=1) != found.tolist()

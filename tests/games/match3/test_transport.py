@@ -152,6 +152,6 @@ def test_a_mixed_goal_needs_both_its_parts():
     assert Board("r r I r", jelly="2 . . .", **keys).swap(*SWAP).ending == Ending.OUT_OF_MOVES
 
 
-def test_a_piece_that_slides_back_to_a_portal_passes_it_only_once():
+def test_a_piece_does_not_slide_into_a_portal_that_leads_back_to_it():
     board = Board("g X # @ @ / X _ # # #", portals={"B2": "A1"})
-    assert board.pieces == words("_ X # @ @ / X g # # #")
+    assert board.pieces == words("g X # @ @ / X _ # # #")
