@@ -14,13 +14,12 @@ import numpy as np
 from levelcast.agents.build import build_agent
 from levelcast.agents.params import MctsParams
 from levelcast.core.errors import OutOfScopeError
-from levelcast.core.seeds import streams
 from levelcast.games.interface import Ending
 from levelcast.games.match3.elements import Goal
 from levelcast.games.match3.game import Match3
 from levelcast.games.match3.level import Match3Level
 from levelcast.games.registry import level_files
-from levelcast.simulation.attempts import Playthrough
+from levelcast.simulation.attempts import Playthrough, attempt_seeds
 
 GAME = Match3()
 LEVELS = range(2151, 2401)
@@ -38,7 +37,7 @@ def try_to_win(level: Match3Level) -> tuple[str, int, float]:
     verdict = "short of score" if level.goals[-1][0] == Goal.SCORE else "never won"
     moves = legal = 0
     for start, stop in itertools.pairwise(ROUNDS):
-        luck, whim = (streams(0, purpose, level.id, range(start, stop)) for purpose in "ab")
+        luck, whim = attempt_seeds(level, np.arange(start, stop), seed=0)
         play = Playthrough(GAME, level, agent, luck, whim)
         play.finish()
         moves, legal = moves + play.moves.sum(), legal + play.legal_moves.sum()

@@ -20,7 +20,7 @@ from levelcast.telemetry.params import TelemetryParams
 def write_study(folder):
     write_levels(GAME, folder / "levels", count=4, seed=5)
     levels = load_levels(GAME, folder / "levels")
-    write_telemetry(GAME, levels, folder, params=SyntheticParams(players=60), seed=5)
+    write_telemetry(GAME, levels, folder, params=SyntheticParams(players=200), seed=5)
     return levels
 
 

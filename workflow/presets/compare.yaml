@@ -3,7 +3,7 @@ study: compare
 networks:
   eisen: {architecture: eisen, players: all, max_minutes: 30}
 agents:
-  mcts: {simulations: 200, attempts: 20}
+  mcts: {simulations: 200, attempts: 50}
   eisen: {kind: imitation, network: eisen, attempts: 100}
 simulation:
   shards: 8

@@ -7,10 +7,10 @@ import numpy as np
 
 from levelcast.agents.agent import Agent
 from levelcast.cli.output import Row
-from levelcast.core.seeds import Seeds, streams
+from levelcast.core.seeds import Seeds
 from levelcast.games.capabilities import Drawable, GoalProgress, MoveCells, require
 from levelcast.games.interface import Batch, Ending, Game, Level, Moves
-from levelcast.simulation.attempts import Playthrough
+from levelcast.simulation.attempts import Playthrough, attempt_seeds
 
 
 @dataclass
@@ -47,7 +47,7 @@ class _Recorder:
 
 def record(game: Game, level: Level, agent: Agent | None, seed: int, attempt: int) -> list[Frame]:
     """The attempt that `simulate` plays under this number; without an agent, its first board."""
-    luck, whim = (streams(seed, use, level.id, [attempt]) for use in ("forecast", "forecast agent"))
+    luck, whim = attempt_seeds(level, np.array([attempt]), seed)
     if agent is None:
         return [_frame(game, game.reset(level, luck))]
     recorder = _Recorder(game, agent)

@@ -14,6 +14,8 @@ from levelcast.core.files import read_text
 
 T = TypeVar("T")
 
+_PASTED_SPACE = "\N{NO-BREAK SPACE}"  # what a space becomes in text copied from a web page
+
 
 class Model(BaseModel):
     """Base of every parameter and file model: immutable, and a misspelt key is an error."""
@@ -69,7 +71,7 @@ class _Loader(yaml.SafeLoader):
 
 def read_yaml(path: Path) -> dict[str, Any]:
     try:
-        return _mapping(yaml.load(read_text(path), _Loader), path)
+        return _mapping(yaml.load(read_text(path).replace(_PASTED_SPACE, " "), _Loader), path)
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
         raise LevelcastError(

@@ -37,6 +37,14 @@ class Playthrough:
             self.goals_met_at[just_met] = self.moves[just_met]
 
 
+def attempt_seeds(
+    level: Level, numbers: np.ndarray, seed: int, purpose: str = "forecast"
+) -> tuple[Seeds, Seeds]:
+    """The game's luck and the agent's own chance, for each numbered attempt."""
+    luck, whim = (streams(seed, use, level.id, numbers) for use in (purpose, f"{purpose} agent"))
+    return luck, whim
+
+
 def simulate(
     game: Game,
     level: Level,
@@ -56,8 +64,7 @@ def simulate(
     parts = []
     for start in range(0, attempts, batch):
         numbers = np.arange(start, min(start + batch, attempts))
-        luck = streams(seed, purpose, level.id, numbers)
-        whim = streams(seed, f"{purpose} agent", level.id, numbers)
+        luck, whim = attempt_seeds(level, numbers, seed, purpose)
         parts.append(_play(game, Playthrough(game, level, agent, luck, whim), overtime))
     columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     keys = {"level": level.id, "level_version": level.version, "attempt": np.arange(attempts)}

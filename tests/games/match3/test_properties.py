@@ -162,7 +162,9 @@ def comes_round(level, board, gap, source, feeders):
     while frontier:
         seen |= frontier
         found = {cell for place in frontier for cell in feeders(level, board, place)} - seen
-        frontier = {cell for cell in found if was_open(level, board.get(cell, "#"))}
+        frontier = {cell for cell in found if board.get(cell, "#") != "#"}
+        if feeders is straight_feeders:  # a slope is closed by the layout, whatever is on the board
+            frontier = {cell for cell in frontier if was_open(level, board[cell])}
     return gap in seen
 
 

@@ -76,7 +76,7 @@ ELEMENTS = {
     Kind.STRIPED_COLUMN: Element("|", FALLS | COLOURED | SPECIAL),
     Kind.WRAPPED: Element("W", FALLS | COLOURED | SPECIAL),
     Kind.COLOUR_BOMB: Element("@", FALLS | SPECIAL | WILD),
-    Kind.PRIMED: Element("", FALLS | IMMUNE),
+    Kind.PRIMED: Element("!", FALLS | IMMUNE),
     Kind.FROSTING: Element("F", BRITTLE, layers=5, usual_layers=1),
     Kind.FISH: Element(">", FALLS | COLOURED | SPECIAL),
     Kind.COCONUT_WHEEL: Element("O", FALLS | SPECIAL | WILD),

@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from levelcast.core.documents import validate
+from levelcast.core.documents import suggest, validate
+from levelcast.core.errors import LevelcastError
 from levelcast.core.files import write_text
 from levelcast.core.seeds import Seeds, streams
 from levelcast.games.capabilities import Findings
 from levelcast.games.interface import Moves, Observation, Outcome
 from levelcast.games.match3 import candy_crush, checks, generator, observation
-from levelcast.games.match3.elements import Kind
+from levelcast.games.match3.elements import BOOSTERS, Kind
 from levelcast.games.match3.engine import batch as engine
 from levelcast.games.match3.engine.move_features import MOVE_FEATURES, describe_moves
 from levelcast.games.match3.engine.state import COLOUR_NUMBER, STATE, board_view
@@ -137,6 +138,9 @@ class Match3:
 
     def with_boosters(self, level: Match3Level, boosters: dict[str, int]) -> Match3Level:
         counts = validate(BoosterCounts, boosters, file="boosters")
+        if unknown := set(counts) - set(known := ["extra_moves", *BOOSTERS]):
+            name = min(unknown)
+            raise LevelcastError(f"there is no booster {name!r}", remedy=suggest(name, known))
         limit = level.move_limit + counts.pop("extra_moves", 0)
         placed = tuple(sorted(level.boosters + read_boosters(counts)))
         return dataclasses.replace(level, move_limit=limit, boosters=placed)

@@ -8,7 +8,13 @@ import numpy as np
 from levelcast.games.match3.elements import CANNONS, MIXER_OUTPUTS, Goal, Kind
 from levelcast.games.match3.engine.state import COLOUR_BIT, STATE, TRAITS, State, cell_at
 from levelcast.games.match3.level import Match3Level
-from levelcast.games.match3.routes import cake_corners, chutes, exit_distances, feeders
+from levelcast.games.match3.routes import (
+    cake_corners,
+    chutes,
+    closed_slopes,
+    exit_distances,
+    feeders,
+)
 
 
 @functools.lru_cache(maxsize=64)
@@ -46,6 +52,8 @@ def _lay_chutes(state: State, level: Match3Level) -> None:
         start += len(run)
         state["chute_start"][number + 1] = start
         state["chute_count"] += 1
+    for source, gap in closed_slopes(level):
+        state["closed_left" if source[1] < gap[1] else "closed_right"][cell_at(*gap)] = True
 
 
 def _lay_exits(state: State, level: Match3Level) -> None:

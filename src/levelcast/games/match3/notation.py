@@ -20,7 +20,7 @@ from levelcast.games.match3.level import Cell, Place
 T = TypeVar("T")
 
 _INITIALS = "".join(colour[0] for colour in COLOURS)
-_KINDS = {element.glyph: kind for kind, element in ELEMENTS.items() if element.glyph}
+_KINDS = {element.glyph: kind for kind, element in ELEMENTS.items() if kind != Kind.PRIMED}
 _COVERS = {"": Cover.NONE, "+L": Cover.LOCK, "+M": Cover.MARMALADE}
 _COVERS |= {f"+C{layers}": Cover[f"CHEST_{layers}"] for layers in range(1, 6)}
 _COVER_WORDS = {cover: word for word, cover in _COVERS.items()}

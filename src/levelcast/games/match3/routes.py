@@ -1,6 +1,7 @@
 """Where pieces can travel on a level."""
 
-from collections.abc import Iterable
+import itertools
+from collections.abc import Container, Iterable
 
 from levelcast.games.match3.elements import Kind
 from levelcast.games.match3.level import Match3Level, Place
@@ -41,6 +42,37 @@ def chutes(level: Match3Level) -> list[list[Place]]:
     return [run for run in runs if run]
 
 
+def closed_slopes(level: Match3Level) -> list[tuple[Place, Place]]:
+    """The diagonal slides, as (source, gap), that could keep a piece circling through portals.
+
+    A cell's lap counts the upward portals above it in its chute, and a closed loop lies beyond
+    every lap. Falling never lowers the lap, so all comes to rest if no slide on a circuit does.
+    """
+    feeder, laps, looped = feeders(level), {}, set()
+    for number, run in enumerate(chutes(level), 1):
+        if feeder.get(run[-1]) == run[0]:
+            laps |= dict.fromkeys(run, number * len(level.portals) + 1)
+            looped |= set(run)
+            continue
+        laps[run[-1]] = 0
+        for upper, lower in itertools.pairwise(reversed(run)):
+            laps[lower] = laps[upper] + (lower[0] <= upper[0])
+    backward = [
+        (source, gap)
+        for source in laps
+        for gap in _slopes(source, laps)
+        if laps[gap] < laps[source] + (source in looped)
+    ]
+    steps = {place: dict.fromkeys(_slopes(place, laps), 1) for place in laps}
+    for target, source in feeder.items():
+        steps[source][target] = 1
+    return [(source, gap) for source, gap in backward if source in _spread(steps, [gap])]
+
+
+def _slopes(place: Place, cells: Container[Place]) -> list[Place]:
+    return [below for side in (-1, 1) if (below := (place[0] + 1, place[1] + side)) in cells]
+
+
 def _steps(level: Match3Level, *, by_swaps: bool) -> dict[Place, dict[Place, int]]:
     """Where a piece can go next from each cell, and at what effort, once blockers have gone."""
     permanent = (Kind.CHOCOLATE_SPAWNER, Kind.BOBBER)
@@ -59,7 +91,10 @@ def _steps(level: Match3Level, *, by_swaps: bool) -> dict[Place, dict[Place, int
 
 def reachable(level: Match3Level, starts: Iterable[Place]) -> set[Place]:
     """The cells that pieces could fall, slide or ride to."""
-    steps = _steps(level, by_swaps=False)
+    return _spread(_steps(level, by_swaps=False), starts)
+
+
+def _spread(steps: dict[Place, dict[Place, int]], starts: Iterable[Place]) -> set[Place]:
     found, frontier = set(), set(starts) & set(steps)
     while frontier:
         found |= frontier

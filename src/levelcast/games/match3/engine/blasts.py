@@ -2,10 +2,10 @@
 
 from levelcast.core.compiled import helper
 from levelcast.games.match3.elements import COLOURED, STOPS_BEAM
-from levelcast.games.match3.engine.board import wide
+from levelcast.games.match3.engine.board import cells_ahead, wide
 from levelcast.games.match3.engine.hits import Cause, hit, hit_matched
 from levelcast.games.match3.engine.mechanics import fish, specials, wheels
-from levelcast.games.match3.engine.state import BORDER, DOWN, NOWHERE, RIGHT, Blast, State
+from levelcast.games.match3.engine.state import DOWN, NOWHERE, RIGHT, Blast, State
 
 
 @helper
@@ -34,17 +34,10 @@ def run_blasts(state: State) -> None:
 
 
 @helper
-def _cells_ahead(cell: int, step: int) -> int:
-    """How many steps lead from the cell to the border."""
-    along = cell % DOWN if abs(step) == RIGHT else cell // DOWN
-    return DOWN - BORDER - 1 - along if step > 0 else along - BORDER
-
-
-@helper
 def _beam(state: State, origin: int, step: int) -> None:
     hit(state, origin, Cause.BLAST)
     for direction in (-step, step):
-        for distance in range(1, _cells_ahead(origin, direction) + 1):
+        for distance in range(1, cells_ahead(origin, direction) + 1):
             cell = origin + distance * direction
             stopped = state.traits[cell] & STOPS_BEAM
             hit(state, cell, Cause.BLAST)
@@ -63,7 +56,7 @@ def _swim(state: State, carried: int) -> None:
 @helper
 def _roll_wheel(state: State, start: int, step: int, whole_line: bool) -> None:
     made = 0
-    for distance in range(_cells_ahead(start, step) + 1):
+    for distance in range(cells_ahead(start, step) + 1):
         cell = start + distance * step
         made += wheels.stripe(state, cell, step)
         hit(state, cell, Cause.BLAST)

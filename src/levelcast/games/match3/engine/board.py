@@ -5,6 +5,7 @@ import numpy as np
 from levelcast.core.compiled import helper
 from levelcast.games.match3.elements import COLOURED, FALLS, Kind
 from levelcast.games.match3.engine.state import (
+    BORDER,
     COLOUR_NUMBER,
     DOWN,
     FIRST,
@@ -168,6 +169,13 @@ def queue_blast(state: State, blast: int, cell: int, argument: int) -> None:
         state.blasts[state.blast_count, 1] = cell
         state.blasts[state.blast_count, 2] = argument
         state.blast_count += 1
+
+
+@helper
+def cells_ahead(cell: int, step: int) -> int:
+    """How many steps lead from the cell to the border."""
+    along = cell % DOWN if abs(step) == RIGHT else cell // DOWN
+    return DOWN - BORDER - 1 - along if step > 0 else along - BORDER
 
 
 @helper

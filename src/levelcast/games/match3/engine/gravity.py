@@ -7,8 +7,6 @@ from levelcast.games.match3.engine.mechanics import cannons, ingredients, portal
 from levelcast.games.match3.engine.refill import refill
 from levelcast.games.match3.engine.state import DOWN, NOWHERE, RIGHT, State
 
-MAX_SWEEPS = 100  # only a circuit of several portals and slopes keeps pieces sliding this long
-
 
 @helper
 def settle(state: State) -> None:
@@ -19,9 +17,9 @@ def settle(state: State) -> None:
         first = roll(state, state.chute_count)  # or the leftmost cannon would always fire first
     for turn in range(first, first + state.chute_count):
         _drain(state, turn if turn < state.chute_count else turn - state.chute_count)
-    for _ in range(MAX_SWEEPS):
-        if not count_kind(state, wide(Kind.EMPTY)) or not _slide(state):
-            return
+    sliding = True
+    while sliding:  # this ends, since the layout closes every slope that would make a circuit
+        sliding = count_kind(state, wide(Kind.EMPTY)) > 0 and _slide(state)
 
 
 @helper
@@ -71,7 +69,8 @@ def _slide(state: State) -> bool:
         if state.kind[gap] != Kind.EMPTY:
             continue
         left, right = gap - DOWN - RIGHT, gap - DOWN + RIGHT
-        from_left, from_right = _can_slide(state, left, gap), _can_slide(state, right, gap)
+        from_left = _can_slide(state, left) and not state.closed_left[gap]
+        from_right = _can_slide(state, right) and not state.closed_right[gap]
         if from_left or from_right:
             source = left if from_left and not (from_right and roll(state, 2)) else right
             exchange(state, source, gap)
@@ -83,6 +82,6 @@ def _slide(state: State) -> bool:
 
 
 @helper
-def _can_slide(state: State, source: int, gap: int) -> bool:
+def _can_slide(state: State, source: int) -> bool:
     leaving = state.exit[source] and state.kind[source] == Kind.INGREDIENT
-    return is_loose(state, source) and not leaving and not portals.leads_back(state, gap, source)
+    return is_loose(state, source) and not leaving

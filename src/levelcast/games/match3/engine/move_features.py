@@ -8,7 +8,6 @@ from levelcast.core.compiled import entry_point, helper
 from levelcast.games.capabilities import MoveFeature
 from levelcast.games.match3.elements import (
     BRITTLE,
-    MAX_SIDE,
     SPECIAL,
     STOPS_BEAM,
     WILD,
@@ -16,8 +15,8 @@ from levelcast.games.match3.elements import (
     Goal,
     Kind,
 )
-from levelcast.games.match3.engine.board import is_wanted, wide
-from levelcast.games.match3.engine.state import BORDER, DOWN, RIGHT, State
+from levelcast.games.match3.engine.board import cells_ahead, is_wanted, wide
+from levelcast.games.match3.engine.state import DOWN, RIGHT, State
 from levelcast.games.match3.engine.swaps import cells_of
 
 
@@ -125,7 +124,7 @@ def _describe(state: State, code: int) -> None:
 def _describe_arrival(state: State, source: int, cell: int) -> None:
     """Tally the lines that the piece from `source` completes in `cell`."""
     colour = state.matchable[source]
-    lines = longest = 0
+    lines = longest = state.touched_count = 0
     for step in (RIGHT, DOWN):
         start = end = cell
         while start - step != source and state.matchable[start - step] & colour:
@@ -163,7 +162,7 @@ def _describe_removal(state: State, piece: int, cell: int) -> None:
         if state.armed:
             _describe_fall(state, cell)
     for beside in (cell - DOWN, cell - RIGHT, cell + RIGHT, cell + DOWN):
-        if state.traits[beside] & BRITTLE:
+        if state.traits[beside] & BRITTLE and _first_touch(state, beside):
             if state.cover[beside]:
                 _add(state, Feature.FREES, 1)
             else:
@@ -183,20 +182,39 @@ def _describe_piece(state: State, piece: int, cell: int) -> None:
     _add(state, Feature.FIRES_SPECIALS, wide(state.traits[piece] & SPECIAL != 0))
     if kind == Kind.BOMB:
         _add(state, Feature.BOMB_URGENCY, max(1, 7 - wide(state.count[piece])))
-    elif kind == Kind.STRIPED_ROW:
-        _describe_blast(state, cell - cell % DOWN + BORDER, wide(1), wide(MAX_SIDE))
-    elif kind == Kind.STRIPED_COLUMN:
-        _describe_blast(state, BORDER * DOWN + cell % DOWN, wide(MAX_SIDE), wide(1))
+    elif kind == Kind.STRIPED_ROW or kind == Kind.STRIPED_COLUMN:
+        _describe_beam(state, cell, RIGHT if kind == Kind.STRIPED_ROW else DOWN)
     elif kind == Kind.WRAPPED:
-        _describe_blast(state, cell - DOWN - RIGHT, wide(3), wide(3))
+        for middle in (cell - DOWN, cell, cell + DOWN):
+            for reached in range(middle - RIGHT, middle + RIGHT + 1):
+                _describe_blasted(state, reached)
 
 
 @helper
-def _describe_blast(state: State, corner: int, rows: int, columns: int) -> None:
-    for row in range(rows):
-        for cell in range(corner + row * DOWN, corner + row * DOWN + columns):
-            blocker = state.traits[cell] & (BRITTLE | STOPS_BEAM) or state.cover[cell] == Cover.LOCK
-            _add(state, Feature.IN_BLAST, wide(blocker != 0 or _has_goal_jelly(state, cell)))
+def _describe_beam(state: State, origin: int, step: int) -> None:
+    _describe_blasted(state, origin)
+    for direction in (-step, step):
+        for distance in range(1, cells_ahead(origin, direction) + 1):
+            _describe_blasted(state, origin + distance * direction)
+            if state.traits[origin + distance * direction] & STOPS_BEAM:
+                break
+
+
+@helper
+def _describe_blasted(state: State, cell: int) -> None:
+    blocker = state.traits[cell] & (BRITTLE | STOPS_BEAM) or state.cover[cell] == Cover.LOCK
+    _add(state, Feature.IN_BLAST, wide(blocker != 0 or _has_goal_jelly(state, cell)))
+
+
+@helper
+def _first_touch(state: State, cell: int) -> bool:
+    """Whether this match has not yet been seen to hurt the cell."""
+    for index in range(state.touched_count):
+        if state.group[index] == cell:
+            return False
+    state.group[state.touched_count] = cell
+    state.touched_count += 1
+    return True
 
 
 @helper

@@ -97,9 +97,10 @@ STATE = np.dtype(
         ("cells", np.uint8, MAX_CELLS),
         ("chute_cells", np.uint8, MAX_CELLS),
         ("chute_start", np.uint8, MAX_CELLS + 1),
-        *_layers("chute_of", "spawner", "exit", "exit_nearness", "on_belt", "cake_corner"),
+        *_layers("chute_of", "closed_left", "closed_right"),
+        *_layers("spawner", "exit", "exit_nearness", "on_belt", "cake_corner"),
         # Working space within one move.
-        *_numbers("depth", "primed", "blast_count", "made_count", "match_number"),
+        *_numbers("depth", "primed", "blast_count", "made_count", "match_number", "touched_count"),
         ("matchable", np.uint8, GRID + DOWN),  # the search for swaps reads three rows ahead
         *_layers("in_line", "vacated", "nudged_by"),
         ("unsettled", np.uint8, MAX_CELLS),

@@ -27,19 +27,3 @@ def cut_loop(state: State, chute: int) -> None:
             state.choices[index] = state.chute_cells[start + (index + turn) % size]
         for index in range(size):
             state.chute_cells[start + index] = state.choices[index]
-
-
-@helper
-def leads_back(state: State, gap: int, source: int) -> bool:
-    """Whether a piece that slid into the gap would fall, through portals, back to its source."""
-    chute = state.chute_of[gap]
-    if state.chute_of[source] != chute:
-        return False
-    clear_way = False
-    for index in range(state.chute_start[chute], state.chute_start[chute + 1]):
-        cell = wide(state.chute_cells[index])
-        if cell == gap:
-            break
-        passable = state.kind[cell] == Kind.EMPTY or is_loose(state, cell)
-        clear_way = cell == source or (clear_way and passable)
-    return clear_way
