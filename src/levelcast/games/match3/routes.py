@@ -48,7 +48,9 @@ def closed_slopes(level: Match3Level) -> list[tuple[Place, Place]]:
     A cell's lap counts the upward portals above it in its chute, and a closed loop lies beyond
     every lap. Falling never lowers the lap, so all comes to rest if no slide on a circuit does.
     """
-    feeder, laps, looped = feeders(level), {}, set()
+    feeder = feeders(level)
+    laps: dict[Place, int] = {}
+    looped: set[Place] = set()
     for number, run in enumerate(chutes(level), 1):
         if feeder.get(run[-1]) == run[0]:
             laps |= dict.fromkeys(run, number * len(level.portals) + 1)
