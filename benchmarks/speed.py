@@ -35,7 +35,7 @@ from levelcast.simulation.params import SimulationParams
 
 ROUNDS, SECONDS_A_TURN = 5, 0.5
 SIDE, COLOURS, MOVES = 9, 5, 30
-BATCH, MCTS_BATCH = SimulationParams().batch, 32
+BATCH, MCTS_BATCH = SimulationParams().batch, 16
 
 GAME = Match3()
 BOARD = "\n".join([". " * SIDE] * SIDE)
