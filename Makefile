@@ -12,7 +12,7 @@ run: $(READY)
 	$(BIN)/snakemake $(if $(PRESET),--configfile workflow/presets/$(PRESET).yaml)
 
 test: $(READY)
-	$(BIN)/pytest
+	$(BIN)/pytest -n 2 --dist loadgroup
 
 lint: $(READY)
 	$(BIN)/ruff check .
