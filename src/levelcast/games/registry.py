@@ -44,17 +44,20 @@ def level_files(folder: Path, suffixes: Iterable[str]) -> list[Path]:
     return sorted(files, key=lambda path: natural_order(path.stem))
 
 
+def study_files(game: Game, folder: Path) -> dict[str, Path]:
+    """A folder's level files by their ids, which a study needs to be distinct."""
+    files: dict[str, Path] = {}
+    for path in level_files(folder, game.level_suffixes):
+        if files.setdefault(path.stem, path) != path:
+            raise LevelcastError(
+                "two files have this name", file=path, remedy="Rename or remove one"
+            )
+    return files
+
+
 def load_levels(game: Game, folder: Path) -> dict[str, Level]:
     """Every level of a folder by its id, in natural order."""
-    levels: dict[str, Level] = {}
-    for path in level_files(folder, game.level_suffixes):
-        level = game.load_level(path)
-        if level.id in levels:
-            raise LevelcastError(
-                f"a second file for level {level.id!r}", file=path, remedy="Rename or remove one"
-            )
-        levels[level.id] = level
-    return levels
+    return {name: game.load_level(path) for name, path in study_files(game, folder).items()}
 
 
 def game_of(path: Path) -> Game:

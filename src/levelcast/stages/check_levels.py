@@ -6,7 +6,7 @@ from pathlib import Path
 from levelcast.core.errors import LevelcastError, OutOfScopeError
 from levelcast.core.files import write_json
 from levelcast.games.capabilities import Checkable
-from levelcast.games.registry import level_files
+from levelcast.games.registry import study_files
 from levelcast.stages.jobs.job import Job
 from levelcast.stages.loading import game_of
 from levelcast.stages.paths import LEFT_OUT
@@ -17,7 +17,7 @@ def run(job: Job) -> None:
     if job.param("data.source", str) == "import":
         folder /= "levels"
     job.draft.mkdir()
-    files = level_files(folder, game.level_suffixes)
+    files = list(study_files(game, folder).values())
     wanted = _up_to_last(files, job)
     left_out = {path.stem: "it comes after data.last_level" for path in files[len(wanted) :]}
     for path in wanted:
@@ -41,9 +41,6 @@ def run(job: Job) -> None:
 
 def _up_to_last(files: list[Path], job: Job) -> list[Path]:
     names = [path.stem for path in files]
-    if len(set(names)) < len(names):
-        second = next(path for path in files if names.count(path.stem) > 1)
-        raise LevelcastError("two files have this name", file=second, remedy="Rename or remove one")
     last = job.param("data.last_level", str | None)
     if last is not None and last not in names:
         raise LevelcastError(
