@@ -75,6 +75,12 @@ class LevelFeatures(Protocol):
         """Numbers that describe a level, under the same names for every level."""
 
 
+@runtime_checkable
+class LevelElements(Protocol):
+    def level_elements(self, level: Any) -> frozenset[str]:
+        """The names of the mechanics and the kinds of goal that a level has."""
+
+
 @dataclass(frozen=True)
 class Findings:
     """Errors make a level unwinnable; warnings are worth a designer's look."""

@@ -83,7 +83,10 @@ def omissions(judged: pd.DataFrame) -> list[str]:
 
 
 def pass_rates(judged: pd.DataFrame, file: Path) -> pd.DataFrame:
-    """level, attempts, wins, rate, and a 95% interval from low to high, in natural order."""
+    """level, attempts, wins, rate, a 95% interval from low to high, and players, by level.
+
+    Each attempt that names no player counts as a player.
+    """
     players = judged[judged["counted"]].groupby(["level", "player"])[["attempts", "passes"]].sum()
     rates = [
         _rate(level, group.droplevel("level"))
@@ -97,17 +100,19 @@ def pass_rates(judged: pd.DataFrame, file: Path) -> pd.DataFrame:
             remedy="Check level_version, source, assisted and censored, and the window of dates",
         )
     rates.sort(key=lambda row: natural_order(row[0]))
-    return pd.DataFrame(rates, columns=["level", "attempts", "wins", "rate", "low", "high"])
+    columns = ["level", "attempts", "wins", "rate", "low", "high", "players"]
+    return pd.DataFrame(rates, columns=columns)
 
 
-def _rate(level: str, players: pd.DataFrame) -> tuple[str, int, int, float, float, float]:
+def _rate(level: str, players: pd.DataFrame) -> tuple[str, int, int, float, float, float, int]:
     attempts, wins = int(players["attempts"].sum()), int(players["passes"].sum())
     rate = min(wins / attempts, 1.0)
     size = _effective_attempts(players, rate)
     centre = (rate + _Z**2 / (2 * size)) / (1 + _Z**2 / size)  # Wilson's interval
     reach = _Z * np.sqrt(rate * (1 - rate) / size + _Z**2 / (4 * size**2)) / (1 + _Z**2 / size)
     low, high = np.clip(centre - reach, 0, rate), np.clip(centre + reach, rate, 1)
-    return level, attempts, wins, rate, float(low), float(high)
+    heads = np.where(players.index == "", players["attempts"], players["attempts"] > 0).sum()
+    return level, attempts, wins, rate, float(low), float(high), int(heads)
 
 
 def _effective_attempts(players: pd.DataFrame, rate: float) -> float:

@@ -12,7 +12,7 @@ from levelcast.core.files import write_text
 from levelcast.core.seeds import Seeds, streams
 from levelcast.games.capabilities import Findings
 from levelcast.games.interface import Moves, Observation, Outcome
-from levelcast.games.match3 import candy_crush, checks, generator, observation
+from levelcast.games.match3 import candy_crush, checks, generator, observation, traits
 from levelcast.games.match3.elements import BOOSTERS, Kind
 from levelcast.games.match3.engine import batch as engine
 from levelcast.games.match3.engine.move_features import MOVE_FEATURES, describe_moves
@@ -107,14 +107,10 @@ class Match3:
         return Attempts(level, states)
 
     def level_features(self, level: Match3Level) -> dict[str, float]:
-        cells = [cell for _, cell in level.cells()]
-        return {
-            "move_limit": level.move_limit,
-            "colours": level.colours,
-            "cells": len(cells),
-            "jelly": sum(cell.jelly for cell in cells),
-            "blocker_layers": sum(cell.layers for cell in cells if cell.kind != Kind.BOMB),
-        }
+        return traits.features(level)
+
+    def level_elements(self, level: Match3Level) -> frozenset[str]:
+        return traits.elements(level)
 
     def check(self, level: Match3Level) -> Findings:
         deals = self.reset(level, streams(0, "check", level.id, range(checks.DEALS)))

@@ -1,0 +1,52 @@
+"""Pages: each is one file that needs no network."""
+
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import pandas as pd
+from plotly.offline import get_plotlyjs
+
+from levelcast.core.files import write_text
+
+_NOTHING = "–"
+
+
+def write_page(template: str, target: Path, **values: Any) -> None:
+    """`template` extends page.html.j2, which needs `synthetic`: whether the players are."""
+    page = _environment().get_template(template)
+    write_text(target, page.render(plotly=get_plotlyjs(), **values))
+
+
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("levelcast.reports"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        percent=lambda share, digits=1: _format(share, f".{digits}%"),
+        points=lambda share, sign="": _format(share and 100 * share, f"{sign}.1f"),
+        number=lambda value, digits=0: _format(value, f",.{digits}f"),
+        p_value=lambda p: "< 0.001" if pd.notna(p) and p < 0.001 else _format(p, ".3f"),
+        setting=_setting,
+    )
+    environment.globals["plot"] = environment.get_template("plot.html.j2").module.plot  # type: ignore[attr-defined]
+    return environment
+
+
+def _format(value: float | None, style: str) -> str:
+    if pd.isna(value):
+        return _NOTHING
+    sign, rest = ("+", style[1:]) if style[0] == "+" else ("", style)
+    return format(value, f"{sign}z{rest}").replace("-", "−")
+
+
+def _setting(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, list | tuple):
+        return ", ".join(map(str, value)) or _NOTHING
+    return _NOTHING if value is None else str(value)
