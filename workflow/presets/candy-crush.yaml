@@ -17,8 +17,8 @@ networks:
   fast_best: null
 agents:
   random: {attempts: 50}
-  greedy: null
+  greedy: {attempts: 20}
   mcts: null
   cnn: {attempts: 200}
   cnn_best: null
-  cnn_sampled: null
+  cnn_sampled: {attempts: 200}

@@ -11,6 +11,7 @@ from levelcast.games.registry import GAMES
 from levelcast.simulation.params import SimulationParams
 from levelcast.synthetic.params import SyntheticParams
 from levelcast.telemetry.params import SplitParams, TelemetryParams
+from levelcast.thesis.params import ThesisParams
 from levelcast.training.params import NetworkParams
 
 # A name is one step of a path and of a dotted key.
@@ -36,6 +37,7 @@ class Params(Model):
     agents: dict[Name, AgentParams]
     simulation: SimulationParams = Field(default_factory=SimulationParams)
     forecast: CalibrationParams
+    thesis: ThesisParams = Field(default_factory=ThesisParams)
 
     @field_validator("networks", "agents", mode="before")
     @classmethod

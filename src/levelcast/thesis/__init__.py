@@ -1,0 +1,1 @@
+"""Eisen's thesis, repeated: its study of architectures, and its tables."""

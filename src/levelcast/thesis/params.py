@@ -1,0 +1,7 @@
+"""`thesis` in params.yaml."""
+
+from levelcast.core.documents import Model
+
+
+class ThesisParams(Model):
+    pass

@@ -1,0 +1,16 @@
+# Enough unseen levels to tell forecasters apart, and to measure their intervals' coverage.
+study: large
+synthetic:
+  levels: 840
+  tracked_share: 0.3
+splits:
+  first_held_out: level321
+networks:
+  fast_best: null
+agents:
+  random: {attempts: 100}
+  greedy: {attempts: 50}
+  mcts: null
+  cnn_best: null
+  cnn_sampled: {attempts: 1000}
+  cnn_cool: {kind: imitation, network: fast, temperature: 0.7, attempts: 500}
