@@ -1,5 +1,6 @@
 """From an agent's parameters to the agent."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from levelcast.agents.agent import Agent
@@ -9,6 +10,15 @@ from levelcast.games.interface import Game
 
 if TYPE_CHECKING:
     from levelcast.networks.policy import Policy
+
+
+def load_agent(game: Game, params: AgentParams, network_folder: Path | None) -> Agent:
+    """The agent, with whatever it needs from the folder that its network's training wrote."""
+    if params.kind != "imitation" or network_folder is None:
+        return build_agent(game, params)
+    from levelcast.networks.policy import load_policy
+
+    return build_agent(game, params, load_policy(network_folder, game))
 
 
 def build_agent(game: Game, params: AgentParams, policy: "Policy | None" = None) -> Agent:

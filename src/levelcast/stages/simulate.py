@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from levelcast.agents.build import build_agent
+from levelcast.agents.build import load_agent
 from levelcast.agents.params import AgentParams
 from levelcast.simulation.attempts import simulate
 from levelcast.simulation.params import SimulationParams
@@ -15,13 +15,7 @@ def run(job: Job) -> None:
     game, seed = game_of(job), job.param("seed", int)
     params = job.param(f"agents.{job.wildcards['agent']}", AgentParams)
     settings = job.param("simulation", SimulationParams)
-    policy = None
-    if job.inputs("network"):
-        # Imported here, so that agents without a network do not depend on it.
-        from levelcast.networks.policy import load_policy
-
-        policy = load_policy(job.input("network"), game)
-    agent = build_agent(game, params, policy)
+    agent = load_agent(game, params, job.input("network") if job.inputs("network") else None)
     # Dealt in turn, since later levels take longer.
     levels = list(levels_of(job).values())[int(job.wildcards["shard"]) :: settings.shards]
     tables = [
