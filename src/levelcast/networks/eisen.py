@@ -1,32 +1,41 @@
-"""The network of Eisen's thesis, in torch for training and play alike."""
+"""The networks of Eisen's thesis, in torch for training and play alike."""
 
 import numpy as np
 import torch
 from torch import nn
 
 from levelcast.games.interface import Game
-from levelcast.games.positions import Positions
-from levelcast.networks.module import Network, torch_threads
+from levelcast.networks.layers import GAINS, convolution, linear
+from levelcast.networks.module import Network
+from levelcast.networks.params import ArchitectureParams
 from levelcast.networks.planes import (
+    SIDE,
     SWAPS,
     plane_count,
     planes_and_swaps,
     require_swaps_on_nine_by_nine,
 )
-from levelcast.networks.states import States, moves_of, pack
+from levelcast.networks.states import States
 
-_DEPTH = 11
-_FILTERS = 35
-_ELU_GAIN = 1.55  # keeps the variance from layer to layer, as 2 does for ReLU
+_DEPTH = 11  # the head's convolution is the twelfth
+_DENSE_UNITS = 512  # the thesis gives no figure
+_ACTIVATIONS = {"elu": nn.ELU, "relu": nn.ReLU}
 
 
 class EisenNetwork(Network):
-    def __init__(self, game: Game) -> None:
+    def __init__(self, game: Game, params: ArchitectureParams) -> None:
         super().__init__()
-        self.game = game
-        inputs = [plane_count(game)] + [_FILTERS] * (_DEPTH - 1)
-        self.body = nn.ModuleList(_convolution(count, _FILTERS) for count in inputs)
-        self.head = _convolution(_FILTERS, SWAPS)
+        self.game, self.blocks = game, params.residual_blocks
+        filters, gain = params.filters, GAINS[params.activation]
+        depth = 1 + 2 * self.blocks if self.blocks else _DEPTH
+        self.activation = _ACTIVATIONS[params.activation]()
+        self.body = nn.ModuleList(
+            [convolution(plane_count(game), filters, gain, params.first_kernel)]
+            + [convolution(filters, filters, gain) for _ in range(depth - 1)]
+        )
+        self.norms = nn.ModuleList(_norm(params) for _ in range(depth))
+        self.head = convolution(filters, filters if params.head == "dense" else SWAPS, gain)
+        self.tail = _tail(params)
 
     def check(self, states: States) -> None:
         require_swaps_on_nine_by_nine(states)
@@ -36,34 +45,41 @@ class EisenNetwork(Network):
         return [planes], swaps
 
     def forward(self, planes: torch.Tensor) -> torch.Tensor:
-        maps = planes.permute(0, 3, 1, 2).float()
-        for convolution in self.body:
-            maps = nn.functional.elu(convolution(maps))
-        return self.head(maps).mean(dim=(2, 3))
+        maps = self.activation(self._layer(0, planes.permute(0, 3, 1, 2).float()))
+        for index in range(1, len(self.body), 2):
+            branch = self._layer(index + 1, self.activation(self._layer(index, maps)))
+            # Scaled, or each residual block would about double the variance.
+            maps = self.activation(maps + branch * self.blocks**-0.5 if self.blocks else branch)
+        return self.tail(self.head(maps))
+
+    def _layer(self, index: int, maps: torch.Tensor) -> torch.Tensor:
+        return self.norms[index](self.body[index](maps))
 
 
-def _convolution(inputs: int, filters: int) -> nn.Conv2d:
-    """Torch's default weights shrink the signal at each layer, until the board has no say."""
-    convolution = nn.Conv2d(inputs, filters, kernel_size=3, padding=1)
-    nn.init.normal_(convolution.weight, std=(_ELU_GAIN / (9 * inputs)) ** 0.5)
-    convolution.bias = nn.Parameter(torch.zeros(filters))
-    return convolution
+class _GlobalAveragePooling(nn.Module):
+    def forward(self, maps: torch.Tensor) -> torch.Tensor:
+        return maps.mean(dim=(2, 3))
 
 
-def weight_shapes(game: Game) -> dict[str, tuple[int, ...]]:
-    return {name: weight.shape for name, weight in EisenNetwork(game).weights().items()}
+def _norm(params: ArchitectureParams) -> nn.Module:
+    return nn.BatchNorm2d(params.filters) if params.batch_norm else nn.Identity()
 
 
-class EisenPolicy:
-    def __init__(self, game: Game, weights: dict[str, np.ndarray]) -> None:
-        self._network = EisenNetwork(game)
-        self._network.load_state_dict({name: torch.tensor(w) for name, w in weights.items()})
-
-    def logits(self, positions: Positions) -> np.ndarray:
-        states = pack(self._network.game, positions)
-        self._network.check(states)
-        live = np.flatnonzero(positions.moves.counts)
-        (planes,), swaps = self._network.encode(states, live)
-        with torch_threads(1), torch.inference_mode():  # sums vary with the number of threads
-            scores = self._network(torch.from_numpy(planes)).numpy()
-        return scores[moves_of(states, live)[0], swaps]
+def _tail(params: ArchitectureParams) -> nn.Module:
+    """From the last convolution to a score for each swap."""
+    if params.head == "pooling":
+        return _GlobalAveragePooling()
+    if params.head == "pooling_linear":
+        return nn.Sequential(_GlobalAveragePooling(), linear(SWAPS, SWAPS, gain=1))
+    activation = _ACTIVATIONS[params.activation]
+    kept = 1 - params.dropout  # dropout multiplies the variance by the inverse of this
+    return nn.Sequential(
+        _norm(params),
+        activation(),
+        nn.Flatten(),
+        nn.Dropout(params.dropout),
+        linear(params.filters * SIDE * SIDE, _DENSE_UNITS, GAINS[params.activation] * kept),
+        activation(),
+        nn.Dropout(params.dropout),
+        linear(_DENSE_UNITS, SWAPS, kept),
+    )

@@ -9,7 +9,7 @@ from torch.nn import Parameter, functional
 from levelcast.games.interface import Game
 from levelcast.networks.bags import spread, tokenise
 from levelcast.networks.fast import weight_shapes
-from levelcast.networks.module import Network
+from levelcast.networks.module import Network, by_state
 from levelcast.networks.params import ArchitectureParams
 from levelcast.networks.states import States, moves_of
 from levelcast.networks.vocabulary import build_vocabulary
@@ -33,14 +33,12 @@ class FastNetwork(Network):
         return [*tokenise(self.words, states, picks), owners, classes], classes
 
     def forward(self, *inputs: torch.Tensor) -> torch.Tensor:
-        """A state's classes are its legal moves, padded with minus infinity."""
         state_tokens, state_offsets, move_tokens, move_offsets, owners, classes = inputs
         shared = _sum_rows(self.state_table, state_tokens, state_offsets)
         own = _sum_rows(self.move_table, move_tokens, move_offsets)
         first_layer = torch.relu(own + shared.index_select(0, owners))
         logits = torch.relu(torch.addmm(self.dense_bias, first_layer, self.dense)) @ self.head[0]
-        scores = logits.new_full((len(shared), int(classes.max()) + 1), -torch.inf)
-        return scores.index_put((owners, classes), logits)
+        return by_state(logits, owners, classes, len(shared))
 
 
 def _sum_rows(table: torch.Tensor, tokens: torch.Tensor, offsets: torch.Tensor) -> torch.Tensor:

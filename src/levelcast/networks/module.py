@@ -24,6 +24,14 @@ class Network(torch.nn.Module, ABC):
         return {name: value.cpu().numpy().copy() for name, value in self.state_dict().items()}
 
 
+def by_state(
+    logits: torch.Tensor, owners: torch.Tensor, classes: torch.Tensor, states: int
+) -> torch.Tensor:
+    """Scores whose classes are each state's legal moves, padded with minus infinity."""
+    scores = logits.new_full((states, int(classes.max()) + 1), -torch.inf)
+    return scores.index_put((owners, classes), logits)
+
+
 @contextmanager
 def torch_threads(count: int) -> Iterator[None]:
     previous = torch.get_num_threads()

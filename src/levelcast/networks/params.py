@@ -1,8 +1,9 @@
 """The shape of a network."""
 
-from typing import Annotated, Literal, Self
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from levelcast.core.documents import Model
 
@@ -10,16 +11,56 @@ LANES = 32  # play adds this many numbers at a time
 
 Width = Annotated[int, Field(gt=0, multiple_of=LANES)]
 
+_EDGE_FILTERS = 32
+_KEYS = {
+    "fast": {"width", "hidden", "reach"},
+    "eisen": {
+        "activation",
+        "head",
+        "dropout",
+        "residual_blocks",
+        "batch_norm",
+        "first_kernel",
+        "filters",
+    },
+    "edge": {"filters", "depth"},
+}
+
 
 class ArchitectureParams(Model):
-    architecture: Literal["fast", "eisen"] = "fast"
+    architecture: Literal["fast", "eisen", "edge"] = "fast"
     width: Width = 32
     hidden: Width = 32
     reach: Annotated[int, Field(ge=0, le=12)] | None = 2  # 2 is a 6×5 window; null is no window
+    activation: Literal["elu", "relu"] = "elu"
+    head: Literal["pooling", "pooling_linear", "dense"] = "pooling"
+    dropout: Annotated[float, Field(ge=0, lt=1)] = 0.5  # the share dropped, not the share kept
+    residual_blocks: NonNegativeInt = 0
+    batch_norm: bool = False
+    first_kernel: Literal[3, 5] = 3
+    filters: PositiveInt = 35
+    depth: PositiveInt = 4
+
+    @model_validator(mode="before")
+    @classmethod
+    def _give_edge_its_filters(cls, data: Any) -> Any:
+        if isinstance(data, Mapping) and data.get("architecture") == "edge":
+            return {"filters": _EDGE_FILTERS, **data}
+        return data
 
     @model_validator(mode="after")
-    def _keep_eisen_exact(self) -> Self:
-        for key in ("width", "hidden", "reach") if self.architecture == "eisen" else ():
-            if getattr(self, key) != ArchitectureParams.model_fields[key].default:
-                raise ValueError(f"{key!r} shapes only the fast architecture. Remove it")
+    def _refuse_idle_keys(self) -> Self:
+        for key in sorted(self.idle_keys):
+            if getattr(self, key) == ArchitectureParams.model_fields[key].default:
+                continue
+            if key in _KEYS[self.architecture]:
+                raise ValueError(f"{key!r} shapes only the dense head. Remove it")
+            shaped = " or ".join(name for name, keys in _KEYS.items() if key in keys)
+            raise ValueError(f"{key!r} shapes only the {shaped} architecture. Remove it")
         return self
+
+    @property
+    def idle_keys(self) -> set[str]:
+        """The keys that do not shape this network."""
+        idle = set().union(*_KEYS.values()) - _KEYS[self.architecture]
+        return idle if self.head == "dense" else idle | {"dropout"}

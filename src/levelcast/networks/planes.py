@@ -4,7 +4,7 @@ import numpy as np
 
 from levelcast.core.errors import LevelcastError
 from levelcast.games.interface import Game
-from levelcast.networks.states import States, moves_of
+from levelcast.networks.states import States, layer_values, moves_of
 
 SIDE = 9
 SWAPS = 2 * SIDE * (SIDE - 1)
@@ -40,23 +40,19 @@ def planes_and_swaps(
     game: Game, states: States, picks: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """uint8 (n, 9, 9, planes) of items, objectives, legal moves and ones; each move's number."""
-    planes: np.ndarray = np.zeros((len(picks), SIDE * SIDE, plane_count(game)), np.uint8)
-    has_layer = states.has_layer[picks]
-    layers_before = np.cumsum(has_layer, axis=1) - has_layer
-    starts = states.board_offsets[picks, None] + layers_before * SIDE * SIDE
+    planes: np.ndarray = np.zeros((len(picks), SIDE, SIDE, plane_count(game)), np.uint8)
     plane = 0
     for index, layer in enumerate(game.layers):
-        having = np.flatnonzero(has_layer[:, index])
+        having = np.flatnonzero(states.has_layer[picks, index])
         if len(having):
-            values = states.boards[starts[having, index, None] + np.arange(SIDE * SIDE)]
+            values = layer_values(states, picks[having], index)
             items = values[..., None] == np.arange(1, layer.size)
-            planes[having, :, plane : plane + layer.size - 1] = items
+            planes[having, ..., plane : plane + layer.size - 1] = items
         plane += layer.size - 1
     goals = [index for index, counter in enumerate(game.counters) if counter.is_goal]
-    planes[:, :, plane:-2] = states.counters[picks][:, None, goals] > 0
-    planes[:, :, -1] = 1
+    planes[..., plane:-2] = states.counters[picks][:, None, None, goals] > 0
+    planes[..., -1] = 1
 
-    planes = planes.reshape(len(picks), SIDE, SIDE, planes.shape[-1])
     owners, places = moves_of(states, picks)
     cells = states.cells[states.move_offsets[picks][owners] + places]
     planes[owners, cells[:, 0], cells[:, 1], -2] = 1

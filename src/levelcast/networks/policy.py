@@ -1,4 +1,4 @@
-"""A stored network as a player of a game. Only Eisen's architecture makes play import torch."""
+"""A stored network as a player of a game. The fast architecture plays without torch."""
 
 from pathlib import Path
 from typing import Protocol
@@ -24,15 +24,16 @@ def load_policy(folder: Path, game: Game) -> Policy:
     params = read_architecture(folder, game)
     if params.architecture == "fast":
         return fast.FastPolicy(game, params, read_weights(folder, fast.weight_shapes(game, params)))
-    from levelcast.networks import eisen
+    from levelcast.networks.torch_policy import TorchPolicy
 
-    return eisen.EisenPolicy(game, read_weights(folder, eisen.weight_shapes(game)))
+    return TorchPolicy(game, params, folder)
 
 
 def unmet_need(game: Game, architecture: str) -> str | None:
     """Why the architecture cannot learn this game, as far as that shows without a level."""
-    if architecture == "eisen" and not isinstance(game, MoveCells):
-        return f"the eisen architecture needs the MoveCells capability, which {game.name} lacks"
+    if architecture != "fast" and not isinstance(game, MoveCells):
+        user = f"the {architecture} architecture"
+        return f"{user} needs the MoveCells capability, which {game.name} lacks"
     return None
 
 

@@ -67,6 +67,14 @@ def join(parts: Sequence[States]) -> States:
     return States(**joined)
 
 
+def layer_values(states: States, picks: np.ndarray, layer: int) -> np.ndarray:
+    """uint8 (n, rows, columns), for picked states that all have the layer and the same shape."""
+    rows, columns = states.shapes[picks[0]]
+    layers_before = states.has_layer[picks, :layer].sum(axis=1)
+    starts = states.board_offsets[picks] + layers_before * rows * columns
+    return states.boards[starts[:, None] + np.arange(rows * columns)].reshape(-1, rows, columns)
+
+
 def moves_of(states: States, picks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each legal move of the picked states: its state's place in `picks`, and its own place
     among that state's moves."""

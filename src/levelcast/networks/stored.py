@@ -58,7 +58,8 @@ def write_network(
     folder: Path, game: Game, params: ArchitectureParams, weights: dict[str, np.ndarray]
 ) -> None:
     """Write into a draft folder, which the caller moves into place."""
-    write_json(folder / DESCRIPTION, describe(game, params).model_dump())
+    description = describe(game, params).model_dump(exclude={"shape": params.idle_keys})
+    write_json(folder / DESCRIPTION, description)
     (folder / WEIGHTS).write_bytes(safetensors.save(weights))
 
 

@@ -26,6 +26,7 @@ def hits_of(scores: torch.Tensor, batch: Batch) -> np.ndarray:
 
 
 def accuracy(network: Network, batches: Batches) -> dict[str, float]:
+    network.eval()
     with torch.inference_mode():
         every = np.hstack([hits_of(network(*batch.inputs), batch) for batch in batches])
     top1, top3, random = every.mean(axis=1).tolist()

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 from lightning.pytorch import Trainer
 from lightning.pytorch.callbacks import EarlyStopping, TQDMProgressBar
 from lightning.pytorch.loggers import Logger
@@ -52,12 +53,12 @@ def fit(
     data = _read(game, examples, network)
     train, validation = data.pop("train"), data["validation"]
     checkpoint = checkpoints / checkpoint_name(game, params, seed, (train, validation))
-    module = Imitation(network, params)
+    module = Imitation(network, params, seed)
 
     def shuffle(count: int) -> np.ndarray:
         return generator(seed, "batches", module.current_epoch).permutation(count)
 
-    with torch_threads(threads), _quiet_lightning():
+    with torch_threads(threads), torch.random.fork_rng(devices=[]), _quiet_lightning():
         _trainer(params, checkpoint, logger).fit(
             module,
             Batches(network, train, params.batch, shuffle),

@@ -8,6 +8,7 @@ import torch
 from lightning.pytorch import LightningModule
 from torch.nn import functional
 
+from levelcast.core.seeds import stable_hash
 from levelcast.networks.module import Network
 from levelcast.training.accuracy import hits_of
 from levelcast.training.dataset import Batch
@@ -17,9 +18,9 @@ MONITORED = "validation_loss"
 
 
 class Imitation(LightningModule):
-    def __init__(self, network: Network, params: NetworkParams) -> None:
+    def __init__(self, network: Network, params: NetworkParams, seed: int) -> None:
         super().__init__()
-        self.network, self.params = network, params
+        self.network, self.params, self.seed = network, params, seed
         self.curves: list[dict[str, float]] = []
         self.best_loss = math.inf
         self.best_weights: dict[str, torch.Tensor] = {}
@@ -36,6 +37,8 @@ class Imitation(LightningModule):
         return [optimiser], [decay]
 
     def on_train_epoch_start(self) -> None:
+        # By epoch, so that a resumed run drops the same units.
+        torch.manual_seed(stable_hash(self.seed, "dropout", self.current_epoch))
         self._train_loss, self._trained = torch.zeros((), device=self.device), 0
         self._validation_loss = 0.0
         self._validation_hits: list[np.ndarray] = []
