@@ -58,9 +58,10 @@ def test_damaged_weights_are_refused(folder, damage, message):
         load_policy(folder, Swaps())
 
 
-def test_only_eisens_network_needs_move_cells(tmp_path):
+@pytest.mark.parametrize("architecture", ["eisen", "edge"])
+def test_only_the_fast_network_does_without_move_cells(tmp_path, architecture):
     assert unmet_need(Countdown(), "fast") is None
-    assert unmet_need(Swaps(), "eisen") is None
-    assert "MoveCells" in unmet_need(Countdown(), "eisen")
+    assert unmet_need(Swaps(), architecture) is None
+    assert "MoveCells" in unmet_need(Countdown(), architecture)
     with pytest.raises(LevelcastError, match="MoveCells"):
-        save_untrained(Countdown(), "eisen", tmp_path / "network")
+        save_untrained(Countdown(), architecture, tmp_path / "network")

@@ -3,6 +3,7 @@ import json
 
 import numpy as np
 import pytest
+import torch
 from countdown import Countdown, Pile
 from lightning.pytorch.loggers.logger import DummyLogger
 from swaps import Swaps, jelly_lover, random_positions
@@ -106,6 +107,14 @@ def test_eisens_network_learns_over_all_144_moves(tmp_path):
     assert scores["test"]["top1"] > 3 * scores["test"]["random"]
 
 
+def test_the_edge_network_learns_a_taste_on_boards_of_two_sizes(tmp_path):
+    examples = examples_of(jelly_lover, states=600, shapes=((4, 4), (3, 5)))
+    scores = train(tmp_path, examples, architecture="edge", filters=16, depth=1, batch=32)
+    assert scores["test"]["top1"] > 2 * scores["test"]["random"]
+    top1, _ = replay(tmp_path, Swaps(), examples("test"))
+    assert scores["test"]["top1"] == pytest.approx(top1, abs=0.002)
+
+
 def test_overfitting_stops_training_and_the_best_epoch_is_kept(tmp_path):
     examples = examples_of(aimless)
     train(tmp_path, examples, max_epochs=30, patience=2)
@@ -144,6 +153,21 @@ def test_a_killed_run_resumes_to_the_same_bytes(tmp_path, monkeypatch, player, e
     train(tmp_path, examples, logger=logger, max_epochs=epochs)
     assert logger.seen[0] == 3
     assert files(tmp_path) == files(tmp_path / "whole")
+
+
+def test_dropout_and_batch_norm_resume_exactly_and_rest_outside_training(tmp_path, monkeypatch):
+    examples = examples_of(jelly_lover, states=40, shapes=[(9, 9)])
+    shape = {"head": "dense", "batch_norm": True, "filters": 2, "residual_blocks": 1}
+    settings = {"architecture": "eisen", "batch": 20, **shape}
+    scores = train(tmp_path / "whole", examples, **settings)
+    die_while_saving_the_third_epoch(tmp_path, examples, monkeypatch, **settings)
+    torch.rand(1)  # a new process would not share the old one's random state
+    train(tmp_path, examples, **settings)
+    assert files(tmp_path) == files(tmp_path / "whole")
+    best = min(stored(tmp_path, "curves.json"), key=lambda point: point["validation_loss"])
+    assert best["epoch"] > 2
+    top1, _ = replay(tmp_path, Swaps(), examples("validation"))
+    assert best["validation_top1"] == scores["validation"]["top1"] == top1
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 """A new torch network of any architecture."""
 
+from collections.abc import Callable
+
 import torch
 
 from levelcast.core.seeds import stable_hash
@@ -11,7 +13,11 @@ from levelcast.networks.fast_module import FastNetwork
 from levelcast.networks.module import Network
 from levelcast.networks.params import ArchitectureParams
 
-_NETWORKS = {"fast": FastNetwork, "eisen": EisenNetwork, "edge": EdgeNetwork}
+_NETWORKS: dict[str, Callable[[Game, ArchitectureParams], Network]] = {
+    "fast": FastNetwork,
+    "eisen": EisenNetwork,
+    "edge": EdgeNetwork,
+}
 
 
 def build_network(game: Game, params: ArchitectureParams, seed: int) -> Network:
