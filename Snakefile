@@ -8,10 +8,12 @@ import sys
 
 from levelcast.stages.jobs.orders import Orders
 from levelcast.stages.study.opening import lock_study, open_study
+from levelcast.stages.study.thesis_plan import ThesisPlan
 
 # `config` holds only what --configfile and --config lay over params.yaml.
 plan = open_study(config, workflow.config_settings.configfiles)
-tracked = Orders(plan.job_params(), workflow).tracked
+thesis = ThesisPlan(plan)
+tracked = Orders(plan.job_params() | thesis.job_params(), workflow).tracked
 
 LOGS = f"{plan.root}/logs"
 BENCHMARKS = f"{plan.root}/benchmarks"
@@ -22,6 +24,7 @@ RUN_STAGE = PYTHON + " -u -m levelcast.stages.jobs {rule} {input.order} 2>&1 | t
 wildcard_constraints:
     split=r"\w+",
     players="all|best",
+    sample="search|all|best",
     network=r"[\w-]+",
     agent=r"[\w-]+",
     shard=r"\d+",
@@ -34,6 +37,7 @@ onstart:
 include: "workflow/rules/data.smk"
 include: "workflow/rules/play.smk"
 include: "workflow/rules/forecast.smk"
+include: "workflow/rules/thesis.smk"
 
 
 rule all:

@@ -1,0 +1,123 @@
+# Eisen's thesis, repeated on this study. docs/thesis.md is the manual.
+
+FINDINGS = {
+    "levels": plan.levels,
+    "tables": plan.tables,
+    "splits": plan.splits,
+    "search": thesis.all_searches(),
+    "quartile": thesis.all_quartiles(),
+    "shards": thesis.all_shards(),
+}
+
+
+rule thesis_examples:
+    input:
+        unpack(
+            tracked(
+                thesis.examples,
+                levels=plan.levels,
+                tables=plan.tables,
+                splits=plan.splits,
+                network=lambda job: thesis.teacher_of(job.sample),
+                after=plan.rehearsal,
+            )
+        ),
+    output:
+        directory(thesis.examples),
+    log:
+        LOGS + "/thesis_examples/{sample}.log",
+    benchmark:
+        BENCHMARKS + "/thesis_examples/{sample}.tsv"
+    priority: 2
+    resources:
+        mem_mb=4000,
+        runtime=240,
+    shell:
+        RUN_STAGE
+
+
+# Trainings wait for every sample, so that a lack of moves stops the run before them.
+rule thesis_search:
+    input:
+        unpack(
+            tracked(
+                thesis.search,
+                levels=plan.levels,
+                tables=plan.tables,
+                examples=thesis.examples_of("search"),
+                after=thesis.all_examples(),
+            )
+        ),
+    output:
+        thesis.search,
+    log:
+        LOGS + "/thesis_search/{network}.log",
+    benchmark:
+        BENCHMARKS + "/thesis_search/{network}.tsv"
+    resources:
+        mem_mb=4000,
+        runtime=240,
+    shell:
+        RUN_STAGE
+
+
+rule thesis_quartile:
+    input:
+        unpack(
+            tracked(
+                thesis.quartile,
+                levels=plan.levels,
+                tables=plan.tables,
+                examples=lambda job: thesis.examples_of(job.players),
+                after=thesis.all_examples(),
+            )
+        ),
+    output:
+        thesis.quartile,
+    log:
+        LOGS + "/thesis_quartile/{players}.log",
+    benchmark:
+        BENCHMARKS + "/thesis_quartile/{players}.tsv"
+    resources:
+        mem_mb=4000,
+        runtime=240,
+    shell:
+        RUN_STAGE
+
+
+rule thesis_metrics:
+    input:
+        unpack(tracked(thesis.metrics, **FINDINGS)),
+    output:
+        thesis.metrics,
+    log:
+        f"{LOGS}/thesis_metrics.log",
+    benchmark:
+        f"{BENCHMARKS}/thesis_metrics.tsv"
+    resources:
+        mem_mb=2000,
+        runtime=30,
+    shell:
+        RUN_STAGE
+
+
+rule thesis_page:
+    input:
+        unpack(tracked(thesis.page, **FINDINGS)),
+    output:
+        thesis.page,
+    log:
+        f"{LOGS}/thesis_page.log",
+    benchmark:
+        f"{BENCHMARKS}/thesis_page.tsv"
+    resources:
+        mem_mb=2000,
+        runtime=30,
+    shell:
+        RUN_STAGE
+
+
+rule thesis:
+    input:
+        thesis.page,
+        thesis.metrics,
