@@ -43,7 +43,7 @@ splits:
 # Networks that learn to imitate players (docs/networks.md). In a preset, null drops one.
 networks:
   fast:
-    architecture: fast  # or eisen
+    architecture: fast  # or edge, or eisen
     players: all
   fast_best:
     architecture: fast
@@ -81,9 +81,18 @@ simulation:
   batch: 250  # attempts played at once
   overtime: 5  # moves that an agent may play past the limit
 
+# The forecaster chooses its agents and its features on the training levels (docs/forecast.md).
 forecast:
-  default: cnn  # the agent that the forecaster ships
-  cutoff: 0.01  # an agent's rate below this says only that the level is hard
+  candidates: null  # the agents that it may choose from; null is all of them
+  most_agents: 2
+  attempts: 1000  # at each level, shared among the chosen agents
   coverage: 0.9  # of the prediction intervals
+  fewest_players: 10  # a level with fewer is provisional: neither learnt from nor scored
+  cutoff: 0.01  # Eisen's regression predicts a constant below this agent rate
   equal_attempts: 50  # agents are also compared on their first so many attempts
   baseline_features: []  # level features, each of which also forecasts alone
+
+# Optional targets that `dvc repro` builds too, and that the report links to: thesis.
+extras: []
+
+thesis: {}

@@ -2,34 +2,64 @@
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit, logit
 
+from levelcast.calibration.predictors import LevelFacts
 from levelcast.telemetry.splits import Split
+
+LIMIT = 20
 
 
 def players_table(wins, attempts=100):
     """wins: by level."""
     table = pd.DataFrame({"level": list(wins), "attempts": attempts, "wins": list(wins.values())})
     rate = table["wins"] / attempts
-    return table.assign(rate=rate, low=rate * 0.9, high=rate * 0.9 + 0.1)
+    return table.assign(rate=rate, low=rate * 0.9, high=rate * 0.9 + 0.1, players=attempts)
 
 
 def simulation_table(wins, attempts=100):
     """wins: by level. The attempts that win come first."""
     attempt = np.tile(np.arange(attempts), len(wins))
     won = attempt < np.repeat(list(wins.values()), attempts)
-    levels = np.repeat(list(wins), attempts)
-    return pd.DataFrame({"level": levels, "attempt": attempt, "won": won, "moves": 20})
+    return attempts_table(list(wins), np.where(won, LIMIT, 2 * LIMIT).reshape(len(wins), -1))
+
+
+def attempts_table(levels, needed):
+    """needed: the moves that each attempt would take to win, (levels, attempts)."""
+    attempts, needed = needed.shape[1], np.ceil(needed.ravel())
+    return pd.DataFrame(
+        {
+            "level": np.repeat(levels, attempts),
+            "attempt": np.tile(np.arange(attempts), len(levels)),
+            "won": needed <= LIMIT,
+            "moves": LIMIT,
+            "goals_left": np.maximum(1 - LIMIT / needed, 0),
+            "goals_met_at": pd.Series(needed).where(needed <= LIMIT).astype("Int64"),
+        }
+    )
+
+
+def agent_table(levels, log_odds, attempts, random):
+    """An agent whose chance of a win at each level has these log odds."""
+    luck = random.logistic(size=(len(levels), attempts))
+    return attempts_table(levels, LIMIT * np.exp(0.15 * (luck - np.reshape(log_odds, (-1, 1)))))
 
 
 def noisy_study(levels, attempts=200, seed=0):
-    """The players' table and an agent's, with players' rate = 0.6 √(agent's) × log-normal noise."""
+    """The players' table and an agent's, whose log odds the players follow with noise."""
     random = np.random.default_rng(seed)
-    agent = random.beta(0.7, 2, len(levels))
-    players = 0.6 * np.sqrt(np.maximum(agent, 0.01)) * random.lognormal(0, 0.2, len(levels))
-    wins = random.binomial(1000, np.minimum(players, 1))
-    simulation = simulation_table(dict.fromkeys(levels, 0), attempts)
-    simulation["won"] = random.random(len(simulation)) < np.repeat(agent, attempts)
-    return players_table(dict(zip(levels, wins, strict=True)), 1000), simulation
+    agent = logit(random.beta(1, 2, len(levels)))
+    wins = random.binomial(1000, expit(0.7 * agent - 0.3 + random.normal(0, 0.25, len(levels))))
+    players = players_table(dict(zip(levels, wins, strict=True)), 1000)
+    return players, agent_table(levels, agent, attempts, random)
+
+
+def facts_of(levels, **features):
+    """features: a value for each level."""
+    return {
+        level: LevelFacts(LIMIT, index + 1, {name: all_[index] for name, all_ in features.items()})
+        for index, level in enumerate(levels)
+    }
 
 
 def hold_out_last(levels, count):

@@ -11,8 +11,8 @@ from countdown import Countdown, Pile
 
 from levelcast.agents.build import build_agent
 from levelcast.agents.params import ImitationParams, RandomParams
-from levelcast.calibration.fitting import calibrate
-from levelcast.calibration.params import CalibrationParams
+from levelcast.calibration.fitting import fit
+from levelcast.calibration.predictors import win_predictors
 from levelcast.core.errors import LevelcastError
 from levelcast.forecast.forecaster import SYNTHETIC_WARNING, Forecaster
 from levelcast.forecast.saving import save_forecaster
@@ -21,15 +21,19 @@ from levelcast.simulation.attempts import simulate
 
 GAME = Countdown()
 LEVEL = Pile("pile", 8, 4)
-# The players' rate is half the root of the agent's.
-KNOWN = pd.DataFrame({"agent_rate": [0.04, 0.16, 0.64], "wins": [10, 20, 40], "attempts": 100})
+# The players' odds of a win are half the agent's.
+WINS = pd.Series(range(20, 170, 5))
+PLAYERS = pd.DataFrame({"wins": WINS * 100, "attempts": WINS * 100 + (200 - WINS) * 200})
+CALIBRATION = fit(win_predictors("bot", WINS, 200).assign(position=0.0), PLAYERS, 0.9).calibration
 
 
 def save(target, **changes):
     contents = {
         "agents": {"bot": RandomParams(attempts=200)},
         "networks": {},
-        "calibration": calibrate("bot", KNOWN, CalibrationParams()),
+        "calibration": CALIBRATION,
+        "overtime": 0,
+        "order": [],
         "batch": 64,
         "synthetic": False,
         "pass_rate": {"until_first_win": True},
@@ -63,16 +67,24 @@ def edit_manifest(folder, **changes):
 def test_a_forecast_is_the_calibrated_rate_of_the_agent(tmp_path):
     forecast = Forecaster.load(save(tmp_path / "f"), GAME).forecast(LEVEL, seed=3)
     played = simulate(GAME, LEVEL, build_agent(GAME, RandomParams()), attempts=200, seed=3)
-    assert forecast.rate == pytest.approx(played["won"].mean() ** 0.5 / 2)
+    agent_rate = played["won"].mean()
+    assert forecast.rate == pytest.approx(agent_rate / (2 - agent_rate), abs=0.005)
     assert forecast.low <= forecast.rate <= forecast.high
     assert (forecast.level, forecast.attempts, forecast.warnings) == ("pile", 200, [])
+
+
+def test_fewer_attempts_are_shared_as_the_team_shares_them(tmp_path):
+    team = {"bot": RandomParams(attempts=200), "other": RandomParams(attempts=100)}
+    forecast = Forecaster.load(save(tmp_path / "f", agents=team), GAME).forecast(LEVEL, attempts=60)
+    played = simulate(GAME, LEVEL, build_agent(GAME, RandomParams()), attempts=40, seed=0)
+    assert (forecast.attempts, forecast.agent_rate) == (60, played["won"].mean())
 
 
 def test_warnings(tmp_path):
     forecaster = Forecaster.load(save(tmp_path / "f", synthetic=True), GAME)
     assert forecaster.forecast(LEVEL).warnings == [SYNTHETIC_WARNING]
-    assert "won under 1%" in forecaster.forecast(Pile("hopeless", 12, 1)).warnings[0]
-    assert "outside the calibrated range" in forecaster.forecast(Pile("sure", 1, 1)).warnings[0]
+    assert "no agent ever won" in forecaster.forecast(Pile("hopeless", 12, 1)).warnings[0]
+    assert "outside the range" in forecaster.forecast(Pile("sure", 1, 1)).warnings[0]
     assert "assumes 200 attempts" in forecaster.forecast(LEVEL, attempts=50).warnings[0]
 
 
@@ -107,7 +119,7 @@ def test_a_moved_folder_forecasts_without_torch_or_statsmodels(folder):
         ({"agents": []}, "agents"),
         ({"networks": {}}, "lacks its network 'net'"),
         ({"networks": {"net": {"../../manifest.json": "0"}}}, "should match pattern"),
-        ({"calibration": {"agent": "bot"}}, "calibration.cutoff"),
+        ({"calibration": {"terms": []}}, "calibration.coefficients"),
     ],
 )
 def test_a_mismatch_is_refused(folder, changes, message):

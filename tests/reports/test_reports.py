@@ -4,12 +4,12 @@ from html.parser import HTMLParser
 
 import pandas as pd
 import pytest
-from made_up_study import hold_out_last, noisy_study, players_table, simulation_table
+from made_up_study import facts_of, hold_out_last, noisy_study, players_table, simulation_table
 
 from levelcast.calibration.evaluation import evaluate
 from levelcast.calibration.params import CalibrationParams
-from levelcast.reports.figures import agent_figures
-from levelcast.reports.metrics import policy_metrics, write_forecasts, write_metrics
+from levelcast.reports.figures import forecast_figure
+from levelcast.reports.metrics import policy_metrics, study_metrics, write_forecasts
 from levelcast.reports.page import write_report
 from levelcast.reports.study import Study
 
@@ -28,13 +28,13 @@ def study():
     rates, simulation = noisy_study([*PLAYED, "draft"])
     rates = rates[:-1]
     simulations = {"bot": {"main": simulation}, "<i>": {"main": simulation.assign(won=False)}}
-    params = CalibrationParams(default="bot")
+    facts, params = facts_of([*PLAYED, "draft"]), CalibrationParams()
     return Study(
         name="<u>study",
         game="countdown",
         synthetic=True,
         rates=rates,
-        evaluation=evaluate(rates, hold_out_last(PLAYED, 8), simulations, params),
+        evaluation=evaluate(rates, hold_out_last(PLAYED, 8), simulations, facts, params),
         pass_rate={"until_first_win": True, "first_day": None},
         accuracy={"net": {"main": {"test": accuracy(0.5, 10), "unseen": accuracy(0.4, 10)}}},
         curves={"net": {"main": CURVES}},
@@ -65,8 +65,8 @@ def page(study, tmp_path_factory):
 
 def test_the_report_leads_with_every_unseen_level(study, page):
     sections = [attributes["id"] for tag, attributes in page.tags if tag == "section"]
-    assert sections == ["forecast", "agents", "moves", "data"]
-    forecasts = study.evaluation.agents["bot"].forecasts
+    assert sections == ["forecast", "trust", "agents", "inside", "moves", "data"]
+    forecasts = study.evaluation.forecaster.forecasts
     assert set(forecasts["level"]) == {*PLAYED[-8:], "draft"}
     for row in forecasts.itertuples():
         assert page.texts[page.texts.index(row.level) + 1] == f"{row.rate:.1%}"
@@ -99,16 +99,15 @@ def test_only_synthetic_players_are_called_so(study, page, tmp_path):
 
 
 def test_metrics_agree_with_the_csv(study, tmp_path):
-    write_metrics(study, tmp_path / "metrics.json")
     write_forecasts(study, tmp_path / "forecasts.csv")
-    metrics = json.loads((tmp_path / "metrics.json").read_text())
-    assert (metrics["players"], metrics["default"]) == ("synthetic", "bot")
+    metrics = json.loads(json.dumps(study_metrics(study), allow_nan=False))
+    assert (metrics["players"], metrics["default"]) == ("synthetic", "forecaster")
     assert metrics["policy"]["net"]["top1"] == 0.4
     table = pd.read_csv(tmp_path / "forecasts.csv")
     errors = (table["rate"] - table["observed"]).abs().groupby(table["model"]).mean()
     maes = {name: scores["mae"] for name, scores in metrics["forecast"].items()}
     assert maes == pytest.approx(errors.to_dict(), abs=1e-5)
-    assert len(table) == 8 * 3
+    assert len(table) == 8 * 5
 
 
 def test_accuracy_is_pooled_over_the_moves_of_all_folds():
@@ -121,8 +120,8 @@ def test_accuracy_is_pooled_over_the_moves_of_all_folds():
 
 
 def test_the_plot_shows_the_intervals(study):
-    forecasts = study.evaluation.agents["bot"].forecasts.dropna().sort_values("rate")
-    predicted, _, observed = agent_figures(study.evaluation, "bot")["forecasts"].data
+    forecasts = study.evaluation.forecaster.forecasts.dropna().sort_values("rate")
+    predicted, _, observed = forecast_figure(study.evaluation.forecaster.forecasts).data
     assert list(observed.y) == list(forecasts["observed"])
     tops = [rate + reach for rate, reach in zip(predicted.y, predicted.error_y.array, strict=True)]
     assert tops == pytest.approx(list(forecasts["high"]))
@@ -131,9 +130,13 @@ def test_the_plot_shows_the_intervals(study):
 def test_the_smallest_study_has_a_report_and_no_nan(tmp_path):
     nothing = dict.fromkeys("abc", 0)
     rates, simulations = players_table(nothing), {"bot": {"main": simulation_table(nothing)}}
-    params = CalibrationParams(default="bot")
-    evaluation = evaluate(rates, hold_out_last(list("abc"), 1), simulations, params)
+    splits = hold_out_last(list("abc"), 1)
+    evaluation = evaluate(rates, splits, simulations, facts_of("abc"), CalibrationParams())
     study = Study("tiny", "countdown", False, rates, evaluation)
-    write_metrics(study, tmp_path / "metrics.json")
-    assert json.loads((tmp_path / "metrics.json").read_text())["forecast"]["bot"]["r2"] is None
-    assert any("no better than guessing" in text for text in Page(study, tmp_path).texts)
+    assert (
+        json.loads(json.dumps(study_metrics(study), allow_nan=False))["forecast"]["bot"]["r2"]
+        is None
+    )
+    texts = Page(study, tmp_path).texts
+    assert any("no better than guessing" in text for text in texts)
+    assert not {"nan", "nan%", "None", "<NA>"} & set(" ".join(texts).split())

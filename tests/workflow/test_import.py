@@ -18,7 +18,7 @@ def test_an_imported_study_is_cross_validated(unbuilt):
         "networks": None,
         "agents": {"random": {"kind": "random", "attempts": 10}},
         "simulation.shards": 1,
-        "forecast": {"default": "random", "baseline_features": ["optimal"]},
+        "forecast": {"fewest_players": 2, "baseline_features": ["optimal"]},
     }.items():
         unbuilt.set(key, value)
 

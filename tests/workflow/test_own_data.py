@@ -16,7 +16,7 @@ def supplied(built, tmp_path_factory):
     study.set("data.source", "files")
     study.set("networks", None)
     study.set("agents", {"random": {"kind": "random", "attempts": 20}})
-    study.set("forecast.default", "random")
+    study.set("forecast.fewest_players", 1)
     study.run("snakemake")
     return study
 

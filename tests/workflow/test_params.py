@@ -33,7 +33,7 @@ def test_snakemake_gives_one_line_for_a_misspelt_key(unbuilt):
     ("overrides", "message"),
     [
         ({"agents": {"cnn": {"network": "fats"}}}, "agents.cnn.network.*Did you mean 'fast'"),
-        ({"agents": {"cnn": None}}, "forecast.default names 'cnn'"),
+        ({"forecast": {"candidates": ["cn"]}}, "forecast.candidates names 'cn'"),
         ({"agents": {"mcts": {"attempts": 0}}}, "attempts: found 0"),
         ({"study": "../elsewhere"}, "study: found"),
         ({"game": "match4"}, "Did you mean 'match3'"),
@@ -70,4 +70,4 @@ def test_agents_that_the_game_cannot_serve_are_skipped(unbuilt, monkeypatch):
     assert "Searchable" in chosen.skipped["mcts"]
     assert not any("mcts" in shard for shard in chosen.all_shards())
     with pytest.raises(LevelcastError, match="'mcts' cannot play"):
-        plan_with(data | {"forecast": {"default": "mcts"}})
+        plan_with(data | {"forecast": {"candidates": ["mcts"]}})

@@ -8,23 +8,34 @@ import pytest
 from levelcast.forecast.forecaster import Forecaster
 
 AGENTS = {"random", "greedy", "mcts", "cnn", "cnn_sampled", "eisen"}
+BASELINES = ("mean", "level-features", "random", "greedy")
 
 
 def test_metrics_cover_every_agent_and_network(built):
     metrics = json.loads((built.results / "metrics.json").read_text())
-    assert (metrics["players"], metrics["default"]) == ("synthetic", "cnn")
+    assert (metrics["players"], metrics["default"]) == ("synthetic", "forecaster")
     assert set(metrics["policy"]) == {"fast", "eisen"}
-    assert set(metrics["forecast"]) == AGENTS | {"baseline-mean"}
-    rows = pd.read_csv(built.results / "evaluation/forecasts.csv").query("model == 'cnn'")
+    assert set(metrics["forecast"]) == {
+        "forecaster",
+        *AGENTS,
+        *(f"baseline-{b}" for b in BASELINES),
+    }
+    rows = pd.read_csv(built.results / "evaluation/forecasts.csv").query("model == 'forecaster'")
     error = (rows["rate"] - rows["observed"]).abs().mean()
-    assert metrics["forecast"]["cnn"]["mae"] == pytest.approx(error, abs=1e-5)
+    assert metrics["forecast"]["forecaster"]["mae"] == pytest.approx(error, abs=1e-5)
 
 
 def test_the_forecaster_repeats_the_studys_forecast(built):
-    row = pd.read_csv(built.results / "evaluation/forecasts.csv").query("model == 'cnn'").iloc[0]
+    row = (
+        pd.read_csv(built.results / "evaluation/forecasts.csv")
+        .query("model == 'forecaster'")
+        .iloc[0]
+    )
     forecaster = Forecaster.load(built.results / "forecaster")
     level = forecaster.game.load_level(built.results / f"data/levels/{row.level}.yaml")
-    assert forecaster.forecast(level).rate == pytest.approx(row.rate, abs=1e-5)
+    forecast = forecaster.forecast(level)
+    expected = pytest.approx((row.rate, row.low, row.high), abs=1e-5)
+    assert (forecast.rate, forecast.low, forecast.high) == expected
     assert row.level in (built.results / "report.html").read_text()
 
 
@@ -41,15 +52,16 @@ def test_mlflow_has_comparable_runs(built):
             return dict(database.execute(query, [runs[name]]))
 
         trainings = {"train fast (main)", "train eisen (main)"}
-        assert set(runs) == trainings | {f"agent {agent}" for agent in AGENTS}
+        assert set(runs) == {"forecaster", *trainings, *(f"agent {agent}" for agent in AGENTS)}
         commit = built.run("git", "rev-parse", "HEAD").strip()
         assert {logged("tags", name)["mlflow.source.git.commit"] for name in runs} == {commit}
         assert len({logged("tags", name)["data_hash"] for name in runs}) == 1
         for name in trainings:
             assert {"train_loss", "test.top1", "seconds"} <= set(logged("metrics", name))
         for name in set(runs) - trainings:
-            assert {"mae", "rmse", "seconds"} <= set(logged("metrics", name))
+            assert {"mae", "rmse", "coverage"} <= set(logged("metrics", name))
             assert (built.folder / f"mlflow/artifacts/{runs[name]}/artifacts/plots.html").exists()
+        assert "seconds" in logged("metrics", "agent mcts")
         assert logged("params", "agent mcts")["agent.simulations"] == "4"
 
 

@@ -65,7 +65,7 @@ rule save_forecaster:
                 evaluation=plan.evaluation,
                 tables=plan.tables,
                 splits=plan.splits,
-                network=plan.network_of(plan.params.forecast.default, "main"),
+                networks=plan.all_networks(["main"]),
             )
         ),
     output:

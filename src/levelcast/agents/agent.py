@@ -1,6 +1,6 @@
 """What an agent is, and the ways in which agents pick among scored moves."""
 
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -14,6 +14,17 @@ class Agent(Protocol):
         """A move for each attempt, int32 (n,), or `WAIT` where there is none.
 
         `seeds` are fresh for this step, and the agent's only source of chance.
+        """
+
+
+@runtime_checkable
+class Quitter(Agent, Protocol):
+    def choose_and_quit(
+        self, batch: Batch, moves: Moves, seeds: Seeds, made: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The moves of `choose`, and whether the agent abandons each attempt after its move.
+
+        made: the moves that each attempt has made so far, (n,).
         """
 
 

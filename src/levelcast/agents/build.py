@@ -16,9 +16,14 @@ def load_agent(game: Game, params: AgentParams, network_folder: Path | None) -> 
     """The agent, with whatever it needs from the folder that its network's training wrote."""
     if params.kind != "imitation" or network_folder is None:
         return build_agent(game, params)
+    from levelcast.agents.imitation import ImitationAgent, QuittingImitationAgent
+    from levelcast.agents.quitting import read_quitting
     from levelcast.networks.policy import load_policy
 
-    return build_agent(game, params, load_policy(network_folder, game))
+    policy = load_policy(network_folder, game)
+    if params.gives_up and (quitting := read_quitting(network_folder, game)):
+        return QuittingImitationAgent(game, policy, params.temperature, quitting=quitting)
+    return ImitationAgent(game, policy, params.temperature)
 
 
 def build_agent(game: Game, params: AgentParams, policy: "Policy | None" = None) -> Agent:
@@ -32,6 +37,8 @@ def build_agent(game: Game, params: AgentParams, policy: "Policy | None" = None)
 
         if policy is None:
             raise ValueError("an imitation agent needs its network's policy")
+        if params.gives_up:
+            raise ValueError("an agent that gives up needs its network's folder: use load_agent")
         return ImitationAgent(game, policy, params.temperature)
     from levelcast.agents.simple import GreedyAgent, RandomAgent
 

@@ -5,10 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from levelcast.agents.agent import best, codes_at, sample
-from levelcast.core.seeds import Seeds
+from levelcast.agents.quitting import Quitting
+from levelcast.core.seeds import Seeds, derive, uniform
 from levelcast.games.interface import Batch, Game, Moves
-from levelcast.games.positions import positions_of
+from levelcast.games.positions import Positions, positions_of
 from levelcast.networks.policy import Policy
+
+_QUIT_STREAM = 1 << 32  # beyond the streams of the moves, which are numbered by their codes
 
 
 @dataclass(frozen=True)
@@ -18,7 +21,26 @@ class ImitationAgent:
     temperature: float = 0.0
 
     def choose(self, batch: Batch, moves: Moves, seeds: Seeds) -> np.ndarray:
-        logits = self.policy.logits(positions_of(self.game, batch, moves))
+        return codes_at(moves, self._pick(positions_of(self.game, batch, moves), seeds))
+
+    def _pick(self, positions: Positions, seeds: Seeds) -> np.ndarray:
+        logits = self.policy.logits(positions)
         if self.temperature:
-            return codes_at(moves, sample(logits / self.temperature, moves, seeds))
-        return codes_at(moves, best(logits, moves.offsets))
+            return sample(logits / self.temperature, positions.moves, seeds)
+        return best(logits, positions.moves.offsets)
+
+
+@dataclass(frozen=True, kw_only=True)
+class QuittingImitationAgent(ImitationAgent):
+    """Makes the same moves, but abandons attempts as the players did."""
+
+    quitting: Quitting
+
+    def choose_and_quit(
+        self, batch: Batch, moves: Moves, seeds: Seeds, made: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        positions = positions_of(self.game, batch, moves)
+        picks = self._pick(positions, seeds)
+        chances, moved = np.zeros(len(picks)), picks >= 0
+        chances[moved] = self.quitting.chances(positions.features[picks[moved]], made[moved])
+        return codes_at(moves, picks), uniform(derive(seeds, _QUIT_STREAM)) < chances

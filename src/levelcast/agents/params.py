@@ -29,6 +29,7 @@ class ImitationParams(_AgentParams):
     kind: Literal["imitation"] = "imitation"
     network: str
     temperature: NonNegativeFloat = 0.0  # 0 always plays the likeliest move
+    gives_up: bool = False  # abandons attempts as the players did
 
 
 AgentParams = Annotated[

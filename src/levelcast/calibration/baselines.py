@@ -1,20 +1,17 @@
-"""Forecasts made without playing the level: what an agent has to beat."""
+"""The simplest forecasts, made without playing the level."""
 
 import warnings
 
 import numpy as np
 import pandas as pd
-from statsmodels.genmod.families import Binomial
-from statsmodels.genmod.generalized_linear_model import GLM
-from statsmodels.tools.sm_exceptions import PerfectSeparationWarning
+from scipy import stats
 
-from levelcast.calibration.fitting import FEWEST_ON_A_SIDE, require_enough, t_quantile
-from levelcast.calibration.model import Prediction
+from levelcast.calibration.prediction import Prediction, require_enough
 
 
 def predict_mean(train: pd.DataFrame, count: int, coverage: float) -> Prediction:
     """The training levels' mean rate, `count` times. train: `wins` and `attempts` by level."""
-    require_enough(train)
+    require_enough(len(train))
     rates = _rates(train)
     return _with_interval(np.full(count, rates.mean()), rates - rates.mean(), 1, coverage)
 
@@ -23,7 +20,12 @@ def predict_from_feature(
     train: pd.DataFrame, known: np.ndarray, unseen: np.ndarray, coverage: float
 ) -> Prediction:
     """A binomial regression on the log of one feature, whose values are `known` for `train`."""
-    if len(train) < FEWEST_ON_A_SIDE or not np.ptp(known):
+    # Imported here, so that `levelcast calibrate` has the mean without statsmodels.
+    from statsmodels.genmod.families import Binomial
+    from statsmodels.genmod.generalized_linear_model import GLM
+    from statsmodels.tools.sm_exceptions import PerfectSeparationWarning
+
+    if len(train) <= 2 or not np.ptp(known):
         return predict_mean(train, len(unseen), coverage)
     outcomes = np.column_stack([train["wins"], train["attempts"] - train["wins"]]).astype(float)
     with warnings.catch_warnings():
@@ -48,5 +50,5 @@ def _with_interval(
     """Levels differ far more than binomial noise allows, so the residuals set the width."""
     freedom = len(residuals) - coefficients
     variance = np.sum(residuals**2) / freedom * (1 + coefficients / len(residuals))
-    reach = t_quantile(coverage, freedom) * np.sqrt(variance)
+    reach = stats.t.ppf((1 + coverage) / 2, freedom) * np.sqrt(variance)
     return Prediction(rates, np.maximum(rates - reach, 0), np.minimum(rates + reach, 1))

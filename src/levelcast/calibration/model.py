@@ -1,102 +1,108 @@
 """A fitted calibration: plain JSON that predicts with NumPy alone."""
 
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike
-from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+import pandas as pd
+from pydantic import PositiveFloat, PositiveInt, model_validator
 
 from levelcast.calibration.params import Share
+from levelcast.calibration.prediction import Prediction
+from levelcast.calibration.predictors import ELEMENT, LEVEL, PLAY
+from levelcast.calibration.spread import Audience, Dispersion, beta_shapes, observed_interval
 from levelcast.core.documents import Model
+from levelcast.core.errors import LevelcastError
 
-INTERCEPT = "intercept"
-LOG_AGENT_RATE = "log_agent_rate"
-
-
-class Prediction(NamedTuple):
-    """Players' pass rates and the ends of their prediction intervals, (levels,) each."""
-
-    rate: np.ndarray
-    low: np.ndarray
-    high: np.ndarray
+_MOST_LOG_ODDS = 12
 
 
-class Regression(Model):
-    """Least squares of the players' log rate on named features."""
+class Term(Model):
+    """A predictor, which enters as (value − centre) ÷ scale."""
 
-    features: tuple[str, ...]
-    coefficients: tuple[float, ...]
-    covariance: tuple[tuple[float, ...], ...]  # of the coefficients
-    residual_variance: NonNegativeFloat
-    t_quantile: PositiveFloat  # stored, so that predicting needs no SciPy
-    levels: PositiveInt
-    r2: float | None  # None where the players' rate never varies
-
-    @model_validator(mode="after")
-    def _check_shapes(self) -> Self:
-        if self.features not in ((INTERCEPT,), (INTERCEPT, LOG_AGENT_RATE)):
-            raise ValueError(f"unknown features {list(self.features)}. Upgrade levelcast")
-        sizes = {len(part) for part in (self.coefficients, self.covariance, *self.covariance)}
-        if sizes != {len(self.features)}:
-            raise ValueError("the coefficients do not match the features. Fit it again")
-        return self
-
-    @property
-    def slope(self) -> float | None:
-        return dict(zip(self.features, self.coefficients, strict=True)).get(LOG_AGENT_RATE)
-
-    def predict_logs(self, agent_rates: np.ndarray) -> np.ndarray:
-        """The mean and the interval's ends on the log scale, (3, levels)."""
-        design = design_matrix(self.features, agent_rates)
-        mean = design @ np.array(self.coefficients)
-        variance_of_mean = np.einsum("li,ij,lj->l", design, np.array(self.covariance), design)
-        reach = self.t_quantile * np.sqrt(np.maximum(variance_of_mean, 0) + self.residual_variance)
-        return np.stack([mean, mean - reach, mean + reach])
-
-
-def design_matrix(features: tuple[str, ...], agent_rates: np.ndarray) -> np.ndarray:
-    columns = [
-        np.ones(len(agent_rates)) if feature == INTERCEPT else np.log(agent_rates)
-        for feature in features
-    ]
-    return np.column_stack(columns)
+    name: str
+    centre: float
+    scale: PositiveFloat
 
 
 class Calibration(Model):
-    """Eisen's model: a log-log line from the cutoff up, and a constant below it."""
+    """A binomial regression of the players' wins, with overdispersion."""
 
-    agent: str
-    cutoff: Share
+    terms: tuple[Term, ...]
+    coefficients: tuple[float, ...]  # the intercept, then one for each term, in log odds
+    covariance: tuple[tuple[float, ...], ...]
+    dispersion: Dispersion
+    inflation: PositiveFloat  # of the variance, since few levels measure the dispersion roughly
+    audience: Audience
     coverage: Share
-    above: Regression
-    below: Regression | None  # None for want of such levels: `above` at the cutoff stands in
-    agent_range: tuple[float, float]  # the lowest and highest agent rate that it was fitted on
+    seen: dict[str, tuple[float, float]]  # each predictor's range on the levels that it learnt from
+    levels: PositiveInt
 
-    def predict(self, agent_rates: ArrayLike) -> Prediction:
-        rates = np.atleast_1d(np.asarray(agent_rates, float))
-        floored = np.maximum(rates, self.cutoff)
-        logs = self.above.predict_logs(floored)
-        if self.below:
-            logs = np.where(rates < self.cutoff, self.below.predict_logs(floored), logs)
-        return Prediction(*np.exp(np.minimum(logs, 0)))
+    @model_validator(mode="after")
+    def _check_shapes(self) -> Self:
+        sizes = {len(part) for part in (self.coefficients, self.covariance, *self.covariance)}
+        if sizes != {len(self.terms) + 1} or any(t.name not in self.seen for t in self.terms):
+            raise ValueError("the coefficients do not match the terms. Fit it again")
+        return self
 
-    def warnings(self, agent_rate: float) -> list[str]:
-        """Why the forecast for a level with this agent rate deserves less trust than most."""
-        found = []
-        lowest, highest = self.agent_range
-        if agent_rate < self.cutoff:
-            found.append(
-                f"the agent won under {self.cutoff * 100:g}% of its attempts, so the level gets "
-                "the same forecast as any such level: check that it can be won"
-            )
-        elif self.above.slope is None:
-            found.append(
-                "the calibration has no slope (too few levels, or the agent's rate never varied), "
-                "so this is only an average of other levels"
-            )
-        if not lowest <= agent_rate <= highest and max(agent_rate, lowest) >= self.cutoff:
-            found.append(
-                f"the agent's rate of {agent_rate:.1%} is outside the calibrated range "
-                f"({lowest:.1%} to {highest:.1%})"
-            )
-        return found
+    def rates(self, predictors: pd.DataFrame) -> np.ndarray:
+        return chance(self._design(predictors) @ np.array(self.coefficients))
+
+    def predict(self, predictors: pd.DataFrame) -> Prediction:
+        design, rates = self._design(predictors), self.rates(predictors)
+        doubt = np.einsum("li,ij,lj->l", design, np.array(self.covariance), design)
+        shapes = beta_shapes(rates, self.inflation * self.dispersion.correlation(rates, doubt))
+        ends = [
+            observed_interval(attempts, alpha, beta, self.coverage)
+            for attempts, alpha, beta in zip(self.audience.attempts(rates), *shapes, strict=True)
+        ]
+        low, high = np.reshape(ends, (-1, 2)).T
+        return Prediction(rates, np.minimum(low, rates), np.maximum(high, rates))
+
+    def warnings(self, predictors: pd.Series) -> list[str]:
+        """Why the forecast for one level deserves less trust than most."""
+        found, novel = [], []
+        rates = {name: rate for name, rate in predictors.items() if _is_agent_rate(name)}
+        if rates and not any(rates.values()):
+            found.append("no agent ever won it: check that it can be won")
+        for name, value in predictors.items():
+            kind, _, subject = name.partition(":")
+            low, high = self.seen.get(name, (0, 0))
+            if low <= value <= high:
+                continue
+            if kind == ELEMENT and value:
+                novel.append(subject.replace("_", " "))
+            elif kind == LEVEL:
+                value, low, high = np.sinh([value, low, high])
+                found.append(
+                    f"{subject.replace('_', ' ')} is {value:g}, outside the range that training "
+                    f"saw ({low:g} to {high:g})"
+                )
+            elif name in rates and any(rates.values()):
+                found.append(
+                    f"agent {subject.rpartition(':')[0]} won {value:.1%}, outside the range that "
+                    f"training saw ({low:.1%} to {high:.1%})"
+                )
+        return found + ([f"no training level had: {', '.join(novel)}"] if novel else [])
+
+    def _design(self, predictors: pd.DataFrame) -> np.ndarray:
+        columns = [np.ones(len(predictors))]
+        for term in self.terms:
+            if term.name not in predictors and not term.name.startswith(ELEMENT):
+                raise LevelcastError(
+                    f"the calibration needs {term.name!r}, which this levelcast does not measure",
+                    remedy="Rebuild the forecaster",
+                )
+            values = np.broadcast_to(predictors.get(term.name, 0.0), len(predictors))
+            # An agent that does better means an easier level, but no other trend need go on.
+            if not term.name.startswith(PLAY):
+                values = np.clip(values, *self.seen[term.name])
+            columns.append((values - term.centre) / term.scale)
+        return np.column_stack(columns)
+
+
+def chance(log_odds: np.ndarray) -> np.ndarray:
+    return 1 / (1 + np.exp(-np.clip(log_odds, -_MOST_LOG_ODDS, _MOST_LOG_ODDS)))
+
+
+def _is_agent_rate(name: str) -> bool:
+    return name.startswith(PLAY) and name.endswith(":rate")

@@ -1,23 +1,61 @@
-"""How far forecasts lie from the rates that players went on to have."""
+"""How far forecasts lie from the rates that players went on to have, in rate units (0 to 1).
+
+Forecasts are tables with `rate`, `low`, `high` and `observed`. Rows with no `observed` are ignored.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
+from levelcast.core.seeds import generator
+
+BANDS = (0, 0.05, 0.2, 0.4, 0.6, 1)  # of the observed rate
+_RESAMPLES = 4000
 _ROUNDING = 1e-12  # exp(log(rate)) may miss the rate by its last digit
 
 
 @dataclass(frozen=True)
 class Scores:
-    """In rate units (0 to 1). r2 is None where the observed rate never varies."""
+    """mae_low, mae_high: a 95% bootstrap interval. r2 is None where the observed rate never varies.
+
+    interval_score: the width, plus 2 ÷ (1 − coverage) times any miss. Lower is better.
+    """
 
     mae: float
+    mae_low: float
+    mae_high: float
     rmse: float
     r2: float | None
     coverage: float
     interval_width: float
+    interval_score: float
     levels: int
+
+
+@dataclass(frozen=True)
+class Gain:
+    """How much lower one MAE is than another on the same levels, with a 95% bootstrap interval.
+
+    share: the gain as a share of the other's MAE. p: of the paired t-test. Each may be undefined.
+    """
+
+    points: float
+    low: float
+    high: float
+    share: float | None
+    p: float | None
+
+
+@dataclass(frozen=True)
+class Band:
+    lowest: float
+    highest: float
+    levels: int
+    mae: float
+    bias: float  # forecast less observed
+    coverage: float
 
 
 def covered(forecasts: pd.DataFrame) -> pd.Series:
@@ -27,16 +65,78 @@ def covered(forecasts: pd.DataFrame) -> pd.Series:
     )
 
 
-def score(forecasts: pd.DataFrame) -> Scores:
-    """forecasts: `rate`, `low`, `high` and `observed`. Rows that nobody played do not count."""
+def score(forecasts: pd.DataFrame, coverage: float) -> Scores:
     played = forecasts.dropna(subset="observed")
-    observed = played["observed"].to_numpy(float)
-    errors = played["rate"].to_numpy(float) - observed
+    observed, errors = played["observed"].to_numpy(float), _errors(played)
+    width = played["high"] - played["low"]
+    miss = np.abs(observed - np.clip(observed, played["low"], played["high"]))
+    mae_low, mae_high = mean_interval(np.abs(errors))
     return Scores(
         mae=float(np.mean(np.abs(errors))),
+        mae_low=mae_low,
+        mae_high=mae_high,
         rmse=float(np.sqrt(np.mean(errors**2))),
         r2=float(1 - np.mean(errors**2) / observed.var()) if np.ptp(observed) else None,
         coverage=float(covered(played).mean()),
-        interval_width=float((played["high"] - played["low"]).mean()),
+        interval_width=float(width.mean()),
+        interval_score=float(np.mean(width + 2 / (1 - coverage) * miss)),
         levels=len(played),
     )
+
+
+def gain(ours: pd.DataFrame, theirs: pd.DataFrame) -> Gain:
+    """Both forecast the same levels, in any order."""
+    ours, theirs = (rows.dropna(subset="observed").set_index("level") for rows in (ours, theirs))
+    return paired_gain(np.abs(_errors(ours)), np.abs(_errors(theirs.loc[ours.index])))
+
+
+def paired_gain(our_losses: np.ndarray, their_losses: np.ndarray) -> Gain:
+    gains = their_losses - our_losses
+    share = float(gains.mean() / their_losses.mean()) if their_losses.mean() > _ROUNDING else None
+    p = float(stats.ttest_1samp(gains, 0).pvalue) if np.ptp(gains) > _ROUNDING else None
+    return Gain(float(gains.mean()), *mean_interval(gains), share, p)
+
+
+def mean_interval(values: np.ndarray) -> tuple[float, float]:
+    """The 95% percentile bootstrap interval of the mean."""
+    if np.ptp(values) <= _ROUNDING:
+        return float(values.mean()), float(values.mean())
+    result = stats.bootstrap(
+        (values,),
+        np.mean,
+        n_resamples=_RESAMPLES,
+        batch=500,
+        method="percentile",
+        rng=generator("bootstrap"),
+    )
+    return float(result.confidence_interval.low), float(result.confidence_interval.high)
+
+
+def by_band(forecasts: pd.DataFrame) -> list[Band]:
+    played = forecasts.dropna(subset="observed")
+    bands = np.searchsorted(BANDS[1:-1], played["observed"], side="right")
+    return [
+        Band(
+            lowest=BANDS[band],
+            highest=BANDS[band + 1],
+            levels=len(rows),
+            mae=float(np.abs(_errors(rows)).mean()),
+            bias=float(_errors(rows).mean()),
+            coverage=float(covered(rows).mean()),
+        )
+        for band, rows in played.groupby(bands)
+    ]
+
+
+def noise_floor(forecasts: pd.DataFrame) -> float:
+    """The MAE that even the true rates would have, if each level's `attempts` were independent
+    draws at its observed rate (de Moivre's formula)."""
+    played = forecasts.dropna(subset="observed")
+    attempts, rates = played["attempts"].to_numpy(float), played["observed"].to_numpy(float)
+    above = np.floor(attempts * rates) + 1
+    deviation = 2 * above * (1 - rates) * stats.binom.pmf(above, attempts, rates)
+    return float(np.mean(deviation / attempts))
+
+
+def _errors(played: pd.DataFrame) -> np.ndarray:
+    return (played["rate"] - played["observed"]).to_numpy(float)

@@ -107,7 +107,7 @@ def forecast(
         typer.Option(help="A forecaster's folder. By default, that of the study in params.yaml."),
     ] = None,
     attempts: Annotated[
-        int | None, typer.Option(min=1, help="By default, as many as in the calibration.")
+        int | None, typer.Option(min=1, help="In all. By default, as many as in the calibration.")
     ] = None,
     seed: Seed = 0,
     boosters: Boosters = None,
@@ -135,6 +135,21 @@ def rates(
     print_rows(frame.to_dict("records"), tuple(frame.columns), as_json=as_json)
     for warning in warnings:
         complain("warning", warning)
+
+
+@app.command()
+def calibrate(
+    players: Annotated[Path, typer.Option(metavar="TABLE", help="The players' attempts.")],
+    agent: Annotated[Path, typer.Option(metavar="TABLE", help="Your bot's, in the same form.")],
+    fewest_players: Annotated[
+        int, typer.Option(min=1, help="A level with fewer is forecast, and not learnt from.")
+    ] = 10,
+    as_json: Json = False,
+) -> None:
+    """Turn your own bot's pass rates into forecasts, and check them by cross-validation."""
+    from levelcast.cli.calibrate import calibrate_tables
+
+    calibrate_tables(players, agent, fewest_players=fewest_players, as_json=as_json)
 
 
 def _report(rows: list[Row], columns: tuple[str, ...], as_json: bool) -> None:

@@ -12,7 +12,7 @@ from rich.text import Text
 
 Row = dict[str, Any]
 
-_SHARES = ("rate", "low", "high")
+_SHARES = ("rate", "low", "high", "agent_rate")
 _WORDS = ("level", "ok", "warnings", "file", "status")
 
 

@@ -1,15 +1,14 @@
 """One attempt at a level, recorded board by board."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from levelcast.agents.agent import Agent
 from levelcast.cli.output import Row
-from levelcast.core.seeds import Seeds
 from levelcast.games.capabilities import Drawable, GoalProgress, MoveCells, require
-from levelcast.games.interface import Batch, Ending, Game, Level, Moves
+from levelcast.games.interface import Batch, Ending, Game, Level
 from levelcast.simulation.attempts import Playthrough, attempt_seeds
 
 
@@ -28,32 +27,20 @@ class Frame:
     cells: tuple[tuple[int, int], ...] = ()
 
 
-class _Recorder:
-    """An agent that notes each board that it is shown, and leaves the choice to another."""
-
-    def __init__(self, game: Game, agent: Agent) -> None:
-        self._game, self._agent = game, agent
-        self.frames: list[Frame] = []
-
-    def choose(self, batch: Batch, moves: Moves, seeds: Seeds) -> np.ndarray:
-        frame, codes = _frame(self._game, batch), self._agent.choose(batch, moves, seeds)
-        frame.code = int(codes[0])
-        if isinstance(self._game, MoveCells):
-            ends = self._game.move_cells(batch, moves)[moves.codes == frame.code][0].tolist()
-            frame.cells = ((ends[0], ends[1]), (ends[2], ends[3]))
-        self.frames.append(frame)
-        return codes
-
-
 def record(game: Game, level: Level, agent: Agent | None, seed: int, attempt: int) -> list[Frame]:
     """The attempt that `simulate` plays under this number; without an agent, its first board."""
     luck, whim = attempt_seeds(level, np.array([attempt]), seed)
     if agent is None:
         return [_frame(game, game.reset(level, luck))]
-    recorder = _Recorder(game, agent)
-    play = Playthrough(game, level, recorder, luck, whim)
-    play.finish()
-    return [*recorder.frames, _frame(game, play.batch)]
+    play, frames = Playthrough(game, level, agent, luck, whim), []
+    for moves, codes in play.turns():
+        frame = _frame(game, play.batch)
+        frame.code = int(codes[0])
+        if isinstance(game, MoveCells):
+            ends = game.move_cells(play.batch, moves)[moves.codes == frame.code][0].tolist()
+            frame.cells = ((ends[0], ends[1]), (ends[2], ends[3]))
+        frames.append(frame)
+    return [*frames, replace(_frame(game, play.batch), ending=str(play.endings()[0]))]
 
 
 def cell_name(row: int, column: int) -> str:

@@ -4,8 +4,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+import pandas as pd
+
 from levelcast.agents.agent import Agent
-from levelcast.agents.build import build_agent
+from levelcast.agents.build import load_agent
+from levelcast.calibration.predictors import LevelFacts, level_predictors, play_predictors
 from levelcast.core.errors import LevelcastError
 from levelcast.forecast.manifest import (
     MANIFEST,
@@ -17,7 +20,6 @@ from levelcast.forecast.manifest import (
 )
 from levelcast.games.interface import Game, Level
 from levelcast.games.registry import load_game
-from levelcast.networks.policy import load_policy
 from levelcast.simulation.attempts import simulate
 
 SYNTHETIC_WARNING = "calibrated on synthetic players, so it says nothing of real ones"
@@ -41,7 +43,7 @@ class Forecaster:
     folder: Path
     manifest: Manifest
     game: Game
-    agent: Agent  # the default one
+    agents: dict[str, Agent]
 
     @classmethod
     def load(cls, folder: Path | str, game: Game | None = None) -> Self:
@@ -51,36 +53,60 @@ class Forecaster:
         try:
             game = game or load_game(manifest.game)
             require_same_game(manifest, game)
-            params = manifest.agents[0].params
-            network = network_of(params)
-            policy = None if network is None else load_policy(folder / NETWORKS / network, game)
-            return cls(folder, manifest, game, build_agent(game, params, policy))
+            agents = {}
+            for each in manifest.agents:
+                network = network_of(each.params)
+                weights = None if network is None else folder / NETWORKS / network
+                agents[each.name] = load_agent(game, each.params, weights)
+            return cls(folder, manifest, game, agents)
         except LevelcastError as error:
             raise error.in_file(folder / MANIFEST) from None
 
+    @property
+    def agent(self) -> Agent:
+        """The one that tells most."""
+        return self.agents[self.manifest.agents[0].name]
+
     def forecast(self, level: Level, *, seed: int = 0, attempts: int | None = None) -> Forecast:
-        """Play `level`, by default as many times as each level was played for the calibration."""
-        calibration = self.manifest.calibration
+        """Play `level` so many times in all: by default, as often as for the calibration."""
+        manifest, calibration = self.manifest, self.manifest.calibration
         if calibration is None:
             raise LevelcastError(
                 "has no calibration, so it can play levels but not forecast them",
                 file=self.folder / MANIFEST,
                 remedy="Rebuild it in a study that has players' attempts",
             )
-        usual = self.manifest.agents[0].params.attempts
+        usual = sum(agent.params.attempts for agent in manifest.agents)
         attempts = usual if attempts is None else attempts
         if attempts < 1:
             raise LevelcastError(f"cannot forecast from {attempts} attempts", remedy="Ask for more")
-        played = simulate(
-            self.game, level, self.agent, attempts=attempts, seed=seed, batch=self.manifest.batch
-        )
-        agent_rate = float(played["won"].mean())
-        rate, low, high = (float(values[0]) for values in calibration.predict(agent_rate))
-        warnings = calibration.warnings(agent_rate)
+        tables = {
+            agent.name: simulate(
+                self.game,
+                level,
+                self.agents[agent.name],
+                attempts=max(1, round(agent.params.attempts * attempts / usual)),
+                seed=seed,
+                batch=manifest.batch,
+                overtime=manifest.overtime,
+            )
+            for agent in manifest.agents
+        }
+        facts = {level.id: LevelFacts.of(self.game, level, self._position(level))}
+        played = [play_predictors(*each, facts, manifest.overtime) for each in tables.items()]
+        predictors = pd.concat([*played, level_predictors(facts)], axis=1)
+        rate, low, high = (float(values[0]) for values in calibration.predict(predictors))
+        warnings = calibration.warnings(predictors.iloc[0])
         if attempts < usual:
             warnings.append(
                 f"the interval assumes {usual} attempts, so {attempts} need a wider one"
             )
-        if self.manifest.players == "synthetic":
+        if manifest.players == "synthetic":
             warnings.append(SYNTHETIC_WARNING)
+        agent_rate = float(tables[manifest.agents[0].name]["won"].mean())
+        attempts = sum(map(len, tables.values()))
         return Forecast(level.id, rate, low, high, warnings, agent_rate, attempts)
+
+    def _position(self, level: Level) -> int:
+        order = self.manifest.order
+        return 1 + (order.index(level.id) if level.id in order else len(order))

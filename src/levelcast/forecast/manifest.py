@@ -4,7 +4,14 @@ import hashlib
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, JsonValue, PositiveInt, StringConstraints, model_validator
+from pydantic import (
+    Field,
+    JsonValue,
+    NonNegativeInt,
+    PositiveInt,
+    StringConstraints,
+    model_validator,
+)
 
 from levelcast.agents.params import AgentParams, ImitationParams
 from levelcast.calibration.model import Calibration
@@ -31,9 +38,11 @@ class Manifest(Model):
     game: str  # the registered name
     rules_version: int
     layers: tuple[str, ...]
-    agents: Annotated[tuple[NamedAgent, ...], Field(min_length=1)]  # the default one first
+    agents: Annotated[tuple[NamedAgent, ...], Field(min_length=1)]  # the most telling first
     batch: PositiveInt  # as when it was calibrated, since logits vary with the size of a batch
+    overtime: NonNegativeInt  # moves played past the limit
     calibration: Calibration | None
+    order: tuple[str, ...]  # the study's levels. Any other level is taken to follow them
     players: Literal["synthetic", "real"]
     pass_rate: dict[str, JsonValue]  # its definition
     trained_on: dict[str, JsonValue]
@@ -45,8 +54,6 @@ class Manifest(Model):
             network = network_of(agent.params)
             if network is not None and not self.networks.get(network):
                 raise ValueError(f"agent {agent.name!r} lacks its network {network!r}. {_REBUILD}")
-        if self.calibration and self.calibration.agent != self.agents[0].name:
-            raise ValueError(f"the calibration is not that of the default agent. {_REBUILD}")
         return self
 
 

@@ -1,7 +1,7 @@
 """Writing a forecaster's folder."""
 
 import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,11 +21,13 @@ def save_forecaster(
     networks: Mapping[str, Path],
     calibration: Calibration | None,
     batch: int,
+    overtime: int,
+    order: Sequence[str],
     synthetic: bool,
     pass_rate: Mapping[str, Any],
     trained_on: Mapping[str, Any],
 ) -> None:
-    """agents: the default one first. networks: folders by name; those in use are copied in.
+    """agents: the most telling first. networks: folders by name; those in use are copied in.
 
     pass_rate (its definition) and trained_on are kept as given, and must be plain JSON.
     """
@@ -37,7 +39,9 @@ def save_forecaster(
         "layers": [layer.name for layer in game.layers],
         "agents": [{"name": name, "params": params} for name, params in agents.items()],
         "batch": batch,
+        "overtime": overtime,
         "calibration": calibration,
+        "order": order,
         "players": "synthetic" if synthetic else "real",
         "pass_rate": dict(pass_rate),
         "trained_on": dict(trained_on),

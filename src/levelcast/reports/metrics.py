@@ -6,8 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from levelcast.calibration.evaluation import AgentResult
-from levelcast.core.files import write_json, write_text
+from levelcast.calibration.params import FORECASTER
+from levelcast.calibration.scores import by_band, noise_floor
+from levelcast.core.files import write_text
 from levelcast.reports.study import BySplit, Study
 
 _ACCURACIES = ("top1", "top3", "random")
@@ -17,23 +18,34 @@ _FORECAST_COLUMNS = ["model", "split", "level", "agent_rate", "rate", "low", "hi
 def study_metrics(study: Study) -> dict[str, Any]:
     """It holds no timings, so that the same results give the same file."""
     evaluation = study.evaluation
-    agents = {name: _agent_metrics(result) for name, result in evaluation.agents.items()}
-    baselines = {name: asdict(result.scores) for name, result in evaluation.baselines.items()}
+    forecaster = evaluation.forecaster
+    scores = {name: asdict(result.scores) for name, result in evaluation.results.items()}
+    for name, agent in evaluation.agents.items():
+        equal = {f"equal_{key}": value for key, value in asdict(agent.equal_scores).items()}
+        del equal["equal_levels"]
+        scores[name] |= {"attempts": agent.attempts, **equal}
+    scores[FORECASTER]["attempts"] = sum(forecaster.shipped.team.values())
     return {
         "players": "synthetic" if study.synthetic else "real",
-        "default": evaluation.params.default,
+        "default": FORECASTER,
         "nominal_coverage": evaluation.params.coverage,
         "equal_attempts": evaluation.equal_attempts,
         "policy": {name: policy_metrics(splits) for name, splits in study.accuracy.items()},
-        "forecast": agents | baselines,
+        "forecast": scores,
+        "gain_over": {name: asdict(gain) for name, gain in evaluation.gains.items()},
+        "noise_floor": noise_floor(forecaster.forecasts),
+        "constant_width": asdict(forecaster.constant_width),
+        "bands": {
+            f"{100 * band.lowest:g}-{100 * band.highest:g}": asdict(band)
+            for band in by_band(forecaster.forecasts)
+        },
+        "chosen": {
+            split: {"team": choice.team, "strengths": choice.fitted.strengths}
+            for split, choice in forecaster.choices.items()
+        },
+        "provisional_levels": len(evaluation.outcomes.provisional),
         "skipped": dict(study.skipped),
     }
-
-
-def _agent_metrics(result: AgentResult) -> dict[str, Any]:
-    equal = {f"equal_{key}": value for key, value in asdict(result.equal_scores).items()}
-    del equal["equal_levels"]
-    return {**asdict(result.scores), "attempts": result.attempts, **equal}
 
 
 def policy_metrics(splits: BySplit) -> dict[str, Any]:
@@ -52,13 +64,9 @@ def _pooled(splits: BySplit, part: str) -> dict[str, float]:
     return {**shares, "moves": moves}
 
 
-def write_metrics(study: Study, target: Path) -> None:
-    write_json(target, study_metrics(study))
-
-
 def write_forecasts(study: Study, target: Path) -> None:
-    """A CSV row for each agent or baseline and each held-out level."""
-    results = {**study.evaluation.agents, **study.evaluation.baselines}
+    """A CSV row for the forecaster, each agent and each baseline at each held-out level."""
+    results = study.evaluation.results
     table = pd.concat(result.forecasts.assign(model=name) for name, result in results.items())
     # DVC would plot a missing rate as zero.
     table = table.dropna(subset="observed")[_FORECAST_COLUMNS]

@@ -1,70 +1,70 @@
-"""report.html: one file that needs no network."""
+"""report.html."""
 
 from pathlib import Path
 
-import jinja2
-import pandas as pd
-from plotly.offline import get_plotlyjs
-
 from levelcast.calibration.evaluation import MEAN_BASELINE
-from levelcast.calibration.scores import covered
-from levelcast.core.files import write_text
+from levelcast.calibration.model import Calibration
+from levelcast.calibration.params import FORECASTER
+from levelcast.calibration.predictors import ELEMENT, LEVEL, PLAY
+from levelcast.calibration.scores import by_band, covered, noise_floor
 from levelcast.reports import figures
 from levelcast.reports.metrics import policy_metrics
+from levelcast.reports.rendering import write_page
 from levelcast.reports.study import Study
 from levelcast.telemetry.params import MAIN_SPLIT
 
-_NOTHING = "–"
+_PLAY_PHRASES = {
+    "wins": "odds of winning",
+    "rate": "pass rate",
+    "overtime": "odds of finishing with extra moves",
+    "moves_needed": "moves needed",
+    "goals_left": "goals left on losses",
+    "best_runs": "margin in its best 5% of runs",
+    "margin": "typical margin",
+}
+_MOST_EFFECTS = 8
 
 
 def write_report(study: Study, target: Path) -> None:
     evaluation = study.evaluation
-    default = evaluation.agents[evaluation.params.default]
-    levels = default.forecasts.assign(covered=covered(default.forecasts))
+    forecaster = evaluation.forecaster
+    levels = forecaster.forecasts.assign(covered=covered(forecaster.forecasts))
     played = levels["observed"].notna()
-    results = {**evaluation.agents, **evaluation.baselines}
-    page = _environment().get_template("report.html.j2")
-    text = page.render(
+    write_page(
+        "report.html.j2",
+        target,
+        synthetic=study.synthetic,
         study=study,
         evaluation=evaluation,
         params=evaluation.params,
-        default=default,
+        forecaster=forecaster,
+        forecaster_name=FORECASTER,
         baseline=evaluation.baselines[MEAN_BASELINE],
+        floor=noise_floor(levels),
+        bands=by_band(levels),
+        effects=_effects(forecaster.shipped.fitted.calibration),
         held_out=levels[played].to_dict("records"),
         unplayed=levels[~played].to_dict("records"),
-        ranking=sorted(results.items(), key=lambda item: item[1].scores.mae),
+        ranking=sorted(evaluation.results.items(), key=lambda item: item[1].scores.mae),
         policies={name: policy_metrics(splits) for name, splits in study.accuracy.items()},
         curves={name: splits[MAIN_SPLIT] for name, splits in study.curves.items()},
         figures=figures,
-        plotly=get_plotlyjs(),
     )
-    write_text(target, text)
 
 
-def _environment() -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("levelcast.reports"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
+def _effects(calibration: Calibration) -> list[tuple[str, float]]:
+    """The weightiest predictors in words, with their coefficients."""
+    phrases = (_phrase(term.name) for term in calibration.terms)
+    effects = zip(phrases, calibration.coefficients[1:], strict=True)
+    return sorted(effects, key=lambda effect: -abs(effect[1]))[:_MOST_EFFECTS]
+
+
+def _phrase(predictor: str) -> str:
+    kind, _, subject = predictor.partition(":")
+    if kind == PLAY:
+        agent, _, measure = subject.rpartition(":")
+        return f"{agent}’s {_PLAY_PHRASES[measure]}"
+    words = subject.replace("_", " ")
+    return {LEVEL: f"The level’s {words}", ELEMENT: f"Has: {words}"}.get(
+        kind, "Position in the game"
     )
-    environment.filters.update(
-        percent=lambda share, digits=1: _format(share, f".{digits}%"),
-        points=lambda share: _format(100 * share, ".1f"),
-        number=lambda value, digits=0: _format(value, f",.{digits}f"),
-        setting=_setting,
-    )
-    return environment
-
-
-def _format(value: float | None, style: str) -> str:
-    return _NOTHING if pd.isna(value) else format(value, "z" + style).replace("-", "−")
-
-
-def _setting(value: object) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, list | tuple):
-        return ", ".join(map(str, value)) or _NOTHING
-    return _NOTHING if value is None else str(value)

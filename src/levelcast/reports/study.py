@@ -1,6 +1,6 @@
 """All that the report and the metrics say of a study."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,12 +18,15 @@ class Study:
     synthetic: bool
     rates: pd.DataFrame  # the players': level, attempts, wins, rate, low, high
     evaluation: Evaluation
+    order: Sequence[str] = ()  # all the levels
     pass_rate: Mapping[str, Any] = field(default_factory=dict)  # its definition
     accuracy: Mapping[str, BySplit] = field(default_factory=dict)  # accuracy.json by network
     curves: Mapping[str, BySplit] = field(default_factory=dict)  # curves.json by network
     seconds: Mapping[str, float] = field(default_factory=dict)  # of all of an agent's simulations
     skipped: Mapping[str, str] = field(default_factory=dict)  # the reason, by agent or network
+    extras: Sequence[str] = ()  # optional targets, each with a page of its own
 
-    def moves_per_second(self, agent: str) -> float | None:
+    def speed(self, agent: str) -> float | None:
+        """In moves a second."""
         seconds = self.seconds.get(agent)
         return self.evaluation.agents[agent].moves / seconds if seconds else None

@@ -1,14 +1,17 @@
 """An agent's attempts at a level, one row each."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
-from levelcast.agents.agent import Agent
+from levelcast.agents.agent import Agent, Quitter
 from levelcast.core.seeds import Seeds, derive, streams
 from levelcast.games.capabilities import ExtraMoves, GoalProgress
-from levelcast.games.interface import Ending, Game, Level
+from levelcast.games.interface import WAIT, Ending, Game, Level, Moves
 
 _ENDING_NAMES = np.array([ending.name.lower() for ending in Ending])
+_GAVE_UP = "gave_up"  # not an `Ending`, since the game knows nothing of it
 
 
 class Playthrough:
@@ -16,6 +19,8 @@ class Playthrough:
 
     def __init__(self, game: Game, level: Level, agent: Agent, luck: Seeds, whim: Seeds) -> None:
         self._game, self._agent, self._whim = game, agent, whim
+        self._quitter = agent if isinstance(agent, Quitter) else None
+        self._left = np.zeros(len(luck), bool)
         self.batch = game.reset(level, luck)
         self.moves = np.zeros(len(luck), np.int64)
         self.legal_moves = np.zeros(len(luck), np.int64)
@@ -26,15 +31,39 @@ class Playthrough:
             return self._game.goals_left(self.batch)
         return (self._game.outcome(self.batch).ending != Ending.WON).astype(float)
 
+    def endings(self) -> np.ndarray:
+        """Each attempt's ending, by name. One that the game ended was not given up."""
+        ending = self._game.outcome(self.batch).ending
+        return np.where(self._left & (ending == Ending.PLAYING), _GAVE_UP, _ENDING_NAMES[ending])
+
     def finish(self) -> None:
-        """Play until every attempt has ended."""
-        while len((moves := self._game.legal_moves(self.batch)).codes):
-            codes = self._agent.choose(self.batch, moves, derive(self._whim, self.moves))
+        """Play until every attempt has ended, or has been given up."""
+        for _ in self.turns():
+            pass
+
+    def turns(self) -> Iterator[tuple[Moves, np.ndarray]]:
+        """Like `finish`, pausing before each step with the legal moves and the chosen ones."""
+        while True:
+            moves = self._game.legal_moves(self.batch)
+            on_offer = moves.counts * ~self._left
+            if not on_offer.any():
+                return
+            codes = self._choose(moves)
+            yield moves, codes
             self._game.step(self.batch, codes)
-            self.moves += moves.counts > 0
-            self.legal_moves += moves.counts
+            self.moves += on_offer > 0
+            self.legal_moves += on_offer
             just_met = (self.goals_met_at < 0) & (self.goals_left() == 0)
             self.goals_met_at[just_met] = self.moves[just_met]
+
+    def _choose(self, moves: Moves) -> np.ndarray:
+        seeds = derive(self._whim, self.moves)
+        if self._quitter is None:
+            return self._agent.choose(self.batch, moves, seeds)
+        codes, quits = self._quitter.choose_and_quit(self.batch, moves, seeds, self.moves)
+        codes[self._left] = WAIT
+        self._left |= quits
+        return codes
 
 
 def attempt_seeds(
@@ -78,7 +107,7 @@ def _play(game: Game, play: Playthrough, overtime: int) -> dict[str, np.ndarray]
     outcome = game.outcome(play.batch)
     columns = {
         "won": outcome.ending == Ending.WON,
-        "ending": _ENDING_NAMES[outcome.ending],
+        "ending": play.endings(),
         "moves": play.moves.copy(),
         "score": outcome.score,
         "goals_left": play.goals_left(),

@@ -1,48 +1,55 @@
-"""Calibrates and scores every agent, with an MLflow run for each."""
+"""Calibrates and scores the forecaster and every agent, with an MLflow run for each."""
 
 from typing import Any
 
+import plotly.graph_objects as go
+
+from levelcast.calibration.params import FORECASTER
 from levelcast.core.files import write_json
-from levelcast.reports.figures import agent_figures
-from levelcast.reports.metrics import study_metrics, write_forecasts, write_metrics
+from levelcast.reports.figures import fit_figure, forecast_figure
+from levelcast.reports.metrics import study_metrics, write_forecasts
 from levelcast.reports.study import Study
 from levelcast.stages.gathering import gather_study
 from levelcast.stages.jobs.job import Job
-from levelcast.stages.paths import CALIBRATION, METRICS
+from levelcast.stages.paths import CHOICE, METRICS
 from levelcast.stages.tracking import tracked_run
 
 
 def run(job: Job) -> None:
     study = gather_study(job)
-    shipped = study.evaluation.agents[study.evaluation.params.default].calibration
-    write_json(job.draft / CALIBRATION, shipped.model_dump(mode="json"))
-    write_metrics(study, job.draft / METRICS)
+    shipped, metrics = study.evaluation.forecaster.shipped, study_metrics(study)
+    calibration = shipped.fitted.calibration.model_dump(mode="json")
+    choice = {"team": shipped.team, "calibration": calibration, "order": study.order}
+    write_json(job.draft / CHOICE, choice)
+    write_json(job.draft / METRICS, metrics)
     write_forecasts(study, job.draft / "forecasts.csv")
+    _track(job, study, FORECASTER, {"team": shipped.team}, metrics["forecast"][FORECASTER])
     for agent in study.evaluation.agents:
-        _track(job, study, agent)
+        params: dict[str, Any] = {"agent": job.param(f"agents.{agent}", dict)}
+        speed = {"seconds": study.seconds.get(agent), "moves_per_second": study.speed(agent)}
+        figures = metrics["forecast"][agent] | speed
+        if network := params["agent"].get("network"):
+            params["network"] = job.param(f"networks.{network}", dict)
+            figures |= metrics["policy"][network]
+        _track(job, study, agent, params, figures)
 
 
-def _track(job: Job, study: Study, agent: str) -> None:
-    params: dict[str, Any] = {"agent": job.param(f"agents.{agent}", dict)}
-    params |= {
+def _track(job: Job, study: Study, name: str, params: dict, figures: dict) -> None:
+    shared = {
         key: job.param(key, dict) for key in ("telemetry", "splits", "simulation", "forecast")
     }
-    metrics = study_metrics(study)
-    figures = {
-        **metrics["forecast"][agent],
-        "seconds": study.seconds.get(agent),
-        "moves_per_second": study.moves_per_second(agent),
-    }
-    if network := params["agent"].get("network"):
-        params["network"] = job.param(f"networks.{network}", dict)
-        figures |= metrics["policy"][network]
-    # One page holds all the plots, since each page carries its own copy of Plotly.
-    plots = [
-        figure.to_html(full_html=False, include_plotlyjs=index == 0)
-        for index, figure in enumerate(agent_figures(study.evaluation, agent).values())
-    ]
-    with tracked_run(job, "agent", f"agent {agent}", params) as tracked:
+    forecasts = study.evaluation.results[name].forecasts
+    kind, title = (FORECASTER, name) if name == FORECASTER else ("agent", f"agent {name}")
+    with tracked_run(job, kind, title, params | shared) as tracked:
         tracked.log_metrics(figures)
-        tracked.log_text('<!doctype html><meta charset="utf-8">' + "".join(plots), "plots.html")
-        forecasts = study.evaluation.agents[agent].forecasts
+        tracked.log_text(_page([forecast_figure(forecasts), fit_figure(forecasts)]), "plots.html")
         tracked.log_text(forecasts.to_csv(index=False), "forecasts.csv")
+
+
+def _page(figures: list[go.Figure]) -> str:
+    """One for all the plots, since each page carries its own copy of Plotly."""
+    plots = (
+        figure.to_html(full_html=False, include_plotlyjs=index == 0)
+        for index, figure in enumerate(figures)
+    )
+    return '<!doctype html><meta charset="utf-8">' + "".join(plots)

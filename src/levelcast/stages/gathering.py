@@ -13,26 +13,35 @@ from levelcast.stages.jobs.job import Job
 from levelcast.stages.jobs.receipts import read_receipt
 from levelcast.stages.loading import has_synthetic_players
 from levelcast.stages.paths import ANY_SPLIT
-from levelcast.stages.rehearse import features_of
+from levelcast.stages.rehearse import facts_of
 from levelcast.stages.split import splits_of
 from levelcast.telemetry.tables import read_table
+
+_BASELINES = ("random", "greedy")
 
 
 def gather_study(job: Job) -> Study:
     params, splits = job.param("forecast", CalibrationParams), splits_of(job)
     rates = read_table(job.input("tables") / "rates.parquet")
-    simulations = _simulations(job, list(splits))
+    simulations, facts = _simulations(job, list(splits)), facts_of(job)
+    plain = [name for name in simulations if job.param(f"agents.{name}.kind", str) in _BASELINES]
+    overtime = job.param("simulation.overtime", int)
+    evaluation = evaluate(
+        rates, splits, simulations, facts, params, overtime=overtime, baseline_agents=plain
+    )
     return Study(
         name=job.param("study", str),
         game=job.param("game", str),
         synthetic=has_synthetic_players(job),
         rates=rates,
-        evaluation=evaluate(rates, splits, simulations, params, features_of(job, params)),
+        evaluation=evaluation,
+        order=list(facts),
         pass_rate=job.param("telemetry", dict),
         accuracy=_by_network(job, "accuracy.json"),
         curves=_by_network(job, "curves.json"),
         seconds=_seconds(job),
         skipped=job.param("skipped", dict),
+        extras=job.param("extras", list),
     )
 
 

@@ -1,10 +1,9 @@
-"""Tries the evaluation on an agent that never wins, so that it fails before the long work."""
+"""Tries the simplest forecasts, so that a study that cannot be scored fails before the long work."""
 
-import pandas as pd
-
-from levelcast.calibration.evaluation import evaluate
+from levelcast.calibration.evaluation import simple_baselines
+from levelcast.calibration.outcomes import Outcomes
 from levelcast.calibration.params import CalibrationParams
-from levelcast.games.capabilities import LevelFeatures
+from levelcast.calibration.predictors import LevelFacts
 from levelcast.stages.jobs.job import Job
 from levelcast.stages.loading import game_of, levels_of
 from levelcast.stages.split import splits_of
@@ -12,16 +11,13 @@ from levelcast.telemetry.tables import read_table
 
 
 def run(job: Job) -> None:
-    rates, splits = read_table(job.input("tables") / "rates.parquet"), splits_of(job)
+    rates, facts = read_table(job.input("tables") / "rates.parquet"), facts_of(job)
     params = CalibrationParams(baseline_features=job.param("forecast.baseline_features", tuple))
-    losses = pd.DataFrame({"level": rates["level"], "attempt": 0, "won": False, "moves": 0})
-    simulations = {params.default: dict.fromkeys(splits, losses)}
-    evaluate(rates, splits, simulations, params, features_of(job, params))
+    fewest_players = job.param("forecast.fewest_players", int)
+    simple_baselines(Outcomes(rates, splits_of(job), list(facts), fewest_players), facts, params)
     job.draft.touch()
 
 
-def features_of(job: Job, params: CalibrationParams) -> dict[str, dict[str, float]]:
-    """Each level's features, if a baseline needs any."""
-    if not params.baseline_features or not isinstance(game := game_of(job), LevelFeatures):
-        return {}
-    return {name: game.level_features(level) for name, level in levels_of(job).items()}
+def facts_of(job: Job) -> dict[str, LevelFacts]:
+    game, levels = game_of(job), enumerate(levels_of(job).values(), 1)
+    return {level.id: LevelFacts.of(game, level, position) for position, level in levels}

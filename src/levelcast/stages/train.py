@@ -7,18 +7,22 @@ from pathlib import Path
 
 from lightning.pytorch.loggers import MLFlowLogger
 
+from levelcast.agents.quitting import write_quitting
 from levelcast.stages.jobs.job import Job
 from levelcast.stages.loading import game_of, levels_of
 from levelcast.stages.tracking import tracked_run
 from levelcast.telemetry.examples import read_examples
+from levelcast.telemetry.tables import read_table
 from levelcast.training.fit import fit
 from levelcast.training.params import NetworkParams
+from levelcast.training.quitting import learn_quitting
 
 
 def run(job: Job) -> None:
     game, name, split = game_of(job), job.wildcards["network"], job.wildcards["split"]
     params, seed = job.param(f"networks.{name}", NetworkParams), job.param("seed", int)
-    examples = functools.partial(read_examples, game, levels_of(job), job.input("examples"))
+    levels = levels_of(job)
+    examples = functools.partial(read_examples, game, levels, job.input("examples"))
     # Outside the output and DVC's folders, both of which a rerun or a checkout may empty.
     checkpoints = Path("results", job.param("study", str), "checkpoints", split, name)
     own_checkpoints = checkpoints / job.fingerprint()
@@ -36,6 +40,9 @@ def run(job: Job) -> None:
             checkpoints=own_checkpoints,
             logger=logger,
         )
+        attempts = read_table(job.input("tables") / "attempts.parquet")
+        quitting = learn_quitting(game, levels, attempts, job.input("examples"))
+        write_quitting(job.draft, game, quitting)
         tracked.log_metrics({**accuracy, "seconds": time.monotonic() - started})
         tracked.log_text((job.draft / "curves.json").read_text(), "curves.json")
     shutil.rmtree(checkpoints, ignore_errors=True)

@@ -74,11 +74,11 @@ def omissions(judged: pd.DataFrame) -> list[str]:
     if len(outdated):
         warnings.append(
             f"{outdated['attempts'].sum()} attempts are left out because they were played on "
-            f"another version of their level ({_some_levels(set(outdated['level']))})."
+            f"another version of their level ({some_levels(set(outdated['level']))})."
         )
     rated = judged.loc[judged["counted"] & (judged["attempts"] > 0), "level"]
     if unrated := set(judged["level"].unique()) - set(rated.unique()):
-        warnings.append(f"No attempt counts, so there is no rate, for: {_some_levels(unrated)}.")
+        warnings.append(f"No attempt counts, so there is no rate, for: {some_levels(unrated)}.")
     return warnings
 
 
@@ -132,6 +132,6 @@ def _in_order_of_play(attempts: pd.DataFrame) -> pd.DataFrame:
     return attempts.sort_values("time", kind="stable") if "time" in attempts else attempts
 
 
-def _some_levels(levels: set[str]) -> str:
+def some_levels(levels: set[str]) -> str:
     more = f" and {len(levels) - 5} more" if len(levels) > 5 else ""
     return ", ".join(sorted(levels, key=natural_order)[:5]) + more

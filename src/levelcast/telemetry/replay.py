@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from levelcast.games.capabilities import ExtraMoves, MoveCells, Restorable
+from levelcast.core.seeds import streams
+from levelcast.games.capabilities import ExtraMoves, MoveCells, Restorable, Searchable
 from levelcast.games.interface import WAIT, Batch, Ending, Game, Level, Moves
 from levelcast.telemetry.states import board_shape, has_states, observation_of
 
@@ -14,6 +15,7 @@ ILLEGAL = -1
 
 _CELL_COLUMNS = ("from_row", "from_column", "to_row", "to_column")
 _STATES_AT_ONCE = 4096
+_TRIES_OF_LUCK = 32
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,13 @@ class Turn:
     members: np.ndarray
     chosen: np.ndarray
 
+    @property
+    def codes(self) -> np.ndarray:
+        """What each attempt of the batch played, provided that it was legal."""
+        codes = np.full(len(self.moves.counts), WAIT, np.int32)
+        codes[self.members] = self.moves.codes[self.moves.offsets[self.members] + self.chosen]
+        return codes
+
 
 def move_columns(game: Game) -> tuple[str, ...]:
     return _CELL_COLUMNS if isinstance(game, MoveCells) else ("move",)
@@ -41,6 +50,28 @@ def turns(game: Game, level: Level, table: pa.Table) -> Iterator[Turn]:
     if has_states(table):
         return _restored(game, level, table, logged)
     return _replayed(game, level, table["step"].to_numpy(), logged)
+
+
+def could_go_on(game: Game, level: Level, table: pa.Table) -> np.ndarray:
+    """For each attempt, whether the game was still on after the last of its moves in `table`.
+
+    The luck that followed a stored state is unknown, so the move must end nothing in many tries.
+    """
+    if not has_states(table):
+        *_, last = turns(game, level, table)  # by now its batch has played every move
+        return game.outcome(last.batch).ending == Ending.PLAYING
+    attempts = table["attempt"].to_numpy()
+    last_moves = table.filter(np.append(attempts[1:] != attempts[:-1], True))
+    return np.concatenate([_survives(game, turn) for turn in turns(game, level, last_moves)])
+
+
+def _survives(game: Game, turn: Turn) -> np.ndarray:
+    batch, rows = turn.batch, turn.members
+    if isinstance(game, Searchable):
+        rows = np.repeat(rows, _TRIES_OF_LUCK)
+        batch = game.copy(batch, rows, streams(0, "last move", "", np.arange(len(rows))))
+    game.step(batch, turn.codes[rows])
+    return (game.outcome(batch).ending == Ending.PLAYING).reshape(len(turn.members), -1).all(axis=1)
 
 
 def _restored(game: Game, level: Level, table: pa.Table, logged: np.ndarray) -> Iterator[Turn]:
@@ -66,9 +97,7 @@ def _replayed(game: Game, level: Level, steps: np.ndarray, logged: np.ndarray) -
         members = np.flatnonzero(playing)
         turn = _turn(game, batch, starts[members] + step, members, logged)
         yield turn
-        codes = np.full(len(starts), WAIT, np.int32)
-        codes[members] = turn.moves.codes[turn.moves.offsets[members] + turn.chosen]
-        game.step(batch, codes)
+        game.step(batch, turn.codes)
 
 
 def _turn(

@@ -30,6 +30,14 @@ B_ASIDE, B_BACK, A_DOWN = (4, 3, 4, 4), (4, 4, 4, 3), (0, 3, 3, 3)
         ([B_ASIDE, A_DOWN], (3, 3, 2, 3), {"red_way": 2, "obstructs": 1, "car_history": 2}),
         ([B_ASIDE, A_DOWN], (2, 0, 2, 4), {"distance": 0, "slide": 3, "blocks": 0}),
         ([B_ASIDE, (0, 0, 0, 1), B_BACK], (0, 1, 0, 0), {"revisits": 2, "last_moved": 2}),
+        # The red car needs A down, and A needs B at one of three stops: a third of the attention.
+        ([], B_ASIDE, {"plan_depth": 2, "plan_share": 6, "opens_plan": 1, "follows": 0}),
+        ([], (4, 3, 4, 2), {"plan_depth": 8, "plan_share": 0, "opens_plan": 8}),
+        ([], B_ASIDE, {"earlier_plan_depth": 8}),
+        ([B_ASIDE], A_DOWN, {"plan_depth": 1, "plan_share": 7, "opens_plan": 0}),
+        ([B_ASIDE], A_DOWN, {"earlier_plan_depth": 1, "follows": 1}),
+        ([B_ASIDE], B_BACK, {"earlier_plan_depth": 8, "follows": 0}),
+        ([B_ASIDE, (0, 0, 0, 1)], A_DOWN, {"follows": 2}),
     ],
 )
 def test_features_of_a_move(game, start, slide, played, move, expected):
@@ -54,3 +62,23 @@ def test_other_attempts_change_nothing(game, start):
         game.describe_moves(batch, moves)[moves.owners == 5],
         game.describe_moves(alone, game.legal_moves(alone)),
     )
+
+
+def test_level_features_of_the_shortest_solutions(game, load):
+    found = game.level_features(load(BOARD, moves=3))
+    # B goes to one of three stops, and A down, before the red car drives out.
+    assert [found[name] for name in ("solutions", "setbacks", "deep_moves")] == [3, 1, 1]
+
+
+def test_backing_up_is_a_setback_and_a_deep_move(game, load):
+    # A can go down only when B has gone left, which needs C up where the red car stands.
+    found = game.level_features(load("....A. ....A. ..RRA. ..C... ..CBBB ......"))
+    assert (found["optimal"], found["setbacks"], found["deep_moves"]) == (5, 2, 2)
+
+
+@pytest.mark.parametrize("moves", [1, 2])
+def test_the_chance_that_a_slipping_solver_wins(game, load, moves):
+    # Alone, the red car always has four moves, of which one wins.
+    at_once = 0.75 + 0.25 / 4
+    found = game.level_features(load("...... ...... RR.... ...... ...... ......", moves))
+    assert found["slipping_win"] == pytest.approx(1 - (1 - at_once) ** moves)

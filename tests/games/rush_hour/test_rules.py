@@ -155,4 +155,8 @@ def test_level_features(game, load):
         "moves": 9,
         "cars": 2,
         "states": 6,
+        "solutions": 1,
+        "setbacks": 1,
+        "deep_moves": 1,
+        "slipping_win": 1e-6,
     }

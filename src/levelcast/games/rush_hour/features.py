@@ -76,7 +76,7 @@ def _open_stops(graph: Graph, state: int, stops: np.ndarray) -> None:
 
 
 @helper
-def _band(value: int, thresholds: tuple[int, ...]) -> int:
+def band(value: int, thresholds: tuple[int, ...]) -> int:
     band = 0
     for threshold in thresholds:
         band += value >= threshold
@@ -87,9 +87,9 @@ def _band(value: int, thresholds: tuple[int, ...]) -> int:
 def _progress(graph: Graph, attempt: np.void, target: int) -> tuple[int, ...]:
     distance = graph.distances[attempt["state"]]
     change = graph.distances[target] - distance + 1
-    far = _band(distance, (2, 3, 4, 5, 6, 7, 9, 11, 14))
-    streak = _band(attempt["streak"], (1, 2, 4, 8, 16))
-    waste = _band(attempt["made"] + distance - graph.distances[0], (1, 2, 4, 8, 16))
+    far = band(distance, (2, 3, 4, 5, 6, 7, 9, 11, 14))
+    streak = band(attempt["streak"], (1, 2, 4, 8, 16))
+    waste = band(attempt["made"] + distance - graph.distances[0], (1, 2, 4, 8, 16))
     crossed = far * _CHANGES + change, streak * _CHANGES + change, waste * _CHANGES + change
     return change, far, crossed[0], crossed[1], crossed[2]
 
@@ -165,7 +165,7 @@ def _history(graph: Graph, attempt: np.void, target: int, car: int, stop: int) -
     for age in range(min(made, MEMORY), 0, -1):
         earlier = attempt["recent"][(made - age) % MEMORY]
         if earlier == target:
-            revisits = _band(age, (1, 2, 5))
+            revisits = band(age, (1, 2, 5))
         if age <= 3:
             was_there = graph.stops[earlier, car] == stop
             if not was_there and edge_of(graph, earlier, car * STOPS + stop) < 0:

@@ -8,11 +8,12 @@ import numpy as np
 from levelcast.core.seeds import Seeds
 from levelcast.games.capabilities import Findings
 from levelcast.games.interface import Counter, Layer, Moves, Observation, Outcome
-from levelcast.games.rush_hour import engine
+from levelcast.games.rush_hour import engine, routes
 from levelcast.games.rush_hour.blocking import work_left
 from levelcast.games.rush_hour.board_text import draw_board
 from levelcast.games.rush_hour.cars import MOST_CARS, RED, SIDE, STOPS
 from levelcast.games.rush_hour.features import MOVE_FEATURES, describe
+from levelcast.games.rush_hour.foresight import FORESIGHT_FEATURES, foresee
 from levelcast.games.rush_hour.graph import Graph, graph_of
 from levelcast.games.rush_hour.level import Puzzle, read_level
 
@@ -34,7 +35,7 @@ class RushHour:
     )
     # Not the moves left: the limit follows from the solution, and the real players never saw one.
     counters: tuple[Counter, ...] = (Counter("moves_made"),)
-    move_features = MOVE_FEATURES
+    move_features = MOVE_FEATURES + FORESIGHT_FEATURES
 
     def load_level(self, path: Path) -> Puzzle:
         return read_level(path)
@@ -93,8 +94,10 @@ class RushHour:
         return np.hstack([corners[cars, here], corners[cars, stops]])
 
     def describe_moves(self, batch: Attempts, moves: Moves) -> np.ndarray:
-        table = np.empty((len(moves.codes), len(MOVE_FEATURES)), np.uint8)
-        describe(batch.graph, batch.records, moves.codes, moves.offsets, table)
+        table = np.empty((len(moves.codes), len(self.move_features)), np.uint8)
+        plain, ahead = np.hsplit(table, [len(MOVE_FEATURES)])
+        describe(batch.graph, batch.records, moves.codes, moves.offsets, plain)
+        foresee(batch.graph, batch.records, moves.codes, moves.offsets, ahead)
         return table
 
     def level_features(self, level: Puzzle) -> dict[str, float]:
@@ -105,6 +108,11 @@ class RushHour:
             "moves": float(level.move_limit),
             "cars": float(len(level.cars)),
             "states": float(len(graph.stops)),
+            # Counts that may be zero start at one, so that every feature has a logarithm.
+            "solutions": max(routes.shortest_solutions(graph), 1.0),
+            "setbacks": 1.0 + routes.fewest_setbacks(graph),
+            "deep_moves": 1.0 + routes.fewest_deep_moves(graph),
+            "slipping_win": routes.slipping_win_chance(graph, level.move_limit),
         }
 
     def check(self, level: Puzzle) -> Findings:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, NonNegativeInt, StringConstraints, field_validator, model_validator
 
 from levelcast.agents.params import AgentParams, ImitationParams
-from levelcast.calibration.params import CalibrationParams
+from levelcast.calibration.params import FORECASTER, CalibrationParams
 from levelcast.core.documents import Model, suggest
 from levelcast.games.registry import GAMES
 from levelcast.simulation.params import SimulationParams
@@ -36,7 +36,8 @@ class Params(Model):
     networks: dict[Name, NetworkParams] = Field(default_factory=dict)
     agents: dict[Name, AgentParams]
     simulation: SimulationParams = Field(default_factory=SimulationParams)
-    forecast: CalibrationParams
+    forecast: CalibrationParams = Field(default_factory=CalibrationParams)
+    extras: tuple[Literal["thesis"], ...] = ()
     thesis: ThesisParams = Field(default_factory=ThesisParams)
 
     @field_validator("networks", "agents", mode="before")
@@ -49,10 +50,13 @@ class Params(Model):
     @model_validator(mode="after")
     def _check_references(self) -> Self:
         _require_among("game", self.game, list(GAMES))
-        _require_among("forecast.default", self.forecast.default, list(self.agents))
+        if not self.agents:
+            raise ValueError("agents is empty. Define one")
+        for name in self.forecast.candidates or ():
+            _require_among("forecast.candidates", name, list(self.agents))
         for name, agent in self.agents.items():
-            if name.startswith("baseline-"):
-                raise ValueError(f"agents.{name} is named like a baseline. Rename it")
+            if name.startswith("baseline-") or name == FORECASTER:
+                raise ValueError(f"agents.{name} has a name that the results use. Rename it")
             if isinstance(agent, ImitationParams):
                 _require_among(f"agents.{name}.network", agent.network, list(self.networks))
         return self

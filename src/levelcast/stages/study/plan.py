@@ -1,5 +1,6 @@
 """Which networks and agents a study's game allows, and where each output lies."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -71,8 +72,8 @@ class Plan:
             {self.examples_of(name, split) for name in self._networks for split in splits}
         )
 
-    def all_networks(self) -> list[str]:
-        splits = self.params.splits.names
+    def all_networks(self, splits: Sequence[str] = ()) -> list[str]:
+        splits = splits or self.params.splits.names
         return [self.network.format(split=s, network=n) for n in self._networks for s in splits]
 
     def all_shards(self) -> list[str]:
@@ -99,16 +100,17 @@ class Plan:
             reason = build.unmet_need(game, agent)
             if isinstance(agent, ImitationParams):
                 reason = reason or self.skipped.get(f"network {agent.network}")
-            if reason and name == self.params.forecast.default:
-                raise LevelcastError(
-                    f"agent {name!r} cannot play: {reason}",
-                    place="forecast.default",
-                    remedy="Choose another agent",
-                )
             if reason:
                 self.skipped[name] = reason
             else:
                 self._agents.append(name)
+        candidates = self.params.forecast.candidates or list(self.params.agents)
+        if not set(candidates) & set(self._agents):
+            raise LevelcastError(
+                f"agent {candidates[0]!r} cannot play: {self.skipped[candidates[0]]}",
+                place="forecast.candidates",
+                remedy="Offer another agent",
+            )
 
     def _check_data_source(self) -> None:
         game, data = load_game(self.params.game), self.params.data

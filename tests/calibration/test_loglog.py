@@ -1,4 +1,3 @@
-import json
 import math
 
 import numpy as np
@@ -8,17 +7,15 @@ import statsmodels.formula.api as smf
 from hypothesis import given
 from hypothesis import strategies as st
 
-from levelcast.calibration.fitting import calibrate
-from levelcast.calibration.model import Calibration
-from levelcast.calibration.params import CalibrationParams
+from levelcast.calibration.loglog import fit_loglog
 from levelcast.core.errors import LevelcastError
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 
-def fit(agent_rates, wins, attempts=100, **params):
+def fit(agent_rates, wins, attempts=100, coverage=0.9):
     levels = pd.DataFrame({"agent_rate": agent_rates, "wins": wins, "attempts": attempts})
-    return calibrate("agent", levels, CalibrationParams(**params))
+    return fit_loglog(levels, 0.01, coverage)
 
 
 def test_worked_example():
@@ -26,19 +23,18 @@ def test_worked_example():
     # -0.5, 1, -0.5, and s² = 1.5 on one degree of freedom, where the 75th percentile of t is 1.
     calibration = fit([1 / 64, 1 / 16, 1 / 4], [1, 4, 2], attempts=32, coverage=0.5)
     reach = math.sqrt(1.5 * (1 + 1 / 3 + 4**2 / 8))
-    assert calibration.above.slope == pytest.approx(0.25)
-    assert calibration.above.r2 == pytest.approx(0.25)
+    assert calibration.slope == pytest.approx(0.25)
+    assert calibration.above.rsquared == pytest.approx(0.25)
     expected = [2**-3, 2 ** (-3 - reach), 2 ** (-3 + reach)]
     assert np.ravel(calibration.predict(1.0)) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("coverage", [0.8, 0.9])
-def test_stored_model_predicts_as_statsmodels_does(coverage):
+def test_each_side_predicts_as_its_own_formula_does(coverage):
     random = np.random.default_rng(1)
     agent = np.concatenate([random.uniform(0.01, 1, 40), [0, 0, 0.002, 0.009]])
     wins = random.binomial(1000, 0.05 + 0.3 * agent)
-    stored = json.dumps(fit(agent, wins, 1000, coverage=coverage).model_dump(), allow_nan=False)
-    calibration = Calibration.model_validate_json(stored)
+    calibration = fit(agent, wins, 1000, coverage=coverage)
     data = pd.DataFrame({"x": agent, "y": np.log(wins / 1000)})
     for formula, rows, new in (
         ("y ~ np.log(x)", data[:40], [0.01, 0.2, 1]),
@@ -63,7 +59,7 @@ def test_with_too_few_levels_below_the_cutoff_the_line_is_read_at_the_cutoff():
 def test_with_too_few_levels_above_the_cutoff_they_get_the_mean_of_all():
     calibration = fit([0, 0, 0, 0.5], [1, 2, 4, 32])
     assert calibration.predict([0, 0.5, 1]).rate == pytest.approx([0.02, 0.04, 0.04])
-    assert "no slope" in calibration.warnings(0.5)[0]
+    assert calibration.slope is None
 
 
 def test_an_agent_that_wins_all_or_nothing_gives_two_means():
@@ -72,15 +68,8 @@ def test_an_agent_that_wins_all_or_nothing_gives_two_means():
 
 
 def test_one_level_is_refused():
-    with pytest.raises(LevelcastError, match="needs 2 played levels"):
+    with pytest.raises(LevelcastError, match="needs 2 levels"):
         fit([0.5], [50])
-
-
-def test_warnings():
-    calibration = fit([0.1, 0.2, 0.4], [10, 25, 40])
-    assert calibration.warnings(0.1) == calibration.warnings(0.4) == []
-    assert "outside the calibrated range (10.0% to 40.0%)" in calibration.warnings(0.5)[0]
-    assert "won under 1%" in calibration.warnings(0.009)[0]
 
 
 @given(

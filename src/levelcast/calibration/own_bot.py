@@ -1,0 +1,73 @@
+"""Calibrating a studio's own bot, from two tables of pass rates."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from levelcast.calibration.baselines import predict_mean
+from levelcast.calibration.fitting import fit_best
+from levelcast.calibration.outcomes import Outcomes, Result, Task
+from levelcast.calibration.predictors import LevelFacts, level_predictors, win_predictors
+from levelcast.core.errors import LevelcastError
+from levelcast.core.files import natural_order
+from levelcast.telemetry.params import SplitParams
+from levelcast.telemetry.splits import split_levels
+
+FEWEST_LEVELS = 10
+FOLDS = 10
+
+
+@dataclass(frozen=True)
+class BotCalibration:
+    result: Result  # cross-validated where players have a rate, and from all of those elsewhere
+    baseline: Result
+    unmatched: list[str]  # levels that players played and the bot did not
+
+
+def calibrate_bot(
+    players: pd.DataFrame, bot: pd.DataFrame, *, coverage: float, fewest_players: int
+) -> BotCalibration:
+    """Both tables are as `pass_rates` gives them."""
+    bot = bot.set_index("level")
+    matched = players["level"].isin(bot.index)
+    settled = players.loc[matched & (players["players"] >= fewest_players), "level"].tolist()
+    _require_enough(len(settled), int(matched.sum()), players, bot, fewest_players)
+    order = sorted({*players["level"], *bot.index}, key=natural_order)
+    facts = {level: LevelFacts(move_limit=0, position=at) for at, level in enumerate(order, 1)}
+    wins = bot[["wins", "attempts"]].min(axis=1)
+    predictors = win_predictors("bot", wins, bot["attempts"]).join(level_predictors(facts))
+    splits = split_levels(settled, SplitParams(folds=FOLDS), seed=0)
+    outcomes = Outcomes(players[matched], splits, list(bot.index), fewest_players)
+
+    def forecast(task: Task) -> pd.DataFrame:
+        calibration = fit_best(predictors, task.train, coverage).calibration
+        unseen = predictors.loc[task.unseen]
+        return task.rows(calibration.predict(unseen)).assign(
+            agent_rate=bot.loc[task.unseen, "rate"].to_numpy(),
+            warnings=[calibration.warnings(row) for _, row in unseen.iterrows()],
+        )
+
+    def mean(task: Task) -> pd.DataFrame:
+        return task.rows(predict_mean(task.train, len(task.unseen), coverage))
+
+    return BotCalibration(
+        outcomes.judge(forecast, coverage),
+        outcomes.judge(mean, coverage),
+        players.loc[~matched, "level"].tolist(),
+    )
+
+
+def _require_enough(
+    settled: int, matched: int, players: pd.DataFrame, bot: pd.DataFrame, fewest_players: int
+) -> None:
+    if settled >= FEWEST_LEVELS:
+        return
+    problem = f"too few levels: a calibration needs {FEWEST_LEVELS} that are in both tables"
+    if matched >= FEWEST_LEVELS:
+        problem += f" and have {fewest_players} players or more, and there are {settled}"
+        raise LevelcastError(problem, remedy="Wait for more players, or lower --fewest-players")
+    remedy = "Add levels"
+    if matched < min(len(players), len(bot)):
+        examples = f"{players['level'].iloc[0]!r} and {bot.index[0]!r}"
+        remedy += f", or check that both spell them alike (they start with {examples})"
+    raise LevelcastError(f"{problem}, and there are {matched}", remedy=remedy)

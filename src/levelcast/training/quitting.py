@@ -1,0 +1,108 @@
+"""Learning when players restart or give up, from a split's examples."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from levelcast.agents.quitting import Quitting, active_inputs, input_sizes
+from levelcast.core.files import natural_order
+from levelcast.games.interface import Game, Level
+from levelcast.games.positions import positions_of
+from levelcast.telemetry.replay import could_go_on, turns
+from levelcast.telemetry.tables import read_arrow
+
+RIDGE = 30.0
+
+_FEWEST_QUITS = 20
+# Giving up is a habit of players. What looks like it on only a few levels is more likely a loss
+# that the stored states do not reproduce.
+_LEAST_SHARE_OF_LEVELS = 0.25
+
+
+class Decisions(NamedTuple):
+    """Moves after which the game went on: their features, the moves before, and who then left."""
+
+    features: np.ndarray
+    made: np.ndarray
+    quit: np.ndarray
+
+
+class _Marked(NamedTuple):
+    """A level's examples, and for each row what followed it. Both are false outside the sample."""
+
+    level: Level
+    path: Path
+    went_on: np.ndarray
+    quit: np.ndarray
+
+
+def learn_quitting(
+    game: Game, levels: Mapping[str, Level], attempts: pd.DataFrame, examples: Path
+) -> Quitting | None:
+    """None where players do not give up. `examples` is the folder that `write_examples` wrote."""
+    decisions = read_decisions(game, levels, attempts, examples / "train")
+    return None if decisions is None else fit_quitting(game, decisions)
+
+
+def read_decisions(
+    game: Game, levels: Mapping[str, Level], attempts: pd.DataFrame, part: Path
+) -> Decisions | None:
+    """None, and no move is described, unless enough of the part's attempts were abandoned."""
+    logged = attempts[(attempts["attempt"] != "") & (attempts["moves_used"] > 0)]
+    limits = logged["level"].map({name: level.move_limit for name, level in levels.items()})
+    lost_early = (logged["wins"] == 0) & ~logged["censored"] & (logged["moves_used"] < limits)
+    if lost_early.sum() < _FEWEST_QUITS:
+        return None
+    by_level = dict(iter(logged.assign(lost_early=lost_early).groupby("level")))
+    marked = [
+        _mark(game, levels[path.stem], by_level[path.stem], path)
+        for path in sorted(part.iterdir(), key=lambda path: natural_order(path.stem))
+        if path.stem in by_level
+    ]
+    quits = np.array([each.quit.sum() for each in marked])
+    too_few = quits.sum() < _FEWEST_QUITS or np.mean(quits > 0) < _LEAST_SHARE_OF_LEVELS
+    if too_few or not any(each.went_on.any() for each in marked):
+        return None
+    parts = [decisions for each in marked for decisions in _describe(game, each)]
+    return Decisions(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def fit_quitting(game: Game, decisions: Decisions, ridge: float = RIDGE) -> Quitting:
+    # Imported here, so that a study whose players never give up does not wait for them.
+    from scipy.sparse import csr_array
+    from sklearn.linear_model import LogisticRegression
+
+    sizes = tuple(input_sizes(game).values())
+    active = active_inputs(sizes, decisions.features, decisions.made)
+    rows = np.arange(0, active.size + 1, len(sizes))
+    inputs = csr_array((np.ones(active.size), active.ravel(), rows), (len(active), sum(sizes)))
+    fitted = LogisticRegression(C=1 / ridge, tol=1e-6, max_iter=1000).fit(inputs, decisions.quit)
+    return Quitting(sizes, fitted.coef_[0], float(fitted.intercept_[0]))
+
+
+def _mark(game: Game, level: Level, attempts: pd.DataFrame, path: Path) -> _Marked:
+    table = read_arrow(path)
+    owners = attempts.set_index("attempt").reindex(table["attempt"].to_pandas())
+    played, sampled = table["step"].to_numpy() + 1, table["is_example"].to_numpy()
+    used = owners["moves_used"].to_numpy(float)
+    quit = sampled & (played == used) & owners["lost_early"].eq(True).to_numpy()
+    if quit.any():
+        suspects = owners.index.isin(owners.index[quit])
+        quit[quit] = could_go_on(game, level, table.filter(pa.array(suspects)))
+    # From the limit on, a player who leaves cannot be told from one whom the game stopped.
+    went_on = sampled & (played < used) & (played < level.move_limit)
+    return _Marked(level, path, went_on, quit)
+
+
+def _describe(game: Game, marked: _Marked) -> Iterator[Decisions]:
+    table = read_arrow(marked.path)
+    steps, decided = table["step"].to_numpy(), marked.went_on | marked.quit
+    for turn in turns(game, marked.level, table):
+        if (kept := decided[turn.rows]).any():
+            played = turn.moves.offsets[turn.members[kept]] + turn.chosen[kept]
+            features, rows = positions_of(game, turn.batch, turn.moves).features, turn.rows[kept]
+            yield Decisions(features[played], steps[rows], marked.quit[rows])
