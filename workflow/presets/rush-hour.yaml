@@ -1,4 +1,5 @@
 # Real players at Rush Hour, cross-validated by level. docs/rush-hour.md describes the data.
+# Each fold chooses for itself among the networks, the temperatures, and giving up or not.
 study: rush-hour
 game: rush_hour
 data:
@@ -9,12 +10,17 @@ telemetry:
 splits:
   folds: 5
 networks:
-  fast: {reach: null}  # the moves' features say enough, and there are few moves to learn from
+  fast: {reach: null}  # sees only the moves' features
+  near: {architecture: fast, reach: 1}  # also sees the cells around a move
   fast_best: null
 agents:
+  mcts: null
   cnn: {temperature: 1}
   cnn_best: null
   cnn_sampled: null
+  cnn_quits: {kind: imitation, network: fast, temperature: 1, gives_up: true}
+  cnn_cool: {kind: imitation, network: fast, temperature: 0.8, gives_up: true}
+  near_quits: {kind: imitation, network: near, temperature: 1, gives_up: true}
 simulation:
   shards: 1
 forecast:

@@ -17,6 +17,7 @@ from levelcast.games.registry import game_of
 
 _GAP = 4
 _ENDINGS = {
+    "gave_up": "Lost: gave up",
     "won": "Won",
     "out_of_moves": "Lost: out of moves",
     "no_legal_move": "Lost: no legal move",
