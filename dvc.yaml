@@ -56,6 +56,29 @@ stages:
     metrics:
       - results/${study}/metrics.json: {persist: true}
 
+  # Optional targets, each with a folder and a page of its own. params.yaml lists those wanted.
+  extra:
+    foreach: ${extras}
+    do:
+      cmd:
+        - snakemake ${item}
+        - mkdir -p results/${study}/${item}/steps  # all of them may be skipped
+      deps:
+        - results/${study}/data
+        - results/${study}/networks
+        - results/${study}/simulations
+        - Snakefile
+        - workflow/rules
+        - src/levelcast
+      params: [study, seed, game, data, splits, networks, agents, simulation, "${item}"]
+      outs:
+        - results/${study}/${item}/steps: {persist: true}
+        - results/${study}/${item}/${item}.html: {persist: true}
+        - results/${study}/${item}/.${item}.html.receipt.json: {persist: true}
+        - results/${study}/${item}/.metrics.json.receipt.json: {persist: true}
+      metrics:
+        - results/${study}/${item}/metrics.json: {persist: true}
+
 plots:
   - results/${study}/evaluation/forecasts.csv:
       template: scatter

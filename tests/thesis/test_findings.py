@@ -62,7 +62,7 @@ def test_only_eisens_protocol_sees_the_outcomes_that_it_is_scored_on(trials):
 
 
 def page_of(tmp_path, **parts):
-    nothing = {"search": {}, "quartile": {}, "trials": [], "skipped": {}}
+    nothing = {"search": {}, "quartile": {}, "agents": {}, "trials": [], "skipped": {}}
     findings = Findings("study", True, ThesisParams(), **nothing | parts)
     json.dumps(findings.metrics(), allow_nan=False)
     write_thesis(findings, tmp_path / "thesis.html")
@@ -78,12 +78,14 @@ def test_the_page_has_every_table_and_names_stay_text(trials, tmp_path):
         tmp_path,
         search={MARKUP: [trained], "wild": [diverged]},
         quartile={"all": [trained], "best": [trained]},
+        agents={"search": {"simulations": 20}},
         trials=trials,
     )
     for text in ("Table 4.2", "Table 4.3", "4.4 and 4.5", "Table 4.6", "Table 4.7", "Figures A.1"):
         assert text in page
     for text in ("37.5%", "diverged", "has &lt;a href=x&gt;", "Eisen: UDS-CNN", "are synthetic"):
         assert text in page
+    assert "simulations: 20" in page
     assert MARKUP not in page
     assert "\\u003ca href" not in page  # Plotly would draw a link
 

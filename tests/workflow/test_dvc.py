@@ -52,11 +52,9 @@ def test_outputs_checked_out_from_another_commit(reproduced, tmp_path):
 
 
 def test_the_stages_declare_all_that_their_jobs_used(built):
-    text = (built.folder / "dvc.yaml").read_text()
-    text = text.replace("${study}", "smoke").replace("${data.folder}", "data/raw")
     checked = set()
-    for stage in yaml.safe_load(text)["stages"].values():
-        outs = [path for out in stage["outs"] + stage.get("metrics", []) for path in out]
+    for stage in stages_of(built):
+        outs = outs_of(stage)
         for file in built.results.rglob(".*receipt.json"):
             if within(file.relative_to(built.folder), outs):
                 checked.add(file)
@@ -68,8 +66,30 @@ def test_the_stages_declare_all_that_their_jobs_used(built):
                 assert {key.split(".")[0] for key in receipt["params"]} <= {
                     *stage["params"],
                     "skipped",
+                    "thesis_plan",
                 }
     assert checked == set(built.results.rglob(".*receipt.json"))
+
+
+def test_the_thesis_is_a_stage_once_listed_and_holds_all_its_outputs(study):
+    study.set("extras", ["thesis"])
+    assert "extra@thesis" in study.run("dvc", "stage", "list", "--name-only")
+    planned = study.planned("thesis")
+    assert "thesis/thesis.html" in planned
+    for output in planned:
+        assert within(f"results/smoke/{output}", outs_of(stages_of(study)[-1]))
+
+
+def stages_of(study):
+    """The stages of the smoke study, the last of them being the thesis."""
+    text = (study.folder / "dvc.yaml").read_text()
+    for key, value in {"study": "smoke", "data.folder": "data/raw", "item": "thesis"}.items():
+        text = text.replace(f"${{{key}}}", value)
+    return [stage.get("do", stage) for stage in yaml.safe_load(text)["stages"].values()]
+
+
+def outs_of(stage):
+    return [path for out in stage["outs"] + stage.get("metrics", []) for path in out]
 
 
 def within(path, folders):

@@ -21,7 +21,7 @@ simulation:
   shards: 100
 thesis:
   search:
-    agent: mcts
+    agent: mcts  # the thesis does not say how many of its moves were learnt
     moves_per_level: {train: 4500, validation: 500, test: 500}
     epochs: 20  # our choice: the thesis trains until the network converges
     learning_rate: [0.00005, 0.0001, 0.0005]

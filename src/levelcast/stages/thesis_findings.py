@@ -31,6 +31,7 @@ def gather_findings(job: Job) -> Findings:
         params=params,
         search=_trainings(job, "search"),
         quartile=_trainings(job, "quartile"),
+        agents={name: job.param(f"agents.{name}", dict) for name in agents.values()},
         trials=trials_of(simulations, _levels(job, split), params.attempts, params.cutoff),
         skipped=skipped,
     )

@@ -11,13 +11,14 @@ from levelcast.thesis.play import Trial, ranked_differences
 
 @dataclass(frozen=True)
 class Findings:
-    """search: by architecture. quartile: by `all` and `best`. skipped: each part's reason."""
+    """search: by architecture. quartile: by `all` and `best`. agents: each one's parameters."""
 
     study: str
     synthetic: bool
     params: ThesisParams
     search: dict[str, list[Training]]
     quartile: dict[str, list[Training]]
+    agents: dict[str, dict[str, Any]]
     trials: list[Trial]
     skipped: dict[str, str]
 
