@@ -95,4 +95,22 @@ forecast:
 # Optional targets that `dvc repro` builds too, and that the report links to: thesis.
 extras: []
 
-thesis: {}
+# `snakemake thesis` repeats Eisen's thesis (docs/thesis.md). In a preset, null drops a part.
+thesis:
+  architectures:
+    relu_dense: {architecture: eisen, activation: relu, head: dense}
+    relu_pooling: {architecture: eisen, activation: relu}
+    elu_pooling: {architecture: eisen}
+    residual: {architecture: eisen, residual_blocks: 20}
+    edge: {architecture: edge}
+    fast: {architecture: fast}
+  search:  # each architecture, at each point of the grid
+    agent: null  # learn the moves of an agent, such as mcts, and not the players'
+    moves_per_level: {train: 20, validation: 5, test: 5}
+    epochs: 2
+    learning_rate: [0.0005, 0.004]
+    batch: [64]
+    dropout: [0.5]
+  quartile: {architecture: fast, seeds: 3}  # all players against the best quarter
+  agents: {mcts: mcts, all: cnn, best: cnn_best}
+  attempts: [100, 1000]

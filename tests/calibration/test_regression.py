@@ -98,6 +98,15 @@ def test_a_trend_in_position_is_learnt_but_not_carried_beyond_the_last_level():
     assert set(rates[99:]) == {rates[99]}
 
 
+@pytest.mark.parametrize("lucky_level", range(4))
+def test_an_agent_that_taught_nothing_leaves_a_wide_interval_where_it_wins(lucky_level):
+    wins = np.random.default_rng(0).binomial(500, 0.13, 40)
+    bot = win_predictors("bot", pd.Series(np.arange(40) == lucky_level), 1000)
+    calibration = fit(bot, pd.DataFrame({"wins": wins, "attempts": 500}), 0.9).calibration
+    _, low, high = calibration.predict(win_predictors("bot", pd.Series([0, 100]), 1000))
+    assert low[1] < low[0] < 0.13 < high[0] < 0.2 < high[1]
+
+
 def test_where_players_retry_until_they_win_a_hard_level_expects_more_attempts():
     outcomes = pd.DataFrame({"wins": 200, "attempts": np.arange(400, 4400, 200)})
     predictors = win_predictors("bot", 100 * outcomes["wins"] / outcomes["attempts"], 100)

@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -44,9 +45,12 @@ def test_unplayed_and_provisional_levels_are_forecast(tables):
 
 def test_a_bot_that_tells_nothing_is_said_to(tables):
     run, players, bot, _ = tables
-    result = run(players[:10], bot.assign(wins=0)[:10])
-    assert "do not show that the bot forecasts better" in result.stdout
-    assert "none to forecast" in result.stdout
+    ever_harder = players.assign(wins=range(700, 100, -30))[:10]
+    result = run(ever_harder, bot.assign(wins=0, attempts=[*range(990, 1012), 20]).drop(index=15))
+    assert "do not show that the bot improves" in result.stdout
+    forecasts = re.findall(r"(?m)^ *0\d\d +0.0% +([\d.]+)%", result.stdout)
+    assert (len(forecasts), len(set(forecasts))) == (12, 1)
+    assert "it made 20" in " ".join(result.stdout.split())
 
 
 def test_too_few_levels_are_refused_with_the_cause(tables):

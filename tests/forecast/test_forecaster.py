@@ -5,13 +5,14 @@ import sys
 from pathlib import Path
 
 import countdown
+import numpy as np
 import pandas as pd
 import pytest
 from countdown import Countdown, Pile
 
 from levelcast.agents.build import build_agent
 from levelcast.agents.params import ImitationParams, RandomParams
-from levelcast.calibration.fitting import fit
+from levelcast.calibration.fitting import fit, fit_best
 from levelcast.calibration.predictors import win_predictors
 from levelcast.core.errors import LevelcastError
 from levelcast.forecast.forecaster import SYNTHETIC_WARNING, Forecaster
@@ -78,6 +79,16 @@ def test_fewer_attempts_are_shared_as_the_team_shares_them(tmp_path):
     forecast = Forecaster.load(save(tmp_path / "f", agents=team), GAME).forecast(LEVEL, attempts=60)
     played = simulate(GAME, LEVEL, build_agent(GAME, RandomParams()), attempts=40, seed=0)
     assert (forecast.attempts, forecast.agent_rate) == (60, played["won"].mean())
+
+
+def test_a_known_level_has_its_place_and_any_other_comes_last(tmp_path):
+    order = ["first", "pile", *(f"level{number}" for number in range(18))]
+    places = np.arange(1, 21)
+    players = pd.DataFrame({"wins": 10_000 * places / (places + 10), "attempts": 10_000})
+    calibration = fit_best(pd.DataFrame({"position": np.log(places)}), players, 0.9).calibration
+    forecaster = Forecaster.load(save(tmp_path / "f", calibration=calibration, order=order), GAME)
+    rates = [forecaster.forecast(level).rate for level in (LEVEL, Pile("new", 8, 4))]
+    assert rates == pytest.approx([2 / 12, 20 / 30], abs=0.002)
 
 
 def test_warnings(tmp_path):

@@ -21,3 +21,9 @@ agents:
   eisen: {kind: imitation, network: eisen, attempts: 2}
 simulation:
   shards: 1
+thesis:
+  architectures: {relu_pooling: null, elu_pooling: null, residual: null, edge: null}
+  search: {moves_per_level: {train: 10, validation: 5, test: 5}, epochs: 1, learning_rate: [0.004]}
+  quartile: {moves_per_level: {train: 50, validation: 10, test: 10}, epochs: 2, seeds: 2}
+  agents: {best: eisen}
+  attempts: [20, 40]

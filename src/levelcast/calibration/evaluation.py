@@ -42,8 +42,13 @@ class AgentResult(Result):
     """One agent under Eisen's regression. Its forecasts also have `agent_rate`."""
 
     equal_scores: Scores  # with only the first `Evaluation.equal_attempts` attempts at each level
+    alone: Result  # the same attempts, in the forecaster's model
     attempts: int  # at each level
     moves: int  # played in all its simulations
+
+    @functools.cached_property
+    def method_gain(self) -> Gain:
+        return gain(self.alone.forecasts, self.forecasts)
 
 
 @dataclass(frozen=True)
@@ -79,7 +84,7 @@ def evaluate(
 ) -> Evaluation:
     """rates: the players'. facts: of every level, each of which every agent has played.
 
-    Each of `baseline_agents` also forecasts alone, by the forecaster's own method.
+    Each of `baseline_agents` is also a baseline, alone in the forecaster's model.
     """
     outcomes = Outcomes(rates, splits, list(facts), params.fewest_players)
     evidence = {
@@ -90,16 +95,12 @@ def evaluate(
     candidates = [name for name in params.candidates or simulations if name in simulations]
     baselines = simple_baselines(outcomes, facts, params)
     baselines[LEVEL_BASELINE] = evaluate_forecaster(outcomes, evidence, [], params)
-    for agent in baseline_agents:
-        baselines[f"baseline-{agent}"] = evaluate_forecaster(outcomes, evidence, [agent], params)
-    return Evaluation(
-        params,
-        outcomes,
-        equal,
-        evaluate_forecaster(outcomes, evidence, candidates, params),
-        {agent: _evaluate_agent(agent, outcomes, evidence, params, equal) for agent in simulations},
-        baselines,
-    )
+    agents = {
+        name: _evaluate_agent(name, outcomes, evidence, params, equal) for name in simulations
+    }
+    baselines |= {f"baseline-{name}": agents[name].alone for name in baseline_agents}
+    forecaster = evaluate_forecaster(outcomes, evidence, candidates, params)
+    return Evaluation(params, outcomes, equal, forecaster, agents, baselines)
 
 
 def evaluate_forecaster(
@@ -154,7 +155,9 @@ def _evaluate_agent(
     )
     tables = {id(each.tables[agent]): each.tables[agent] for each in evidence.values()}
     moves = sum(int(table["moves"].sum()) for table in tables.values())
-    return AgentResult(whole.forecasts, whole.scores, short.scores, attempts, moves)
+    unlimited = params.model_copy(update={"attempts": attempts})
+    alone = evaluate_forecaster(outcomes, evidence, [agent], unlimited)
+    return AgentResult(whole.forecasts, whole.scores, short.scores, alone, attempts, moves)
 
 
 def simple_baselines(

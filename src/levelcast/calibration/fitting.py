@@ -9,7 +9,7 @@ from scipy import stats
 
 from levelcast.calibration.model import Calibration, Term
 from levelcast.calibration.prediction import require_enough
-from levelcast.calibration.predictors import ELEMENT, PLAY, POSITION, WINS
+from levelcast.calibration.predictors import ELEMENT, PLAY, POSITION, is_wins
 from levelcast.calibration.regression import regress
 from levelcast.calibration.spread import Audience
 
@@ -46,11 +46,10 @@ def fit(
     known = dict(zip(predictors.columns, columns, strict=True))
     varying = [name for name, column in known.items() if np.ptp(column) > 1e-9]
     strengths = {group_of(name): USUAL_STRENGTH for name in varying} | dict(strengths or {})
-    sizes = {name: _prior_size(name, strengths) for name in varying}
+    sizes = {n: _WINS_STRENGTH if is_wins(n) else strengths[group_of(n)] for n in varying}
     names = [name for name, size in sizes.items() if size]
     values = np.reshape([known[name] for name in names], (len(names), len(outcomes))).T
-    # Scaling an element would make a rare one count for more than a common one.
-    scales = np.where([name.startswith(ELEMENT) for name in names], 1.0, values.std(axis=0))
+    scales = np.array([_scale(name, known[name]) for name in names])
     centres = values.mean(axis=0)
     attempts = outcomes["attempts"].to_numpy(float)
     wins = np.minimum(outcomes["wins"].to_numpy(float), attempts)
@@ -97,9 +96,12 @@ def fit_best(predictors: pd.DataFrame, outcomes: pd.DataFrame, coverage: float) 
     return best
 
 
-def _prior_size(predictor: str, strengths: Mapping[str, float]) -> float:
-    is_wins = predictor.startswith(PLAY) and predictor.endswith(f":{WINS}")
-    return _WINS_STRENGTH if is_wins else strengths[group_of(predictor)]
+def _scale(predictor: str, column: np.ndarray) -> float:
+    if predictor.startswith(ELEMENT):
+        return 1.0  # or a rare element would count for more than a common one
+    # An agent that fares alike on every level varies by luck, which must not be magnified.
+    least = 0.5 if is_wins(predictor) else 0.03 if predictor.startswith(PLAY) else 0
+    return max(float(column.std()), least)
 
 
 def _audience(wins: np.ndarray, attempts: np.ndarray, positions: np.ndarray | None) -> Audience:

@@ -1,5 +1,6 @@
 """A fitted calibration: plain JSON that predicts with NumPy alone."""
 
+from statistics import NormalDist
 from typing import Self
 
 import numpy as np
@@ -8,7 +9,7 @@ from pydantic import PositiveFloat, PositiveInt, model_validator
 
 from levelcast.calibration.params import Share
 from levelcast.calibration.prediction import Prediction
-from levelcast.calibration.predictors import ELEMENT, LEVEL, PLAY
+from levelcast.calibration.predictors import ELEMENT, LEVEL, PLAY, is_wins
 from levelcast.calibration.spread import Audience, Dispersion, beta_shapes, observed_interval
 from levelcast.core.documents import Model
 from levelcast.core.errors import LevelcastError
@@ -44,11 +45,10 @@ class Calibration(Model):
             raise ValueError("the coefficients do not match the terms. Fit it again")
         return self
 
-    def rates(self, predictors: pd.DataFrame) -> np.ndarray:
-        return chance(self._design(predictors) @ np.array(self.coefficients))
-
     def predict(self, predictors: pd.DataFrame) -> Prediction:
-        design, rates = self._design(predictors), self.rates(predictors)
+        design = self._design(predictors)
+        log_odds = design @ np.array(self.coefficients)
+        rates = chance(log_odds)
         doubt = np.einsum("li,ij,lj->l", design, np.array(self.covariance), design)
         shapes = beta_shapes(rates, self.inflation * self.dispersion.correlation(rates, doubt))
         ends = [
@@ -56,7 +56,10 @@ class Calibration(Model):
             for attempts, alpha, beta in zip(self.audience.attempts(rates), *shapes, strict=True)
         ]
         low, high = np.reshape(ends, (-1, 2)).T
-        return Prediction(rates, np.minimum(low, rates), np.maximum(high, rates))
+        # Near 0 and 1 no beta with that mean can hold a great doubt, so it also counts by itself.
+        reach = NormalDist().inv_cdf((1 + self.coverage) / 2) * np.sqrt(np.maximum(doubt, 0))
+        lowest, highest = chance(log_odds - reach), chance(log_odds + reach)
+        return Prediction(rates, np.minimum(low, lowest), np.maximum(high, highest))
 
     def warnings(self, predictors: pd.Series) -> list[str]:
         """Why the forecast for one level deserves less trust than most."""
@@ -93,9 +96,11 @@ class Calibration(Model):
                     remedy="Rebuild the forecaster",
                 )
             values = np.broadcast_to(predictors.get(term.name, 0.0), len(predictors))
-            # An agent that does better means an easier level, but no other trend need go on.
-            if not term.name.startswith(PLAY):
-                values = np.clip(values, *self.seen[term.name])
+            # An agent that wins more means an easier level, but no other trend need go on.
+            if not is_wins(term.name):
+                low, high = self.seen[term.name]
+                slack = (high - low) / 4 if term.name.startswith(PLAY) else 0
+                values = np.clip(values, low - slack, high + slack)
             columns.append((values - term.centre) / term.scale)
         return np.column_stack(columns)
 

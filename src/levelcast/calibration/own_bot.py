@@ -1,5 +1,6 @@
 """Calibrating a studio's own bot, from two tables of pass rates."""
 
+import functools
 from dataclasses import dataclass
 
 import pandas as pd
@@ -20,7 +21,8 @@ FOLDS = 10
 @dataclass(frozen=True)
 class BotCalibration:
     result: Result  # cross-validated where players have a rate, and from all of those elsewhere
-    baseline: Result
+    without_bot: Result  # from the levels' order alone
+    baseline: Result  # the mean
     unmatched: list[str]  # levels that players played and the bot did not
 
 
@@ -34,24 +36,32 @@ def calibrate_bot(
     _require_enough(len(settled), int(matched.sum()), players, bot, fewest_players)
     order = sorted({*players["level"], *bot.index}, key=natural_order)
     facts = {level: LevelFacts(move_limit=0, position=at) for at, level in enumerate(order, 1)}
-    wins = bot[["wins", "attempts"]].min(axis=1)
-    predictors = win_predictors("bot", wins, bot["attempts"]).join(level_predictors(facts))
+    # One count for all, or a level that the bot never won would seem easier for fewer attempts.
+    usual = bot.loc[settled, "attempts"].median()
+    by_order = level_predictors(facts)
+    with_bot = win_predictors("bot", bot["rate"] * usual, usual).join(by_order)
     splits = split_levels(settled, SplitParams(folds=FOLDS), seed=0)
     outcomes = Outcomes(players[matched], splits, list(bot.index), fewest_players)
 
-    def forecast(task: Task) -> pd.DataFrame:
+    def forecast(predictors: pd.DataFrame, task: Task) -> pd.DataFrame:
         calibration = fit_best(predictors, task.train, coverage).calibration
         unseen = predictors.loc[task.unseen]
         return task.rows(calibration.predict(unseen)).assign(
             agent_rate=bot.loc[task.unseen, "rate"].to_numpy(),
-            warnings=[calibration.warnings(row) for _, row in unseen.iterrows()],
+            warnings=[calibration.warnings(row) + thin(level) for level, row in unseen.iterrows()],
         )
+
+    def thin(level: str) -> list[str]:
+        attempts = bot.at[level, "attempts"]
+        warning = f"the interval assumes {usual:g} of the bot's attempts, and it made {attempts}"
+        return [warning] if attempts < usual / 2 else []
 
     def mean(task: Task) -> pd.DataFrame:
         return task.rows(predict_mean(task.train, len(task.unseen), coverage))
 
     return BotCalibration(
-        outcomes.judge(forecast, coverage),
+        outcomes.judge(functools.partial(forecast, with_bot), coverage),
+        outcomes.judge(functools.partial(forecast, by_order), coverage),
         outcomes.judge(mean, coverage),
         players.loc[~matched, "level"].tolist(),
     )

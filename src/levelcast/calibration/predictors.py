@@ -11,6 +11,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from levelcast.core.errors import LevelcastError
 from levelcast.games.capabilities import LevelElements, LevelFeatures
 from levelcast.games.interface import Game, Level
 
@@ -30,12 +31,15 @@ class LevelFacts:
 
     @classmethod
     def of(cls, game: Game, level: Level, position: int) -> Self:
-        return cls(
-            level.move_limit,
-            position,
-            game.level_features(level) if isinstance(game, LevelFeatures) else {},
-            game.level_elements(level) if isinstance(game, LevelElements) else frozenset(),
-        )
+        features = game.level_features(level) if isinstance(game, LevelFeatures) else {}
+        for name, value in features.items():
+            if not np.isfinite(value):
+                raise LevelcastError(
+                    f"the feature {name!r} of level {level.id!r} is {value}",
+                    remedy=f"Make {game.name} give a finite number",
+                )
+        elements = game.level_elements(level) if isinstance(game, LevelElements) else frozenset()
+        return cls(level.move_limit, position, features, elements)
 
 
 def level_predictors(facts: Mapping[str, LevelFacts]) -> pd.DataFrame:
@@ -49,7 +53,7 @@ def level_predictors(facts: Mapping[str, LevelFacts]) -> pd.DataFrame:
     return pd.DataFrame(rows, index=list(facts)).fillna(0.0).sort_index(axis=1)
 
 
-def win_predictors(agent: str, wins: pd.Series, attempts: pd.Series | int) -> pd.DataFrame:
+def win_predictors(agent: str, wins: pd.Series, attempts: float) -> pd.DataFrame:
     """The log odds of a win, and the plain rate, which lets the calibration's line bend."""
     columns = {WINS: _log_odds(wins, attempts), "rate": wins / attempts}
     return pd.DataFrame(columns).add_prefix(f"{PLAY}:{agent}:")
@@ -84,6 +88,10 @@ def play_predictors(
     return wins.join(pd.DataFrame(details, wins.index).add_prefix(f"{PLAY}:{agent}:"))
 
 
-def _log_odds(wins: np.ndarray | pd.Series, attempts: pd.Series | int) -> np.ndarray:
+def is_wins(predictor: str) -> bool:
+    return predictor.startswith(PLAY) and predictor.endswith(f":{WINS}")
+
+
+def _log_odds(wins: np.ndarray | pd.Series, attempts: float) -> np.ndarray:
     """Half a win and half a loss keep it finite."""
     return np.log((wins + 0.5) / (attempts - wins + 0.5))

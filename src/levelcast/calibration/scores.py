@@ -98,14 +98,17 @@ def paired_gain(our_losses: np.ndarray, their_losses: np.ndarray) -> Gain:
 
 
 def mean_interval(values: np.ndarray) -> tuple[float, float]:
-    """The 95% percentile bootstrap interval of the mean."""
+    """The 95% bootstrap interval of the mean, by percentiles that widen when values are few."""
     if np.ptp(values) <= _ROUNDING:
         return float(values.mean()), float(values.mean())
+    count = len(values)
+    tail = stats.norm.sf(np.sqrt(count / (count - 1)) * stats.t.ppf(0.975, count - 1))
     result = stats.bootstrap(
         (values,),
         np.mean,
         n_resamples=_RESAMPLES,
         batch=500,
+        confidence_level=1 - 2 * max(tail, 1 / _RESAMPLES),
         method="percentile",
         rng=generator("bootstrap"),
     )

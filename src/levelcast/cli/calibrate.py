@@ -16,13 +16,16 @@ from levelcast.telemetry.params import TelemetryParams
 from levelcast.telemetry.rates import rates_of_file, some_levels
 
 _COVERAGE = CalibrationParams().coverage
+_EVERY_ATTEMPT = TelemetryParams(
+    until_first_win=False, count_designers=True, count_testers=True, count_assisted=True
+)
 _COLUMNS = ("level", "agent_rate", "rate", "low", "high", "warnings")
 _PROVISIONAL = "provisional: too few players so far"
 
 
 def calibrate_tables(players: Path, agent: Path, *, fewest_players: int, as_json: bool) -> None:
     theirs = _rates(players, TelemetryParams())
-    bots = _rates(agent, TelemetryParams(until_first_win=False, count_testers=True))
+    bots = _rates(agent, _EVERY_ATTEMPT)
     try:
         found = calibrate_bot(theirs, bots, coverage=_COVERAGE, fewest_players=fewest_players)
     except LevelcastError as error:
@@ -50,9 +53,11 @@ def _summary(found: BotCalibration) -> dict[str, Any]:
     for row, provisional in zip(levels, new["provisional"], strict=True):
         row["warnings"] = row["warnings"] + [_PROVISIONAL] * provisional
     checked = rows.drop(new.index)[[*_COLUMNS[:-1], "observed"]]
+    rival = min(found.baseline, found.without_bot, key=lambda result: result.scores.mae)
     return asdict(scores) | {
         "baseline_mae": found.baseline.scores.mae,
-        "gain": asdict(gain(rows, found.baseline.forecasts)),
+        "order_mae": found.without_bot.scores.mae,
+        "gain": asdict(gain(rows, rival.forecasts)),
         "noise_floor": noise_floor(rows),
         "nominal_coverage": _COVERAGE,
         "levels": levels,
@@ -66,11 +71,12 @@ def _print(summary: dict[str, Any]) -> None:
         f"  mean error            {100 * summary['mae']:5.1f}  "
         f"(95% interval {100 * summary['mae_low']:.1f} to {100 * summary['mae_high']:.1f})\n"
         f"  guessing the average  {100 * summary['baseline_mae']:5.1f}\n"
+        f"  level order alone     {100 * summary['order_mae']:5.1f}\n"
         f"  sampling noise alone  {100 * summary['noise_floor']:5.1f}\n"
         f"{summary['coverage']:.0%} of them fell inside their {_COVERAGE:.0%} interval."
     )
     if summary["gain"]["low"] <= 0:
-        print("These levels do not show that the bot forecasts better than the average does.")
+        print("These levels do not show that the bot improves the forecast.")
     print()
     if summary["levels"]:
         print_rows(summary["levels"], _COLUMNS, as_json=False)

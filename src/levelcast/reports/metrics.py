@@ -23,7 +23,8 @@ def study_metrics(study: Study) -> dict[str, Any]:
     for name, agent in evaluation.agents.items():
         equal = {f"equal_{key}": value for key, value in asdict(agent.equal_scores).items()}
         del equal["equal_levels"]
-        scores[name] |= {"attempts": agent.attempts, **equal}
+        alone = {"mae": agent.alone.scores.mae, "gain": asdict(agent.method_gain)}
+        scores[name] |= {"attempts": agent.attempts, **equal, "alone": alone}
     scores[FORECASTER]["attempts"] = sum(forecaster.shipped.team.values())
     return {
         "players": "synthetic" if study.synthetic else "real",

@@ -1,4 +1,4 @@
-"""Tries the simplest forecasts, so that a study that cannot be scored fails before the long work."""
+"""Tries the simplest forecasts, so that a study that cannot be scored fails before long work."""
 
 from levelcast.calibration.evaluation import simple_baselines
 from levelcast.calibration.outcomes import Outcomes
