@@ -35,6 +35,7 @@ splits:
   held_out: 0.2  # this share of the levels, the latest, is kept from networks and calibration
   first_held_out: null  # or name the level at which they start
   folds: null  # or, with few levels, cross-validate by level
+  cross_fit: true  # with folds: calibrate on play by networks that never saw the level
   moves_per_level:
     train: 1500
     validation: 200

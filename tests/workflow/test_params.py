@@ -59,7 +59,7 @@ def test_a_written_preset_means_the_same_and_keeps_the_comments(unbuilt, name):
 def test_an_agent_without_a_network_plays_once_for_all_folds():
     shards = plan_with({"splits": {"folds": 3}, "simulation": {"shards": 1}}).all_shards()
     assert sum("/random/" in shard for shard in shards) == 1
-    assert sum("/cnn/" in shard for shard in shards) == 4
+    assert sum("/cnn/" in shard for shard in shards) == 4 + 3  # and each pair of folds
 
 
 def test_agents_that_the_game_cannot_serve_are_skipped(unbuilt, monkeypatch):

@@ -4,7 +4,7 @@ OUTCOMES = {
     "levels": plan.levels,
     "tables": plan.tables,
     "splits": plan.splits,
-    "networks": plan.all_networks(),
+    "networks": plan.all_networks(plan.params.splits.names),
     "shards": plan.all_shards(),
 }
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from levelcast.calibration.cross_fitting import cross_fitted
 from levelcast.calibration.evaluation import evaluate
 from levelcast.calibration.params import CalibrationParams
 from levelcast.reports.study import Study
@@ -15,6 +16,7 @@ from levelcast.stages.loading import has_synthetic_players
 from levelcast.stages.paths import ANY_SPLIT
 from levelcast.stages.rehearse import facts_of
 from levelcast.stages.split import splits_of
+from levelcast.telemetry.splits import Split
 from levelcast.telemetry.tables import read_table
 
 _BASELINES = ("random", "greedy")
@@ -23,7 +25,7 @@ _BASELINES = ("random", "greedy")
 def gather_study(job: Job) -> Study:
     params, splits = job.param("forecast", CalibrationParams), splits_of(job)
     rates = read_table(job.input("tables") / "rates.parquet")
-    simulations, facts = _simulations(job, list(splits)), facts_of(job)
+    simulations, facts = _simulations(job, splits), facts_of(job)
     plain = [name for name in simulations if job.param(f"agents.{name}.kind", str) in _BASELINES]
     overtime = job.param("simulation.overtime", int)
     evaluation = evaluate(
@@ -45,7 +47,7 @@ def gather_study(job: Job) -> Study:
     )
 
 
-def _simulations(job: Job, splits: list[str]) -> dict[str, dict[str, pd.DataFrame]]:
+def _simulations(job: Job, splits: dict[str, Split]) -> dict[str, dict[str, pd.DataFrame]]:
     shards = defaultdict(list)
     for path in job.inputs("shards"):
         shards[path.parts[-3:-1]].append(read_table(path))
@@ -53,7 +55,7 @@ def _simulations(job: Job, splits: list[str]) -> dict[str, dict[str, pd.DataFram
     for (split, agent), parts in shards.items():
         table = pd.concat([part for part in parts if len(part)], ignore_index=True)
         tables[agent] |= dict.fromkeys(splits if split == ANY_SPLIT else [split], table)
-    return dict(tables)
+    return {agent: cross_fitted(by_split, splits) for agent, by_split in tables.items()}
 
 
 def _by_network(job: Job, file: str) -> dict[str, dict[str, Any]]:
@@ -66,6 +68,7 @@ def _by_network(job: Job, file: str) -> dict[str, dict[str, Any]]:
 def _seconds(job: Job) -> dict[str, float]:
     seconds: dict[str, float] = defaultdict(float)
     for path in job.inputs("shards"):
-        if receipt := read_receipt(path):
+        is_inner = "_" in path.parts[-3]
+        if not is_inner and (receipt := read_receipt(path)):
             seconds[path.parent.name] += receipt.seconds
     return dict(seconds)

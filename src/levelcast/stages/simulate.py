@@ -8,6 +8,8 @@ from levelcast.simulation.attempts import simulate
 from levelcast.simulation.params import SimulationParams
 from levelcast.stages.jobs.job import Job
 from levelcast.stages.loading import game_of, levels_of
+from levelcast.stages.split import splits_of
+from levelcast.telemetry.splits import split_named
 from levelcast.telemetry.tables import write_table
 
 
@@ -16,8 +18,12 @@ def run(job: Job) -> None:
     params = job.param(f"agents.{job.wildcards['agent']}", AgentParams)
     settings = job.param("simulation", SimulationParams)
     agent = load_agent(game, params, job.input("network") if job.inputs("network") else None)
+    levels = list(levels_of(job).values())
+    if job.inputs("splits"):  # an inner split's network is wanted only where it is new
+        held_out = split_named(splits_of(job), job.wildcards["split"]).held_out
+        levels = [level for level in levels if level.id in held_out]
     # Dealt in turn, since later levels take longer.
-    levels = list(levels_of(job).values())[int(job.wildcards["shard"]) :: settings.shards]
+    levels = levels[int(job.wildcards["shard"]) :: settings.shards]
     tables = [
         simulate(
             game,

@@ -1,5 +1,6 @@
 """`telemetry` and `splits` in params.yaml."""
 
+import itertools
 from datetime import date
 from typing import Annotated, Self
 
@@ -40,6 +41,7 @@ class SplitParams(Model):
     held_out: Annotated[float, Field(gt=0, lt=1)] = 0.2
     first_held_out: Annotated[str, Field(coerce_numbers_to_str=True)] | None = None
     folds: Annotated[int, Field(ge=2)] | None = None
+    cross_fit: bool = True  # with 3 folds or more: calibrate on levels that the network never saw
     moves_per_level: MovesPerLevel = MovesPerLevel()
 
     @model_validator(mode="after")
@@ -51,3 +53,9 @@ class SplitParams(Model):
     @property
     def names(self) -> list[str]:
         return [*(f"fold{fold}" for fold in range(self.folds or 0)), MAIN_SPLIT]
+
+    @property
+    def inner_names(self) -> list[str]:
+        """The splits that hold out two folds at once."""
+        folds = self.names[:-1] if self.cross_fit and (self.folds or 0) > 2 else []
+        return [f"{first}_{second}" for first, second in itertools.combinations(folds, 2)]

@@ -1,6 +1,6 @@
 """Which levels a network and its calibration may learn from, and which they are judged on."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from levelcast.core.documents import suggest
@@ -38,6 +38,13 @@ def split_levels(played: Sequence[str], params: SplitParams, seed: int) -> dict[
             [level for level in levels if level in held_out],
         )
     return {**splits, MAIN_SPLIT: Split(levels, [])}
+
+
+def split_named(splits: Mapping[str, Split], name: str) -> Split:
+    """One of `splits`, or an inner one, which holds out what both of its folds do."""
+    parents = [splits[part] for part in name.split("_")]
+    held_out = [level for parent in parents for level in parent.held_out]
+    return Split([level for level in parents[0].train if level not in held_out], held_out)
 
 
 def _first_held_out(levels: list[str], params: SplitParams) -> int:

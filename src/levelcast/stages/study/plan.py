@@ -67,13 +67,13 @@ class Plan:
         return [] if generated and not self.network_of(agent, "main") else [self.rehearsal]
 
     def all_examples(self) -> list[str]:
-        splits = self.params.splits.names
+        splits = self._trained_splits()
         return sorted(
             {self.examples_of(name, split) for name in self._networks for split in splits}
         )
 
     def all_networks(self, splits: Sequence[str] = ()) -> list[str]:
-        splits = splits or self.params.splits.names
+        splits = splits or self._trained_splits()
         return [self.network.format(split=s, network=n) for n in self._networks for s in splits]
 
     def all_shards(self) -> list[str]:
@@ -86,7 +86,10 @@ class Plan:
 
     def _splits_of(self, agent: str) -> list[str]:
         learns = isinstance(self.params.agents[agent], ImitationParams)
-        return list(self.params.splits.names) if learns else [ANY_SPLIT]
+        return self._trained_splits() if learns else [ANY_SPLIT]
+
+    def _trained_splits(self) -> list[str]:
+        return self.params.splits.names + self.params.splits.inner_names
 
     def _choose_what_runs(self) -> None:
         game = load_game(self.params.game)
