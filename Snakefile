@@ -12,7 +12,7 @@ from levelcast.stages.study.thesis_plan import ThesisPlan
 
 # `config` holds only what --configfile and --config lay over params.yaml.
 plan = open_study(config, workflow.config_settings.configfiles)
-thesis = ThesisPlan(plan)
+kinds, thesis = plan.players, ThesisPlan(plan)
 tracked = Orders(plan.job_params() | thesis.job_params(), workflow).tracked
 
 LOGS = f"{plan.root}/logs"
@@ -24,6 +24,7 @@ RUN_STAGE = PYTHON + " -u -m levelcast.stages.jobs {rule} {input.order} 2>&1 | t
 wildcard_constraints:
     split=r"\w+",
     players="all|best",
+    approach="cohorts|strategies",
     sample="search|all|best",
     network=r"[\w-]+",
     agent=r"[\w-]+",
@@ -36,6 +37,7 @@ onstart:
 
 include: "workflow/rules/data.smk"
 include: "workflow/rules/play.smk"
+include: "workflow/rules/players.smk"
 include: "workflow/rules/forecast.smk"
 include: "workflow/rules/thesis.smk"
 

@@ -82,6 +82,22 @@ simulation:
   batch: 250  # attempts played at once
   overtime: 5  # moves that an agent may play past the limit
 
+# Kinds of player, and a forecast for each (docs/players.md). null turns all of it off.
+players:
+  fewest_levels: 50  # that a player must have played to have traits
+  cohorts:
+    count: elbow  # or a number
+    played_share: 0.25  # of the training levels, to be clustered
+    most_change: 0.5  # a level whose rate changed more between versions is left out
+  strategies:
+    percentiles: [5, 50, 95]  # of each trait: every combination is a candidate agent
+    count: 4
+  demands: {levels: 20, attempts: 200}
+  network: {architecture: fast, max_epochs: 5}
+  moves_per_level: {train: 1000, validation: 100, test: 100}
+  temperature: 1
+  attempts: 200  # by each agent at each level
+
 # The forecaster chooses its agents and its features on the training levels (docs/forecast.md).
 forecast:
   candidates: null  # the agents that it may choose from; null is all of them

@@ -22,3 +22,4 @@ agents:
   cnn: {attempts: 200}
   cnn_best: null
   cnn_sampled: {attempts: 200}
+players: null

@@ -7,3 +7,4 @@ agents:
   eisen: {kind: imitation, network: eisen, attempts: 100}
 simulation:
   shards: 8
+players: null

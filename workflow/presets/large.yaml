@@ -14,3 +14,4 @@ agents:
   cnn_best: null
   cnn_sampled: {attempts: 1000}
   cnn_cool: {kind: imitation, network: fast, temperature: 0.7, attempts: 500}
+players: null

@@ -34,3 +34,4 @@ thesis:
     seeds: 5
   agents: {mcts: mcts, all: eisen, best: eisen_best}
   attempts: [100, 1000]
+players: null

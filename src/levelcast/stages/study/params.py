@@ -8,6 +8,7 @@ from levelcast.agents.params import AgentParams, ImitationParams
 from levelcast.calibration.params import FORECASTER, CalibrationParams
 from levelcast.core.documents import Model, suggest
 from levelcast.games.registry import GAMES
+from levelcast.players.params import PlayerParams
 from levelcast.simulation.params import SimulationParams
 from levelcast.synthetic.params import SyntheticParams
 from levelcast.telemetry.params import SplitParams, TelemetryParams
@@ -36,6 +37,7 @@ class Params(Model):
     networks: dict[Name, NetworkParams] = Field(default_factory=dict)
     agents: dict[Name, AgentParams]
     simulation: SimulationParams = Field(default_factory=SimulationParams)
+    players: PlayerParams | None = None
     forecast: CalibrationParams = Field(default_factory=CalibrationParams)
     extras: tuple[Literal["thesis"], ...] = ()
     thesis: ThesisParams = Field(default_factory=ThesisParams)

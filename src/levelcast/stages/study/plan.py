@@ -12,6 +12,7 @@ from levelcast.games.registry import load_game
 from levelcast.networks import policy
 from levelcast.stages.paths import ANY_SPLIT
 from levelcast.stages.study.params import Params
+from levelcast.stages.study.players_plan import PlayersPlan
 
 
 class Plan:
@@ -38,6 +39,7 @@ class Plan:
         self.forecaster = f"{root}/forecaster"
         self.metrics = f"{root}/metrics.json"
         self.report = f"{root}/report.html"
+        self.players = PlayersPlan(params, root)
 
         self.folder = folder = Path(params.data.folder).as_posix()
         self.raw_levels, self.raw_telemetry = {

@@ -1,0 +1,1 @@
+"""Kinds of player, by the methods of Anghileri's thesis."""

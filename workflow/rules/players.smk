@@ -1,0 +1,107 @@
+# Kinds of player, by two approaches. docs/players.md is the manual.
+
+TELEMETRY = {"levels": plan.levels, "tables": plan.tables, "splits": plan.splits}
+
+
+rule find_cohorts:
+    input:
+        unpack(tracked(kinds.groups, tables=plan.tables, splits=plan.splits, after=plan.rehearsal)),
+    output:
+        directory(kinds.groups),
+    log:
+        LOGS + "/find_cohorts/{split}.log",
+    benchmark:
+        BENCHMARKS + "/find_cohorts/{split}.tsv"
+    priority: 2
+    resources:
+        mem_mb=4000,
+        runtime=60,
+    shell:
+        RUN_STAGE
+
+
+rule train_cohorts:
+    input:
+        unpack(tracked(kinds.networks_of("cohorts"), groups=kinds.groups, **TELEMETRY)),
+    output:
+        directory(kinds.networks_of("cohorts")),
+    log:
+        LOGS + "/train_cohorts/{split}.log",
+    benchmark:
+        BENCHMARKS + "/train_cohorts/{split}.tsv"
+    priority: 2
+    resources:
+        mem_mb=4000,
+        runtime=240,
+    shell:
+        RUN_STAGE
+
+
+rule train_strategies:
+    input:
+        unpack(tracked(kinds.networks_of("strategies"), groups=kinds.groups, **TELEMETRY)),
+    output:
+        directory(kinds.networks_of("strategies")),
+    log:
+        LOGS + "/train_strategies/{split}.log",
+    benchmark:
+        BENCHMARKS + "/train_strategies/{split}.tsv"
+    priority: 2
+    resources:
+        mem_mb=4000,
+        runtime=240,
+    shell:
+        RUN_STAGE
+
+
+rule simulate_players:
+    input:
+        unpack(tracked(kinds.shard, levels=plan.levels, networks=kinds.networks)),
+    output:
+        kinds.shard,
+    log:
+        LOGS + "/simulate_players/{approach}-{split}-{shard}.log",
+    benchmark:
+        BENCHMARKS + "/simulate_players/{approach}-{split}-{shard}.tsv"
+    resources:
+        mem_mb=2000,
+        runtime=240,
+    shell:
+        RUN_STAGE
+
+
+rule compare_players:
+    input:
+        unpack(tracked(kinds.comparison, tables=plan.tables, splits=plan.splits, groups=kinds.all_groups(), shards=kinds.all_shards())),
+    output:
+        kinds.comparison,
+    log:
+        f"{LOGS}/compare_players.log",
+    benchmark:
+        f"{BENCHMARKS}/compare_players.tsv"
+    resources:
+        mem_mb=2000,
+        runtime=30,
+    shell:
+        RUN_STAGE
+
+
+rule level_demands:
+    input:
+        unpack(tracked(kinds.demands, networks=kinds.all_networks(["main"]), **TELEMETRY)),
+    output:
+        kinds.demands,
+    log:
+        f"{LOGS}/level_demands.log",
+    benchmark:
+        f"{BENCHMARKS}/level_demands.tsv"
+    resources:
+        mem_mb=2000,
+        runtime=60,
+    shell:
+        RUN_STAGE
+
+
+rule players:
+    input:
+        kinds.findings(),
