@@ -43,7 +43,11 @@ class EdgeNetwork(Network):
         counters = np.log1p(states.counters[picks]).astype(np.float32)
         return [planes, counters, ends, directions(cells), traits, owners, classes], classes
 
-    def forward(self, *inputs: torch.Tensor) -> torch.Tensor:
+    def steady_weights(self) -> torch.Tensor:
+        """The tokens of a move's length."""
+        return self.traits[None, : trait_sizes(self.game)[0]]
+
+    def forward(self, *inputs: torch.Tensor, shift: torch.Tensor | None = None) -> torch.Tensor:
         planes, counters, ends, ways, traits, owners, classes = inputs
         maps = planes.permute(0, 3, 1, 2).float()
         on_board = maps[:, :1]  # so that a small board scores the same beside a larger one
@@ -57,4 +61,6 @@ class EdgeNetwork(Network):
             + nn.functional.embedding(traits, self.traits).sum(dim=1)
             + (counters @ self.counters).index_select(0, owners)
         )
+        if shift is not None:
+            hidden = hidden + shift.index_select(0, owners)
         return by_state(self.head(torch.relu(hidden))[:, 0], owners, classes, len(planes))

@@ -14,6 +14,7 @@ from levelcast.networks.planes import (
     plane_count,
     planes_and_swaps,
     require_swaps_on_nine_by_nine,
+    with_moves_left,
 )
 from levelcast.networks.states import States
 
@@ -25,7 +26,7 @@ _ACTIVATIONS = {"elu": nn.ELU, "relu": nn.ReLU}
 class EisenNetwork(Network):
     def __init__(self, game: Game, params: ArchitectureParams) -> None:
         super().__init__()
-        self.game, self.blocks = game, params.residual_blocks
+        self.game, self.blocks, self.planes = game, params.residual_blocks, params.planes
         filters, gain = params.filters, GAINS[params.activation]
         depth = 1 + 2 * self.blocks if self.blocks else _DEPTH
         self.activation = _ACTIVATIONS[params.activation]()
@@ -42,10 +43,20 @@ class EisenNetwork(Network):
 
     def encode(self, states: States, picks: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
         planes, swaps = planes_and_swaps(self.game, states, picks)
+        if self.planes == "anghileri":
+            planes = with_moves_left(self.game, planes, states.counters[picks])
         return [planes], swaps
 
-    def forward(self, planes: torch.Tensor) -> torch.Tensor:
-        maps = self.activation(self._layer(0, planes.permute(0, 3, 1, 2).float()))
+    def steady_weights(self) -> torch.Tensor:
+        """The kernels of the plane of ones."""
+        return self.get_parameter("body.0.weight")[None, None, :, -1]
+
+    def forward(self, planes: torch.Tensor, shift: torch.Tensor | None = None) -> torch.Tensor:
+        maps = self.body[0](planes.permute(0, 3, 1, 2).float())
+        if shift is not None:
+            kernels, ones = shift.flatten(0, 1)[:, None], shift.new_ones(1, 1, SIDE, SIDE)
+            maps = maps + nn.functional.conv2d(ones, kernels, padding="same").reshape_as(maps)
+        maps = self.activation(self.norms[0](maps))
         for index in range(1, len(self.body), 2):
             branch = self._layer(index + 1, self.activation(self._layer(index, maps)))
             # Scaled, or each residual block would about double the variance.

@@ -12,7 +12,7 @@ from levelcast.networks.fast import weight_shapes
 from levelcast.networks.module import Network, by_state
 from levelcast.networks.params import ArchitectureParams
 from levelcast.networks.states import States, moves_of
-from levelcast.networks.vocabulary import build_vocabulary
+from levelcast.networks.vocabulary import CODES, DIRECTIONS, SIDE, build_vocabulary
 
 _TOKEN_SCALE = 0.02  # small, so that a token which training never meets changes little
 
@@ -32,9 +32,17 @@ class FastNetwork(Network):
         owners, classes = moves_of(states, picks)
         return [*tokenise(self.words, states, picks), owners, classes], classes
 
-    def forward(self, *inputs: torch.Tensor) -> torch.Tensor:
+    def steady_weights(self) -> torch.Tensor:
+        """The tokens of a move's code, or of its first cell's column in each direction."""
+        if not self.words.has_cells:
+            return self.move_table[None, :CODES]
+        return self.move_table[: DIRECTIONS * 3 * SIDE].unflatten(0, (DIRECTIONS, 3, SIDE))[:, 2]
+
+    def forward(self, *inputs: torch.Tensor, shift: torch.Tensor | None = None) -> torch.Tensor:
         state_tokens, state_offsets, move_tokens, move_offsets, owners, classes = inputs
         shared = _sum_rows(self.state_table, state_tokens, state_offsets)
+        if shift is not None:
+            shared = shared + shift
         own = _sum_rows(self.move_table, move_tokens, move_offsets)
         first_layer = torch.relu(own + shared.index_select(0, owners))
         logits = torch.relu(torch.addmm(self.dense_bias, first_layer, self.dense)) @ self.head[0]

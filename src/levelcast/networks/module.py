@@ -20,6 +20,13 @@ class Network(torch.nn.Module, ABC):
     def check(self, states: States) -> None:
         """Raise `LevelcastError` for states that the architecture cannot read."""
 
+    def steady_weights(self) -> torch.Tensor:
+        """A view (groups, rows, ...) of weights, of which each move meets exactly one row.
+
+        The keyword `shift` (n, ...) of a call acts as if added to every row, for each state alone.
+        """
+        raise NotImplementedError
+
     def weights(self) -> dict[str, np.ndarray]:
         return {name: value.cpu().numpy().copy() for name, value in self.state_dict().items()}
 

@@ -22,6 +22,7 @@ _KEYS = {
         "batch_norm",
         "first_kernel",
         "filters",
+        "planes",
     },
     "edge": {"filters", "depth"},
 }
@@ -39,6 +40,7 @@ class ArchitectureParams(Model):
     batch_norm: bool = False
     first_kernel: Literal[3, 5] = 3
     filters: PositiveInt = 35
+    planes: Literal["eisen", "anghileri"] = "eisen"
     depth: PositiveInt = 4
 
     @model_validator(mode="before")

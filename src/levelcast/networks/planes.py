@@ -58,3 +58,11 @@ def planes_and_swaps(
     planes[owners, cells[:, 0], cells[:, 1], -2] = 1
     planes[owners, cells[:, 2], cells[:, 3], -2] = 1
     return planes, swap_numbers(cells)
+
+
+def with_moves_left(game: Game, planes: np.ndarray, counters: np.ndarray) -> np.ndarray:
+    """Anghileri's planes, float32: 1 ÷ moves left, or zeros, in place of the legal moves."""
+    left = counters[:, [counter.name == "moves_left" for counter in game.counters]].sum(axis=1)
+    planes = planes.astype(np.float32)
+    planes[..., -2] = ((left > 0) / np.maximum(left, 1))[:, None, None]
+    return planes

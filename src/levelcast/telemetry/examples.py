@@ -1,6 +1,6 @@
 """The moves that a network learns from and is judged on: a sample of each level's."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Literal
 
@@ -13,7 +13,7 @@ from levelcast.core.files import atomic, natural_order
 from levelcast.core.seeds import generator, stable_hash
 from levelcast.games.interface import Game, Level
 from levelcast.games.positions import Positions, positions_of
-from levelcast.telemetry.params import SplitParams
+from levelcast.telemetry.params import MovesPerLevel, SplitParams
 from levelcast.telemetry.replay import ILLEGAL, turns
 from levelcast.telemetry.selection import join_positions, select_positions
 from levelcast.telemetry.splits import Split
@@ -34,7 +34,6 @@ def write_examples(
     target: Path,
 ) -> None:
     """Sample the moves that `ingest` wrote in `tables` into `target/<part>/<level>.parquet`."""
-    caps = params.moves_per_level.model_dump()
     wanted = _attempts_of_best(tables, split.train) if players == "best" else None
     with atomic(target) as draft:
         for part in PARTS:
@@ -44,16 +43,10 @@ def write_examples(
             if not path.exists():
                 continue
             table = read_arrow(path)
-            owners, ids = pd.factorize(table["attempt"].to_pandas())
-            eligible = np.array([wanted is None or attempt in wanted for attempt in ids])
-            quotas = caps if level in split.train else {"unseen": caps["test"]}
-            parts = _parts_of(list(ids), list(quotas.values()), seed)
-            for number, (part, quota) in enumerate(quotas.items()):
-                rows = np.flatnonzero((eligible & (parts == number))[owners])
-                if len(rows):
-                    rows = generator(seed, "examples", level, part).permutation(rows)[:quota]
-                    write_arrow(_sample(table, owners, rows), draft / part / path.name)
-        for part in caps:
+            (drawn,) = draw_rows(table, level, split, [wanted], params.moves_per_level, seed)
+            for part, rows in drawn.items():
+                write_sample(table, rows, draft / part / path.name)
+        for part in MovesPerLevel.model_fields:
             if not any((draft / part).iterdir()):
                 raise LevelcastError(
                     f"the training levels have no moves by {players} players for the {part} part",
@@ -62,14 +55,55 @@ def write_examples(
                 )
 
 
+def draw_rows(
+    table: pa.Table,
+    level: str,
+    split: Split,
+    groups: Iterable[set[str] | None],
+    caps: MovesPerLevel,
+    seed: int,
+) -> Iterator[dict[str, np.ndarray]]:
+    """For each group of attempts (None is all), each part's rows of a level's moves, shuffled."""
+    owners, ids = pd.factorize(table["attempt"].to_pandas())
+    attempts = list(ids)
+    quotas = caps.model_dump() if level in split.train else {"unseen": caps.test}
+    parts = _parts_of(attempts, list(quotas.values()), seed)
+    for wanted in groups:
+        eligible = np.array([wanted is None or attempt in wanted for attempt in attempts])
+        drawn = {}
+        for number, (part, quota) in enumerate(quotas.items()):
+            rows = np.flatnonzero((eligible & (parts == number))[owners])
+            if len(rows):
+                drawn[part] = generator(seed, "examples", level, part).permutation(rows)[:quota]
+        yield drawn
+
+
+def write_sample(table: pa.Table, rows: np.ndarray, target: Path) -> None:
+    """The `rows`, with the rest of their attempts where those are needed for a replay."""
+    needed = is_example = np.zeros(len(table), bool)
+    is_example[rows] = True
+    if not has_states(table):
+        owners, _ = pd.factorize(table["attempt"].to_pandas())
+        needed = np.isin(owners, owners[rows])
+    write_arrow(table.append_column("is_example", pa.array(is_example)).filter(needed), target)
+
+
 def read_examples(
     game: Game, levels: Mapping[str, Level], target: Path, part: str
 ) -> Iterator[tuple[Positions, np.ndarray]]:
     """For each level, its states and the index of the move chosen among each one's legal moves."""
+    for positions, chosen, _ in read_with_attempts(game, levels, target, part):
+        yield positions, chosen
+
+
+def read_with_attempts(
+    game: Game, levels: Mapping[str, Level], target: Path, part: str
+) -> Iterator[tuple[Positions, np.ndarray, pa.ChunkedArray]]:
+    """As `read_examples`, and the attempt that each state is from."""
     for path in sorted((target / part).iterdir(), key=lambda path: natural_order(path.stem)):
         table = read_arrow(path)
         is_example = table["is_example"].to_numpy()
-        positions, chosen = [], []
+        positions, chosen, rows = [], [], []
         for turn in turns(game, levels[path.stem], table):
             if (turn.chosen == ILLEGAL).any():
                 raise LevelcastError(
@@ -82,7 +116,9 @@ def read_examples(
                 everything = positions_of(game, turn.batch, turn.moves)
                 positions.append(select_positions(everything, turn.members[kept]))
                 chosen.append(turn.chosen[kept])
-        yield join_positions(positions), np.concatenate(chosen)
+                rows.append(turn.rows[kept])
+        attempts = table["attempt"].take(np.concatenate(rows))
+        yield join_positions(positions), np.concatenate(chosen), attempts
 
 
 def best_players(attempts: pd.DataFrame, levels: list[str]) -> set[str]:
@@ -111,11 +147,3 @@ def _parts_of(attempts: list[str], quotas: list[int], seed: int) -> np.ndarray:
     """Each attempt's part, from its id alone, with odds in proportion to the quotas."""
     draws = np.array([stable_hash(seed, "part", attempt) / 2**64 for attempt in attempts])
     return np.searchsorted(np.cumsum(quotas)[:-1] / sum(quotas), draws)
-
-
-def _sample(table: pa.Table, owners: np.ndarray, rows: np.ndarray) -> pa.Table:
-    """The `rows`, with the rest of their attempts where those are needed for a replay."""
-    is_example = np.zeros(len(table), bool)
-    is_example[rows] = True
-    needed = is_example if has_states(table) else np.isin(owners, owners[rows])
-    return table.append_column("is_example", pa.array(is_example)).filter(needed)

@@ -29,5 +29,10 @@ def accuracy(network: Network, batches: Batches) -> dict[str, float]:
     network.eval()
     with torch.inference_mode():
         every = np.hstack([hits_of(network(*batch.inputs), batch) for batch in batches])
+    return summarise(every)
+
+
+def summarise(every: np.ndarray) -> dict[str, float]:
+    """From the `hits` of all the states."""
     top1, top3, random = every.mean(axis=1).tolist()
     return {"top1": top1, "top3": top3, "random": random, "moves": every.shape[1]}

@@ -29,8 +29,9 @@ def checkpoint_name(game: Game, params: NetworkParams, seed: int, data: Iterable
         for source in sorted(package.glob("*.py")):
             digest.update(source.read_bytes())
     for part in data:
-        for array in (*part.states, part.chosen):
-            digest.update(array.reshape(-1).data)
+        for array in (*part.states, part.chosen, part.traits):
+            if array is not None:
+                digest.update(array.reshape(-1).data)
     return f"checkpoint-{digest.hexdigest()[:16]}.safetensors"
 
 

@@ -13,26 +13,37 @@ from levelcast.games.positions import Positions
 from levelcast.networks.module import Network
 from levelcast.networks.states import States, join, moves_of, pack
 
+LevelExamples = tuple[Positions, np.ndarray] | tuple[Positions, np.ndarray, np.ndarray]
+"""A level's states, the moves chosen in them, and for a conditioned network who chose them."""
+
 
 @dataclass(frozen=True)
 class Dataset:
-    """chosen: int64 (n,), the played move's place among each state's legal moves."""
+    """chosen: int64 (n,), the played move's place among each state's legal moves.
+
+    traits: float32 (n, traits), of each state's player.
+    """
 
     states: States
     chosen: np.ndarray
+    traits: np.ndarray | None = None
 
 
-def collect(game: Game, levels: Iterable[tuple[Positions, np.ndarray]]) -> Dataset | None:
+def collect(game: Game, levels: Iterable[LevelExamples]) -> Dataset | None:
     """All the levels' examples together, or None if there is not one."""
-    parts, choices = [], []
-    for positions, chosen in levels:
+    parts, choices, players = [], [], []
+    for positions, chosen, *own_traits in levels:
         counts = positions.moves.counts
         if len(chosen) != len(counts) or ((chosen < 0) | (chosen >= counts)).any():
             raise ValueError("each state needs the place of one of its legal moves")
         if len(chosen):
             parts.append(pack(game, positions))
             choices.append(chosen)
-    return Dataset(join(parts), np.concatenate(choices).astype(np.int64)) if parts else None
+            players += own_traits
+    if not parts:
+        return None
+    traits = np.concatenate(players).astype(np.float32) if players else None
+    return Dataset(join(parts), np.concatenate(choices).astype(np.int64), traits)
 
 
 class Batch(NamedTuple):
@@ -68,6 +79,8 @@ class Batches:
         for start in range(0, len(order), self._size):
             picks = np.sort(order[start : start + self._size])  # memory is read in one sweep
             inputs, classes = self._network.encode(states, picks)
+            if self._data.traits is not None:
+                inputs.append(self._data.traits[picks])
             owners, places = moves_of(states, picks)
             played = np.flatnonzero(places == 0) + chosen[picks]
             yield Batch(

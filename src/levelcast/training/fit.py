@@ -20,17 +20,16 @@ from levelcast.core.errors import LevelcastError
 from levelcast.core.files import atomic, write_json
 from levelcast.core.seeds import generator
 from levelcast.games.interface import Game
-from levelcast.games.positions import Positions
 from levelcast.networks.build import build_network
 from levelcast.networks.module import Network, torch_threads
 from levelcast.networks.stored import write_network
 from levelcast.training.accuracy import accuracy
 from levelcast.training.checkpoints import SafetensorsIO, SaveEachEpoch, checkpoint_name
-from levelcast.training.dataset import Batches, Dataset, collect
+from levelcast.training.dataset import Batches, Dataset, LevelExamples, collect
 from levelcast.training.imitation import MONITORED, Imitation
 from levelcast.training.params import NetworkParams
 
-Examples = Callable[[Any], Iterable[tuple[Positions, np.ndarray]]]
+Examples = Callable[[Any], Iterable[LevelExamples]]
 """For train, validation, test or unseen: each level's states, and the moves chosen in them."""
 
 
@@ -50,6 +49,30 @@ def fit(
     A call that was killed carries on from its last whole epoch, which it keeps in `checkpoints`.
     """
     network = build_network(game, params, seed)
+    scores, curves = learn(
+        game, network, examples, params, seed, checkpoints, logger=logger, threads=threads
+    )
+    with atomic(target) as draft:
+        write_network(draft, game, params, network.weights())
+        write_json(draft / "accuracy.json", scores)
+        write_json(draft / "curves.json", curves)
+    for spent in checkpoints.glob("checkpoint-*.safetensors"):
+        spent.unlink()
+    return scores
+
+
+def learn(
+    game: Game,
+    network: Network,
+    examples: Examples,
+    params: NetworkParams,
+    seed: int,
+    checkpoints: Path,
+    *,
+    logger: Logger | None = None,
+    threads: int = 1,
+) -> tuple[dict[str, dict[str, float]], list[dict[str, float]]]:
+    """Leave the network at its best epoch. Returns its accuracy on each part, and its curves."""
     data = _read(game, examples, network)
     train, validation = data.pop("train"), data["validation"]
     checkpoint = checkpoints / checkpoint_name(game, params, seed, (train, validation))
@@ -72,13 +95,7 @@ def fit(
             part: accuracy(network, Batches(network, moves, params.batch))
             for part, moves in data.items()
         }
-    with atomic(target) as draft:
-        write_network(draft, game, params, network.weights())
-        write_json(draft / "accuracy.json", scores)
-        write_json(draft / "curves.json", module.curves)
-    for spent in checkpoints.glob("checkpoint-*.safetensors"):
-        spent.unlink()
-    return scores
+    return scores, module.curves
 
 
 def _read(game: Game, examples: Examples, network: Network) -> dict[str, Dataset]:
