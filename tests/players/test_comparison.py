@@ -78,6 +78,18 @@ def test_errors_match_a_worked_example():
     assert errors["gain_over"]["single"]["share"] == pytest.approx(0.5)
 
 
+def test_the_interval_of_a_gain_matches_the_delta_method_when_levels_are_many():
+    random = np.random.default_rng(0)
+    theirs = random.exponential(0.1, 200)
+    ours = theirs * random.uniform(0.2, 1.2, 200)
+    rows = pd.DataFrame({"observed": 0.0, "team": ours, "single": theirs})
+    gain = judge(rows, "team", "rate", 1, ["single"])["gain_over"]["single"]
+    ratio = ours.sum() / theirs.sum()
+    reach = 1.96 * np.std(ours - ratio * theirs) / theirs.mean() / np.sqrt(200)
+    expected = [1 - ratio - reach, 1 - ratio + reach]
+    assert [gain["share_low"], gain["share_high"]] == pytest.approx(expected, abs=0.006)
+
+
 def test_cohorts_are_weighted_and_held_out_outcomes_change_nothing():
     def forecast(held_out_factor):
         factor = np.where(np.arange(60) < 40, 0.01, 0.01 * held_out_factor)
@@ -130,8 +142,7 @@ def test_a_planted_gain_is_found_over_folds_without_provisional_or_changed_level
     summary, cohorts = headline(comparison), comparison["cohorts"]["cohorts"]
     assert summary["cohorts"]["all"]["levels"] == 58
     gain = summary["cohorts"]["all"]["over_single_long"]
-    assert gain["share"] == pytest.approx(1)
-    assert 0.5 < gain["share_low"] < 1 < gain["share_high"]
+    assert [gain["share_low"], gain["share"], gain["share_high"]] == pytest.approx([1, 1, 1])
     assert gain["p"] < 0.001
     levels = {name: errors["log"]["agent"]["levels"] for name, errors in cohorts.items()}
     assert levels == {"weak-fold0": 29, "weak-fold1": 29, "strong": 58}

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 from levelcast.calibration.scores import mean_interval, paired_gain
 from levelcast.core.seeds import generator
@@ -40,12 +41,12 @@ def adjusted_r2(
     if count <= predictors + 1 or not np.ptp(observed):
         return None
     penalty = (count - 1) / (count - predictors - 1)
-    draws = generator("bootstrap").integers(count, size=(_RESAMPLES, count))
+    draws = _resamples(count)
     draws = draws[np.ptp(observed[draws], axis=1) > 0]
     resampled = 1 - penalty * (errors[draws] ** 2).mean(axis=1) / observed[draws].var(axis=1)
-    low, high = np.quantile(resampled, [0.025, 0.975])
+    low, high = _interval(resampled, count)
     value = 1 - penalty * np.mean(errors**2) / observed.var()
-    return {"value": float(value), "low": float(low), "high": float(high)}
+    return {"value": float(value), "low": low, "high": high}
 
 
 def _gain(rows: pd.DataFrame, method: str, baseline: str, unit: str) -> dict[str, Any] | None:
@@ -54,10 +55,22 @@ def _gain(rows: pd.DataFrame, method: str, baseline: str, unit: str) -> dict[str
         return None
     ours, theirs = (np.abs(_errors(rows, name, unit)) for name in (method, baseline))
     gain = paired_gain(ours, theirs)
-    return asdict(gain) | {
-        key: None if gain.share is None else float(bound / theirs.mean())
-        for key, bound in (("share_low", gain.low), ("share_high", gain.high))
-    }
+    if gain.share is None:
+        return asdict(gain) | {"share_low": None, "share_high": None}
+    draws = _resamples(len(rows))
+    draws = draws[theirs[draws].any(axis=1)]
+    low, high = _interval(1 - ours[draws].sum(axis=1) / theirs[draws].sum(axis=1), len(rows))
+    return asdict(gain) | {"share_low": low, "share_high": high}
+
+
+def _resamples(count: int) -> np.ndarray:
+    return generator("bootstrap").integers(count, size=(_RESAMPLES, count))
+
+
+def _interval(resampled: np.ndarray, count: int) -> list[float]:
+    """For a ratio of means. The percentiles widen when levels are few, as in `mean_interval`."""
+    tail = stats.norm.sf(np.sqrt(count / (count - 1)) * stats.t.ppf(0.975, count - 1))
+    return np.quantile(resampled, [tail, 1 - tail]).tolist()
 
 
 def _mean(losses: np.ndarray) -> dict[str, float]:
