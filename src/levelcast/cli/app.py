@@ -138,6 +138,26 @@ def rates(
 
 
 @app.command()
+def cohorts(
+    table: Annotated[Path, typer.Argument(help="Players' attempts, as CSV or Parquet.")],
+    count: Annotated[
+        int | None, typer.Option(min=2, help="How many cohorts. By default, the elbow decides.")
+    ] = None,
+    played_share: Annotated[
+        float, typer.Option(help="The share of the levels that a player must have tried.")
+    ] = 0.25,
+    as_json: Json = False,
+) -> None:
+    """Find the kinds of player in a table of attempts, or say what it lacks."""
+    from levelcast.cli.cohorts import cohorts_of_table
+
+    rows = cohorts_of_table(table, count=count, played_share=played_share)
+    if not as_json:
+        rows = [row | {"share": f"{row['share']:.1%}"} for row in rows]
+    print_rows(rows, ("cohort", "players", "share", "rate"), as_json=as_json)
+
+
+@app.command()
 def calibrate(
     players: Annotated[Path, typer.Option(metavar="TABLE", help="The players' attempts.")],
     agent: Annotated[Path, typer.Option(metavar="TABLE", help="Your bot's, in the same form.")],

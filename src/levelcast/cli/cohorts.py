@@ -1,0 +1,65 @@
+"""`levelcast cohorts`."""
+
+import tempfile
+from pathlib import Path
+
+import pandas as pd
+
+from levelcast.cli.output import Row, complain
+from levelcast.core.errors import LevelcastError
+from levelcast.core.files import natural_order
+from levelcast.players.changes import changed_levels
+from levelcast.players.cohorts import find_cohorts
+from levelcast.players.histories import read_histories
+from levelcast.players.params import CohortParams
+from levelcast.telemetry.attempts import COLUMNS, parse_attempts
+from levelcast.telemetry.params import TelemetryParams
+from levelcast.telemetry.rates import judge, omissions, some_levels
+from levelcast.telemetry.sources import read_rows
+from levelcast.telemetry.tables import write_table
+
+
+def cohorts_of_table(table: Path, *, count: int | None, played_share: float) -> list[Row]:
+    if not 0 < played_share <= 1:
+        raise LevelcastError(
+            f"{played_share:g} is not a share of the levels",
+            place="--played-share",
+            remedy="Give a number above 0, and 1 at most",
+        )
+    params = CohortParams(count=count or "elbow", played_share=played_share)
+    judged, warnings = _judge_file(table)
+    for warning in warnings:
+        complain("warning", warning)
+    with tempfile.TemporaryDirectory() as scratch:
+        attempts = Path(scratch) / "attempts.parquet"
+        write_table(judged, attempts)
+        if changed := set(changed_levels(attempts, params.most_change)):
+            complain("warning", f"Left out, as their rates changed much: {some_levels(changed)}.")
+        levels = sorted(set(judged.loc[judged["counted"], "level"]) - changed, key=natural_order)
+        summary = find_cohorts(read_histories(attempts, levels), [], params, seed=0).summary
+    if summary["lack"]:
+        raise LevelcastError(summary["lack"], file=table)
+    if summary["note"]:
+        complain("warning", summary["note"])
+    if summary["clustered"] < summary["players"]:
+        complain(
+            "warning",
+            f"The cohorts hold {summary['clustered']:,} of the {summary['players']:,} players: "
+            f"those who tried at least {summary['levels_needed']:,} levels.",
+        )
+    return [
+        {"cohort": cohort["name"]} | {key: cohort[key] for key in ("players", "share", "rate")}
+        for cohort in summary["cohorts"]
+    ]
+
+
+def _judge_file(path: Path) -> tuple[pd.DataFrame, list[str]]:
+    """A level's current version is the last one that a player played, or else anyone."""
+    params = TelemetryParams()
+    attempts, warnings = parse_attempts(read_rows(path, COLUMNS), params)
+    versioned = attempts[attempts["level_version"] != ""]
+    order = ["released", "time"] if "time" in attempts else ["released"]
+    ranked = versioned.assign(released=versioned["source"] == "player")
+    latest = ranked.sort_values(order, kind="stable").groupby("level")["level_version"].last()
+    judged = judge(attempts, params, versions=latest.to_dict(), move_limits={})
+    return judged, [*warnings, *omissions(judged)]

@@ -1,0 +1,228 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+from typer.testing import CliRunner
+
+from levelcast import LevelcastError
+from levelcast.cli.app import app
+from levelcast.players import histories as streaming
+from levelcast.players import kmeans
+from levelcast.players.analysis import clean, player_statistics, principal_components
+from levelcast.players.changes import changed_levels
+from levelcast.players.cohorts import find_cohorts
+from levelcast.players.groups import write_groups
+from levelcast.players.histories import fill_gaps, read_histories, standardise
+from levelcast.players.naming import name_cohorts
+from levelcast.players.params import CohortParams
+from levelcast.players.traits import player_traits
+from levelcast.reports.players import analysis as analysis_figures
+from levelcast.reports.rendering import _environment
+from levelcast.telemetry.rates import pass_rates
+from levelcast.telemetry.splits import Split
+from levelcast.telemetry.tables import read_table, write_table
+
+KINDS = {"struggling": (-1, -1), "improving": (-1, 1), "strong": (1, 1)}
+PLAIN = {"counted": True, "current": True, "level_version": "", "source": "player"}
+PLAIN |= {"assisted": False, "censored": False}
+PLAIN |= dict.fromkeys(("moves_used", "extra_moves", "boosters", "score"), 0)
+NAN = np.nan
+
+
+def planted(kinds=KINDS, each=20, levels=24, tries=10):
+    """Each kind's skill runs from one logit to another. A tenth of the cells are missing."""
+    random = np.random.default_rng(0)
+    names = [f"{kind}/{number}" for kind in kinds for number in range(each)]
+    skill = np.repeat([np.linspace(*ends, levels) for ends in kinds.values()], each, axis=0)
+    passes = random.binomial(tries, expit(skill + random.normal(0, 0.3, levels)))
+    player, level = np.nonzero(random.random(passes.shape) > 0.1)
+    cells = {"player": np.array(names)[player], "level": level.astype(str)}
+    return pd.DataFrame(cells | {"attempts": tries, "passes": passes[player, level]})
+
+
+def numbered(*span):
+    return [str(level) for level in range(*span)]
+
+
+@pytest.fixture
+def stored(tmp_path):
+    def store(frame):
+        absent = {name: value for name, value in PLAIN.items() if name not in frame}
+        write_table(frame.assign(**absent), tmp_path / "attempts.parquet")
+        return tmp_path / "attempts.parquet"
+
+    return store
+
+
+@pytest.fixture
+def cohorts_of(stored):
+    def find(frame, levels=24, **params):
+        histories = read_histories(stored(frame), numbered(levels))
+        return find_cohorts(histories, [], CohortParams(**{"most": 5} | params), seed=0)
+
+    return find
+
+
+def test_planted_kinds_are_recovered_and_named(cohorts_of, monkeypatch):
+    monkeypatch.setattr(streaming, "_BATCH_ROWS", 500)
+    monkeypatch.setattr(kmeans, "_SAMPLE", 45)
+    found = cohorts_of(planted())
+    assert [cohort["name"] for cohort in found.summary["cohorts"]] == list(KINDS)
+    assert len(found.members) == 60
+    assert (found.members["player"].str.split("/").str[0] == found.members["cohort"]).all()
+
+
+def test_held_out_levels_change_only_their_own_rates(stored, tmp_path):
+    attempts, split = planted(levels=16), Split(numbered(12), numbered(12, 16))
+    held_out = attempts["level"].isin(split.held_out)
+    reversed_ = attempts.assign(passes=attempts["passes"].mask(held_out, 10 - attempts["passes"]))
+    for name, frame in ("a", attempts), ("b", reversed_):
+        params = CohortParams(most=4)
+        write_groups(stored(frame), split, tmp_path / name, params, fewest_levels=5, seed=0)
+    for file in "members.parquet", "traits.parquet", "cohorts.json", "analysis.json":
+        assert (tmp_path / "a" / file).read_bytes() == (tmp_path / "b" / file).read_bytes()
+
+    members = read_table(tmp_path / "b/members.parquet")
+    strong = reversed_[held_out].merge(members[members["cohort"] == "strong"])
+    rates = read_table(tmp_path / "b/rates.parquet").query("cohort == 'strong'").tail(4)
+    pd.testing.assert_frame_equal(
+        rates.drop(columns="cohort").reset_index(drop=True),
+        pass_rates(strong.assign(counted=True), tmp_path),
+    )
+
+    groups, analysis = (
+        json.loads((tmp_path / "a" / f"{name}.json").read_text())
+        for name in ("cohorts", "analysis")
+    )
+    players = {"groups": {"main": groups | {"changed_levels": ["<b>"]}}, "analysis": analysis}
+    section = _environment().get_template("players/analysis.html.j2")
+    page = section.render(players=players, analysis_figures=analysis_figures)
+    assert "<td>strong</td>" in page
+    assert "&lt;b&gt;" in page
+
+
+def test_luck_does_not_widen_the_gap_on_training_levels(cohorts_of):
+    attempts = planted({"weak": (-0.6, -0.6), "good": (0.6, 0.6)}, each=600, levels=10, tries=1)
+    found = cohorts_of(attempts, levels=10, count=2, most=2)
+    naive = attempts.merge(found.members).groupby("cohort")["passes"].mean()
+    low, high = (cohort["rate"] for cohort in found.summary["cohorts"])
+    planted_gap = expit(0.6) - expit(-0.6)  # no grouping of these players can truly do better
+    assert 0 < high - low < planted_gap < naive.max() - naive.min()
+
+
+def test_too_small_a_cohort_lowers_the_count_and_says_so(cohorts_of):
+    summary = cohorts_of(planted(levels=12), levels=12, count=5, fewest_members=15).summary
+    assert len(summary["cohorts"]) == 3
+    assert "not the 5 asked for" in summary["note"]
+
+
+@pytest.mark.parametrize(
+    ("attempts", "lack"),
+    [
+        (planted({"alike": (0, 0)}, each=100), "may be luck alone"),
+        (planted().assign(player=""), "Add a player column"),
+        (planted().assign(counted=False), "No counted attempt"),
+        (planted().assign(passes=10), "do not divide"),
+        (planted().drop_duplicates("player"), "0 of the 60 players did: 100% appear on one level"),
+    ],
+)
+def test_a_lack_is_explained(cohorts_of, attempts, lack):
+    found = cohorts_of(attempts)
+    assert lack in found.summary["lack"]
+    assert not found.summary["cohorts"]
+    assert found.members.empty
+    assert found.rates.empty
+
+
+def test_z_scores_skip_gaps_and_survive_a_constant_level():
+    values = np.array([[0, 0.3, NAN], [1, 0.3, NAN], [NAN, 0.3, NAN]], np.float32)
+    np.testing.assert_allclose(standardise(values), [[-1, 0, NAN], [1, 0, NAN], [NAN, 0, NAN]])
+
+
+def test_gaps_are_interpolated_and_the_ends_take_the_players_mean():
+    values = np.array([[NAN, 1, NAN, NAN, 4, NAN], [NAN] * 6])
+    assert fill_gaps(values).tolist() == [[2.5, 1, 2, 3, 4, 2.5], [0] * 6]
+
+
+def test_traits_and_statistics_of_a_worked_example(stored):
+    rows = [
+        ("ann", "0", 1, 0, 0, 5),  # five extra moves outweigh Bob's four boosters
+        ("ann", "0", 1, 1, 0, 0),
+        ("bob", "0", 2, 0, 4, 0),
+        ("ann", "1", 1, 1, 0, 0),
+        ("bob", "1", 4, 1, 0, 0),
+        ("ann", "2", 1, 1, 0, 0),
+        ("cat", "0", 1, 1, 9, 0),
+    ]
+    columns = ["player", "level", "attempts", "passes", "boosters", "extra_moves"]
+    histories = read_histories(stored(pd.DataFrame(rows, columns=columns)), numbered(3))
+    assert player_traits(histories, 2).to_dict("list") == {
+        "player": ["ann", "bob"],
+        "success": pytest.approx([2 / 3, -1]),
+        "boosters": pytest.approx([1 / 3, -1 / 2]),
+        "levels": [3, 2],
+    }
+    assert player_traits(histories, 4).empty
+    bob = player_statistics(histories, histories.players_with(2)).iloc[1]
+    assert bob[["mean success", "spread of attempts", "highest boosters"]].tolist() == [0.125, 1, 2]
+    assert "mean score" not in bob
+
+
+def test_cleaning_removes_outliers_constants_and_repeats():
+    first, second = np.random.default_rng(0).normal(size=(2, 200))
+    second[0] = 1000
+    scores, removed = clean(pd.DataFrame({"a": first, "b": second, "c": 3, "d": 1 - 2 * first}))
+    assert removed == {"outliers": 1, "constant": ["c"], "correlated": ["d"]}
+    np.testing.assert_allclose(scores["b"], (second[1:] - second[1:].mean()) / second[1:].std())
+
+
+def test_importance_weighs_loadings_by_explained_variance():
+    scores = pd.DataFrame({"c": [1, -1, 1, -1], "a": [1, 1, -1, -1], "b": [-1, -1, 1, 1]})
+    explained, importance = principal_components(scores)
+    assert explained == pytest.approx([2 / 3, 1 / 3, 0])
+    assert importance == pytest.approx({"a": 2 / 3 / 2**0.5, "b": 2 / 3 / 2**0.5, "c": 1 / 3})
+    assert list(importance)[-1] == "c"
+
+
+def test_names_are_unique():
+    centroids = np.array([[-1, -3], [-0.1, -0.1], [0.1, 0.1], [1, 3]])
+    names = ["declining-struggling", "lower-average", "upper-average", "improving-strong"]
+    assert name_cohorts(centroids, spread=1) == names
+
+
+def test_only_large_and_sure_changes_count(stored):
+    versions = {  # attempts at each version, and passes before and now
+        "eased": (1000, 200, 400),
+        "hardened": (1000, 400, 100),
+        "tweaked": (1000, 400, 500),
+        "barely-played": (50, 5, 45),
+        "lucky": (200, 1, 4),
+    }
+    rows = [
+        (level, version, version == "new", attempts, passes)
+        for level, (attempts, *both) in versions.items()
+        for version, passes in zip(("old", "new"), both, strict=True)
+    ]
+    frame = pd.DataFrame(rows, columns=["level", "level_version", "current", "attempts", "passes"])
+    assert changed_levels(stored(frame), 0.5) == ["eased", "hardened"]
+
+
+def run_command(*arguments):
+    return CliRunner().invoke(app, ["cohorts", *map(str, arguments)], catch_exceptions=False)
+
+
+def test_the_command_finds_cohorts_in_a_table(tmp_path):
+    table = tmp_path / "attempts.csv"
+    planted(levels=16).rename(columns={"passes": "wins"}).to_csv(table, index=False)
+    rows = json.loads(run_command(table, "--count", 3, "--json").stdout)
+    assert [(row["cohort"], row["players"]) for row in rows] == [(kind, 20) for kind in KINDS]
+    assert [row["rate"] for row in rows] == pytest.approx(expit([-1, 0, 1]), abs=0.06)
+    with pytest.raises(LevelcastError, match="not a share"):
+        run_command(table, "--played-share", 25)
+
+
+def test_the_sparse_candy_crush_sample_is_told_what_it_lacks(real_data):
+    with pytest.raises(LevelcastError, match=r"1,489 players with enough levels .* luck alone"):
+        run_command(real_data / "candy_crush_attempts/candy_crush.csv")
