@@ -95,7 +95,8 @@ def player_means(values: np.ndarray) -> np.ndarray:
     means = np.full(len(values), np.nan)
     for block in blocks(len(values)):
         counts = (~np.isnan(values[block])).sum(axis=1)
-        means[block] = per_attempt(np.nansum(values[block], axis=1, dtype=np.float64), counts)
+        totals = np.nansum(values[block], axis=1, dtype=np.float64)
+        np.divide(totals, counts, out=means[block], where=counts > 0)
     return means
 
 

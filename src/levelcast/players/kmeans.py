@@ -9,6 +9,7 @@ from sklearn.exceptions import ConvergenceWarning
 from levelcast.core.seeds import generator, stable_hash
 
 _SAMPLE = 3_000  # players on whom different counts and starts are tried
+_MANY_CELLS = 1_000_000  # beyond which more starts cost too much
 
 
 def sample_of(count: int, seed: int) -> np.ndarray:
@@ -28,7 +29,9 @@ def elbow_curve(points: np.ndarray, most: int, seed: int) -> list[float]:
     """A player's mean squared distance from their centroid, with 1 to `most` clusters."""
     sample = points[sample_of(len(points), seed)]
     counts = range(1, min(most, len(sample)) + 1)
-    return [float(_fit(sample, count, seed, n_init=3).inertia_) / len(sample) for count in counts]
+    starts = 3 if sample.size > _MANY_CELLS else 10
+    fits = (_fit(sample, count, seed, n_init=starts) for count in counts)
+    return [float(fit.inertia_) / len(sample) for fit in fits]
 
 
 def elbow(curve: list[float]) -> int:
