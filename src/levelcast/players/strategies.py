@@ -57,7 +57,7 @@ def choose_strategies(distances: np.ndarray, count: int) -> Choice:
     """
     linkage = hierarchy.linkage(squareform(distances), "complete")
     size, heights = len(distances), linkage[:, 2]
-    count = min(count, 1 + np.count_nonzero(heights))
+    count = min(count, 1 + int(np.count_nonzero(heights)))
     # Cut by the order of the merges, since a cut by height cannot part those that tie.
     ranked = np.column_stack([linkage[:, :2], np.arange(1, size), linkage[:, 3]])
     clusters, _ = pd.factorize(hierarchy.fcluster(ranked, size - count, "distance"))
