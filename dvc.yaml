@@ -37,16 +37,31 @@ stages:
     outs:
       - results/${study}/simulations: {persist: true}
 
+  model_players:
+    cmd:
+      - snakemake players
+      - mkdir -p results/${study}/players  # it may be turned off
+    deps:
+      - results/${study}/data
+      - Snakefile
+      - workflow/rules
+      - src/levelcast
+    params: [study, seed, game, data, telemetry, splits, simulation, players, forecast]
+    outs:
+      - results/${study}/players: {persist: true}
+
   evaluate:
     cmd: snakemake all
     deps:
       - results/${study}/data
+      - results/${study}/players
       - results/${study}/networks
       - results/${study}/simulations
       - Snakefile
       - workflow/rules
       - src/levelcast
-    params: [study, seed, game, data, telemetry, splits, networks, agents, simulation, forecast]
+    params:
+      [study, seed, game, data, telemetry, splits, networks, agents, simulation, players, forecast, extras]
     outs:
       - results/${study}/evaluation: {persist: true}
       - results/${study}/forecaster: {persist: true}

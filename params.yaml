@@ -75,7 +75,7 @@ agents:
     kind: imitation
     network: fast
     temperature: 1
-    attempts: 500
+    attempts: 1000
 
 simulation:
   shards: 2  # jobs for each agent: raise it to use more cores

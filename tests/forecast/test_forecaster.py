@@ -16,6 +16,7 @@ from levelcast.calibration.fitting import fit, fit_best
 from levelcast.calibration.predictors import win_predictors
 from levelcast.core.errors import LevelcastError
 from levelcast.forecast.forecaster import SYNTHETIC_WARNING, Forecaster
+from levelcast.forecast.manifest import Cohort, NamedAgent
 from levelcast.forecast.saving import save_forecaster
 from levelcast.networks.policy import save_untrained
 from levelcast.simulation.attempts import simulate
@@ -89,6 +90,21 @@ def test_a_known_level_has_its_place_and_any_other_comes_last(tmp_path):
     forecaster = Forecaster.load(save(tmp_path / "f", calibration=calibration, order=order), GAME)
     rates = [forecaster.forecast(level).rate for level in (LEVEL, Pile("new", 8, 4))]
     assert rates == pytest.approx([2 / 12, 20 / 30], abs=0.002)
+
+
+def test_each_cohort_is_forecast_from_its_own_agents_and_calibration(tmp_path):
+    theirs = fit(win_predictors("own", WINS, 200), PLAYERS.assign(wins=WINS * 50), 0.9).calibration
+    cohorts = {
+        "plain": Cohort(share=0.7, agents=[], calibration=CALIBRATION),
+        "weak": Cohort(
+            share=0.3,
+            agents=[NamedAgent(name="own", params=RandomParams(attempts=200))],
+            calibration=theirs,
+        ),
+    }
+    found = Forecaster.load(save(tmp_path / "f", cohorts=cohorts), GAME).forecast(LEVEL)
+    assert (found.attempts, found.cohorts["plain"].rate) == (200, found.rate)
+    assert found.cohorts["weak"].rate == pytest.approx(found.rate / 2, abs=0.01)
 
 
 def test_warnings(tmp_path):

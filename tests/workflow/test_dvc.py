@@ -32,7 +32,7 @@ def test_after_dvc_nothing_is_left_to_do(reproduced):
 
 def test_after_snakemake_dvc_reruns_no_rule(study):
     output = study.run("dvc", "repro")
-    assert output.count("Nothing to be done") == 4
+    assert output.count("Nothing to be done") == 5
 
 
 def test_outputs_checked_out_from_another_commit(reproduced, tmp_path):

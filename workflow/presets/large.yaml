@@ -12,6 +12,5 @@ agents:
   greedy: {attempts: 50}
   mcts: null
   cnn_best: null
-  cnn_sampled: {attempts: 1000}
   cnn_cool: {kind: imitation, network: fast, temperature: 0.7, attempts: 500}
 players: null

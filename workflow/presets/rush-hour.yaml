@@ -23,5 +23,10 @@ agents:
   near_quits: {kind: imitation, network: near, temperature: 1, gives_up: true}
 simulation:
   shards: 1
+players:
+  fewest_levels: 5  # the median player met 20 of the 70
+  cohorts: {played_share: 0.07}
+  network: {reach: null, max_epochs: 10}
+  attempts: 500
 forecast:
   baseline_features: [optimal]

@@ -21,6 +21,14 @@ agents:
   eisen: {kind: imitation, network: eisen, attempts: 2}
 simulation:
   shards: 1
+players:
+  fewest_levels: 3
+  cohorts: {count: 2, fewest_members: 5}
+  strategies: {percentiles: [5, 95], count: 2}
+  demands: {levels: 2, steps: 3, attempts: 10}
+  network: {max_epochs: 1}
+  moves_per_level: {train: 100, validation: 20, test: 20}
+  attempts: 10
 thesis:
   architectures: {relu_pooling: null, elu_pooling: null, residual: null, edge: null}
   search: {moves_per_level: {train: 10, validation: 5, test: 5}, epochs: 1, learning_rate: [0.004]}

@@ -6,6 +6,10 @@ OUTCOMES = {
     "splits": plan.splits,
     "networks": plan.all_networks(plan.params.splits.names),
     "shards": plan.all_shards(),
+    "groups": kinds.all_groups(),
+    "teams": kinds.all_networks(),
+    "player_shards": kinds.all_shards(),
+    "findings": kinds.findings(),
 }
 
 
@@ -66,6 +70,7 @@ rule save_forecaster:
                 tables=plan.tables,
                 splits=plan.splits,
                 networks=plan.all_networks(["main"]),
+                teams=kinds.all_networks(["main"]),
             )
         ),
     output:

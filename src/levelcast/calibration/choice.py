@@ -13,7 +13,7 @@ from levelcast.calibration.fitting import Fitted, fit, fit_best
 from levelcast.calibration.params import CalibrationParams
 from levelcast.calibration.predictors import LevelFacts, level_predictors, play_predictors
 
-_WORTH_AN_AGENT = 2.0  # the gain in log likelihood that one more agent has to bring
+WORTH_AN_AGENT = 2.0  # the gain in log likelihood that one more agent has to bring
 
 Team = dict[str, int]
 """Agents, the most telling first, and how many attempts each plays at a level."""
@@ -36,8 +36,12 @@ class Evidence:
         return pd.concat([*parts, self._of_levels], axis=1, join="inner")
 
     def team(self, agents: Sequence[str], budget: int) -> Team:
-        share = max(1, budget // len(agents))
-        return {agent: min(self.attempts[agent], share) for agent in agents}
+        """Equal shares of the budget. What an agent cannot use goes to the others."""
+        shares: Team = {}
+        for agent in sorted(agents, key=self.attempts.__getitem__):
+            share = (budget - sum(shares.values())) // (len(agents) - len(shares))
+            shares[agent] = min(self.attempts[agent], max(1, share))
+        return {agent: shares[agent] for agent in agents}
 
     def _summarise(self, agent: str, attempts: int) -> pd.DataFrame:
         table = self.tables[agent]
@@ -59,6 +63,7 @@ def choose(
     params: CalibrationParams,
 ) -> Choice:
     """Add the agent that helps most, for as long as one clearly helps."""
+    candidates = [agent for agent in candidates if agent in evidence.tables]
     chosen: list[str] = []
     team: Team = {}
     tried: dict[str, float] = {}
@@ -73,5 +78,5 @@ def choose(
         if merit < to_beat:
             break
         chosen.append(agent)
-        team, to_beat = evidence.team(chosen, params.attempts), merit + _WORTH_AN_AGENT
+        team, to_beat = evidence.team(chosen, params.attempts), merit + WORTH_AN_AGENT
     return Choice(team, fit_best(evidence.predictors(team), outcomes, params.coverage), tried)

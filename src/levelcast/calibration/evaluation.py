@@ -55,6 +55,7 @@ class AgentResult(Result):
 class Evaluation:
     params: CalibrationParams
     outcomes: Outcomes
+    evidence: dict[str, Evidence]  # by split
     equal_attempts: int  # as in `params`, unless some agent has fewer
     forecaster: ForecasterResult
     agents: dict[str, AgentResult]
@@ -81,18 +82,23 @@ def evaluate(
     *,
     overtime: int = 0,
     baseline_agents: Sequence[str] = (),
+    guests: Simulations | None = None,
 ) -> Evaluation:
     """rates: the players'. facts: of every level, each of which every agent has played.
 
-    Each of `baseline_agents` is also a baseline, alone in the forecaster's model.
+    Each of `baseline_agents` is also a baseline, alone in the forecaster's model. `guests` are
+    further candidates, which need not play in every split and are not scored by themselves.
     """
     outcomes = Outcomes(rates, splits, list(facts), params.fewest_players)
+    everyone = {**simulations, **(guests or {})}
     evidence = {
-        split: Evidence({agent: by[split] for agent, by in simulations.items()}, facts, overtime)
+        split: Evidence(
+            {a: by[split] for a, by in everyone.items() if split in by}, facts, overtime
+        )
         for split in splits
     }
-    equal = min(params.equal_attempts, *evidence[MAIN_SPLIT].attempts.values())
-    candidates = [name for name in params.candidates or simulations if name in simulations]
+    equal = min(params.equal_attempts, *map(evidence[MAIN_SPLIT].attempts.__getitem__, simulations))
+    candidates = params.candidates or list(everyone)
     baselines = simple_baselines(outcomes, facts, params)
     baselines[LEVEL_BASELINE] = evaluate_forecaster(outcomes, evidence, [], params)
     agents = {
@@ -100,7 +106,7 @@ def evaluate(
     }
     baselines |= {f"baseline-{name}": agents[name].alone for name in baseline_agents}
     forecaster = evaluate_forecaster(outcomes, evidence, candidates, params)
-    return Evaluation(params, outcomes, equal, forecaster, agents, baselines)
+    return Evaluation(params, outcomes, evidence, equal, forecaster, agents, baselines)
 
 
 def evaluate_forecaster(

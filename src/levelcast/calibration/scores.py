@@ -98,21 +98,25 @@ def paired_gain(our_losses: np.ndarray, their_losses: np.ndarray) -> Gain:
 
 
 def mean_interval(values: np.ndarray) -> tuple[float, float]:
-    """The 95% bootstrap interval of the mean, by percentiles that widen when values are few."""
+    """The 95% bootstrap interval of the mean."""
     if np.ptp(values) <= _ROUNDING:
         return float(values.mean()), float(values.mean())
-    count = len(values)
-    tail = stats.norm.sf(np.sqrt(count / (count - 1)) * stats.t.ppf(0.975, count - 1))
     result = stats.bootstrap(
         (values,),
         np.mean,
         n_resamples=_RESAMPLES,
         batch=500,
-        confidence_level=1 - 2 * max(tail, 1 / _RESAMPLES),
+        confidence_level=1 - 2 * bootstrap_tail(len(values)),
         method="percentile",
         rng=generator("bootstrap"),
     )
     return float(result.confidence_interval.low), float(result.confidence_interval.high)
+
+
+def bootstrap_tail(count: int) -> float:
+    """The share of resamples to leave off each end of a 95% interval: less when values are few."""
+    tail = stats.norm.sf(np.sqrt(count / (count - 1)) * stats.t.ppf(0.975, count - 1))
+    return max(float(tail), 1 / _RESAMPLES)
 
 
 def by_band(forecasts: pd.DataFrame) -> list[Band]:

@@ -120,7 +120,7 @@ def forecast(
     rows = forecast_levels(
         paths, forecaster, attempts=attempts, seed=seed, boosters=read_boosters(boosters)
     )
-    _report(rows, ("level", "rate", "low", "high", "warnings"), as_json)
+    _report(rows, ("level", "rate", "low", "high", "cohorts", "warnings"), as_json)
 
 
 @app.command()
@@ -152,8 +152,6 @@ def cohorts(
     from levelcast.cli.cohorts import cohorts_of_table
 
     rows = cohorts_of_table(table, count=count, played_share=played_share)
-    if not as_json:
-        rows = [row | {"share": f"{row['share']:.1%}"} for row in rows]
     print_rows(rows, ("cohort", "players", "share", "rate"), as_json=as_json)
 
 

@@ -3,8 +3,6 @@
 import tempfile
 from pathlib import Path
 
-import pandas as pd
-
 from levelcast.cli.output import Row, complain
 from levelcast.core.errors import LevelcastError
 from levelcast.core.files import natural_order
@@ -12,10 +10,8 @@ from levelcast.players.changes import changed_levels
 from levelcast.players.cohorts import find_cohorts
 from levelcast.players.histories import read_histories
 from levelcast.players.params import CohortParams
-from levelcast.telemetry.attempts import COLUMNS, parse_attempts
 from levelcast.telemetry.params import TelemetryParams
-from levelcast.telemetry.rates import judge, omissions, some_levels
-from levelcast.telemetry.sources import read_rows
+from levelcast.telemetry.rates import judge_file, some_levels
 from levelcast.telemetry.tables import write_table
 
 
@@ -27,7 +23,7 @@ def cohorts_of_table(table: Path, *, count: int | None, played_share: float) -> 
             remedy="Give a number above 0, and 1 at most",
         )
     params = CohortParams(count=count or "elbow", played_share=played_share)
-    judged, warnings = _judge_file(table)
+    judged, warnings = judge_file(table, TelemetryParams())
     for warning in warnings:
         complain("warning", warning)
     with tempfile.TemporaryDirectory() as scratch:
@@ -51,15 +47,3 @@ def cohorts_of_table(table: Path, *, count: int | None, played_share: float) -> 
         {"cohort": cohort["name"]} | {key: cohort[key] for key in ("players", "share", "rate")}
         for cohort in summary["cohorts"]
     ]
-
-
-def _judge_file(path: Path) -> tuple[pd.DataFrame, list[str]]:
-    """A level's current version is the last one that a player played, or else anyone."""
-    params = TelemetryParams()
-    attempts, warnings = parse_attempts(read_rows(path, COLUMNS), params)
-    versioned = attempts[attempts["level_version"] != ""]
-    order = ["released", "time"] if "time" in attempts else ["released"]
-    ranked = versioned.assign(released=versioned["source"] == "player")
-    latest = ranked.sort_values(order, kind="stable").groupby("level")["level_version"].last()
-    judged = judge(attempts, params, versions=latest.to_dict(), move_limits={})
-    return judged, [*warnings, *omissions(judged)]

@@ -12,8 +12,9 @@ from rich.text import Text
 
 Row = dict[str, Any]
 
-_SHARES = ("rate", "low", "high", "agent_rate")
-_WORDS = ("level", "ok", "warnings", "file", "status")
+_SHARES = ("rate", "low", "high", "agent_rate", "share")
+_OPTIONAL = ("cohorts", "warnings")  # shown only if some row has any
+_WORDS = ("cohort", "cohorts", "level", "ok", "warnings", "file", "status")
 
 
 def print_rows(rows: list[Row], columns: tuple[str, ...], *, as_json: bool) -> None:
@@ -26,7 +27,7 @@ def print_rows(rows: list[Row], columns: tuple[str, ...], *, as_json: bool) -> N
     rows = [
         row | {"warnings": [w for w in row.get("warnings", []) if w not in shared]} for row in rows
     ]
-    columns = tuple(c for c in columns if c != "warnings" or any(row[c] for row in rows))
+    columns = tuple(c for c in columns if c not in _OPTIONAL or any(row.get(c) for row in rows))
 
     table = Table(box=box.SIMPLE_HEAD, show_edge=False)
     for column in columns:
@@ -58,6 +59,11 @@ def _cell(column: str, value: Any) -> str:
             return f"{value:.1%}" if column in _SHARES else f"{value:.1f}"
         case int():
             return f"{value:,}"
+        case dict():
+            return "\n".join(
+                f"{printable(name)} {each['rate']:.0%} ({each['low']:.0%}–{each['high']:.0%})"
+                for name, each in value.items()
+            )
         case list():
             return "\n".join(map(printable, value))
     return printable(str(value))

@@ -1,6 +1,7 @@
 """Loading a forecaster, and forecasting a level with it."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self
 
@@ -8,6 +9,7 @@ import pandas as pd
 
 from levelcast.agents.agent import Agent
 from levelcast.agents.build import load_agent
+from levelcast.calibration.model import Calibration
 from levelcast.calibration.predictors import LevelFacts, level_predictors, play_predictors
 from levelcast.core.errors import LevelcastError
 from levelcast.forecast.manifest import (
@@ -26,6 +28,15 @@ SYNTHETIC_WARNING = "calibrated on synthetic players, so it says nothing of real
 
 
 @dataclass(frozen=True)
+class Estimate:
+    """A pass rate with its prediction interval."""
+
+    rate: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
 class Forecast:
     """The players' pass rate with its prediction interval, and the play that it rests on."""
 
@@ -36,6 +47,7 @@ class Forecast:
     warnings: list[str]
     agent_rate: float
     attempts: int
+    cohorts: dict[str, Estimate]
 
 
 @dataclass(frozen=True)
@@ -54,7 +66,7 @@ class Forecaster:
             game = game or load_game(manifest.game)
             require_same_game(manifest, game)
             agents = {}
-            for each in manifest.agents:
+            for each in manifest.agents + manifest.cohorts_agents:
                 network = network_of(each.params)
                 weights = None if network is None else folder / NETWORKS / network
                 agents[each.name] = load_agent(game, each.params, weights)
@@ -68,7 +80,35 @@ class Forecaster:
         return self.agents[self.manifest.agents[0].name]
 
     def forecast(self, level: Level, *, seed: int = 0, attempts: int | None = None) -> Forecast:
-        """Play `level` so many times in all: by default, as often as for the calibration."""
+        """Play `level` so many times in all: by default, as often as for the calibration.
+
+        Any agents that only a cohort needs play besides, in the same proportion.
+        """
+        manifest = self.manifest
+        attempts = self.usual_attempts if attempts is None else attempts
+        if attempts < 1:
+            raise LevelcastError(f"cannot forecast from {attempts} attempts", remedy="Ask for more")
+        scale = attempts / self.usual_attempts
+        tables = {
+            agent.name: simulate(
+                self.game,
+                level,
+                self.agents[agent.name],
+                attempts=max(1, round(agent.params.attempts * scale)),
+                seed=seed,
+                batch=manifest.batch,
+                overtime=manifest.overtime,
+            )
+            for agent in manifest.agents + manifest.cohorts_agents
+        }
+        return self.conclude(level, tables)
+
+    @property
+    def usual_attempts(self) -> int:
+        return sum(agent.params.attempts for agent in self.manifest.agents)
+
+    def conclude(self, level: Level, tables: Mapping[str, pd.DataFrame]) -> Forecast:
+        """The forecast from agents' attempts. A cohort whose agents are not among them has none."""
         manifest, calibration = self.manifest, self.manifest.calibration
         if calibration is None:
             raise LevelcastError(
@@ -76,37 +116,39 @@ class Forecaster:
                 file=self.folder / MANIFEST,
                 remedy="Rebuild it in a study that has players' attempts",
             )
-        usual = sum(agent.params.attempts for agent in manifest.agents)
-        attempts = usual if attempts is None else attempts
-        if attempts < 1:
-            raise LevelcastError(f"cannot forecast from {attempts} attempts", remedy="Ask for more")
-        tables = {
-            agent.name: simulate(
-                self.game,
-                level,
-                self.agents[agent.name],
-                attempts=max(1, round(agent.params.attempts * attempts / usual)),
-                seed=seed,
-                batch=manifest.batch,
-                overtime=manifest.overtime,
-            )
-            for agent in manifest.agents
-        }
         facts = {level.id: LevelFacts.of(self.game, level, self._position(level))}
-        played = [play_predictors(*each, facts, manifest.overtime) for each in tables.items()]
-        predictors = pd.concat([*played, level_predictors(facts)], axis=1)
-        rate, low, high = (float(values[0]) for values in calibration.predict(predictors))
-        warnings = calibration.warnings(predictors.iloc[0])
+        played = {
+            name: play_predictors(name, table, facts, manifest.overtime)
+            for name, table in tables.items()
+        }
+        team = [agent.name for agent in manifest.agents]
+        own = pd.concat([*(played.pop(name) for name in team), level_predictors(facts)], axis=1)
+        predictors = pd.concat([own, *played.values()], axis=1)
+        attempts, usual = sum(len(tables[name]) for name in team), self.usual_attempts
+        warnings = calibration.warnings(own.iloc[0])
         if attempts < usual:
             warnings.append(
                 f"the interval assumes {usual} attempts, so {attempts} need a wider one"
             )
         if manifest.players == "synthetic":
             warnings.append(SYNTHETIC_WARNING)
-        agent_rate = float(tables[manifest.agents[0].name]["won"].mean())
-        attempts = sum(map(len, tables.values()))
-        return Forecast(level.id, rate, low, high, warnings, agent_rate, attempts)
+        return Forecast(
+            level=level.id,
+            **asdict(_estimate(calibration, own)),
+            warnings=warnings,
+            agent_rate=float(tables[team[0]]["won"].mean()),
+            attempts=attempts,
+            cohorts={
+                name: _estimate(cohort.calibration, predictors)
+                for name, cohort in manifest.cohorts.items()
+                if all(agent.name in tables for agent in cohort.agents)
+            },
+        )
 
     def _position(self, level: Level) -> int:
         order = self.manifest.order
         return 1 + (order.index(level.id) if level.id in order else len(order))
+
+
+def _estimate(calibration: Calibration, predictors: pd.DataFrame) -> Estimate:
+    return Estimate(*(float(values[0]) for values in calibration.predict(predictors)))

@@ -33,6 +33,12 @@ class NamedAgent(Model):
     params: AgentParams
 
 
+class Cohort(Model):
+    share: Annotated[float, Field(ge=0, le=1)]  # of the players
+    agents: tuple[NamedAgent, ...]  # which play for it, besides the forecaster's own
+    calibration: Calibration
+
+
 class Manifest(Model):
     format: int = FORECASTER_FORMAT
     game: str  # the registered name
@@ -42,15 +48,20 @@ class Manifest(Model):
     batch: PositiveInt  # as when it was calibrated, since logits vary with the size of a batch
     overtime: NonNegativeInt  # moves played past the limit
     calibration: Calibration | None
+    cohorts: dict[str, Cohort]  # the weakest first
     order: tuple[str, ...]  # the study's levels. Any other level is taken to follow them
     players: Literal["synthetic", "real"]
     pass_rate: dict[str, JsonValue]  # its definition
     trained_on: dict[str, JsonValue]
     networks: dict[FileName, dict[FileName, str]]  # the SHA-256 of each file of each network
 
+    @property
+    def cohorts_agents(self) -> tuple[NamedAgent, ...]:
+        return tuple(agent for cohort in self.cohorts.values() for agent in cohort.agents)
+
     @model_validator(mode="after")
     def _check_references(self) -> Self:
-        for agent in self.agents:
+        for agent in self.agents + self.cohorts_agents:
             network = network_of(agent.params)
             if network is not None and not self.networks.get(network):
                 raise ValueError(f"agent {agent.name!r} lacks its network {network!r}. {_REBUILD}")

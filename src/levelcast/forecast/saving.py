@@ -9,7 +9,7 @@ from levelcast.agents.params import AgentParams
 from levelcast.calibration.model import Calibration
 from levelcast.core.documents import validate
 from levelcast.core.files import atomic, write_json
-from levelcast.forecast.manifest import MANIFEST, NETWORKS, Manifest, checksum, network_of
+from levelcast.forecast.manifest import MANIFEST, NETWORKS, Cohort, Manifest, checksum, network_of
 from levelcast.games.interface import Game
 
 
@@ -26,12 +26,14 @@ def save_forecaster(
     synthetic: bool,
     pass_rate: Mapping[str, Any],
     trained_on: Mapping[str, Any],
+    cohorts: Mapping[str, Cohort] | None = None,
 ) -> None:
     """agents: the most telling first. networks: folders by name; those in use are copied in.
 
     pass_rate (its definition) and trained_on are kept as given, and must be plain JSON.
     """
-    used = {network_of(params) for params in agents.values()}
+    theirs = [agent.params for cohort in (cohorts or {}).values() for agent in cohort.agents]
+    used = {network_of(params) for params in (*agents.values(), *theirs)}
     files = {name: _visible_files(folder) for name, folder in networks.items() if name in used}
     document = {
         "game": game.name,
@@ -41,6 +43,7 @@ def save_forecaster(
         "batch": batch,
         "overtime": overtime,
         "calibration": calibration,
+        "cohorts": dict(cohorts or {}),
         "order": order,
         "players": "synthetic" if synthetic else "real",
         "pass_rate": dict(pass_rate),

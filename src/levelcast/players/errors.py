@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
-from levelcast.calibration.scores import mean_interval, paired_gain
+from levelcast.calibration.scores import bootstrap_tail, mean_interval, paired_gain
 from levelcast.core.seeds import generator
 
 LOG, RATE = UNITS = ("log", "rate")
@@ -68,8 +67,8 @@ def _resamples(count: int) -> np.ndarray:
 
 
 def _interval(resampled: np.ndarray, count: int) -> list[float]:
-    """For a ratio of means. The percentiles widen when levels are few, as in `mean_interval`."""
-    tail = stats.norm.sf(np.sqrt(count / (count - 1)) * stats.t.ppf(0.975, count - 1))
+    """For a ratio of means."""
+    tail = bootstrap_tail(count)
     return np.quantile(resampled, [tail, 1 - tail]).tolist()
 
 

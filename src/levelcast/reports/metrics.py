@@ -9,7 +9,8 @@ import pandas as pd
 from levelcast.calibration.params import FORECASTER
 from levelcast.calibration.scores import by_band, noise_floor
 from levelcast.core.files import write_text
-from levelcast.reports.study import BySplit, Study
+from levelcast.players.comparison import headline
+from levelcast.reports.study import BySplit, Players, Study
 
 _ACCURACIES = ("top1", "top3", "random")
 _FORECAST_COLUMNS = ["model", "split", "level", "agent_rate", "rate", "low", "high", "observed"]
@@ -44,8 +45,19 @@ def study_metrics(study: Study) -> dict[str, Any]:
             split: {"team": choice.team, "strengths": choice.fitted.strengths}
             for split, choice in forecaster.choices.items()
         },
+        **(_player_metrics(study.players) if study.players else {}),
         "provisional_levels": len(evaluation.outcomes.provisional),
         "skipped": dict(study.skipped),
+    }
+
+
+def _player_metrics(players: Players) -> dict[str, Any]:
+    return {
+        "cohorts": {
+            name: asdict(result.scores) | {"gain": asdict(result.gain)}
+            for name, result in players.cohorts.results.items()
+        },
+        "player_modelling": headline(dict(players.comparison)),
     }
 
 

@@ -9,6 +9,7 @@ from levelcast.calibration.predictors import ELEMENT, LEVEL, PLAY
 from levelcast.calibration.scores import by_band, covered, noise_floor
 from levelcast.reports import figures
 from levelcast.reports.metrics import policy_metrics
+from levelcast.reports.players import analysis, cohorts, comparison, demands, networks
 from levelcast.reports.rendering import write_page
 from levelcast.reports.study import Study
 from levelcast.telemetry.params import MAIN_SPLIT
@@ -49,6 +50,12 @@ def write_report(study: Study, target: Path) -> None:
         policies={name: policy_metrics(splits) for name, splits in study.accuracy.items()},
         curves={name: splits[MAIN_SPLIT] for name, splits in study.curves.items()},
         figures=figures,
+        players=study.players,
+        cohort_figures=cohorts,
+        analysis_figures=analysis,
+        network_figures=networks,
+        comparison_figures=comparison,
+        demand_figures=demands,
     )
 
 

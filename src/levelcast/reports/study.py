@@ -7,8 +7,21 @@ from typing import Any
 import pandas as pd
 
 from levelcast.calibration.evaluation import Evaluation
+from levelcast.players.forecasts import CohortForecasts
 
 BySplit = Mapping[str, Any]  # a JSON document for each split
+
+
+@dataclass(frozen=True)
+class Players:
+    """What player modelling found. All but `cohorts` are the JSON documents of its jobs."""
+
+    groups: BySplit
+    analysis: Mapping[str, Any]
+    teams: Mapping[str, BySplit]  # by approach
+    comparison: Mapping[str, Any]
+    demands: Mapping[str, Any]
+    cohorts: CohortForecasts
 
 
 @dataclass(frozen=True)
@@ -18,6 +31,7 @@ class Study:
     synthetic: bool
     rates: pd.DataFrame  # the players': level, attempts, wins, rate, low, high
     evaluation: Evaluation
+    players: Players | None = None
     order: Sequence[str] = ()  # all the levels
     pass_rate: Mapping[str, Any] = field(default_factory=dict)  # its definition
     accuracy: Mapping[str, BySplit] = field(default_factory=dict)  # accuracy.json by network

@@ -13,17 +13,23 @@ from levelcast.stages.gathering import gather_study
 from levelcast.stages.jobs.job import Job
 from levelcast.stages.paths import CHOICE, METRICS
 from levelcast.stages.tracking import tracked_run
+from levelcast.telemetry.params import MAIN_SPLIT
 
 
 def run(job: Job) -> None:
     study = gather_study(job)
     shipped, metrics = study.evaluation.forecaster.shipped, study_metrics(study)
-    calibration = shipped.fitted.calibration.model_dump(mode="json")
-    choice = {"team": shipped.team, "calibration": calibration, "order": study.order}
+    choice = {
+        "team": shipped.team,
+        "calibration": shipped.fitted.calibration.model_dump(mode="json"),
+        "cohorts": _cohorts(study),
+        "order": study.order,
+    }
     write_json(job.draft / CHOICE, choice)
     write_json(job.draft / METRICS, metrics)
     write_forecasts(study, job.draft / "forecasts.csv")
-    _track(job, study, FORECASTER, {"team": shipped.team}, metrics["forecast"][FORECASTER])
+    figures = metrics["forecast"][FORECASTER] | {"cohorts": metrics.get("cohorts", {})}
+    _track(job, study, FORECASTER, {"team": shipped.team}, figures)
     for agent in study.evaluation.agents:
         params: dict[str, Any] = {"agent": job.param(f"agents.{agent}", dict)}
         speed = {"seconds": study.seconds.get(agent), "moves_per_second": study.speed(agent)}
@@ -32,6 +38,20 @@ def run(job: Job) -> None:
             params["network"] = job.param(f"networks.{network}", dict)
             figures |= metrics["policy"][network]
         _track(job, study, agent, params, figures)
+
+
+def _cohorts(study: Study) -> dict[str, Any]:
+    if study.players is None:
+        return {}
+    shares = {each["name"]: each["share"] for each in study.players.groups[MAIN_SPLIT]["cohorts"]}
+    return {
+        name: {
+            "share": shares[name],
+            "team": model.team,
+            "calibration": model.calibration.model_dump(mode="json"),
+        }
+        for name, model in study.players.cohorts.shipped.items()
+    }
 
 
 def _track(job: Job, study: Study, name: str, params: dict, figures: dict) -> None:

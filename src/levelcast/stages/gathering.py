@@ -10,6 +10,7 @@ from levelcast.calibration.cross_fitting import cross_fitted
 from levelcast.calibration.evaluation import evaluate
 from levelcast.calibration.params import CalibrationParams
 from levelcast.reports.study import Study
+from levelcast.stages.gathering_players import gather_guests, gather_players
 from levelcast.stages.jobs.job import Job
 from levelcast.stages.jobs.receipts import read_receipt
 from levelcast.stages.loading import has_synthetic_players
@@ -29,7 +30,14 @@ def gather_study(job: Job) -> Study:
     plain = [name for name in simulations if job.param(f"agents.{name}.kind", str) in _BASELINES]
     overtime = job.param("simulation.overtime", int)
     evaluation = evaluate(
-        rates, splits, simulations, facts, params, overtime=overtime, baseline_agents=plain
+        rates,
+        splits,
+        simulations,
+        facts,
+        params,
+        overtime=overtime,
+        baseline_agents=plain,
+        guests=gather_guests(job),
     )
     return Study(
         name=job.param("study", str),
@@ -37,6 +45,7 @@ def gather_study(job: Job) -> Study:
         synthetic=has_synthetic_players(job),
         rates=rates,
         evaluation=evaluation,
+        players=gather_players(job, evaluation),
         order=list(facts),
         pass_rate=job.param("telemetry", dict),
         accuracy=_by_network(job, "accuracy.json"),

@@ -1,9 +1,11 @@
 """The chosen agents with their networks and calibration, as one folder to hand to designers."""
 
-from levelcast.agents.params import AgentParams
+from levelcast.agents.params import AgentParams, ImitationParams
 from levelcast.calibration.model import Calibration
 from levelcast.core.documents import read_json, validate
+from levelcast.forecast.manifest import Cohort, NamedAgent
 from levelcast.forecast.saving import save_forecaster
+from levelcast.players.forecasts import guest_name
 from levelcast.stages.jobs.job import Job
 from levelcast.stages.loading import game_of, has_synthetic_players
 from levelcast.stages.paths import CHOICE
@@ -12,15 +14,37 @@ from levelcast.stages.paths import CHOICE
 def run(job: Job) -> None:
     file = job.input("evaluation") / CHOICE
     choice = read_json(file)
-    agents = {
-        name: job.param(f"agents.{name}", AgentParams).model_copy(update={"attempts": attempts})
-        for name, attempts in choice["team"].items()
+    networks = {folder.name: folder for folder in job.inputs("networks")}
+    guests = {
+        guest_name(folder.parent.name, agent): folder / agent
+        for folder in job.inputs("teams")
+        for agent in read_json(folder / "team.json")["agents"]
+    }
+
+    def params_of(agent: str, attempts: int) -> AgentParams:
+        if agent in guests:
+            temperature = job.param("players.temperature", float)
+            return ImitationParams(network=agent, temperature=temperature, attempts=attempts)
+        return job.param(f"agents.{agent}", AgentParams).model_copy(update={"attempts": attempts})
+
+    cohorts = {
+        name: Cohort(
+            share=cohort["share"],
+            agents=[
+                NamedAgent(name=agent, params=params_of(agent, attempts))
+                for agent, attempts in cohort["team"].items()
+                if agent not in choice["team"]
+            ],
+            calibration=cohort["calibration"],
+        )
+        for name, cohort in choice["cohorts"].items()
     }
     save_forecaster(
         job.draft,
         game_of(job),
-        agents=agents,
-        networks={folder.name: folder for folder in job.inputs("networks")},
+        agents={agent: params_of(agent, attempts) for agent, attempts in choice["team"].items()},
+        networks=networks | guests,
+        cohorts=cohorts,
         calibration=validate(Calibration, choice["calibration"], file=file),
         order=choice["order"],
         overtime=job.param("simulation.overtime", int),

@@ -18,14 +18,19 @@ _Z = NormalDist().inv_cdf(0.975)
 def rates_of_file(
     path: Path, params: TelemetryParams | None = None
 ) -> tuple[pd.DataFrame, list[str]]:
-    """Rates and warnings from a table alone. A level's current version is the last one played."""
-    params = params or TelemetryParams()
+    """Rates and warnings from a table alone."""
+    judged, warnings = judge_file(path, params or TelemetryParams())
+    return pass_rates(judged, path), warnings
+
+
+def judge_file(path: Path, params: TelemetryParams) -> tuple[pd.DataFrame, list[str]]:
+    """With no level files to go by, a level's current version is the last one played."""
     attempts, warnings = parse_attempts(read_rows(path, COLUMNS), params)
     versioned = _in_order_of_play(attempts[attempts["level_version"] != ""])
     released = versioned[versioned["source"] == "player"]  # staff also play drafts
     latest = pd.concat([versioned, released]).groupby("level")["level_version"].last()
     judged = judge(attempts, params, versions=latest.to_dict(), move_limits={})
-    return pass_rates(judged, path), [*warnings, *omissions(judged)]
+    return judged, [*warnings, *omissions(judged)]
 
 
 def judge(

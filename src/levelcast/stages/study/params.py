@@ -56,9 +56,11 @@ class Params(Model):
             raise ValueError("agents is empty. Define one")
         for name in self.forecast.candidates or ():
             _require_among("forecast.candidates", name, list(self.agents))
+        for section, names in (("agents", self.agents), ("networks", self.networks)):
+            for name in names:
+                if name.startswith(("baseline-", "cohort-", "strategy-")) or name == FORECASTER:
+                    raise ValueError(f"{section}.{name} has a name that results use. Rename it")
         for name, agent in self.agents.items():
-            if name.startswith("baseline-") or name == FORECASTER:
-                raise ValueError(f"agents.{name} has a name that the results use. Rename it")
             if isinstance(agent, ImitationParams):
                 _require_among(f"agents.{name}.network", agent.network, list(self.networks))
         return self

@@ -1,0 +1,26 @@
+"""The attempts of one approach's agents, and of its single policy, at one shard of the levels."""
+
+import pandas as pd
+
+from levelcast.agents.build import load_agent
+from levelcast.agents.params import ImitationParams
+from levelcast.core.documents import read_json
+from levelcast.stages.jobs.job import Job
+from levelcast.stages.loading import game_of
+from levelcast.stages.simulate import play_levels, shard_of
+from levelcast.telemetry.tables import write_table
+
+
+def run(job: Job) -> None:
+    game, folder, levels = game_of(job), job.input("networks"), shard_of(job)
+    team, each = read_json(folder / "team.json"), job.param("players.attempts", int)
+    temperature = job.param("players.temperature", float)
+    attempts = dict.fromkeys(team["agents"], each)
+    if attempts:  # as many as the whole team, which would otherwise gain just by playing more
+        attempts[team["baseline"]] = sum(attempts.values())
+    tables = []
+    for name, count in attempts.items():
+        params = ImitationParams(network=name, temperature=temperature)
+        agent = load_agent(game, params, folder / name)
+        tables += [table.assign(agent=name) for table in play_levels(job, levels, agent, count)]
+    write_table(pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(), job.draft)

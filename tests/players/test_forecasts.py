@@ -1,0 +1,59 @@
+import numpy as np
+import pandas as pd
+import pytest
+from made_up_study import agent_table, facts_of, hold_out_last, players_table
+from scipy.special import expit
+
+from levelcast.calibration.evaluation import evaluate
+from levelcast.calibration.params import CalibrationParams
+from levelcast.players.forecasts import forecast_cohorts
+
+LEVELS = [f"level{number}" for number in range(80)]
+SPLITS = hold_out_last(LEVELS, 20)
+
+
+@pytest.fixture(scope="module")
+def study():
+    """Weak players follow the common agent. Strong ones also gain from what only theirs sees."""
+    random = np.random.default_rng(0)
+    ease, depth = random.normal(size=(2, 80))
+
+    def rates(log_odds):
+        return players_table(
+            dict(zip(LEVELS, random.binomial(400, expit(log_odds)), strict=True)), 400
+        )
+
+    def play(log_odds):
+        return {"main": agent_table(LEVELS, log_odds, 200, random)}
+
+    guests = {"cohort-weak": play(random.normal(size=80)), "cohort-strong": play(ease + depth)}
+    evaluation = evaluate(
+        rates(ease),
+        SPLITS,
+        {"bot": play(ease)},
+        facts_of(LEVELS),
+        CalibrationParams(),
+        guests=guests,
+    )
+    return evaluation, {"weak": rates(ease - 1), "strong": rates(ease + depth + 1)}
+
+
+def test_a_cohort_plays_its_own_agent_only_where_that_helps(study):
+    evaluation, cohorts = study
+    found = forecast_cohorts(evaluation, {"main": cohorts})
+    teams = {name: list(model.team) for name, model in found.shipped.items()}
+    assert teams == {"weak": ["bot"], "strong": ["bot", "cohort-strong"]}
+    for result in found.results.values():
+        assert result.scores.mae < 0.04 < result.gain.low
+
+
+def test_a_cohorts_held_out_outcomes_change_no_forecast(study):
+    evaluation, cohorts = study
+    changed = cohorts["weak"].copy()
+    changed.loc[60:, ["wins", "attempts", "rate"]] = [9, 9, 1.0]
+    before, after = (
+        forecast_cohorts(evaluation, {"main": {"weak": rates}}).forecasts.drop(columns="observed")
+        for rates in (cohorts["weak"], changed)
+    )
+    assert len(before) == 20
+    pd.testing.assert_frame_equal(before, after)
