@@ -23,10 +23,10 @@ simulation:
   shards: 1
 players:
   fewest_levels: 3
-  cohorts: {count: 2, fewest_members: 5}
+  cohorts: {count: 2, fewest_members: 5, significance: 1}  # too few levels to pass the test
   strategies: {percentiles: [5, 95], count: 2}
   demands: {levels: 2, steps: 3, attempts: 10}
-  network: {max_epochs: 1}
+  network: {max_epochs: 2, batch: 64}
   moves_per_level: {train: 100, validation: 20, test: 20}
   attempts: 10
 thesis:

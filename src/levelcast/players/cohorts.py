@@ -19,7 +19,7 @@ from levelcast.players.histories import (
 from levelcast.players.kmeans import cluster, elbow, elbow_curve
 from levelcast.players.naming import name_cohorts, trends
 from levelcast.players.params import CohortParams
-from levelcast.players.separation import SIGNIFICANCE, separation_p_value
+from levelcast.players.separation import separation_p_value
 
 _FEWEST_LEVELS = 4  # two to form cohorts on, and two to check them on
 _CURVE_POINTS = 25
@@ -141,13 +141,13 @@ def _cluster(
             f"fewer than {params.fewest_members} players."
         )
     choice["p_value"] = separation_p_value(success, count, seed)
-    if choice["p_value"] > SIGNIFICANCE:
+    if choice["p_value"] > params.significance:
         typical = np.median((~np.isnan(success)).sum(axis=1))
         choice["lack"] = (
             f"Clusters of the {len(points):,} players with enough levels (the median is "
             f"{typical:.0f} of {success.shape[1]:,}) may be luck alone: formed on half of the "
             f"levels, they do not clearly differ on the other half (p = {choice['p_value']:.2g}, "
-            f"where {SIGNIFICANCE} is needed). Add more players, or more levels for each."
+            f"where {params.significance} is needed). Add more players, or more levels for each."
         )
     centroids = np.eye(count, dtype=np.float32)[labels].T @ points / sizes[:, None]
     order = np.argsort(centroids.mean(axis=1))

@@ -20,6 +20,7 @@ class CohortParams(Model):
     played_share: Annotated[float, Field(gt=0, le=1)] = 0.25  # of training levels; the thesis: 1
     fewest_members: PositiveInt = 10  # of a cohort
     most_change: PositiveFloat = 0.5  # in a level's rate from one version to another
+    significance: Annotated[float, Field(gt=0, le=1)] = 0.01  # of the test that cohorts differ
 
 
 class StrategyParams(Model):

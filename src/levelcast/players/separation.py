@@ -6,7 +6,6 @@ from scipy import stats
 from levelcast.players.histories import fill_gaps
 from levelcast.players.kmeans import cluster, sample_of
 
-SIGNIFICANCE = 0.01
 _FEWEST_TESTED = 5  # in a cluster
 
 
