@@ -41,7 +41,9 @@ def save(target, **changes):
         "pass_rate": {"until_first_win": True},
         "trained_on": {"levels": 3},
     }
-    save_forecaster(target, GAME, **contents | changes)
+    contents |= changes
+    contents["agents"] = [NamedAgent(name=n, params=p) for n, p in contents["agents"].items()]
+    save_forecaster(target, GAME, **contents)
     return target
 
 

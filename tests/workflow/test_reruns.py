@@ -15,6 +15,12 @@ FAST = {
     "simulations/main/cnn_sampled/0.parquet",
 }
 EISEN = {"networks/main/eisen", "simulations/main/eisen/0.parquet"}
+PLAYERS = {
+    *(f"players/networks/{approach}/main" for approach in ("cohorts", "strategies")),
+    *(f"players/simulations/{approach}/main/0.parquet" for approach in ("cohorts", "strategies")),
+    "players/comparison.json",
+    "players/demands.json",
+}
 
 
 def test_neither_dates_nor_snakemakes_records_matter(study):
@@ -39,6 +45,7 @@ def test_a_parameter_changed_while_snakemakes_records_are_missing(study):
     ("key", "value", "expected"),
     [
         ("networks.fast.learning_rate", 0.1, FAST | RESULTS),
+        ("players.demands.steps", 4, {"players/demands.json", "players/comparison.json"} | RESULTS),
         ("forecast.coverage", 0.5, RESULTS),
         ("agents.greedy", None, RESULTS),
         ("agents.cnn_sampled.temperature", 1.0, set()),
@@ -52,7 +59,7 @@ def test_a_changed_parameter(study, key, value, expected):
 @pytest.mark.parametrize(
     ("file", "expected"),
     [
-        ("training/imitation.py", FAST | EISEN | RESULTS),
+        ("training/imitation.py", FAST | EISEN | PLAYERS | RESULTS),
         ("reports/templates/report.css", RESULTS),
         ("games/rush_hour/engine.py", set()),
     ],

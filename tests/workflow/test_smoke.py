@@ -1,11 +1,16 @@
+import contextlib
 import json
 import sqlite3
-from contextlib import closing
+from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from levelcast.forecast.forecaster import Forecaster
+from levelcast.players.forecasts import guest_name
+from levelcast.stages import save_forecaster
+from levelcast.stages.jobs.job import Job
+from levelcast.stages.study.presets import read_params
 
 AGENTS = {"random", "greedy", "mcts", "cnn", "cnn_sampled", "eisen"}
 BASELINES = ("mean", "level-features", "random", "greedy")
@@ -39,12 +44,51 @@ def test_the_forecaster_repeats_the_studys_forecast(built):
     assert row.level in (built.results / "report.html").read_text()
 
 
+def test_both_approaches_to_players_reach_the_results(built):
+    metrics = json.loads((built.results / "metrics.json").read_text())
+    assert [each["lack"] for each in metrics["player_modelling"].values()] == [None, None]
+    level = built.results / "data/levels/level010.yaml"
+    (row,) = json.loads(built.run("levelcast", "forecast", level, "--json"))
+    assert set(row["cohorts"]) == set(metrics["cohorts"])
+    assert [each["low"] <= each["rate"] <= each["high"] for each in row["cohorts"].values()] == [
+        1,
+        1,
+    ]
+
+
+def test_a_forecaster_can_ship_a_strategy_and_a_cohorts_own_agent(study, monkeypatch):
+    monkeypatch.chdir(study.results)
+    choice = json.loads(Path("evaluation/choice.json").read_text())
+    name, cohort = next(iter(choice["cohorts"].items()))
+    choice["team"] |= {"strategy-1": 10}
+    cohort["team"] |= {f"cohort-{name}": 10}
+    Path("evaluation/choice.json").write_text(json.dumps(choice))
+    inputs = {
+        "evaluation": ["evaluation"],
+        "tables": ["data/tables"],
+        "splits": ["data/splits.json"],
+        "networks": ["networks/main/fast", "networks/main/eisen"],
+        "teams": ["players/networks/cohorts/main", "players/networks/strategies/main"],
+    }
+    with contextlib.chdir(study.folder):
+        params = read_params({}, "params.yaml").model_dump(mode="json")
+    save_forecaster.run(Job({"wildcards": {}, "params": params, "inputs": inputs}, Path("new")))
+
+    forecaster = Forecaster.load("new")
+    level = forecaster.game.load_level(Path("data/levels/level010.yaml"))
+    played = forecaster.play(level)
+    for approach, agent in ("strategies", "strategy-1"), ("cohorts", name):
+        stored = pd.read_parquet(f"players/simulations/{approach}/main/0.parquet")
+        stored = stored[(stored["agent"] == agent) & (stored["level"] == level.id)]
+        assert list(played[guest_name(approach, agent)]["score"]) == list(stored["score"])
+
+
 def test_the_users_folder_is_left_alone(built):
     assert [path.name for path in (built.folder / "data/raw").iterdir()] == [".gitkeep"]
 
 
 def test_mlflow_has_comparable_runs(built):
-    with closing(sqlite3.connect(built.folder / "mlflow/mlflow.db")) as database:
+    with contextlib.closing(sqlite3.connect(built.folder / "mlflow/mlflow.db")) as database:
         runs = dict(database.execute("select name, run_uuid from runs where status = 'FINISHED'"))
 
         def logged(table, name):
@@ -52,6 +96,9 @@ def test_mlflow_has_comparable_runs(built):
             return dict(database.execute(query, [runs[name]]))
 
         trainings = {"train fast (main)", "train eisen (main)"}
+        of_players = {name for name in runs if logged("tags", name)["kind"] == "players"}
+        assert {"players cohorts", "players strategies", "level demands"} < of_players
+        runs = {name: run for name, run in runs.items() if name not in of_players}
         assert set(runs) == {"forecaster", *trainings, *(f"agent {agent}" for agent in AGENTS)}
         commit = built.run("git", "rev-parse", "HEAD").strip()
         assert {logged("tags", name)["mlflow.source.git.commit"] for name in runs} == {commit}

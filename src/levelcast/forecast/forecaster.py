@@ -80,6 +80,11 @@ class Forecaster:
         return self.agents[self.manifest.agents[0].name]
 
     def forecast(self, level: Level, *, seed: int = 0, attempts: int | None = None) -> Forecast:
+        return self.conclude(level, self.play(level, seed=seed, attempts=attempts))
+
+    def play(
+        self, level: Level, *, seed: int = 0, attempts: int | None = None
+    ) -> dict[str, pd.DataFrame]:
         """Play `level` so many times in all: by default, as often as for the calibration.
 
         Any agents that only a cohort needs play besides, in the same proportion.
@@ -89,19 +94,19 @@ class Forecaster:
         if attempts < 1:
             raise LevelcastError(f"cannot forecast from {attempts} attempts", remedy="Ask for more")
         scale = attempts / self.usual_attempts
-        tables = {
+        return {
             agent.name: simulate(
                 self.game,
                 level,
                 self.agents[agent.name],
                 attempts=max(1, round(agent.params.attempts * scale)),
                 seed=seed,
+                purpose=agent.purpose,
                 batch=manifest.batch,
                 overtime=manifest.overtime,
             )
             for agent in manifest.agents + manifest.cohorts_agents
         }
-        return self.conclude(level, tables)
 
     @property
     def usual_attempts(self) -> int:

@@ -31,10 +31,11 @@ FileName = Annotated[str, StringConstraints(pattern=r"^[^./\\:\x00][^/\\:\x00]*$
 class NamedAgent(Model):
     name: str
     params: AgentParams
+    purpose: str = "forecast"  # of its seeds
 
 
 class Cohort(Model):
-    share: Annotated[float, Field(ge=0, le=1)]  # of the players
+    share: Annotated[float, Field(ge=0, le=1)]  # of the players that were clustered
     agents: tuple[NamedAgent, ...]  # which play for it, besides the forecaster's own
     calibration: Calibration
 

@@ -5,11 +5,18 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from levelcast.agents.params import AgentParams
 from levelcast.calibration.model import Calibration
 from levelcast.core.documents import validate
 from levelcast.core.files import atomic, write_json
-from levelcast.forecast.manifest import MANIFEST, NETWORKS, Cohort, Manifest, checksum, network_of
+from levelcast.forecast.manifest import (
+    MANIFEST,
+    NETWORKS,
+    Cohort,
+    Manifest,
+    NamedAgent,
+    checksum,
+    network_of,
+)
 from levelcast.games.interface import Game
 
 
@@ -17,7 +24,7 @@ def save_forecaster(
     target: Path,
     game: Game,
     *,
-    agents: Mapping[str, AgentParams],
+    agents: Sequence[NamedAgent],
     networks: Mapping[str, Path],
     calibration: Calibration | None,
     batch: int,
@@ -32,14 +39,14 @@ def save_forecaster(
 
     pass_rate (its definition) and trained_on are kept as given, and must be plain JSON.
     """
-    theirs = [agent.params for cohort in (cohorts or {}).values() for agent in cohort.agents]
-    used = {network_of(params) for params in (*agents.values(), *theirs)}
+    theirs = [agent for cohort in (cohorts or {}).values() for agent in cohort.agents]
+    used = {network_of(agent.params) for agent in (*agents, *theirs)}
     files = {name: _visible_files(folder) for name, folder in networks.items() if name in used}
     document = {
         "game": game.name,
         "rules_version": game.rules_version,
         "layers": [layer.name for layer in game.layers],
-        "agents": [{"name": name, "params": params} for name, params in agents.items()],
+        "agents": agents,
         "batch": batch,
         "overtime": overtime,
         "calibration": calibration,

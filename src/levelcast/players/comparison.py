@@ -71,7 +71,7 @@ def compare(
 def headline(comparison: Mapping[str, Any]) -> dict[str, Any]:
     """For each approach, the gain of the thesis's method in the thesis's measure."""
     return {
-        approach: {"lack": result["lack"]}
+        approach: {"lack": result["lack"], "lacking_splits": result.get("lacking_splits", [])}
         | ({} if result["lack"] else {scope: _gains(result, scope) for scope in result["levels"]})
         for approach, result in comparison.items()
     }

@@ -14,6 +14,11 @@ POOLED = "pooled"  # the single policy that an approach is measured against
 Several = Annotated[int, Field(ge=2)]
 
 
+def purpose_of(agent: str) -> str:
+    """Each has luck of its own: alike agents on the same luck would only repeat one another."""
+    return f"forecast by {agent}"
+
+
 class CohortParams(Model):
     count: Several | Literal["elbow"] = "elbow"
     most: Several = 8  # that the elbow considers

@@ -69,7 +69,7 @@ def binomial_glm(tally: Tally, players: pd.DataFrame) -> pd.Series:
     if len(players) < len(tally.agents) + 2:
         return pd.Series(np.nan, tally.wins.index)
     design = _design(logit((tally.wins + 0.5) / (tally.attempts + 1)), players.index)
-    rates = np.exp(log_rate(players)).clip(upper=1 - 0.5 / players["attempts"])
+    rates = (players["wins"] / players["attempts"]).clip(1e-6, 1 - 1e-6)
     with warnings.catch_warnings():
         # The rates lie strictly between 0 and 1, so this means only that the fit is exact.
         warnings.simplefilter("ignore", PerfectSeparationWarning)

@@ -13,10 +13,10 @@ from levelcast.players.methods import Cohort
 from levelcast.players.params import APPROACHES, COHORTS
 from levelcast.stages.jobs.job import Job
 from levelcast.stages.split import splits_of
-from levelcast.stages.tracking import tracked_run
+from levelcast.stages.tracking import Run, tracked_run
 from levelcast.telemetry.tables import read_table
 
-_NO_AGENTS = "No agent was trained where levels are held out. The networks' team.json says why."
+_NO_AGENTS = "No agent was trained where levels are held out. The report's section on how they play says why."
 
 
 def run(job: Job) -> None:
@@ -27,6 +27,17 @@ def run(job: Job) -> None:
             tracked.log_metrics(result)
             if result["lack"]:
                 tracked.log_text(result["lack"], "lack.txt")
+            if approach == COHORTS:
+                _log_groups(tracked, job.inputs("groups"))
+
+
+def _log_groups(tracked: Run, folders: list[Path]) -> None:
+    for folder in folders:
+        groups = read_json(folder / "cohorts.json")
+        cohorts = {cohort["name"]: cohort for cohort in groups["cohorts"]}
+        tracked.log_metrics({folder.name: groups | {"cohorts": cohorts}})
+        for file in folder.glob("[!.]*.json"):
+            tracked.log_text(file.read_text(encoding="utf-8"), f"{folder.name}/{file.name}")
 
 
 def comparison_of(job: Job) -> dict[str, Any]:
@@ -37,9 +48,12 @@ def comparison_of(job: Job) -> dict[str, Any]:
     for approach in APPROACHES:
         found = [_trial(job, approach, task) for task in tasks]
         trials = [trial for trial in found if isinstance(trial, Trial)]
-        comparison[approach] = (
-            compare(approach, trials, outcomes.settled, attempts) if trials else {"lack": found[0]}
-        )
+        if not trials:
+            comparison[approach] = {"lack": found[0]}
+            continue
+        result = compare(approach, trials, outcomes.settled, attempts)
+        lacking = [task.split for task in tasks if task.split not in result["splits"]]
+        comparison[approach] = result | {"lacking_splits": lacking}
     return comparison
 
 

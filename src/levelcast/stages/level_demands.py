@@ -1,6 +1,7 @@
 """How much strategy and sight some levels require, and how much choice they leave."""
 
 import numpy as np
+import pandas as pd
 
 from levelcast.agents.imitation import ImitationAgent
 from levelcast.core.documents import read_json
@@ -11,8 +12,11 @@ from levelcast.players.params import COHORTS, STRATEGIES, DemandParams
 from levelcast.stages.jobs.job import Job
 from levelcast.stages.loading import game_of, levels_of
 from levelcast.stages.split import splits_of
+from levelcast.stages.tracking import tracked_run
 from levelcast.telemetry.params import MAIN_SPLIT
 from levelcast.telemetry.tables import read_table
+
+_MEASURES = ["strategy", "observability", "agreement", "confidence"]
 
 
 def run(job: Job) -> None:
@@ -48,3 +52,6 @@ def run(job: Job) -> None:
         "steps": np.linspace(0, 1, params.steps).tolist(),
     }
     write_json(job.draft, {"lack": None, **setting, "levels": rows})
+    with tracked_run(job, "players", "level demands", {"demands": params.model_dump()}) as tracked:
+        tracked.log_metrics(pd.DataFrame(rows)[_MEASURES].astype(float).mean().dropna().to_dict())
+        tracked.log_text(job.draft.read_text(encoding="utf-8"), "demands.json")

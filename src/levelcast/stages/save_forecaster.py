@@ -6,6 +6,7 @@ from levelcast.core.documents import read_json, validate
 from levelcast.forecast.manifest import Cohort, NamedAgent
 from levelcast.forecast.saving import save_forecaster
 from levelcast.players.forecasts import guest_name
+from levelcast.players.params import purpose_of
 from levelcast.stages.jobs.job import Job
 from levelcast.stages.loading import game_of, has_synthetic_players
 from levelcast.stages.paths import CHOICE
@@ -21,17 +22,19 @@ def run(job: Job) -> None:
         for agent in read_json(folder / "team.json")["agents"]
     }
 
-    def params_of(agent: str, attempts: int) -> AgentParams:
-        if agent in guests:
-            temperature = job.param("players.temperature", float)
-            return ImitationParams(network=agent, temperature=temperature, attempts=attempts)
-        return job.param(f"agents.{agent}", AgentParams).model_copy(update={"attempts": attempts})
+    def named(agent: str, attempts: int) -> NamedAgent:
+        if agent not in guests:
+            params = job.param(f"agents.{agent}", AgentParams)
+            return NamedAgent(name=agent, params=params.model_copy(update={"attempts": attempts}))
+        temperature = job.param("players.temperature", float)
+        params = ImitationParams(network=agent, temperature=temperature, attempts=attempts)
+        return NamedAgent(name=agent, params=params, purpose=purpose_of(guests[agent].name))
 
     cohorts = {
         name: Cohort(
             share=cohort["share"],
             agents=[
-                NamedAgent(name=agent, params=params_of(agent, attempts))
+                named(agent, attempts)
                 for agent, attempts in cohort["team"].items()
                 if agent not in choice["team"]
             ],
@@ -42,7 +45,7 @@ def run(job: Job) -> None:
     save_forecaster(
         job.draft,
         game_of(job),
-        agents={agent: params_of(agent, attempts) for agent, attempts in choice["team"].items()},
+        agents=[named(agent, attempts) for agent, attempts in choice["team"].items()],
         networks=networks | guests,
         cohorts=cohorts,
         calibration=validate(Calibration, choice["calibration"], file=file),

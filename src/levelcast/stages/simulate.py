@@ -33,7 +33,9 @@ def shard_of(job: Job, only: Collection[str] | None = None) -> list[Level]:
     return levels[int(job.wildcards["shard"]) :: job.param("simulation.shards", int)]
 
 
-def play_levels(job: Job, levels: list[Level], agent: Agent, attempts: int) -> list[pd.DataFrame]:
+def play_levels(
+    job: Job, levels: list[Level], agent: Agent, attempts: int, purpose: str = "forecast"
+) -> list[pd.DataFrame]:
     game, seed = game_of(job), job.param("seed", int)
     settings = job.param("simulation", SimulationParams)
     return [
@@ -43,6 +45,7 @@ def play_levels(job: Job, levels: list[Level], agent: Agent, attempts: int) -> l
             agent,
             attempts=attempts,
             seed=seed,
+            purpose=purpose,
             batch=settings.batch,
             overtime=settings.overtime,
         )

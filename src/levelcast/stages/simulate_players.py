@@ -5,6 +5,7 @@ import pandas as pd
 from levelcast.agents.build import load_agent
 from levelcast.agents.params import ImitationParams
 from levelcast.core.documents import read_json
+from levelcast.players.params import purpose_of
 from levelcast.stages.jobs.job import Job
 from levelcast.stages.loading import game_of
 from levelcast.stages.simulate import play_levels, shard_of
@@ -22,5 +23,6 @@ def run(job: Job) -> None:
     for name, count in attempts.items():
         params = ImitationParams(network=name, temperature=temperature)
         agent = load_agent(game, params, folder / name)
-        tables += [table.assign(agent=name) for table in play_levels(job, levels, agent, count)]
+        played = play_levels(job, levels, agent, count, purpose_of(name))
+        tables += [table.assign(agent=name) for table in played]
     write_table(pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(), job.draft)
