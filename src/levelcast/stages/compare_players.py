@@ -16,7 +16,7 @@ from levelcast.stages.split import splits_of
 from levelcast.stages.tracking import Run, tracked_run
 from levelcast.telemetry.tables import read_table
 
-_NO_AGENTS = "No agent was trained where levels are held out. The report's section on how they play says why."
+_NO_AGENTS = "No agent was trained where levels are held out. See how the kinds of player play."
 
 
 def run(job: Job) -> None:
