@@ -78,7 +78,9 @@ def test_held_out_levels_change_only_their_own_rates(stored, tmp_path):
     attempts, split = planted(levels=16), Split(numbered(12), numbered(12, 16))
     held_out = attempts["level"].isin(split.held_out)
     reversed_ = attempts.assign(passes=attempts["passes"].mask(held_out, 10 - attempts["passes"]))
-    reversed_.loc[held_out, ["attempts", "boosters"]] += [5, 3]
+    reversed_ = reversed_.assign(
+        attempts=attempts["attempts"] + 5 * held_out, boosters=3 * held_out
+    )
     reversed_ = reversed_[~held_out | (reversed_.index % 7 > 0)]
     held_out = held_out[reversed_.index]
     for name, frame in ("a", attempts), ("b", reversed_):

@@ -61,10 +61,10 @@ def fit(
     )
     tail = (1 + coverage) / 2
     calibration = Calibration(
-        terms=[
+        terms=tuple(
             Term(name=name, centre=centre, scale=scale)
             for name, centre, scale in zip(names, centres, scales, strict=True)
-        ],
+        ),
         coefficients=result.coefficients.tolist(),
         covariance=result.covariance.tolist(),
         dispersion=result.dispersion,

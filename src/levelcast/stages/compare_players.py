@@ -44,7 +44,8 @@ def comparison_of(job: Job) -> dict[str, Any]:
     rates = read_table(job.input("tables") / "rates.parquet")
     outcomes = Outcomes(rates, splits_of(job), [], job.param("forecast.fewest_players", int))
     tasks = [task for task in outcomes.tasks.values() if task.unseen]
-    attempts, comparison = job.param("players.attempts", int), {}
+    attempts = job.param("players.attempts", int)
+    comparison: dict[str, Any] = {}
     for approach in APPROACHES:
         found = [_trial(job, approach, task) for task in tasks]
         trials = [trial for trial in found if isinstance(trial, Trial)]

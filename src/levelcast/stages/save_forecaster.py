@@ -33,11 +33,11 @@ def run(job: Job) -> None:
     cohorts = {
         name: Cohort(
             share=cohort["share"],
-            agents=[
+            agents=tuple(
                 named(agent, attempts)
                 for agent, attempts in cohort["team"].items()
                 if agent not in choice["team"]
-            ],
+            ),
             calibration=cohort["calibration"],
         )
         for name, cohort in choice["cohorts"].items()

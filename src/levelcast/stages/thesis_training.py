@@ -59,9 +59,9 @@ def _train(
     moves: Counter[str] = Counter()
 
     def counted(part: str) -> Iterator:
-        for positions, chosen in examples(part):
-            moves[part] += len(chosen)
-            yield positions, chosen
+        for of_level in examples(part):
+            moves[part] += len(of_level[1])
+            yield of_level
 
     logger = MLFlowLogger(run_id=tracked.id, tracking_uri=tracked.client.tracking_uri)
     target, started = folder / "network", time.monotonic()
