@@ -4,7 +4,14 @@ import pytest
 from scipy import stats
 
 from levelcast.calibration.predictors import LevelFacts, play_predictors
-from levelcast.calibration.scores import by_band, gain, mean_interval, noise_floor, score
+from levelcast.calibration.scores import (
+    by_band,
+    covers_too_few,
+    gain,
+    mean_interval,
+    noise_floor,
+    score,
+)
 
 FORECASTS = pd.DataFrame(
     {
@@ -28,6 +35,12 @@ def test_scores_of_a_worked_example():
         (0.2, 0.1),
         (0.6, -0.3),
     ]
+
+
+def test_too_few_covered_levels_are_noticed():
+    # Of three levels at 90%, one or none is covered 2.8% of the time; at 80%, 10.4% of the time.
+    scores = score(FORECASTS, 0.9)
+    assert (covers_too_few(scores, 0.9), covers_too_few(scores, 0.8)) == (True, False)
 
 
 def test_a_gain_pairs_levels_by_name():

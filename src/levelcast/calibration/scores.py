@@ -84,6 +84,12 @@ def score(forecasts: pd.DataFrame, coverage: float) -> Scores:
     )
 
 
+def covers_too_few(scores: Scores, coverage: float) -> bool:
+    """Whether true intervals would hold so few levels less than one time in twenty."""
+    inside = round(scores.coverage * scores.levels)
+    return bool(stats.binom.cdf(inside, scores.levels, coverage) < 0.05)
+
+
 def gain(ours: pd.DataFrame, theirs: pd.DataFrame) -> Gain:
     """Both forecast the same levels, in any order."""
     ours, theirs = (rows.dropna(subset="observed").set_index("level") for rows in (ours, theirs))

@@ -6,7 +6,7 @@ from levelcast.calibration.evaluation import MEAN_BASELINE
 from levelcast.calibration.model import Calibration
 from levelcast.calibration.params import FORECASTER
 from levelcast.calibration.predictors import ELEMENT, LEVEL, PLAY
-from levelcast.calibration.scores import by_band, covered, noise_floor
+from levelcast.calibration.scores import by_band, covered, covers_too_few, noise_floor
 from levelcast.reports import figures
 from levelcast.reports.metrics import policy_metrics
 from levelcast.reports.players import analysis, cohorts, comparison, demands, networks
@@ -41,6 +41,7 @@ def write_report(study: Study, target: Path) -> None:
         forecaster=forecaster,
         forecaster_name=FORECASTER,
         baseline=evaluation.baselines[MEAN_BASELINE],
+        too_narrow=covers_too_few(forecaster.scores, evaluation.params.coverage),
         floor=noise_floor(levels),
         bands=by_band(levels),
         effects=_effects(forecaster.shipped.fitted.calibration),
