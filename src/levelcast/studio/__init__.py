@@ -1,0 +1,1 @@
+"""The designers' page, and the server behind it."""
