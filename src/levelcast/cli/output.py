@@ -3,14 +3,18 @@
 import json
 import sys
 import textwrap
+from collections.abc import Sequence
 from typing import Any
 
+import typer
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
 Row = dict[str, Any]
+
+OUTSIDE_BAND, BAD_INPUT = 1, 2  # exit statuses
 
 _SHARES = ("rate", "low", "high", "agent_rate", "share")
 _OPTIONAL = ("cohorts", "warnings")  # shown only if some row has any
@@ -39,6 +43,50 @@ def print_rows(rows: list[Row], columns: tuple[str, ...], *, as_json: bool) -> N
     Console().print(table)
     for warning in shared:
         print(f"warning: {printable(warning)}")
+
+
+def print_table(
+    headings: Sequence[str], lines: Sequence[Sequence[str]], *, words: Sequence[str]
+) -> None:
+    """Columns of figures, but for those headed by `words`. Only the first may fold."""
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 0, 0, 1))
+    for index, heading in enumerate(headings):
+        justify: Any = "left" if heading in words else "right"
+        title = Text("\n".join(map(printable, heading.split("\n"))))
+        table.add_column(title, justify=justify, overflow="fold", no_wrap=index > 0)
+    for line in lines:
+        table.add_row(*(Text(printable(cell)) for cell in line))
+    Console().print(table)
+
+
+def print_warnings(by_level: Sequence[tuple[str, list[str]]]) -> None:
+    """Each warning once, after the levels that it concerns unless it concerns them all."""
+    levels: dict[str, list[str]] = {}
+    for level, warnings in by_level:
+        for warning in dict.fromkeys(warnings):
+            levels.setdefault(warning, []).append(level)
+    if levels:
+        print()
+    for warning, names in sorted(levels.items(), key=lambda item: len(item[1])):
+        where = "" if len(names) == len(by_level) else f"{', '.join(names)}: "
+        print_wrapped(f"warning: {where}{warning}", indent="  ")
+
+
+def print_wrapped(text: str, indent: str = "") -> None:
+    width = Console().width
+    print(textwrap.fill(printable(text), width, subsequent_indent=indent, break_on_hyphens=False))
+
+
+def report(rows: list[Row], columns: tuple[str, ...], as_json: bool) -> None:
+    print_rows(rows, columns, as_json=as_json)
+    exit_on([row["error"] for row in rows if "error" in row])
+
+
+def exit_on(errors: list[str]) -> None:
+    for error in errors:
+        complain("error", error)
+    if errors:
+        raise typer.Exit(BAD_INPUT)
 
 
 def complain(kind: str, message: str) -> None:
