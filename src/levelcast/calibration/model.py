@@ -61,6 +61,10 @@ class Calibration(Model):
         lowest, highest = chance(log_odds - reach), chance(log_odds + reach)
         return Prediction(rates, np.minimum(low, lowest), np.maximum(high, highest))
 
+    def rates(self, predictors: pd.DataFrame) -> np.ndarray:
+        """Quicker than `predict`, for want of intervals."""
+        return chance(self._design(predictors) @ np.array(self.coefficients))
+
     def warnings(self, predictors: pd.Series) -> list[str]:
         """Why the forecast for one level deserves less trust than most."""
         found, novel = [], []

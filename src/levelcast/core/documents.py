@@ -70,8 +70,12 @@ class _Loader(yaml.SafeLoader):
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
+    return parse_yaml(read_text(path), path)
+
+
+def parse_yaml(text: str, path: Path | None = None) -> dict[str, Any]:
     try:
-        return _mapping(yaml.load(read_text(path).replace(_PASTED_SPACE, " "), _Loader), path)
+        return _mapping(yaml.load(text.replace(_PASTED_SPACE, " "), _Loader), path)
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
         raise LevelcastError(
@@ -91,7 +95,7 @@ def read_json(path: Path) -> dict[str, Any]:
         ) from None
 
 
-def _mapping(document: Any, path: Path) -> dict[str, Any]:
+def _mapping(document: Any, path: Path | None) -> dict[str, Any]:
     if not isinstance(document, dict):
         raise LevelcastError(
             "holds no keys and values", file=path, remedy="Check that this is the right file"

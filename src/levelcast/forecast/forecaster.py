@@ -16,6 +16,7 @@ from levelcast.forecast.manifest import (
     MANIFEST,
     NETWORKS,
     Manifest,
+    NamedAgent,
     network_of,
     read_manifest,
     require_same_game,
@@ -90,16 +91,12 @@ class Forecaster:
         Any agents that only a cohort needs play besides, in the same proportion.
         """
         manifest = self.manifest
-        attempts = self.usual_attempts if attempts is None else attempts
-        if attempts < 1:
-            raise LevelcastError(f"cannot forecast from {attempts} attempts", remedy="Ask for more")
-        scale = attempts / self.usual_attempts
         return {
             agent.name: simulate(
                 self.game,
                 level,
                 self.agents[agent.name],
-                attempts=max(1, round(agent.params.attempts * scale)),
+                attempts=self.share_of(agent, attempts),
                 seed=seed,
                 purpose=agent.purpose,
                 batch=manifest.batch,
@@ -108,27 +105,49 @@ class Forecaster:
             for agent in manifest.agents + manifest.cohorts_agents
         }
 
+    def share_of(self, agent: NamedAgent, attempts: int | None) -> int:
+        """How often an agent plays when the team plays so many times in all."""
+        attempts = self.usual_attempts if attempts is None else attempts
+        if attempts < 1:
+            raise LevelcastError(f"cannot forecast from {attempts} attempts", remedy="Ask for more")
+        return max(1, round(agent.params.attempts * (attempts / self.usual_attempts)))
+
     @property
     def usual_attempts(self) -> int:
         return sum(agent.params.attempts for agent in self.manifest.agents)
 
-    def conclude(self, level: Level, tables: Mapping[str, pd.DataFrame]) -> Forecast:
-        """The forecast from agents' attempts. A cohort whose agents are not among them has none."""
-        manifest, calibration = self.manifest, self.manifest.calibration
-        if calibration is None:
+    @property
+    def calibration(self) -> Calibration:
+        if self.manifest.calibration is None:
             raise LevelcastError(
                 "has no calibration, so it can play levels but not forecast them",
                 file=self.folder / MANIFEST,
                 remedy="Rebuild it in a study that has players' attempts",
             )
-        facts = {level.id: LevelFacts.of(self.game, level, self._position(level))}
+        return self.manifest.calibration
+
+    def predictors(
+        self, levels: Mapping[str, Level], tables: Mapping[str, pd.DataFrame]
+    ) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """A row for each level, as the tables name it: from the team alone, and from all agents."""
+        manifest = self.manifest
+        facts = {
+            name: LevelFacts.of(self.game, level, self._position(level))
+            for name, level in levels.items()
+        }
         played = {
             name: play_predictors(name, table, facts, manifest.overtime)
             for name, table in tables.items()
         }
         team = [agent.name for agent in manifest.agents]
         own = pd.concat([*(played.pop(name) for name in team), level_predictors(facts)], axis=1)
-        predictors = pd.concat([own, *played.values()], axis=1)
+        return own, pd.concat([own, *played.values()], axis=1)
+
+    def conclude(self, level: Level, tables: Mapping[str, pd.DataFrame]) -> Forecast:
+        """The forecast from agents' attempts. A cohort whose agents are not among them has none."""
+        manifest, calibration = self.manifest, self.calibration
+        own, predictors = self.predictors({level.id: level}, tables)
+        team = [agent.name for agent in manifest.agents]
         attempts, usual = sum(len(tables[name]) for name in team), self.usual_attempts
         warnings = calibration.warnings(own.iloc[0])
         if attempts < usual:

@@ -1,5 +1,6 @@
 """What a game may add to the `Game` interface. Each user of one asks for it by name."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol, TypeVar, runtime_checkable
@@ -98,6 +99,53 @@ class Checkable(Protocol):
 class Drawable(Protocol):
     def draw(self, batch: Batch, row: int) -> str:
         """One attempt's board as lines of text."""
+
+
+@runtime_checkable
+class LevelText(Protocol):
+    def level_text(self, level: Any) -> str:
+        """The level as its YAML file would hold it."""
+
+    def parse_level(self, name: str, text: str) -> Level:
+        """Raises `LevelcastError` for text that is not a playable level."""
+
+
+@runtime_checkable
+class MoveLimit(Protocol):
+    most_moves: int  # the highest limit that a level file may have
+
+    def with_move_limit(self, level: Any, limit: int) -> Level: ...
+
+
+@runtime_checkable
+class Stars(Protocol):
+    """Three rising scores. An attempt that meets the goals below the first is lost."""
+
+    spare_move_points: int  # what each unused move adds to the score when the goals are met
+
+    def stars(self, level: Any) -> tuple[int, int, int]: ...
+
+    def with_stars(self, level: Any, stars: tuple[int, int, int]) -> Level: ...
+
+
+@dataclass(frozen=True)
+class Edit:
+    description: str
+    level: Level
+    eases: bool  # whether it should make the level easier
+    size: float  # how much of the level it changes, from 0 to 1
+
+
+@runtime_checkable
+class Editable(Protocol):
+    def small_edits(self, level: Any, cells: Sequence[str], goals: Sequence[str]) -> list[Edit]:
+        """Edits that spare the named cells and goals. An unknown name raises `LevelcastError`."""
+
+
+@runtime_checkable
+class CellsLeft(Protocol):
+    def cells_left(self, batch: Batch) -> np.ndarray:
+        """Where something is still to be cleared: bool (n, rows, columns)."""
 
 
 @runtime_checkable

@@ -74,6 +74,15 @@ def attempt_seeds(
     return luck, whim
 
 
+def playthroughs(
+    game: Game, level: Level, agent: Agent, attempts: int, seed: int, purpose: str, batch: int
+) -> Iterator[Playthrough]:
+    """The attempts, a batch at a time and not yet played."""
+    for start in range(0, attempts, batch):
+        numbers = np.arange(start, min(start + batch, attempts))
+        yield Playthrough(game, level, agent, *attempt_seeds(level, numbers, seed, purpose))
+
+
 def simulate(
     game: Game,
     level: Level,
@@ -90,11 +99,8 @@ def simulate(
     Every column describes the attempt at the move limit, except `goals_met_at`, which may lie
     up to `overtime` moves past it in a game that has `ExtraMoves`.
     """
-    parts = []
-    for start in range(0, attempts, batch):
-        numbers = np.arange(start, min(start + batch, attempts))
-        luck, whim = attempt_seeds(level, numbers, seed, purpose)
-        parts.append(_play(game, Playthrough(game, level, agent, luck, whim), overtime))
+    plays = playthroughs(game, level, agent, attempts, seed, purpose, batch)
+    parts = [_play(game, play, overtime) for play in plays]
     columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     keys = {"level": level.id, "level_version": level.version, "attempt": np.arange(attempts)}
     table = pd.DataFrame(keys | columns)

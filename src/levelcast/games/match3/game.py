@@ -1,6 +1,7 @@
 """Match-3 behind the Game interface."""
 
 import dataclasses
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,19 +11,30 @@ from levelcast.core.documents import suggest, validate
 from levelcast.core.errors import LevelcastError
 from levelcast.core.files import write_text
 from levelcast.core.seeds import Seeds, streams
-from levelcast.games.capabilities import Findings
+from levelcast.games.capabilities import Edit, Findings
 from levelcast.games.interface import Moves, Observation, Outcome
-from levelcast.games.match3 import candy_crush, checks, generator, observation, traits
+from levelcast.games.match3 import candy_crush, checks, edits, generator, observation, traits
 from levelcast.games.match3.elements import BOOSTERS, Kind
 from levelcast.games.match3.engine import batch as engine
+from levelcast.games.match3.engine.goals import LEFTOVER_MOVE_POINTS
 from levelcast.games.match3.engine.move_features import MOVE_FEATURES, describe_moves
 from levelcast.games.match3.engine.state import COLOUR_NUMBER, STATE, board_view
 from levelcast.games.match3.layout import blank_state
 from levelcast.games.match3.level import Cell, Match3Level
-from levelcast.games.match3.level_file import BoosterCounts, read_boosters, read_level
+from levelcast.games.match3.level_file import (
+    MAX_MOVES,
+    BoosterCounts,
+    level_from_text,
+    read_boosters,
+    read_level,
+)
 from levelcast.games.match3.level_text import level_text
 from levelcast.games.match3.notation import write_grid, write_piece
 
+_TO_CLEAR = (
+    *(Kind.FROSTING, Kind.SWIRL, Kind.CHOCOLATE, Kind.POPCORN),
+    *(Kind.CAKE, Kind.MIXER, Kind.BOMB, Kind.INGREDIENT),
+)
 _NO_CODES = np.empty(0, np.int32)
 _BYTES = np.dtype((np.void, STATE.itemsize))
 
@@ -48,6 +60,8 @@ class Match3:
     layers: tuple = observation.LAYERS
     counters: tuple = observation.COUNTERS
     move_features: tuple = MOVE_FEATURES
+    most_moves = MAX_MOVES
+    spare_move_points = LEFTOVER_MOVE_POINTS
 
     def load_level(self, path: Path) -> Match3Level:
         if path.suffix.lower() in candy_crush.SUFFIXES:
@@ -131,6 +145,28 @@ class Match3:
 
     def with_move_limit(self, level: Match3Level, limit: int) -> Match3Level:
         return dataclasses.replace(level, move_limit=limit)
+
+    def stars(self, level: Match3Level) -> tuple[int, int, int]:
+        return level.stars
+
+    def with_stars(self, level: Match3Level, stars: tuple[int, int, int]) -> Match3Level:
+        return dataclasses.replace(level, stars=stars)
+
+    def small_edits(
+        self, level: Match3Level, cells: Sequence[str], goals: Sequence[str]
+    ) -> list[Edit]:
+        return edits.small_edits(level, cells, goals)
+
+    def cells_left(self, batch: Attempts) -> np.ndarray:
+        fields = ("kind", "cover", "jelly")
+        kind, cover, jelly = (board_view(batch.states, f, batch.level.shape) for f in fields)
+        return np.isin(kind, _TO_CLEAR) | (cover > 0) | (jelly > 0)
+
+    def level_text(self, level: Match3Level) -> str:
+        return level_text(level)
+
+    def parse_level(self, name: str, text: str) -> Match3Level:
+        return level_from_text(name, text)
 
     def with_boosters(self, level: Match3Level, boosters: dict[str, int]) -> Match3Level:
         counts = validate(BoosterCounts, boosters, file="boosters")

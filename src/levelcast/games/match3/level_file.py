@@ -5,8 +5,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
-from levelcast.core.documents import Model, read_yaml, suggest, validate
+from levelcast.core.documents import Model, parse_yaml, suggest, validate
 from levelcast.core.errors import LevelcastError
+from levelcast.core.files import read_text
 from levelcast.core.formats import LEVEL_FORMAT, require_format
 from levelcast.games.match3.elements import (
     BOOSTERS,
@@ -78,12 +79,16 @@ class LevelFile(Model):
 
 
 def read_level(path: Path) -> Match3Level:
-    document = read_yaml(path)
-    require_format(document.get("format", LEVEL_FORMAT), LEVEL_FORMAT, path)
     try:
-        return parse_level(path.stem, document)
+        return level_from_text(path.stem, read_text(path))
     except LevelcastError as error:
         raise error.in_file(path) from None
+
+
+def level_from_text(name: str, text: str) -> Match3Level:
+    document = parse_yaml(text)
+    require_format(document.get("format", LEVEL_FORMAT), LEVEL_FORMAT, None)
+    return parse_level(name, document)
 
 
 def parse_level(name: str, document: dict[str, Any]) -> Match3Level:
@@ -144,7 +149,7 @@ def _read_goal(key: str, amount: Any, jelly: int) -> tuple[Goal, int]:
     return _GOALS[key], amount
 
 
-def _read_places(names: list[str], key: str, board: Board) -> list[Place]:
+def read_places(names: list[str], key: str, board: Board) -> list[Place]:
     """Cells of the board, none of them twice."""
     places: list[Place] = []
     for name in names:
@@ -161,13 +166,13 @@ def _read_places(names: list[str], key: str, board: Board) -> list[Place]:
 
 
 def _read_portals(portals: dict[str, str], board: Board) -> tuple[tuple[Place, Place], ...]:
-    entries = _read_places(list(portals), "portals", board)
-    exits = _read_places(list(portals.values()), "portals", board)
+    entries = read_places(list(portals), "portals", board)
+    exits = read_places(list(portals.values()), "portals", board)
     return tuple(sorted(zip(entries, exits, strict=True)))
 
 
 def _read_conveyors(conveyors: tuple[str, ...], board: Board) -> tuple[tuple[Place, ...], ...]:
-    for row, column in _read_places(" ".join(conveyors).split(), "conveyors", board):
+    for row, column in read_places(" ".join(conveyors).split(), "conveyors", board):
         if board[row][column].kind in (Kind.CAKE, Kind.MIXER):
             problem = (
                 f"{write_place((row, column))} holds a cake bomb or a mixer, which cannot ride"

@@ -1,6 +1,6 @@
 """Rush Hour behind the `Game` interface."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +15,13 @@ from levelcast.games.rush_hour.cars import MOST_CARS, RED, SIDE, STOPS
 from levelcast.games.rush_hour.features import MOVE_FEATURES, describe
 from levelcast.games.rush_hour.foresight import FORESIGHT_FEATURES, foresee
 from levelcast.games.rush_hour.graph import Graph, graph_of
-from levelcast.games.rush_hour.level import Puzzle, read_level
+from levelcast.games.rush_hour.level import (
+    MOST_MOVES,
+    Puzzle,
+    level_from_text,
+    level_text,
+    read_level,
+)
 
 
 @dataclass(frozen=True)
@@ -36,9 +42,19 @@ class RushHour:
     # Not the moves left: the limit follows from the solution, and the real players never saw one.
     counters: tuple[Counter, ...] = (Counter("moves_made"),)
     move_features = MOVE_FEATURES + FORESIGHT_FEATURES
+    most_moves = MOST_MOVES
 
     def load_level(self, path: Path) -> Puzzle:
         return read_level(path)
+
+    def level_text(self, level: Puzzle) -> str:
+        return level_text(level)
+
+    def parse_level(self, name: str, text: str) -> Puzzle:
+        return level_from_text(name, text)
+
+    def with_move_limit(self, level: Puzzle, limit: int) -> Puzzle:
+        return replace(level, move_limit=limit)
 
     def reset(self, level: Puzzle, seeds: Seeds) -> Attempts:
         return Attempts(level, graph_of(level.cars), engine.new_attempts(level.move_limit, seeds))

@@ -8,7 +8,7 @@ from typing import Literal
 import yaml
 from pydantic import Field, field_validator
 
-from levelcast.core.documents import Model, read_yaml, validate
+from levelcast.core.documents import Model, parse_yaml, validate
 from levelcast.core.errors import LevelcastError
 from levelcast.core.files import read_text
 from levelcast.core.formats import LEVEL_FORMAT, require_format
@@ -53,11 +53,18 @@ class _LevelFile(Model):
 
 
 def read_level(path: Path) -> Puzzle:
-    document = read_yaml(path)
+    try:
+        return level_from_text(path.stem, read_text(path))
+    except LevelcastError as error:
+        raise error.in_file(path) from None
+
+
+def level_from_text(name: str, text: str) -> Puzzle:
+    document = parse_yaml(text)
     if str(document.get("format", LEVEL_FORMAT)) != str(LEVEL_FORMAT):  # quoted or not
-        require_format(document["format"], LEVEL_FORMAT, path)
-    root = yaml.compose(read_text(path), yaml.SafeLoader)
-    assert root is not None  # read_yaml found keys
+        require_format(document["format"], LEVEL_FORMAT, None)
+    root = yaml.compose(text, yaml.SafeLoader)
+    assert root is not None  # parse_yaml found keys
     lines = {key.value: key.start_mark.line + 1 for key, _ in root.value}
     try:
         level = validate(_LevelFile, document)
@@ -65,21 +72,17 @@ def read_level(path: Path) -> Puzzle:
         unknown = [key for key in lines if key not in _LevelFile.model_fields]
         key = error.place or next(iter(unknown), "")
         place = f"line {lines[key]} ({key})" if key in lines else key
-        raise LevelcastError(error.problem, file=path, place=place, remedy=error.remedy) from None
+        raise LevelcastError(error.problem, place=place, remedy=error.remedy) from None
     drawing = next((value for key, value in root.value if key.value == "board"), None)
     if getattr(drawing, "style", None) != "|":  # other styles fold the rows, and lose their lines
         raise LevelcastError(
             "the board is not a block of text",
-            file=path,
             place=f"line {lines.get('board', 1)}",
             remedy="Write `board: |`, and the rows indented below it",
         )
-    try:
-        cars = parse_board(level.board, first_line=lines["board"] + 1)
-        graph_of(cars)  # refuses a level that is too large now, before any long work
-    except LevelcastError as error:
-        raise error.in_file(path) from None
-    return Puzzle(path.stem, cars, level.moves)
+    cars = parse_board(level.board, first_line=lines["board"] + 1)
+    graph_of(cars)  # refuses a level that is too large now, before any long work
+    return Puzzle(name, cars, level.moves)
 
 
 def level_text(level: Puzzle) -> str:
