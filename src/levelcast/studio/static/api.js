@@ -1,0 +1,49 @@
+// The server's routes (docs/studio-api.md).
+
+const CLIENT = Math.random().toString(36).slice(2);
+
+export const CONFLICT = 409;
+const DROPPED = 410;
+
+export async function request(method, route, body) {
+  const headers = { "Content-Type": "application/json" };
+  const options = body ? { method, headers, body: JSON.stringify(body) } : { method };
+  const response = await fetch(`api/v1/${route}`, options).catch(() => {
+    throw new Error("The studio does not answer. Start `levelcast studio` again; your edits are still here");
+  });
+  const reply = await response.json().catch(() => ({}));
+  if (response.ok) return reply;
+  const message = reply.error ?? `The studio failed with status ${response.status}`;
+  throw Object.assign(new Error(message), { status: response.status });
+}
+
+export const levelRoute = (name) => `levels/${encodeURIComponent(name)}`;
+
+export const levelOf = ({ name, document }) => ({ name, document });
+
+/** The server drops a tab's slow requests when that tab sends newer ones. */
+export const fromThisTab = (body) => ({ ...body, client: CLIENT });
+
+/** A line of work in which only the latest piece may finish. */
+export class Latest {
+  #turn = 0;
+
+  cancel() {
+    this.#turn += 1;
+  }
+
+  /** Run `work(post)`. Once it is overtaken, `post` throws, and `onError` is not told. */
+  async run(work, onError) {
+    const turn = ++this.#turn;
+    const post = async (route, body) => {
+      const reply = await request("POST", route, body);
+      if (turn !== this.#turn) throw new Error("overtaken");
+      return reply;
+    };
+    try {
+      await work(post);
+    } catch (error) {
+      if (turn === this.#turn && error.status !== DROPPED) onError(error);
+    }
+  }
+}

@@ -1,0 +1,95 @@
+// The open level, with its history. Documents are never changed in place, so they compare by identity.
+
+import { CONFLICT, levelRoute, request } from "./api.js";
+import { announce, choose } from "./dom.js";
+
+/** Sends "change" when the document changes, and "saved" when it is written. */
+export class Draft extends EventTarget {
+  name = null;
+  document = null;
+  past = [];
+  future = [];
+  #stamp = null;
+  #saved = null;
+  #saving = null;
+
+  get unsaved() {
+    return this.document !== this.#saved;
+  }
+
+  /** A level that has no file yet has no `stamp`. */
+  open({ name, document, stamp = null }) {
+    Object.assign(this, { name, past: [], future: [] });
+    this.#stamp = stamp;
+    this.#saved = stamp && document;
+    this.#become(document);
+  }
+
+  /** An edit that `continues` the last one is undone with it. */
+  edit(document, { continues = false } = {}) {
+    if (document === this.document) return;
+    if (!continues) this.past.push(this.document);
+    this.future = [];
+    this.#become(document);
+  }
+
+  undo() {
+    this.#travel(this.past, this.future, "Undone");
+  }
+
+  redo() {
+    this.#travel(this.future, this.past, "Redone");
+  }
+
+  /** Resolves when it is over, well or not: `unsaved` tells which. */
+  save() {
+    this.#saving ??= this.#write(this.#stamp)
+      .catch((error) => (error.status === CONFLICT ? this.#settle(error) : Promise.reject(error)))
+      .catch((error) => announce(`Not saved: ${error.message}`, { bad: true }))
+      .finally(() => (this.#saving = null));
+    return this.#saving;
+  }
+
+  /** Whether another level may be opened. Asks about unsaved work. */
+  async mayClose() {
+    await this.#saving;
+    if (!this.unsaved) return true;
+    const answer = await choose(`${this.name} has unsaved changes.`, "Cancel", "Discard", "Save");
+    if (answer === "Save") await this.save();
+    return answer === "Discard" || !this.unsaved;
+  }
+
+  async #write(stamp) {
+    const { document } = this;
+    const file = await request("PUT", levelRoute(this.name), { document, stamp });
+    [this.name, this.#stamp, this.#saved] = [file.name, file.stamp, document];
+    announce(`Saved ${file.file}`);
+    this.dispatchEvent(new Event("saved"));
+  }
+
+  async #settle(conflict) {
+    const answer = await choose(conflict.message, "Cancel", "Load the file", "Overwrite it");
+    if (answer !== "Load the file" && answer !== "Overwrite it") throw conflict;
+    const file = await request("GET", levelRoute(this.name)).catch((error) => {
+      if (error.status === 404 && answer === "Overwrite it") return { stamp: null };
+      throw error;
+    });
+    if (answer === "Overwrite it") return this.#write(file.stamp);
+    [this.#stamp, this.#saved] = [file.stamp, file.document];
+    this.edit(file.document);
+    announce(`Loaded ${file.file}. Undo brings your version back`);
+    this.dispatchEvent(new Event("saved"));
+  }
+
+  #travel(from, to, message) {
+    if (!from.length) return;
+    to.push(this.document);
+    this.#become(from.pop());
+    announce(message);
+  }
+
+  #become(document) {
+    this.document = document;
+    this.dispatchEvent(new Event("change"));
+  }
+}

@@ -1,0 +1,81 @@
+// The right-hand pane. After an edit it asks for the rate first, and for the slower details next.
+
+import { fromThisTab, Latest, levelOf } from "./api.js";
+import { drawCurve, drawInterval, drawSwatch, intervalText } from "./charts.js";
+import { byId, html, percent, show } from "./dom.js";
+
+const QUIET_MILLISECONDS = 150;
+const PARTS = ["headline", "findings", "details"];
+
+const settle = (id, ...children) => show(byId(id), children).setAttribute("aria-busy", false);
+const note = (text) => html("p", { class: "muted" }, text);
+const section = (title, ...children) => html("section", {}, html("h2", {}, title), children);
+
+function showFindings({ errors = [], warnings = [] }) {
+  const item = (look) => (text) => html("li", { class: look }, text[0].toUpperCase() + text.slice(1));
+  settle("findings", errors.map(item("bad")), warnings.map(item(null)));
+}
+
+function showHeadline(forecast) {
+  const { rate, attempts } = forecast;
+  settle(
+    "headline",
+    html("p", {}, html("span", { id: "rate" }, percent(rate)), ` likely ${intervalText(forecast)}`),
+    drawInterval(forecast),
+    note(`From ${attempts.toLocaleString("en")} simulated attempts`),
+  );
+}
+
+function showDetails({ cohorts, curve }, limit) {
+  const rows = Object.entries(cohorts).map(([name, estimate], index) =>
+    html("div", { class: "cohort", title: intervalText(estimate) },
+      html("span", {}, drawSwatch(index), name), drawInterval(estimate), html("b", {}, percent(estimate.rate))));
+  settle(
+    "details",
+    rows.length > 0 && section("By cohort", rows),
+    curve && section("Against the move limit", drawCurve(curve, Object.keys(cohorts), limit)),
+  );
+}
+
+export class ForecastPane {
+  #work = new Latest();
+  #timer = null;
+
+  /** `missing` says why there is no forecaster, if there is none. */
+  constructor(draft, { missing }, showHeat) {
+    Object.assign(this, { draft, missing, showHeat });
+  }
+
+  refresh() {
+    this.#work.cancel();
+    clearTimeout(this.#timer);
+    for (const id of PARTS) byId(id).setAttribute("aria-busy", true);
+    this.showHeat(null);
+    const ask = () => this.#work.run((post) => this.#ask(post), (error) => this.#fail(error));
+    this.#timer = setTimeout(ask, QUIET_MILLISECONDS);
+  }
+
+  async #ask(post) {
+    const level = levelOf(this.draft);
+    if (this.missing) {
+      showFindings(await post("check", level));
+      settle("headline", note(this.missing));
+      settle("details");
+      return;
+    }
+    const forecast = await post("forecast", fromThisTab(level));
+    showHeadline(forecast);
+    showFindings(forecast);
+    const details = await post("details", fromThisTab(level));
+    showDetails(details, level.document.moves);
+    this.showHeat(details.leftovers);
+  }
+
+  #fail(error) {
+    const pending = (id) => byId(id).getAttribute("aria-busy") === "true";
+    if (!pending("headline")) return settle("details", html("p", { class: "bad" }, error.message));
+    settle("headline", note("No forecast"));
+    showFindings({ errors: [error.message] });
+    settle("details");
+  }
+}
