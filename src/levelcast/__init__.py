@@ -6,14 +6,41 @@ from typing import TYPE_CHECKING, Any
 from levelcast.core.errors import LevelcastError
 
 if TYPE_CHECKING:
+    from levelcast.design.api import (
+        compare_levels,
+        forecast_level,
+        load_forecaster,
+        load_level,
+        simulate_level,
+        tune_level,
+    )
+    from levelcast.design.tuning import Locks
     from levelcast.games.environment import Match3Env, Match3VectorEnv
 
-__all__ = ["LevelcastError", "Match3Env", "Match3VectorEnv"]
+__all__ = [
+    "LevelcastError",
+    "Locks",
+    "Match3Env",
+    "Match3VectorEnv",
+    "compare_levels",
+    "forecast_level",
+    "load_forecaster",
+    "load_level",
+    "simulate_level",
+    "tune_level",
+]
 
 # Imported on first use, so that no command waits for Gymnasium or the engine.
 _LAZY = {
+    "Locks": "levelcast.design.tuning",
     "Match3Env": "levelcast.games.environment",
     "Match3VectorEnv": "levelcast.games.environment",
+    "compare_levels": "levelcast.design.api",
+    "forecast_level": "levelcast.design.api",
+    "load_forecaster": "levelcast.design.api",
+    "load_level": "levelcast.design.api",
+    "simulate_level": "levelcast.design.api",
+    "tune_level": "levelcast.design.api",
 }
 
 
@@ -21,3 +48,8 @@ def __getattr__(name: str) -> Any:
     if name not in _LAZY:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(importlib.import_module(_LAZY[name]), name)
+
+
+def __dir__() -> list[str]:
+    """So that a notebook completes the names that are not imported yet."""
+    return sorted({*globals(), *__all__})

@@ -107,7 +107,7 @@ def tune(
 
 @commands.command()
 def studio(
-    folder: Annotated[Path, typer.Argument(help="A folder of levels.")] = Path("levels"),
+    folder: Annotated[Path, typer.Argument(help="A study, or a folder of levels.")] = Path(),
     forecaster: ForecasterFolder = None,
     port: Annotated[int, typer.Option(min=0, max=65535, help="On this computer only.")] = 8765,
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Only serve the page.")] = False,

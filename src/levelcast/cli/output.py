@@ -17,8 +17,8 @@ Row = dict[str, Any]
 OUTSIDE_BAND, BAD_INPUT = 1, 2  # exit statuses
 
 _SHARES = ("rate", "low", "high", "agent_rate", "share")
-_OPTIONAL = ("cohorts", "warnings")  # shown only if some row has any
-_WORDS = ("cohort", "cohorts", "level", "ok", "warnings", "file", "status")
+_OPTIONAL = ("warnings",)  # shown only if some row has any
+_WORDS = ("cohort", "level", "ok", "warnings", "file", "status")
 
 
 def print_rows(rows: list[Row], columns: tuple[str, ...], *, as_json: bool) -> None:
@@ -107,11 +107,6 @@ def _cell(column: str, value: Any) -> str:
             return f"{value:.1%}" if column in _SHARES else f"{value:.1f}"
         case int():
             return f"{value:,}"
-        case dict():
-            return "\n".join(
-                f"{printable(name)} {each['rate']:.0%} ({each['low']:.0%}–{each['high']:.0%})"
-                for name, each in value.items()
-            )
         case list():
             return "\n".join(map(printable, value))
     return printable(str(value))

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import median
 
 from levelcast.forecast.forecaster import Forecast, Forecaster
 from levelcast.games.capabilities import Checkable, GoalProgress
@@ -41,13 +40,14 @@ def profile(
 
 
 def spikes(intervals: Sequence[tuple[float, float]]) -> list[bool]:
-    """Which of a run's levels have their whole interval below their neighbours' median low end.
+    """Which of a run's levels have their whole interval below those of most of their neighbours.
 
-    The median keeps one easy neighbour from making a spike, and one hard one from hiding it.
+    A majority keeps one easy neighbour from making a spike, and one hard one from hiding it.
     """
     lows = [low for low, _ in intervals]
     found = []
     for at, (_, high) in enumerate(intervals):
         around = lows[max(at - NEIGHBOURS, 0) : at] + lows[at + 1 : at + 1 + NEIGHBOURS]
-        found.append(len(around) > 1 and high < median(around))
+        easier = sum(high < low for low in around)
+        found.append(easier > max(len(around) / 2, 1))
     return found

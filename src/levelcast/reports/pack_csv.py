@@ -7,7 +7,7 @@ from typing import Any
 
 from levelcast.core.files import write_text
 
-_FORMULA_STARTS = tuple("=+-@＝＋－＠")
+_FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")  # and their full-width forms
 _LAST = ("warnings", "error")
 
 

@@ -84,6 +84,8 @@ def _cohort_curves(levels: list[Row], cohorts: list[str]) -> go.Figure:
 def _along(levels: list[Row]) -> go.Figure:
     step = 1 + len(levels) // _MOST_NAMED
     ticks = {
+        "tickangle": -40,
+        "ticklabeloverflow": "allow",
         "tickvals": list(range(1, len(levels) + 1, step)),
         "ticktext": as_text(row["level"] for row in levels[::step]),
     }

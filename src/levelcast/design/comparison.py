@@ -1,0 +1,67 @@
+"""Two levels played on the same seeds, and how far their forecasts differ."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from levelcast.forecast.forecaster import Forecast, Forecaster
+from levelcast.games.interface import Level
+
+COVERAGE = 0.95
+_ROUNDS, _RESAMPLES = 4, 100  # in rounds, to bound the memory that many attempts take
+_MEASURED = ["won", "goals_left", "goals_met_at"]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`difference` is B's rate minus A's. Its interval covers the simulation's luck alone."""
+
+    a: Forecast
+    b: Forecast
+    difference: float
+    low: float
+    high: float
+    coverage: float = COVERAGE
+
+
+def compare(
+    forecaster: Forecaster, a: Level, b: Level, *, seed: int = 0, attempts: int | None = None
+) -> Comparison:
+    """B plays under A's id, which gives it A's luck and A's place in the study's order."""
+    forecasts, resampled = [], []
+    for level in (a, b):
+        stand_in: Level = replace(level, id=a.id)  # type: ignore[type-var]
+        tables = forecaster.play(stand_in, seed=seed, attempts=attempts)
+        forecasts.append(replace(forecaster.conclude(stand_in, tables), level=level.id))
+        resampled.append(resampled_rates(forecaster, stand_in, tables))
+    tail = (1 - COVERAGE) / 2
+    low, high = np.quantile(resampled[1] - resampled[0], [tail, 1 - tail]).tolist()
+    first, second = forecasts
+    return Comparison(first, second, second.rate - first.rate, low, high)
+
+
+def resampled_rates(
+    forecaster: Forecaster, level: Level, tables: Mapping[str, pd.DataFrame]
+) -> np.ndarray:
+    """The forecast rate on each bootstrap sample of the attempts.
+
+    The draws depend only on the number of attempts, so two levels' samples are paired.
+    """
+    # Each sample poses as a level, so that a round of them is measured at once.
+    names = [str(sample) for sample in range(_RESAMPLES)]
+    rates = []
+    for turn in range(_ROUNDS):
+        samples = {
+            agent.name: _resample(tables[agent.name], names, turn)
+            for agent in forecaster.manifest.agents
+        }
+        predictors, _ = forecaster.predictors(dict.fromkeys(names, level), samples)
+        rates.append(forecaster.calibration.predict(predictors).rate)
+    return np.concatenate(rates)
+
+
+def _resample(table: pd.DataFrame, names: list[str], seed: int) -> pd.DataFrame:
+    drawn = np.random.default_rng(seed).integers(len(table), size=len(names) * len(table))
+    return table[_MEASURED].iloc[drawn].assign(level=pd.Categorical(names).repeat(len(table)))

@@ -1,0 +1,103 @@
+"""Spikes, profiles and comparisons, and the API through which a notebook reaches them."""
+
+import re
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from designer import made_up_forecaster
+
+import levelcast
+from levelcast.design.comparison import resampled_rates
+from levelcast.design.pack import spikes
+from levelcast.games.registry import load_game
+
+ROOT = Path(__file__).parents[2]
+LEVEL = "moves: 6\ncolours: 4\ngoals: {blue: 20}\nboard: |\n" + "  . . . . . .\n" * 6
+
+
+@pytest.fixture(scope="module")
+def forecaster(tmp_path_factory):
+    return levelcast.load_forecaster(made_up_forecaster(tmp_path_factory.mktemp("forecaster")))
+
+
+@pytest.fixture
+def level(tmp_path):
+    (tmp_path / "small.yaml").write_text(LEVEL)
+    return levelcast.load_level(tmp_path / "small.yaml")
+
+
+@pytest.mark.parametrize(
+    ("rates", "doubt", "expected"),
+    [
+        ([60, 60, 30, 60, 60], 10, [2]),
+        ([60, 60, 30, 60, 60], 20, []),  # the intervals overlap
+        ([60, 60, 30, 30, 60, 60], 10, [2, 3]),
+        ([30, 30, 90, 30, 30], 10, []),  # a breather makes no spike of the others
+        ([80, 70, 60, 50, 40, 30], 10, []),
+        ([80, 20], 10, []),  # one neighbour is no run
+    ],
+)
+def test_a_spike_is_clearly_harder_than_its_neighbours(rates, doubt, expected):
+    found = spikes([(rate - doubt, rate + doubt) for rate in rates])
+    assert np.flatnonzero(found).tolist() == expected
+
+
+def test_near_misses_are_the_losses_within_two_candies_of_twenty(forecaster, level):
+    played = forecaster.play(level)[forecaster.manifest.agents[0].name]
+    short = [round(20 * row.goals_left) for row in played.itertuples() if not row.won]
+    found = levelcast.forecast_level(level, forecaster)
+    assert 0 < found.near_misses == sum(candies <= 2 for candies in short) / len(short)
+    assert found.rate == forecaster.forecast(level).rate
+
+
+def test_a_resampled_rate_is_the_forecast_from_that_sample(forecaster, level):
+    tables = forecaster.play(level, attempts=40)
+    first = {
+        name: table.iloc[np.random.default_rng(0).integers(len(table), size=len(table))]
+        for name, table in tables.items()
+    }
+    rates = resampled_rates(forecaster, level, tables)
+    assert rates[0] == pytest.approx(forecaster.conclude(level, first).rate)
+    assert rates.std() > 0
+
+
+def test_shared_seeds_show_what_one_move_is_worth(forecaster, level):
+    longer = replace(level, id="longer", move_limit=7)
+    found = levelcast.compare_levels(level, longer, forecaster)
+    assert 0 < found.low < found.difference < found.high
+    assert found.a == forecaster.forecast(level)
+    copy = levelcast.compare_levels(level, replace(level, id="copy"), forecaster, attempts=40)
+    assert (copy.difference, copy.low, copy.high) == (0, 0, 0)
+
+
+def test_rush_hour_is_forecast_and_compared_by_its_own_forecaster(forecaster, tmp_path):
+    board = "  ......\n" * 2 + "  XX..A.\n  ....A.\n" + "  ......\n" * 2
+    (tmp_path / "jam.yaml").write_text(f"format: 1\ngame: rush_hour\nmoves: 4\nboard: |\n{board}")
+    jam = levelcast.load_level(tmp_path / "jam.yaml")
+    own = levelcast.load_forecaster(made_up_forecaster(tmp_path, load_game("rush_hour")))
+    assert levelcast.forecast_level(jam, own).shuffles == 0
+    assert levelcast.compare_levels(jam, replace(jam, move_limit=40), own).low > 0
+    with pytest.raises(levelcast.LevelcastError, match="is a rush_hour level"):
+        levelcast.forecast_level(jam, forecaster)
+
+
+def test_the_api_says_when_it_is_given_a_path_for_a_level(forecaster):
+    with pytest.raises(levelcast.LevelcastError, match="load_level"):
+        levelcast.forecast_level("small.yaml", forecaster)
+
+
+def test_the_manuals_example_runs(forecaster, tmp_path, monkeypatch):
+    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S)
+    shutil.copytree(forecaster.folder, tmp_path / "results/demo/forecaster")
+    (tmp_path / "levels").mkdir()
+    (tmp_path / "levels/02-jelly-heart.yaml").write_text(LEVEL)  # a quicker level in its place
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    exec(example, names)
+    assert len(names["attempts"]) == 100
+    assert names["forecast"].low < names["forecast"].rate < names["forecast"].high
+    assert names["tuning"].level.move_limit == names["tuning"].moves
+    assert names["change"].a.rate == names["forecast"].rate
