@@ -9,6 +9,7 @@ from pydantic import Field, PositiveInt, model_validator
 from levelcast.core.documents import Model
 
 MAIN_SPLIT = "main"
+RECORDINGS = "data/studio"  # where a study keeps the attempts played in the studio
 
 
 class TelemetryParams(Model):

@@ -1,0 +1,109 @@
+"""What the studio asks of the forecaster and its agents."""
+
+import dataclasses
+from typing import Any
+
+from levelcast.agents.agent import Agent
+from levelcast.agents.imitation import ImitationAgent
+from levelcast.core.documents import suggest
+from levelcast.core.errors import LevelcastError
+from levelcast.design.curves import limit_curve
+from levelcast.design.leftovers import leftovers
+from levelcast.design.named_agents import agent_builder
+from levelcast.design.tuning import Locks, tune
+from levelcast.forecast.forecaster import Forecaster
+from levelcast.games.capabilities import ExtraMoves, MoveLimit
+from levelcast.games.interface import Game
+from levelcast.networks.policy import Policy
+from levelcast.studio.bodies import ForecastAnswer, TuneBody
+from levelcast.studio.drafts import Draft
+from levelcast.studio.errors import NoForecasterError
+from levelcast.studio.turns import Pause, pausing_forecaster
+
+FORECAST_ATTEMPTS = 1000
+_PLAIN_AGENTS = ("random", "greedy", "mcts")
+
+
+class Advisor:
+    def __init__(self, forecaster: Forecaster | None) -> None:
+        self.forecaster = forecaster
+        self._own = forecaster.agents if forecaster else {}
+        self.agent_names = list(dict.fromkeys([*_PLAIN_AGENTS, *self._own]))
+        self.usual_agent = forecaster.manifest.agents[0].name if forecaster else "greedy"
+
+    @staticmethod
+    def missing() -> NoForecasterError:
+        return NoForecasterError(
+            "there is no forecaster",
+            remedy="Build the study with `make run`, or start the studio with --forecaster",
+        )
+
+    def forecast(
+        self, draft: Draft, pause: Pause, *, seed: int = 0, attempts: int | None = None
+    ) -> ForecastAnswer:
+        whole = self._forecaster_for(draft, pause)
+        without_cohorts = whole.manifest.model_copy(update={"cohorts": {}})
+        team = dataclasses.replace(whole, manifest=without_cohorts)
+        attempts = attempts or min(team.usual_attempts, FORECAST_ATTEMPTS)
+        forecast = dataclasses.asdict(team.forecast(draft.level, seed=seed, attempts=attempts))
+        del forecast["cohorts"]
+        found = draft.findings()
+        forecast["warnings"] = found.warnings + forecast["warnings"]
+        return ForecastAnswer(**forecast, version=draft.level.version, errors=found.errors)
+
+    def details(self, draft: Draft, pause: Pause, *, seed: int = 0) -> dict[str, Any]:
+        forecaster, level = self._forecaster_for(draft, pause), draft.level
+        attempts = min(forecaster.usual_attempts, FORECAST_ATTEMPTS)
+        forecast = forecaster.forecast(level, seed=seed, attempts=attempts)
+        curve = None
+        if isinstance(draft.game, ExtraMoves) and isinstance(draft.game, MoveLimit):
+            curve = dataclasses.asdict(limit_curve(forecaster, level, seed=seed, attempts=attempts))
+        return {
+            "version": level.version,
+            "attempts": forecast.attempts,
+            "cohorts": dataclasses.asdict(forecast)["cohorts"],
+            "curve": curve,
+            "leftovers": leftovers(forecaster, level, seed=seed),
+        }
+
+    def tune(self, draft: Draft, pause: Pause, body: TuneBody) -> dict[str, Any]:
+        tuning = tune(
+            self._forecaster_for(draft, pause),
+            draft.level,
+            body.target,
+            locks=Locks(**dict(body.locks)),
+            seed=body.seed,
+            edits=body.edits,
+        )
+        answer = tuning.as_json() | {"document": Draft(draft.game, tuning.level).document}
+        for entry, suggestion in zip(answer["suggestions"], tuning.suggestions, strict=True):
+            entry["document"] = Draft(draft.game, suggestion.level).document
+        return answer
+
+    def agent(self, game: Game, name: str) -> Agent:
+        if name in self._own and self._plays(game):
+            return self._own[name]
+        if name not in _PLAIN_AGENTS:
+            known = self.agent_names if self._plays(game) else list(_PLAIN_AGENTS)
+            problem = f"no agent {name!r} plays {game.name}"
+            raise LevelcastError(problem, place="agent", remedy=suggest(name, known))
+        return agent_builder(name)(game)
+
+    def policy(self, game: Game, agent: str) -> Policy | None:
+        """The network of the named agent, or else the forecaster's first."""
+        agents = [self._own.get(agent), *self._own.values()] if self._plays(game) else []
+        return next((each.policy for each in agents if isinstance(each, ImitationAgent)), None)
+
+    def _plays(self, game: Game) -> bool:
+        return self.forecaster is not None and self.forecaster.game.name == game.name
+
+    def _forecaster_for(self, draft: Draft, pause: Pause) -> Forecaster:
+        if self.forecaster is None:
+            raise self.missing()
+        if not self._plays(draft.playable().game):
+            raise LevelcastError(
+                f"the forecaster plays {self.forecaster.game.name}, not {draft.game.name}",
+                place="game",
+                remedy="Start the studio with a forecaster for this game",
+            )
+        return pausing_forecaster(self.forecaster, pause)

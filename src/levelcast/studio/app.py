@@ -1,0 +1,77 @@
+"""The studio as an application: its API, its page and its errors."""
+
+from pathlib import Path
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+
+from levelcast.core.errors import LevelcastError
+from levelcast.forecast.forecaster import Forecaster
+from levelcast.studio.advisor import Advisor
+from levelcast.studio.guards import Guard, error_response
+from levelcast.studio.plays import Plays
+from levelcast.studio.routes import draft_routes, level_routes, play_routes
+from levelcast.studio.shelf import Shelf, inside
+from levelcast.studio.turns import Turns
+from levelcast.studio.warming import warm_up
+
+API = "/api/v1"
+
+
+def create_app(study: Path, folder: Path | None = None, forecaster: Path | None = None) -> FastAPI:
+    """`folder` holds the levels, somewhere inside `study`."""
+    shelf, turns = Shelf(study, folder or levels_folder(study)), Turns()
+    inside(shelf.folder, study)
+    advisor = Advisor(Forecaster.load(forecaster) if forecaster else None)
+    warm_up(shelf, advisor)
+
+    # FastAPI's own pages of documentation load their scripts from the network.
+    app = FastAPI(
+        title="levelcast studio",
+        version="1",
+        docs_url=None,
+        redoc_url=None,
+        openapi_url=f"{API}/openapi.json",
+    )
+    app.include_router(level_routes(shelf, advisor, turns), prefix=API)
+    app.include_router(draft_routes(advisor, turns), prefix=API)
+    app.include_router(play_routes(Plays(study), advisor, turns), prefix=API)
+    app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
+    app.add_middleware(Guard)
+    for kind in (LevelcastError, RequestValidationError, HTTPException, OSError, Exception):
+        app.add_exception_handler(kind, _answer_error)
+    return app
+
+
+def levels_folder(study: Path) -> Path:
+    own = study / "data" / "raw" / "levels"
+    return own if any(own.glob("[!.]*")) else study / "levels"
+
+
+def _answer_error(request: Request, error: Exception) -> Response:
+    if isinstance(error, LevelcastError):
+        return error_response(error)
+    if isinstance(error, RequestValidationError):
+        return error_response(_bad_body(error))
+    if isinstance(error, HTTPException):
+        problem = f"cannot {request.method} {request.url.path} ({error.detail})"
+        remedy = f"{API}/openapi.json lists the routes"
+        return error_response(LevelcastError(problem, remedy=remedy), error.status_code)
+    if isinstance(error, OSError):
+        problem = f"a file could not be read or written ({error.strerror})"
+        remedy = "Check the folder's permissions and the free space"
+        return error_response(LevelcastError(problem, remedy=remedy), 500)
+    return error_response(LevelcastError("the studio failed", remedy="Its terminal says why"), 500)
+
+
+def _bad_body(error: RequestValidationError) -> LevelcastError:
+    fault = error.errors()[0]
+    place = ".".join(str(part) for part in fault["loc"][1:])
+    if fault["type"] == "value_error":
+        return LevelcastError(str(fault["ctx"]["error"]), place=place)
+    if fault["type"] == "json_invalid" or not place:
+        remedy = "Send one, with Content-Type: application/json"
+        return LevelcastError("the request is not a JSON object", remedy=remedy)
+    return LevelcastError(fault["msg"].replace("Input should", "it should"), place=place)

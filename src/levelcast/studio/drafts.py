@@ -1,0 +1,58 @@
+"""A level as it travels: the text of its YAML file, or the same as a JSON mapping."""
+
+from typing import Any, NamedTuple
+
+import yaml
+
+from levelcast.core.errors import LevelcastError
+from levelcast.games.capabilities import Checkable, Findings, LevelText, require
+from levelcast.games.interface import Game, Level
+from levelcast.games.registry import DEFAULT_GAME, load_game
+
+MOST_MOVES = 200
+
+
+class Draft(NamedTuple):
+    game: Game
+    level: Level
+
+    @property
+    def text(self) -> str:
+        return require(self.game, LevelText, "the studio").level_text(self.level)
+
+    @property
+    def document(self) -> dict[str, Any]:
+        return dict(yaml.safe_load(self.text))
+
+    def findings(self) -> Findings:
+        return self.game.check(self.level) if isinstance(self.game, Checkable) else Findings()
+
+    def playable(self) -> "Draft":
+        """Itself, unless playing it would tie the server up."""
+        if self.level.move_limit > MOST_MOVES:
+            raise LevelcastError(
+                f"the studio plays at most {MOST_MOVES} moves",
+                place="moves",
+                remedy="Lower the limit, or use the command line",
+            )
+        return self
+
+
+def read_draft(name: str, source: dict[str, Any] | str) -> Draft:
+    try:
+        text = source if isinstance(source, str) else yaml.safe_dump(source, sort_keys=False)
+    except RecursionError:
+        raise LevelcastError("is nested too deeply", place="document") from None
+    game = load_game(_game_named_in(text))
+    return Draft(game, require(game, LevelText, "the studio").parse_level(name, text))
+
+
+def _game_named_in(text: str) -> str:
+    try:
+        # A few aliases can stand for gigabytes, which would defeat the limit on a request's size.
+        if any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text, yaml.SafeLoader)):
+            raise LevelcastError("has a YAML alias", place="text", remedy="Write the value out")
+        document = yaml.safe_load(text)
+    except (yaml.YAMLError, RecursionError, ValueError):
+        return DEFAULT_GAME  # whose reader will say what is wrong, and where
+    return str(document.get("game", DEFAULT_GAME)) if isinstance(document, dict) else DEFAULT_GAME
