@@ -95,7 +95,8 @@ def _outcome(option: Tuning | Suggestion) -> str:
 
 
 def _account(tuning: Tuning) -> Iterator[str]:
-    yield f"{tuning.level.id} passes {tuning.before.rate:.1%} at its limit of {tuning.moves_before}."
+    name, before = tuning.level.id, tuning.before.rate
+    yield f"{name} passes {before:.1%} at its limit of {tuning.moves_before}."
     target = f"The target of {100 * tuning.target:g}%"
     if tuning.limit_reaches:
         yield f"{target} is within reach: {_outcome(tuning)}."

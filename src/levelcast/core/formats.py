@@ -10,7 +10,9 @@ NETWORK_FORMAT = 1
 FORECASTER_FORMAT = 1
 
 
-def require_format(found: object, supported: int, file: Path | str, *, remedy: str = "") -> None:
+def require_format(
+    found: object, supported: int, file: Path | str | None, *, remedy: str = ""
+) -> None:
     """`remedy` is for a file that levelcast writes, whose format nobody should edit."""
     if found != supported:
         newer = isinstance(found, int) and found > supported

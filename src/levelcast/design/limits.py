@@ -40,19 +40,19 @@ class LimitSearch:
         """Try the curve's limit, and shift the curve through each result until the two agree."""
         game, rates = self.forecaster.game, curve.rates
         limited = require(game, MoveLimit, "tuning")
-        tried: dict[int, tuple[float, np.ndarray]] = {}
-        limit = self.nearest(rates, level.move_limit)
-        while limit not in tried and len(tried) < trials:
+        hint = self.nearest(rates, level.move_limit)
+        for _ in range(trials):
+            limit = hint
             forecast, scores = self._play(limited.with_move_limit(level, limit), "tuning")
-            tried[limit] = forecast.rate, scores
-            rates = chance(
-                _log_odds(rates) + _log_odds(forecast.rate) - _log_odds(rates[limit - 1])
-            )
-            limit = self.nearest(rates, limit)
-        limit = min(tried, key=lambda n: abs(tried[n][0] - self.target))
-        tuned = with_earned_stars(game, limited.with_move_limit(level, limit), tried[limit][1])
+            shift = _log_odds(forecast.rate) - _log_odds(rates[limit - 1])
+            rates = chance(_log_odds(rates) + shift)
+            hint = self.nearest(rates, limit)
+            # The curve is believed for the step to a neighbouring limit, and no further.
+            if abs(hint - limit) <= 1:
+                limit = hint
+                break
+        tuned = with_earned_stars(game, limited.with_move_limit(level, limit), scores)
         forecast, _ = self._play(tuned, "confirmation")
-        # The curve is believed for the step to a neighbouring limit, and no further.
         around = [rates[n - 1] for n in (limit - 1, limit, limit + 1) if n in self.allowed]
         between = min(around) <= self.target <= max(around)
         return Settled(tuned, forecast, bool(between or abs(forecast.rate - self.target) <= NEAR))

@@ -74,8 +74,10 @@ def tune(
     locks: Locks = Locks(),
     seed: int = 0,
     edits: bool = True,
+    tolerance: float = 0.0,
     stop: Stop = None,
 ) -> Tuning:
+    """No edit is searched for if the limit alone comes within `tolerance` of the target."""
     if not 0 < target < 1:
         raise LevelcastError(
             f"cannot aim at a pass rate of {target:g}",
@@ -95,7 +97,9 @@ def tune(
     found = search.settle(level, curve)
     # Edits push the way that the limit would have to go from the allowed one nearest its own.
     easier = bool(curve.rates[min(max(own, allowed[0]), allowed[-1]) - 1] < target)
-    suggestions = suggest_edits(search, candidates, easier=easier) if edits else []
+    needless = found.reaches and found.level.move_limit == own and len(allowed) > 1
+    wanted = edits and not needless and abs(found.forecast.rate - target) > tolerance
+    suggestions = suggest_edits(search, candidates, easier=easier) if wanted else []
     faults = game.check(found.level).errors if isinstance(game, Checkable) else []
     return Tuning(
         level=found.level,

@@ -98,6 +98,8 @@ def _with_cells(level: Match3Level, changes: dict[Place, Cell]) -> Match3Level:
 
 
 def _with_goal(level: Match3Level, goal: Goal, amount: int) -> Match3Level:
+    if goal == Goal.SCORE:  # or the first star would go on asking for the old score
+        level = replace(level, stars=(min(level.stars[0], amount), *level.stars[1:]))
     return replace(level, goals=tuple((dict(level.goals) | {goal: amount}).items()))
 
 

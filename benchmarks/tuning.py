@@ -1,0 +1,116 @@
+"""Do levels that were tuned to 30% play at 30%?
+
+Tunes levels that a synthetic study held out, and then has the study's players play each: those who
+reached that level, with the practice that they had by then, retrying until their first win.
+"""
+
+import argparse
+import dataclasses
+import functools
+import json
+import multiprocessing
+import os
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from levelcast.core.documents import read_json
+from levelcast.core.seeds import generator, stable_hash
+from levelcast.design.tuning import tune
+from levelcast.forecast.forecaster import Forecaster
+from levelcast.games.interface import Level
+from levelcast.games.registry import study_files
+from levelcast.synthetic.move_log import MoveLog
+from levelcast.synthetic.params import SyntheticParams
+from levelcast.synthetic.population import draw_population
+from levelcast.synthetic.telemetry import _Careers, _play_level
+
+TARGET = 0.3
+ALLOWANCE = 0.02  # over the forecaster's own error
+TOLERANCE = 0.02  # edits are searched only when the limit alone misses by more
+FEWEST_ATTEMPTS = 2000
+
+
+class Study:
+    def __init__(self, folder: Path) -> None:
+        whole = Forecaster.load(folder / "forecaster")
+        # Cohorts have no part in the overall rate, and their agents take time.
+        manifest = whole.manifest.model_copy(update={"cohorts": {}})
+        self.forecaster, self.game = dataclasses.replace(whole, manifest=manifest), whole.game
+        self.files = study_files(self.game, folder / "data" / "levels")
+        made = read_json(folder / "data" / "generated_telemetry" / ".receipt.json")["params"]
+        self.params, self.seed = SyntheticParams(**made["synthetic"]), made["seed"]
+        table = folder / "data" / "tables" / "attempts.parquet"
+        attempts = pd.read_parquet(table, columns=["level", "attempt"])
+        # The ids of players are hashed, but an attempt is named LEVEL-PLAYER-RETRY.
+        self.players = np.array([int(name.rsplit("-", 2)[1]) for name in attempts["attempt"]])
+        self.positions = pd.Index(list(self.files)).get_indexer(attempts["level"])
+
+    def play(self, level: Level, seed: int) -> pd.Series:
+        """Whether each attempt passed, as everyone who reached the level plays it once through."""
+        position, count = list(self.files).index(level.id), self.params.players
+        joined = np.full(count, len(self.files))
+        np.minimum.at(joined, self.players, self.positions)
+        practice = np.bincount(self.players[self.positions < position], minlength=count)
+        random, nobody = generator(self.seed, "population"), np.zeros(count, bool)
+        population = draw_population(count, self.game.move_features, random)
+        careers = _Careers(self.params, population, nobody, 3 * joined + practice, nobody.copy())
+        reached = np.unique(self.players[self.positions == position])
+        table = _play_level(self.game, level, careers, reached, MoveLog(self.game), seed)
+        extras_lose = self.forecaster.manifest.pass_rate["extra_moves_lose"]
+        return table["won"] & ~((table["extra_moves"] > 0) & extras_lose)
+
+
+study_at = functools.cache(Study)
+
+
+def tune_and_play(folder: Path, name: str) -> dict:
+    study = study_at(folder)
+    level = study.game.load_level(study.files[name])
+    tuning = tune(study.forecaster, level, TARGET, tolerance=TOLERANCE)
+    chosen, rounds = tuning.nearest, []
+    while sum(map(len, rounds)) < FEWEST_ATTEMPTS:
+        rounds.append(study.play(chosen.level, stable_hash("tuned", len(rounds))))
+    passes = pd.concat(rounds)
+    return {
+        "level": name,
+        "before": tuning.before.rate,
+        "moves_before": level.move_limit,
+        "moves": chosen.moves,
+        "edit": getattr(chosen, "description", ""),
+        "reachable": tuning.reachable,
+        "forecast": chosen.rate,
+        "played": passes.mean(),
+        "attempts": len(passes),
+    }
+
+
+def measure(study: Path, levels: int) -> dict:
+    names = read_json(study / "data" / "splits.json")["main"]["held_out"][:levels]
+    os.environ["OMP_NUM_THREADS"] = "1"
+    with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
+        table = pd.DataFrame(pool.map(functools.partial(tune_and_play, study), names))
+    print(table.round(3).to_string(index=False))
+    miss, reachable = (table["played"] - TARGET).abs(), table["reachable"]
+    bound = read_json(study / "metrics.json")["bands"]["20-40"]["mae"] + ALLOWANCE
+    return {
+        "players": "synthetic",
+        "levels": len(table),
+        "edited": int((table["edit"] != "").sum()),
+        "out_of_reach": table["level"][~reachable].tolist(),
+        "mean_absolute_miss": miss.mean(),
+        "mean_absolute_miss_within_reach": miss[reachable].mean() if reachable.any() else None,
+        "mean_absolute_miss_before_as_forecast": (table["before"] - TARGET).abs().mean(),
+        "bias": table["played"].mean() - TARGET,
+        "bound": bound,
+        "within_bound": bool(miss.mean() <= bound),
+    }
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("study", type=Path, help="such as results/demo")
+    parser.add_argument("--levels", type=int, default=40)
+    print(json.dumps(measure(**vars(parser.parse_args())), indent=2))
