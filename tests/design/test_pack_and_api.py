@@ -74,14 +74,16 @@ def test_shared_seeds_show_what_one_move_is_worth(forecaster, level):
 
 
 def test_rush_hour_is_forecast_and_compared_by_its_own_forecaster(forecaster, tmp_path):
-    board = "  ......\n" * 2 + "  XX..A.\n  ....A.\n" + "  ......\n" * 2
-    (tmp_path / "jam.yaml").write_text(f"format: 1\ngame: rush_hour\nmoves: 4\nboard: |\n{board}")
-    jam = levelcast.load_level(tmp_path / "jam.yaml")
+    rows = [". . A . . ."] * 2 + [". . A R R ."] + [". . B . . ."] * 3  # the only legal move wins
+    text = "format: 1\ngame: rush_hour\nmoves: 1\nboard: |\n  " + "\n  ".join(rows)
+    (tmp_path / "sure.yaml").write_text(text)
+    sure = levelcast.load_level(tmp_path / "sure.yaml")
     own = levelcast.load_forecaster(made_up_forecaster(tmp_path, load_game("rush_hour")))
-    assert levelcast.forecast_level(jam, own).shuffles == 0
-    assert levelcast.compare_levels(jam, replace(jam, move_limit=40), own).low > 0
+    found = levelcast.forecast_level(sure, own)
+    assert (found.agent_rate, found.near_misses, found.shuffles) == (1, None, 0)
+    assert levelcast.compare_levels(sure, replace(sure, move_limit=2), own).difference == 0
     with pytest.raises(levelcast.LevelcastError, match="is a rush_hour level"):
-        levelcast.forecast_level(jam, forecaster)
+        levelcast.forecast_level(sure, forecaster)
 
 
 def test_the_api_says_when_it_is_given_a_path_for_a_level(forecaster):

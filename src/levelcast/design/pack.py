@@ -1,7 +1,7 @@
 """A run of levels at a glance: how each one plays, and which stand out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from levelcast.forecast.forecaster import Forecast, Forecaster
 from levelcast.games.capabilities import Checkable, GoalProgress
@@ -31,7 +31,7 @@ def profile(
     can_tell = isinstance(game, GoalProgress) and len(left) > 0
     faults = game.check(level).errors if isinstance(game, Checkable) else []
     return Profile(
-        **vars(forecast) | {"warnings": faults + forecast.warnings},
+        **vars(replace(forecast, warnings=faults + forecast.warnings)),
         attempts_per_win=1 / forecast.rate,
         # Rounded, since a game may count in single precision.
         near_misses=float((left.astype(float).round(6) <= NEAR_MISS).mean()) if can_tell else None,

@@ -24,7 +24,7 @@ def write_pack_csv(rows: list[dict[str, Any]], target: Path) -> None:
 
 
 def _flatten(row: dict[str, Any]) -> dict[str, Any]:
-    flat = row | {"warnings": " | ".join(row.get("warnings", []))}
+    flat: dict[str, Any] = row | {"warnings": " | ".join(row.get("warnings", []))}
     for cohort, estimate in flat.pop("cohorts", {}).items():
         flat |= {f"cohort_{cohort}_{name}": value for name, value in estimate.items()}
     return flat
