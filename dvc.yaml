@@ -5,6 +5,7 @@ stages:
     cmd: snakemake data
     deps:
       - ${data.folder}
+      - data  # for data/studio, which may not exist
       - Snakefile
       - workflow/rules
       - src/levelcast

@@ -13,6 +13,7 @@ data:
   source: synthetic
   folder: data/raw
   last_level: null  # levels after this one, in natural order, are left out
+  studio: false  # also train on the attempts played in `levelcast studio`
 
 synthetic:
   levels: 250

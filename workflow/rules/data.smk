@@ -68,7 +68,7 @@ rule check_levels:
 
 rule ingest:
     input:
-        unpack(tracked(plan.tables, levels=plan.levels, raw=plan.raw_telemetry)),
+        unpack(tracked(plan.tables, levels=plan.levels, raw=plan.raw_telemetry, **plan.recordings)),
     output:
         directory(plan.tables),
     log:

@@ -13,5 +13,7 @@ def run(job: Job) -> None:
     record = job.input("levels") / LEFT_OUT
     left_out = list(read_json(record)) if record.exists() else []
     game, levels, raw = game_of(job), levels_of(job), job.input("raw")
-    for warning in ingest(game, levels, raw, job.draft, params, left_out=left_out):
+    studio = job.input("studio") if job.param("data.studio", bool | None) else None
+    warnings = ingest(game, levels, raw, job.draft, params, left_out=left_out, recordings=studio)
+    for warning in warnings:
         print(f"Warning: {warning}")

@@ -13,6 +13,7 @@ from levelcast.telemetry.attempts import COLUMNS, parse_attempts
 from levelcast.telemetry.moves import write_moves
 from levelcast.telemetry.params import TelemetryParams
 from levelcast.telemetry.rates import judge, omissions, pass_rates
+from levelcast.telemetry.recordings import read_recordings
 from levelcast.telemetry.rows import Rows
 from levelcast.telemetry.sources import SUFFIXES, read_rows
 from levelcast.telemetry.tables import write_table
@@ -26,11 +27,13 @@ def ingest(
     params: TelemetryParams,
     *,
     left_out: Collection[str] = (),
+    recordings: Path | None = None,
 ) -> list[str]:
     """Write `attempts.parquet`, `rates.parquet` and `moves/` in `target`, and return warnings.
 
     Nothing there is replaced unless every raw file is sound. `left_out` names levels that exist
-    but are not in the study: their attempts and moves are dropped.
+    but are not in the study: their attempts and moves are dropped. `recordings` is the studio's
+    folder of attempts, which join the players'.
     """
     path = _only(raw, [f"attempts{suffix}" for suffix in SUFFIXES])
     if path is None:
@@ -51,11 +54,17 @@ def ingest(
         count = judged.loc[dropped, "attempts"].sum()
         warnings.append(f"{count} attempts are left out because their levels are not in the study.")
     judged.loc[dropped, "usable"] = False  # their moves may still name them
-    kept = judged[~dropped]
+    kept, move_files = judged[~dropped], _move_files(raw)
+    if recordings is not None:
+        designers, their_moves, about_them = read_recordings(recordings, levels, params)
+        designers = [attempt.reindex(columns=judged.columns) for attempt in designers]
+        judged, kept = (pd.concat([own, *designers], ignore_index=True) for own in (judged, kept))
+        move_files += their_moves
+        warnings += about_them
     rates = pass_rates(kept, path)
     with atomic(target / "moves") as draft:
         draft.mkdir()
-        write_moves(game, levels, _move_files(raw), judged, draft)
+        write_moves(game, levels, move_files, judged, draft)
     write_table(kept, target / "attempts.parquet")
     write_table(rates, target / "rates.parquet")
     return [*warnings, *omissions(kept)]

@@ -13,6 +13,7 @@ from levelcast.networks import policy
 from levelcast.stages.paths import ANY_SPLIT
 from levelcast.stages.study.params import Params
 from levelcast.stages.study.players_plan import PlayersPlan
+from levelcast.telemetry.params import RECORDINGS
 
 
 class Plan:
@@ -48,6 +49,7 @@ class Plan:
             "files": (f"{folder}/levels", folder),
             "import": (self.imported, self.imported),
         }[params.data.source]
+        self.recordings = {"studio": RECORDINGS} if params.data.studio else {}
 
     def job_params(self) -> dict[str, Any]:
         """What jobs may read: the parameters with their defaults, and what was skipped."""
@@ -119,6 +121,12 @@ class Plan:
 
     def _check_data_source(self) -> None:
         game, data = load_game(self.params.game), self.params.data
+        if data.studio and not Path(RECORDINGS).is_dir():
+            raise LevelcastError(
+                f"there is no folder {RECORDINGS}",
+                place="data.studio",
+                remedy="Finish an attempt in `levelcast studio`, or set this to false",
+            )
         if data.source == "synthetic":
             require(game, Generative, "data.source: synthetic")
             return
