@@ -75,7 +75,8 @@ class Advisor:
             seed=body.seed,
             edits=body.edits,
         )
-        answer = tuning.as_json() | {"document": Draft(draft.game, tuning.level).document}
+        answer = tuning.as_json()
+        answer["document"] = Draft(draft.game, tuning.level).document
         for entry, suggestion in zip(answer["suggestions"], tuning.suggestions, strict=True):
             entry["document"] = Draft(draft.game, suggestion.level).document
         return answer

@@ -80,7 +80,7 @@ class Shelf:
             files = self.files()
             path = files.get(name)
             self._require_unchanged(name, path, stamp)
-            heading, warnings = "", []
+            heading, warnings = "", list[str]()
             if path is None:
                 path = self.folder / f"{name}.yaml"
             elif path.suffix.lower() in _OURS:
