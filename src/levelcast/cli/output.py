@@ -3,7 +3,9 @@
 import json
 import sys
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import typer
@@ -11,6 +13,8 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
+
+from levelcast.core.errors import LevelcastError
 
 Row = dict[str, Any]
 
@@ -91,6 +95,16 @@ def exit_on(errors: list[str]) -> None:
 
 def complain(kind: str, message: str) -> None:
     print(f"{kind}: {printable(message)}", file=sys.stderr)
+
+
+@contextmanager
+def writing(target: Path) -> Iterator[None]:
+    """A traceback would exit with 1, which a script takes for a level outside the band."""
+    try:
+        yield
+    except OSError as error:
+        problem = f"cannot be written ({error.strerror})"
+        raise LevelcastError(problem, file=target, remedy="Check the path") from None
 
 
 def printable(text: str) -> str:

@@ -2,15 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
 import typer
 
 from levelcast.cli.levels import for_each_level
-from levelcast.cli.output import OUTSIDE_BAND, Row, complain, exit_on
+from levelcast.cli.output import OUTSIDE_BAND, Row, complain, exit_on, writing
 from levelcast.cli.pack_table import print_pack
 from levelcast.cli.play import study_forecaster
 from levelcast.core.errors import LevelcastError
@@ -57,12 +55,12 @@ def forecast_pack(
     else:
         print_pack(rows)
     if csv:
-        with _writing(csv):
+        with writing(csv):
             write_pack_csv(rows, csv)
     if html:
         from levelcast.reports.pack_page import write_pack_page  # Plotly is slow to import
 
-        with _writing(html):
+        with writing(html):
             write_pack_page(rows, html, forecaster.manifest, wanted)
     _exit(rows, wanted)
 
@@ -95,13 +93,3 @@ def _exit(rows: list[Row], band: tuple[float, float] | None) -> None:
     exit_on([row["error"] for row in rows if "error" in row])
     if outside:
         raise typer.Exit(OUTSIDE_BAND)
-
-
-@contextmanager
-def _writing(target: Path) -> Iterator[None]:
-    """A traceback would exit with 1, which a script takes for a level outside the band."""
-    try:
-        yield
-    except OSError as error:
-        problem = f"cannot be written ({error.strerror})"
-        raise LevelcastError(problem, file=target, remedy="Check the path") from None

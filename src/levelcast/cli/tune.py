@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from levelcast.cli.output import printable
+from levelcast.cli.output import printable, writing
 from levelcast.cli.play import study_forecaster
 from levelcast.core.errors import LevelcastError
 from levelcast.core.files import write_text
@@ -40,7 +40,8 @@ def tune_file(
     chosen = tuning if tuning.limit_reaches else tuning.nearest
     if out is not None:
         _require_writable(out, force)  # again, since tuning takes a while
-        _write(out, require(game, LevelText, "--out").level_text(chosen.level))
+        with writing(out):
+            write_text(out, require(game, LevelText, "--out").level_text(chosen.level))
     if as_json:
         print(json.dumps(tuning.as_json() | {"written": out and str(out)}, indent=2))
         return
@@ -78,14 +79,6 @@ def _require_writable(out: Path | None, force: bool) -> None:
         raise LevelcastError("cannot hold a level", file=out, remedy="Name a file ending in .yaml")
     if out.exists() and not force:
         raise LevelcastError("already exists", file=out, remedy="Name another, or add --force")
-
-
-def _write(out: Path, text: str) -> None:
-    try:
-        write_text(out, text)
-    except OSError as error:
-        problem = f"cannot be written ({error.strerror})"
-        raise LevelcastError(problem, file=out, remedy="Name another place") from None
 
 
 def _outcome(option: Tuning | Suggestion) -> str:
