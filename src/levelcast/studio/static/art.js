@@ -35,24 +35,95 @@ const PIECES = {
   ".": ({ colour }) => (colour ? candy(colour) : scaled(0.7, 0, 0, candy(colour))),
   _: () => square("vacant", 11, 4),
   "#": () => path("cross", "M-7-7 7 7M7-7-7 7"),
-  "-": ({ colour }) => [candy(colour), path("stripe", "M-8-2h16M-8 4h16"), path("ink", "M-19 1l4-4v8zM19 1l-4-4v8z")],
-  "|": ({ colour }) => [candy(colour), path("stripe", "M-3-7v16M3-7v16"), path("ink", "M0-19l-4 4h8zM0 19l-4-4h8z")],
-  W: ({ colour }) => [path(`wrapper ${hue(colour)}`, "M-16-16Q0-10 16-16 10 0 16 16 0 10-16 16-10 0-16-16z"), scaled(0.7, 0, 0, candy(colour))],
-  "@": () => [disc("ink", 15), around(6, 8.5, (x, y, index) => disc(Object.values(COLOURS)[index], 3, x, y))],
-  ">": ({ colour }) => [path(`candy ${hue(colour)}`, "M16 0Q5-16-8-3l-8-6v18l8-6Q5 16 16 0z"), disc("ink", 1.8, 8, -1.5), tag(colour)],
+  "-": ({ colour }) => [
+    candy(colour),
+    path("stripe", "M-8-2h16M-8 4h16"),
+    path("ink", "M-19 1l4-4v8zM19 1l-4-4v8z"),
+  ],
+  "|": ({ colour }) => [
+    candy(colour),
+    path("stripe", "M-3-7v16M3-7v16"),
+    path("ink", "M0-19l-4 4h8zM0 19l-4-4h8z"),
+  ],
+  W: ({ colour }) => [
+    path(`wrapper ${hue(colour)}`, "M-16-16Q0-10 16-16 10 0 16 16 0 10-16 16-10 0-16-16z"),
+    scaled(0.7, 0, 0, candy(colour)),
+  ],
+  "@": () => [
+    disc("ink", 15),
+    around(6, 8.5, (x, y, index) => disc(Object.values(COLOURS)[index], 3, x, y)),
+  ],
+  ">": ({ colour }) => [
+    path(`candy ${hue(colour)}`, "M16 0Q5-16-8-3l-8-6v18l8-6Q5 16 16 0z"),
+    disc("ink", 1.8, 8, -1.5),
+    tag(colour),
+  ],
   O: () => [disc("cocoa", 15), disc("cream", 11), disc("pink", 7), disc("cocoa", 2.5)],
-  U: () => [disc("glass", 8, 0, -4), path("steel", "M-17 3a17 7 0 1 0 0-.01z"), [-9, 0, 9].map((x) => disc("yellow", 2, x, 3.5))],
-  I: () => [path("stalk", "M-7 3Q-4-8 4-14 4-5 8 4"), disc("candy red", 6.5, -7, 7), disc("candy red", 6.5, 8, 8), path("green", "M4-14q8-3 11 4-8 2-11-4z")],
-  F: ({ number }) => [square(`frosting depth-${number || 1}`, 18, 5), path("flake", "M0-10v20M-8.7-5 8.7 5M8.7-5-8.7 5"), layers(number)],
-  S: () => [disc("ink", 14), path("coil", "M0 0a2.5 2.5 0 0 1 5 0 5 5 0 0 1-10 0 7.5 7.5 0 0 1 15 0 10 10 0 0 1-14 9")],
-  C: () => [square("cocoa", 18, 3), [-8, 8].map((x) => [-8, 8].map((y) => scaled(1, x, y, square("milk", 6, 1.5))))],
-  X: () => [square("steel", 18, 5), disc("cocoa", 13), path("milk", "M0-9Q9 2 5 6a7 7 0 0 1-10 0Q-9 2 0-9z")],
-  P: ({ number }) => [[-8, 8, 0].map((x) => disc("cream", 6.5, x, x ? -6 : -10)), path("red", "M-13-3h26l-4 19h-18z"), path("stripe", "M-5-1l1 15M5-1l-1 15"), layers(number)],
-  Q: ({ number }) => [square("cream", 18, 4), path("pink", "M-13 13v-26a26 26 0 0 1 26 26z"), path("stripe", "M-12 12 4-4"), layers(number)],
-  M: ({ number }) => [square("steel", 18, 5), around(3, 6.5, (x, y) => disc("purple", 5.5, x, y)), disc("cream", 3), layers(number)],
-  Y: () => [path("stalk", "M0-17v8"), disc("cream", 12, 0, 2), path("red", "M-12 2a12 12 0 0 1 24 0z"), disc("ink", 2.5, 0, 2)],
-  B: ({ colour, number }) => [path("stalk", "M7-9q3-8 8-5"), disc("orange", 2.5, 15, -14), disc(`shell ${hue(colour)}`, 12, 0, 1), label("mark", number || "!", 0, 1), tag(colour)],
-  K: ({ colour }) => [candy(colour), disc("keyring", 3, 0, -2.5), path("keyring", "M0 1v8h3M0 5.5h3")],
+  U: () => [
+    disc("glass", 8, 0, -4),
+    path("steel", "M-17 3a17 7 0 1 0 0-.01z"),
+    [-9, 0, 9].map((x) => disc("yellow", 2, x, 3.5)),
+  ],
+  I: () => [
+    path("stalk", "M-7 3Q-4-8 4-14 4-5 8 4"),
+    disc("candy red", 6.5, -7, 7),
+    disc("candy red", 6.5, 8, 8),
+    path("green", "M4-14q8-3 11 4-8 2-11-4z"),
+  ],
+  F: ({ number }) => [
+    square(`frosting depth-${number || 1}`, 18, 5),
+    path("flake", "M0-10v20M-8.7-5 8.7 5M8.7-5-8.7 5"),
+    layers(number),
+  ],
+  S: () => [
+    disc("ink", 14),
+    path("coil", "M0 0a2.5 2.5 0 0 1 5 0 5 5 0 0 1-10 0 7.5 7.5 0 0 1 15 0 10 10 0 0 1-14 9"),
+  ],
+  C: () => [
+    square("cocoa", 18, 3),
+    [-8, 8].map((x) => [-8, 8].map((y) => scaled(1, x, y, square("milk", 6, 1.5)))),
+  ],
+  X: () => [
+    square("steel", 18, 5),
+    disc("cocoa", 13),
+    path("milk", "M0-9Q9 2 5 6a7 7 0 0 1-10 0Q-9 2 0-9z"),
+  ],
+  P: ({ number }) => [
+    [-8, 8, 0].map((x) => disc("cream", 6.5, x, x ? -6 : -10)),
+    path("red", "M-13-3h26l-4 19h-18z"),
+    path("stripe", "M-5-1l1 15M5-1l-1 15"),
+    layers(number),
+  ],
+  Q: ({ number }) => [
+    square("cream", 18, 4),
+    path("pink", "M-13 13v-26a26 26 0 0 1 26 26z"),
+    path("stripe", "M-12 12 4-4"),
+    layers(number),
+  ],
+  M: ({ number }) => [
+    square("steel", 18, 5),
+    around(3, 6.5, (x, y) => disc("purple", 5.5, x, y)),
+    disc("cream", 3),
+    layers(number),
+  ],
+  Y: () => [
+    path("stalk", "M0-17v8"),
+    path("candy orange", "M0-11Q16 1 0 14-16 1 0-11z"),
+    path("stripe", "M-6-1h12"),
+    path("glass", "M-16 8q4-5 8 0t8 0 8 0 8 0v8h-32z"),
+  ],
+  B: ({ colour, number }) => [
+    path("stalk", "M7-9q3-8 8-5"),
+    disc("orange", 2.5, 15, -14),
+    disc(`shell ${hue(colour)}`, 12, 0, 1),
+    label("mark", number || "!", 0, 1),
+    tag(colour),
+  ],
+  K: ({ colour }) => [
+    candy(colour),
+    disc("keyring", 3, 0, -2.5),
+    path("keyring", "M0 1v8h3M0 5.5h3"),
+  ],
   "?": ({ colour }) => [candy(colour), label("mark", "?", 0, 1)],
   "~": ({ colour }) => [candy(colour), path("stripe", "M-7 2q3.5-7 7 0t7 0")],
   "*": ({ colour }) => [candy(colour), around(4, 3.6, (x, y) => disc("white", 2.8, x, y + 1))],
@@ -61,14 +132,26 @@ const PIECES = {
 const COVERS = {
   L: () => [square("bars", 17, 4), path("bars", "M-16-16 16 16M16-16-16 16")],
   M: () => square("marmalade", 18, 8),
-  C: (number) => [square("chest", 17, 3), path("clasp", "M-17-5h34"), disc("ink", 2.5, 0, -5), layers(number)],
+  C: (number) => [
+    square("chest", 17, 3),
+    path("clasp", "M-17-5h34"),
+    disc("ink", 2.5, 0, -5),
+    layers(number),
+  ],
 };
 
 const drawSpawner = (mark) =>
   mark === "v"
     ? path("spawner", "M-6-20h12l-6 6z")
     : [...mark].map((glyph, index) =>
-        scaled(0.36, 13 * index - 6.5 * (mark.length - 1), -14, disc("cannon", 21), drawPiece(glyph)));
+        scaled(
+          0.36,
+          13 * index - 6.5 * (mark.length - 1),
+          -14,
+          disc("cannon", 21),
+          drawPiece(glyph),
+        ),
+      );
 
 export function drawPiece(word) {
   const piece = readPiece(word);
@@ -96,6 +179,10 @@ export function drawPlainCell({ piece }) {
   return [square(`plain ${tint}`, 19.5, 4), label("glyph", piece)];
 }
 
-export const icon = (...parts) => svg("svg", { viewBox: "-20 -20 40 40", "aria-hidden": true }, parts);
+export const icon = (...parts) =>
+  svg("svg", { viewBox: "-20 -20 40 40", "aria-hidden": true }, parts);
 
-export const drawEraser = () => [path("pink", "M3-14 15-2 5 8-7-4z"), path("cream", "M-7-4 5 8 0 13h-8l-8-8z")];
+export const drawEraser = () => [
+  path("pink", "M3-14 15-2 5 8-7-4z"),
+  path("cream", "M-7-4 5 8 0 13h-8l-8-8z"),
+];

@@ -26,7 +26,8 @@ export class Board {
   }
 
   draw(level, grid, { over = [], selected = null } = {}) {
-    if (grid.length !== this.#cells.length || grid[0].length !== this.#cells[0].length) this.#build(grid);
+    if (grid.length !== this.#cells.length || grid[0].length !== this.#cells[0].length)
+      this.#build(grid);
     const match3 = isMatch3(level);
     mapGrid(grid, (cell, row, column) => {
       const element = this.#cells[row][column];
@@ -48,7 +49,9 @@ export class Board {
     this.#root.setAttribute("viewBox", box.join(" "));
     show(
       this.#root,
-      range(columns).map((column) => axis(placeName(0, column)[0], (column + 0.5) * CELL, -MARGIN / 2)),
+      range(columns).map((column) =>
+        axis(placeName(0, column)[0], (column + 0.5) * CELL, -MARGIN / 2),
+      ),
       range(rows).map((row) => axis(row + 1, -MARGIN / 2, (row + 0.5) * CELL)),
       this.#cells.map((cells) => svg("g", { role: "row" }, cells)),
       this.#over,

@@ -2,23 +2,42 @@
 // for every cell of that stroke: so painting a cell again steps its layers, or takes its mark off.
 
 import { PLAIN, readGrid, withGrid } from "./grid.js";
-import { COLOURS, COVERS, MOST_LAYERS, NAMES, readPiece, takesColour, writePiece } from "./notation.js";
+import {
+  COLOURS,
+  COVERS,
+  MOST_LAYERS,
+  NAMES,
+  readPiece,
+  takesColour,
+  writePiece,
+} from "./notation.js";
 
 export const CANNONS = {
-  I: "ingredient", K: "key", "*": "lucky", "-": "striped", W: "wrapped",
-  B: "bomb", S: "swirl", "?": "mystery", "~": "chameleon",
+  I: "ingredient",
+  K: "key",
+  "*": "lucky",
+  "-": "striped",
+  W: "wrapped",
+  B: "bomb",
+  S: "swirl",
+  "?": "mystery",
+  "~": "chameleon",
 };
 const USUAL_SUPPLY = { every: 5 };
 const SHORTCUTS = { ".": "d", "#": "h", F: "f", C: "c", S: "s", I: "i", W: "w", L: "l", M: "m" };
 
 const nextLayer = (number, most) => String((Number(number) % most) + 1);
-const onPiece = (change) => (cell) => ({ ...cell, piece: writePiece(change(readPiece(cell.piece))) });
+const onPiece = (change) => (cell) => ({
+  ...cell,
+  piece: writePiece(change(readPiece(cell.piece))),
+});
 
 const colourBrush = (colour) => ({
   name: COLOURS[colour],
   key: colour,
   sample: { piece: colour },
-  dip: () => onPiece((old) => (takesColour(old.glyph) ? { ...old, colour } : { glyph: ".", colour })),
+  dip: () =>
+    onPiece((old) => (takesColour(old.glyph) ? { ...old, colour } : { glyph: ".", colour })),
 });
 
 const pieceBrush = (glyph) => ({

@@ -10,21 +10,33 @@ export const intervalText = ({ low, high }) => `${Math.round(100 * low)}–${per
 
 export function drawInterval({ rate, low, high }) {
   const at = (share) => `${100 * share}%`;
-  const bar = (look, from, to) => svg("rect", { class: look, x: at(from), width: at(to - from), height: "100%", rx: 3 });
+  const bar = (look, from, to) =>
+    svg("rect", { class: look, x: at(from), width: at(to - from), height: "100%", rx: 3 });
   const point = svg("line", { class: "point", x1: at(rate), x2: at(rate), y2: "100%" });
-  return svg("svg", { class: "interval", "aria-hidden": true }, bar("track", 0, 1), bar("span", low, high), point);
+  return svg(
+    "svg",
+    { class: "interval", "aria-hidden": true },
+    bar("track", 0, 1),
+    bar("span", low, high),
+    point,
+  );
 }
 
 const seriesLook = (index) => `series n${index % LINE_STYLES}`;
 
 export const drawSwatch = (index) =>
-  svg("svg", { class: "swatch", "aria-hidden": true }, svg("path", { class: seriesLook(index), d: "M0 4h16" }));
+  svg(
+    "svg",
+    { class: "swatch", "aria-hidden": true },
+    svg("path", { class: seriesLook(index), d: "M0 4h16" }),
+  );
 
 /** `cohorts` names the curve's cohorts, in the order of their swatches. */
 export function drawCurve(curve, cohorts, limit) {
   const { moves, overall } = curve;
   const [first, last] = [moves[0], moves.at(-1)];
-  const x = (count) => PLOT.left + ((count - first) / (last - first || 1)) * (PLOT.right - PLOT.left);
+  const x = (count) =>
+    PLOT.left + ((count - first) / (last - first || 1)) * (PLOT.right - PLOT.left);
   const y = (rate) => PLOT.bottom - rate * (PLOT.bottom - PLOT.top);
   const points = (rates) => rates.map((rate, index) => `${x(moves[index])},${y(rate)}`);
   const line = (look, rates) => svg("polyline", { class: look, points: points(rates).join(" ") });
@@ -37,14 +49,21 @@ export function drawCurve(curve, cohorts, limit) {
   const spoken = ticks.map((count) => `${percent(rateAt(count))} at ${count} moves`).join(", ");
   return svg(
     "svg",
-    { id: "curve", viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": `Pass rate: ${spoken}` },
+    {
+      id: "curve",
+      viewBox: `0 0 ${WIDTH} ${HEIGHT}`,
+      role: "img",
+      "aria-label": `Pass rate: ${spoken}`,
+    },
     [0, 0.25, 0.5, 0.75, 1].map((rate) => [
       svg("path", { class: "rule", d: `M${PLOT.left} ${y(rate)}H${PLOT.right}` }),
       text(percent(rate), PLOT.left - 5, y(rate) + 3, "end"),
     ]),
     ticks.map((count) => text(count, x(count), HEIGHT - 4, "middle")),
     svg("polygon", { class: "band", points: band.join(" ") }),
-    cohorts.map((name, index) => curve.cohorts[name] && line(seriesLook(index), curve.cohorts[name])),
+    cohorts.map(
+      (name, index) => curve.cohorts[name] && line(seriesLook(index), curve.cohorts[name]),
+    ),
     line("series overall", overalls("rate")),
     moves.includes(limit) && [
       svg("path", { class: "limit", d: `M${x(limit)} ${PLOT.top}V${PLOT.bottom}` }),

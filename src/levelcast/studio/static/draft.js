@@ -63,7 +63,7 @@ export class Draft extends EventTarget {
     const { document } = this;
     const file = await request("PUT", levelRoute(this.name), { document, stamp });
     [this.name, this.#stamp, this.#saved] = [file.name, file.stamp, document];
-    announce(`Saved ${file.file}`);
+    announce([`Saved ${file.file}`, ...file.warnings].join("; "));
     this.dispatchEvent(new Event("saved"));
   }
 

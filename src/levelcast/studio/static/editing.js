@@ -22,9 +22,13 @@ export class Editing {
     const heat = byId("heat").checked && this.#heat;
     byId("palette").hidden = !isMatch3(level);
     this.board.draw(level, readGrid(level), { over: heat ? drawHeat(heat) : [] });
-    const help = isMatch3(level) && "Paint a cell again for more layers. Right-click or Delete erases.";
+    const help =
+      isMatch3(level) && "Paint a cell again for more layers. Right-click or Delete erases.";
     const shaded = heat && heat.flat().some(Boolean);
-    show(byId("caption"), shaded ? "Red: the share of losses that left something to clear in the cell." : help);
+    show(
+      byId("caption"),
+      shaded ? "Amber: the share of losses that left something to clear in the cell." : help,
+    );
   }
 
   leave() {}

@@ -12,7 +12,8 @@ const note = (text) => html("p", { class: "muted" }, text);
 const section = (title, ...children) => html("section", {}, html("h2", {}, title), children);
 
 function showFindings({ errors = [], warnings = [] }) {
-  const item = (look) => (text) => html("li", { class: look }, text[0].toUpperCase() + text.slice(1));
+  const item = (look) => (text) =>
+    html("li", { class: look }, text[0].toUpperCase() + text.slice(1));
   settle("findings", errors.map(item("bad")), warnings.map(item(null)));
 }
 
@@ -28,8 +29,14 @@ function showHeadline(forecast) {
 
 function showDetails({ cohorts, curve }, limit) {
   const rows = Object.entries(cohorts).map(([name, estimate], index) =>
-    html("div", { class: "cohort", title: intervalText(estimate) },
-      html("span", {}, drawSwatch(index), name), drawInterval(estimate), html("b", {}, percent(estimate.rate))));
+    html(
+      "div",
+      { class: "cohort", title: intervalText(estimate) },
+      html("span", {}, drawSwatch(index), name),
+      drawInterval(estimate),
+      html("b", {}, percent(estimate.rate)),
+    ),
+  );
   settle(
     "details",
     rows.length > 0 && section("By cohort", rows),
@@ -51,7 +58,11 @@ export class ForecastPane {
     clearTimeout(this.#timer);
     for (const id of PARTS) byId(id).setAttribute("aria-busy", true);
     this.showHeat(null);
-    const ask = () => this.#work.run((post) => this.#ask(post), (error) => this.#fail(error));
+    const ask = () =>
+      this.#work.run(
+        (post) => this.#ask(post),
+        (error) => this.#fail(error),
+      );
     this.#timer = setTimeout(ask, QUIET_MILLISECONDS);
   }
 

@@ -13,7 +13,8 @@ const ENDINGS = {
 };
 
 /** In words, or "" while the attempt goes on. */
-export const endingOf = ({ ending }) => (ending === "playing" ? "" : (ENDINGS[ending] ?? spoken(ending)));
+export const endingOf = ({ ending }) =>
+  ending === "playing" ? "" : (ENDINGS[ending] ?? spoken(ending));
 
 export function drawFrame(board, level, frame, options) {
   const grid = mapGrid(readGrid(level), (cell, row, column) => ({
@@ -23,7 +24,8 @@ export function drawFrame(board, level, frame, options) {
   }));
   board.draw(level, grid, options);
   const counters = Object.entries({ ...frame.counters, score: frame.score });
-  const counter = ([name, value]) => html("div", {}, html("dt", {}, spoken(name)), html("dd", {}, value));
+  const counter = ([name, value]) =>
+    html("div", {}, html("dt", {}, spoken(name)), html("dd", {}, value));
   show(byId("counters"), counters.map(counter));
 }
 

@@ -10,7 +10,10 @@ export const PLAIN = { piece: ".", jelly: "", spawner: "", exit: "" };
 export const isMatch3 = (level) => (level.game ?? "match3") === "match3";
 
 const readDrawing = (text = "") =>
-  text.split("\n").filter((line) => line.trim()).map((line) => line.trim().split(/\s+/));
+  text
+    .split("\n")
+    .filter((line) => line.trim())
+    .map((line) => line.trim().split(/\s+/));
 
 const writeDrawing = (grid, word) => grid.map((row) => `${row.map(word).join(" ")}\n`).join("");
 
@@ -39,7 +42,8 @@ export function withGrid(level, grid, { placesSpawners = false } = {}) {
   for (const [key, field] of Object.entries(OVERLAYS)) {
     const needed =
       key === "spawners" ? placesSpawners || key in level : grid.flat().some((cell) => cell[field]);
-    if (needed) changed[key] = writeDrawing(grid, (cell) => (cell.piece === "#" ? "#" : cell[field] || "."));
+    if (needed)
+      changed[key] = writeDrawing(grid, (cell) => (cell.piece === "#" ? "#" : cell[field] || "."));
     else delete changed[key];
   }
   return changed;
@@ -49,7 +53,9 @@ export function resized(level, size) {
   const grid = readGrid(level);
   const { rows = grid.length, columns = grid[0].length } = size;
   const fresh = (row) => ({ ...PLAIN, spawner: row ? "" : "v" });
-  const cells = range(rows).map((row) => range(columns).map((column) => grid[row]?.[column] ?? fresh(row)));
+  const cells = range(rows).map((row) =>
+    range(columns).map((column) => grid[row]?.[column] ?? fresh(row)),
+  );
   return withGrid(level, cells);
 }
 

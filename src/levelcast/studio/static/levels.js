@@ -6,7 +6,9 @@ import { announce, byId, html, percent, show } from "./dom.js";
 import { BLANK_LEVEL } from "./grid.js";
 
 function fillEntry(button, { name, error, forecast }) {
-  const verdict = error ? html("span", { class: "bad" }, "error") : html("span", {}, forecast && percent(forecast.rate));
+  const verdict = error
+    ? html("span", { class: "bad" }, "error")
+    : html("span", {}, forecast && percent(forecast.rate));
   button.title = error ?? name;
   show(button, html("span", {}, name), verdict, forecast && drawInterval(forecast));
 }
@@ -32,9 +34,14 @@ export class LevelList {
 
   async refresh() {
     const { levels } = await request("GET", "levels");
-    this.#buttons = new Map(levels.map(({ name }) => [name, html("button", { click: () => this.#open(name) })]));
+    this.#buttons = new Map(
+      levels.map(({ name }) => [name, html("button", { click: () => this.#open(name) })]),
+    );
     for (const level of levels) fillEntry(this.#buttons.get(level.name), level);
-    show(byId("levels"), [...this.#buttons.values()].map((button) => html("li", {}, button)));
+    show(
+      byId("levels"),
+      [...this.#buttons.values()].map((button) => html("li", {}, button)),
+    );
     this.markCurrent();
     if (!this.studio.missing) this.#forecast(levels, this.#buttons);
     return levels;
@@ -73,7 +80,8 @@ export class LevelList {
 
   async #create(form) {
     const name = new FormData(form).get("name").trim();
-    if (!name || this.#buttons.has(name)) return announce("Give a name that no level has", { bad: true });
+    if (!name || this.#buttons.has(name))
+      return announce("Give a name that no level has", { bad: true });
     // Only match-3 can be painted, so another game's new level starts as a copy of the open one.
     const document = this.studio.game === "match3" ? BLANK_LEVEL : this.draft.document;
     if (!document) return announce("Write this game's first level as a file", { bad: true });

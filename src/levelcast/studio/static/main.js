@@ -33,8 +33,10 @@ function enter(chosen) {
   if (!draft.document) return;
   modes[mode].leave();
   mode = chosen;
-  for (const name of Object.keys(modes)) byId(`mode-${name}`).setAttribute("aria-pressed", name === mode);
-  for (const part of document.querySelectorAll("[data-mode]")) part.hidden = !part.dataset.mode.includes(mode);
+  for (const name of Object.keys(modes))
+    byId(`mode-${name}`).setAttribute("aria-pressed", name === mode);
+  for (const part of document.querySelectorAll("[data-mode]"))
+    part.hidden = !part.dataset.mode.includes(mode);
   board.handler = modes[mode];
   modes[mode].enter();
 }
@@ -76,8 +78,10 @@ draft.addEventListener("saved", () => {
   showHeader();
   levels.refresh();
 });
-for (const name of Object.keys(modes)) byId(`mode-${name}`).addEventListener("click", () => enter(name));
-for (const action of ["undo", "redo", "save"]) byId(action).addEventListener("click", () => draft[action]());
+for (const name of Object.keys(modes))
+  byId(`mode-${name}`).addEventListener("click", () => enter(name));
+for (const action of ["undo", "redo", "save"])
+  byId(action).addEventListener("click", () => draft[action]());
 addEventListener("keydown", onKey);
 addEventListener("beforeunload", (event) => draft.unsaved && event.preventDefault());
 

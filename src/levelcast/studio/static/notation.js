@@ -5,11 +5,30 @@ import { counted } from "./dom.js";
 export const COLOURS = { b: "blue", g: "green", o: "orange", p: "purple", r: "red", y: "yellow" };
 
 export const NAMES = {
-  ".": "candy", _: "empty cell", "#": "hole", "-": "row stripe", "|": "column stripe",
-  W: "wrapped", "@": "colour bomb", ">": "fish", O: "coconut wheel", U: "UFO", I: "ingredient",
-  F: "frosting", S: "liquorice swirl", C: "chocolate", X: "chocolate spawner", P: "popcorn",
-  Q: "cake bomb", M: "magic mixer", Y: "bobber", B: "candy bomb", K: "key", "?": "mystery",
-  "~": "chameleon", "*": "lucky",
+  ".": "candy",
+  _: "empty cell",
+  "#": "hole",
+  "-": "row stripe",
+  "|": "column stripe",
+  W: "wrapped",
+  "@": "colour bomb",
+  ">": "fish",
+  O: "coconut wheel",
+  U: "UFO",
+  I: "ingredient",
+  F: "frosting",
+  S: "liquorice swirl",
+  C: "chocolate",
+  X: "chocolate spawner",
+  P: "popcorn",
+  Q: "cake bomb",
+  M: "magic mixer",
+  Y: "bobber",
+  B: "candy bomb",
+  K: "key",
+  "?": "mystery",
+  "~": "chameleon",
+  "*": "lucky",
 };
 
 export const COVERS = { L: "lock", M: "marmalade", C: "chest" };
@@ -42,5 +61,7 @@ export function describe({ piece, jelly, spawner, exit }) {
     jelly && `jelly ${jelly}`,
     spawner === "v" ? "spawner" : spawner && `cannon: ${[...spawner].map((each) => NAMES[each])}`,
     exit && "exit",
-  ].filter(Boolean).join(", ");
+  ]
+    .filter(Boolean)
+    .join(", ");
 }

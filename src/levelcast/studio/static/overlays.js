@@ -46,7 +46,8 @@ export const drawLinks = ({ portals = {}, conveyors = [] }) => [
 export const drawHeat = (shares) =>
   mapGrid(shares, (share, row, column) => {
     const [x, y] = [column * CELL + 1, row * CELL + 1];
-    const wash = { x, y, width: CELL - 2, height: CELL - 2, rx: 4, "fill-opacity": 0.45 * share };
+    const strength = { "fill-opacity": 0.1 + 0.45 * share, "stroke-opacity": share };
+    const wash = { x, y, width: CELL - 2, height: CELL - 2, rx: 4, ...strength };
     const figure = svg("text", { x: x + 11, y: y + 6 }, percent(share));
     return share >= FAINTEST_HEAT && svg("g", { class: "heat" }, svg("rect", wash), figure);
   });

@@ -17,7 +17,11 @@ export class Palette {
   constructor() {
     const groups = Object.entries(BRUSHES).map(([title, brushes]) => [
       html("h2", {}, title),
-      html("div", { class: "row" }, brushes.map((brush) => this.#button(brush))),
+      html(
+        "div",
+        { class: "row" },
+        brushes.map((brush) => this.#button(brush)),
+      ),
     ]);
     show(byId("palette"), groups).addEventListener("keydown", (event) => this.#step(event));
     this.#select(BRUSHES.Blockers[0]);
@@ -35,7 +39,12 @@ export class Palette {
     };
     const title = key ? `${name} (${key.toUpperCase()})` : name;
     const attributes = { "aria-label": name, "aria-keyshortcuts": key, title, click };
-    const button = html("button", attributes, icon(picture(brush.sample)), key && html("kbd", {}, key.toUpperCase()));
+    const button = html(
+      "button",
+      attributes,
+      icon(picture(brush.sample)),
+      key && html("kbd", {}, key.toUpperCase()),
+    );
     this.#buttons.set(brush, button);
     return button;
   }

@@ -54,7 +54,11 @@ export class Playing {
   }
 
   #move(from, to) {
-    const joins = ({ cells }) => [[from, to], [to, from]].some((pair) => String(pair) === String(cells));
+    const joins = ({ cells }) =>
+      [
+        [from, to],
+        [to, from],
+      ].some((pair) => String(pair) === String(cells));
     const move = this.#play.frame.legal.find(joins);
     if (move) this.#send(`plays/${this.#play.id}/moves`, { code: move.code });
     else announce(`${placeName(...from)} to ${placeName(...to)} is not a legal move`);
@@ -75,7 +79,11 @@ export class Playing {
     const { frame, moves, recorded } = this.#play;
     const over = byId("hints").checked ? drawChances(frame) : [];
     drawFrame(this.board, this.draft.document, frame, { over, selected: this.#picked });
-    const parts = [endingOf(frame), `${counted(moves, "move")} made`, recorded && `Recorded in ${recorded}`];
+    const parts = [
+      endingOf(frame),
+      `${counted(moves, "move")} made`,
+      recorded && `Recorded in ${recorded}`,
+    ];
     show(byId("caption"), parts.filter(Boolean).join(". "));
   }
 }

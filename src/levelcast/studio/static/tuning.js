@@ -12,7 +12,11 @@ function locksOf(form) {
   const ends = Object.keys(MOVES);
   const bounded = ends.some((end) => form.get(end));
   return {
-    cells: form.get("cells").toUpperCase().split(/[\s,]+/).filter(Boolean),
+    cells: form
+      .get("cells")
+      .toUpperCase()
+      .split(/[\s,]+/)
+      .filter(Boolean),
     goals: form.getAll("goal"),
     moves: bounded ? ends.map((end) => Number(form.get(end) || MOVES[end])) : null,
   };
@@ -34,9 +38,18 @@ export class Tuning {
     this.#work.cancel();
     show(byId("tweaks"));
     const locked = new FormData(byId("tune")).getAll("goal");
-    const box = (goal) => html("input", { type: "checkbox", name: "goal", value: goal, checked: locked.includes(goal) ? "" : null });
+    const box = (goal) =>
+      html("input", {
+        type: "checkbox",
+        name: "goal",
+        value: goal,
+        checked: locked.includes(goal) ? "" : null,
+      });
     const goals = Object.keys(this.draft.document.goals ?? {});
-    show(byId("goal-locks"), goals.map((goal) => html("label", {}, box(goal), ` ${spoken(goal)}`)));
+    show(
+      byId("goal-locks"),
+      goals.map((goal) => html("label", {}, box(goal), ` ${spoken(goal)}`)),
+    );
   }
 
   #suggest(form) {
@@ -44,11 +57,18 @@ export class Tuning {
     show(byId("tweaks"), say("Trying move limits and small edits…"));
     this.#work.run(
       async (post) => {
-        const tuning = await post("tune", fromThisTab({ ...levelOf(this.draft), target, locks: locksOf(form) }));
-        const limit = { ...tuning, description: `Set the limit to ${counted(tuning.moves, "move")}` };
+        const tuning = await post(
+          "tune",
+          fromThisTab({ ...levelOf(this.draft), target, locks: locksOf(form) }),
+        );
+        const limit = {
+          ...tuning,
+          description: `Set the limit to ${counted(tuning.moves, "move")}`,
+        };
         show(
           byId("tweaks"),
-          !tuning.reachable && say(`${percent(target)} is out of the move limit's reach. This comes closest:`),
+          !tuning.reachable &&
+            say(`${percent(target)} is out of reach. These come closest:`, "bad"),
           [limit, ...tuning.suggestions].map((tweak) => this.#offer(tweak, tweak !== limit)),
         );
       },
@@ -62,7 +82,12 @@ export class Tuning {
       announce(`Applied: ${tweak.description}`);
       byId("tune").querySelector("button").focus();
     };
-    const what = html("span", {}, tweak.description, namesMoves && html("small", {}, `with ${counted(tweak.moves, "move")}`));
+    const what = html(
+      "span",
+      {},
+      tweak.description,
+      namesMoves && html("small", {}, `with ${counted(tweak.moves, "move")}`),
+    );
     const rate = html("b", {}, percent(tweak.rate), html("small", {}, intervalText(tweak)));
     return html("li", {}, html("button", { click, title: "Apply" }, what, rate));
   }

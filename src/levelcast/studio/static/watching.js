@@ -18,7 +18,10 @@ export class Watching {
 
   constructor(draft, board, { agents, agent }) {
     Object.assign(this, { draft, board });
-    show(byId("agent"), agents.map((name) => html("option", { value: name }, name))).value = agent;
+    show(
+      byId("agent"),
+      agents.map((name) => html("option", { value: name }, name)),
+    ).value = agent;
     byId("agent").addEventListener("change", () => this.enter());
     byId("back").addEventListener("click", () => this.#pauseAt(this.#step - 1));
     byId("forward").addEventListener("click", () => this.#pauseAt(this.#step + 1));
@@ -35,7 +38,11 @@ export class Watching {
     const agent = byId("agent").value;
     drawWaiting(this.board, this.draft.document, `${agent} is playing…`);
     this.#work.run(async (post) => {
-      const { frames } = await post("watch", { ...levelOf(this.draft), agent, attempt: this.#attempt });
+      const { frames } = await post("watch", {
+        ...levelOf(this.draft),
+        agent,
+        attempt: this.#attempt,
+      });
       this.#frames = frames;
       byId("step").max = frames.length - 1;
       this.#pauseAt(0);
@@ -80,7 +87,11 @@ export class Watching {
     byId("step").value = this.#step = step;
     drawFrame(this.board, this.draft.document, frame, { over: drawChances(frame) });
     const rated = frame.legal.some(({ probability }) => probability !== null);
-    show(byId("caption"), this.#summary(), rated && ". Percentages are the network's probabilities.");
+    show(
+      byId("caption"),
+      this.#summary(),
+      frame.move && rated && ". The move made is blue; figures are the network's probabilities.",
+    );
   }
 
   #summary() {
