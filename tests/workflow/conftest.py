@@ -6,9 +6,9 @@ from studies import SMOKE, Study
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """These tests share one built study, so they go to one worker."""
+    """Most of these tests share one built study, so they go to one worker."""
     for item in items:
-        if item.path.parent == Path(__file__).parent:
+        if item.path.parent == Path(__file__).parent and "unbuilt" not in item.fixturenames:
             item.add_marker(pytest.mark.xdist_group("workflow"))
 
 

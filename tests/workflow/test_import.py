@@ -14,7 +14,7 @@ def test_an_imported_study_is_cross_validated(unbuilt):
     for key, value in {
         "game": "rush_hour",
         "data": {"source": "import", "folder": "data/raw/rush_hour"},
-        "splits.folds": 3,
+        "splits.folds": 2,
         "networks": None,
         "agents": {"random": {"kind": "random", "attempts": 10}},
         "simulation.shards": 1,
@@ -23,6 +23,8 @@ def test_an_imported_study_is_cross_validated(unbuilt):
         unbuilt.set(key, value)
 
     unbuilt.run("snakemake", "results/demo/metrics.json")
-    scores = json.loads((unbuilt.folder / "results/demo/metrics.json").read_text())["forecast"]
+    metrics = json.loads((unbuilt.folder / "results/demo/metrics.json").read_text())
+    assert all(each["lack"] for each in metrics["player_modelling"].values()), "with two players"
+    scores = metrics["forecast"]
     assert scores["random"]["levels"] == len(levels)
     assert scores["baseline-optimal"]["mae"] < 1e-6  # half of the attempts won at every level

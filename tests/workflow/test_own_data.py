@@ -15,6 +15,7 @@ def supplied(built, tmp_path_factory):
     shutil.copytree(study.results / "data/generated_levels", raw / "levels")
     study.set("data.source", "files")
     study.set("networks", None)
+    study.set("players", None)
     study.set("agents", {"random": {"kind": "random", "attempts": 20}})
     study.set("forecast.fewest_players", 1)
     study.run("snakemake")
