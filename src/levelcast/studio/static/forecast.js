@@ -12,8 +12,7 @@ const note = (text) => html("p", { class: "muted" }, text);
 const section = (title, ...children) => html("section", {}, html("h2", {}, title), children);
 
 function showFindings({ errors = [], warnings = [] }) {
-  const item = (look) => (text) =>
-    html("li", { class: look }, text[0].toUpperCase() + text.slice(1));
+  const item = (look) => (text) => html("li", { class: look }, text);
   settle("findings", errors.map(item("bad")), warnings.map(item(null)));
 }
 

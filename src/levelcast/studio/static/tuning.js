@@ -76,7 +76,7 @@ export class Tuning {
     );
   }
 
-  #offer(tweak, namesMoves) {
+  #offer(tweak, isEdit) {
     const click = () => {
       this.draft.edit(tweak.document);
       announce(`Applied: ${tweak.description}`);
@@ -86,7 +86,8 @@ export class Tuning {
       "span",
       {},
       tweak.description,
-      namesMoves && html("small", {}, `with ${counted(tweak.moves, "move")}`),
+      isEdit && html("small", {}, `with ${counted(tweak.moves, "move")}`),
+      !isEdit && tweak.stars && html("small", {}, `stars ${tweak.stars.join(", ")}`),
     );
     const rate = html("b", {}, percent(tweak.rate), html("small", {}, intervalText(tweak)));
     return html("li", {}, html("button", { click, title: "Apply" }, what, rate));
