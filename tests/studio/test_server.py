@@ -101,7 +101,7 @@ def test_details_agree_with_the_forecast(client):
 
 
 def test_each_suggestion_comes_with_a_level(client):
-    tuning = client.post("/tune", json=LEVEL | {"target": 0.9, "locks": {"moves": [4, 4]}}).json()
+    tuning = client.post("/tune", json=LEVEL | {"target": 0.2, "locks": {"moves": [4, 4]}}).json()
     assert tuning["suggestions"]
     for each in [tuning, *tuning["suggestions"]]:
         assert each["document"]["moves"] == each["moves"]
@@ -336,3 +336,23 @@ def test_the_studio_finds_its_study_and_levels(study):
     assert locate(study) == locate(study / "levels") == (study, study / "levels")
     (own / "two.yaml").touch()
     assert locate(study) == (study, own)
+
+
+def test_a_game_without_luck_is_recorded_for_replay(plain, study):
+    board = "C C . A . .\n. . . A . .\nR R . A . .\n" + ". . . . . .\n" * 3
+    document = {"format": 1, "game": "rush_hour", "moves": 2, "board": board}
+    level = {"name": "jam", "document": document}
+    assert plain.put("/levels/jam", json={"document": document}).status_code == 200
+    play = play_out(plain, level)
+    (raw := study / "data/raw").mkdir()
+    (raw / "attempts.csv").write_text("level,attempts,wins\njam,5,2\n")
+    game = load_game("rush_hour")
+    levels, tables = {"jam": game.load_level(study / "levels/jam.yaml")}, study / "tables"
+    ingest(game, levels, raw, tables, TelemetryParams(), recordings=study / "data/studio")
+    assert len(read_table(tables / "moves/jam.parquet")) == play["moves"] == 2
+
+
+def test_the_page_is_served_and_a_wrong_route_is_told_so(plain):
+    assert "<html" in plain.get("http://127.0.0.1/").text
+    assert "/api/v1/forecast" in plain.get("/openapi.json").json()["paths"]
+    assert "openapi.json" in plain.get("/forecasts").json()["error"]

@@ -38,9 +38,20 @@ class Draft(NamedTuple):
         return self
 
 
+class _Dumper(yaml.SafeDumper):
+    """Writes grids as blocks, as level files do."""
+
+    def represent_scalar(self, tag: str, value: str, style: str | None = None) -> yaml.ScalarNode:
+        if "\n" in value:  # a block cannot hold trailing spaces
+            value, style = "".join(f"{line.rstrip()}\n" for line in value.splitlines()), "|"
+        return super().represent_scalar(tag, value, style)
+
+
 def read_draft(name: str, source: dict[str, Any] | str) -> Draft:
     try:
-        text = source if isinstance(source, str) else yaml.safe_dump(source, sort_keys=False)
+        text = (
+            source if isinstance(source, str) else yaml.dump(source, None, _Dumper, sort_keys=False)
+        )
     except RecursionError:
         raise LevelcastError("is nested too deeply", place="document") from None
     game = load_game(_game_named_in(text))
