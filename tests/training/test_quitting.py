@@ -15,9 +15,9 @@ from levelcast.agents.build import load_agent
 from levelcast.agents.params import ImitationParams
 from levelcast.agents.quitting import QUITTING, Quitting, input_sizes, read_quitting, write_quitting
 from levelcast.agents.simple import RandomAgent
-from levelcast.cli.replay import record
 from levelcast.core.errors import LevelcastError
 from levelcast.core.seeds import derive, uniform
+from levelcast.design.replay import record
 from levelcast.games.registry import load_game
 from levelcast.games.rush_hour.board_text import parse_board
 from levelcast.games.rush_hour.level import Puzzle

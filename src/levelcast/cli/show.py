@@ -10,9 +10,9 @@ from rich.text import Text
 from levelcast.cli.artists import Artist, artist_for
 from levelcast.cli.levels import boosted
 from levelcast.cli.output import printable
-from levelcast.cli.replay import Frame, cell_name, column_name, frame_row, record
 from levelcast.core.errors import LevelcastError
 from levelcast.design.named_agents import agent_builder
+from levelcast.design.replay import Frame, cell_name, column_name, frame_row, record
 from levelcast.games.registry import game_of
 
 _GAP = 4

@@ -10,7 +10,7 @@ from levelcast.core.errors import LevelcastError
 from levelcast.forecast.forecaster import Forecaster
 from levelcast.games.interface import Game
 
-_AGENTS: dict[str, AgentParams] = {
+PLAIN_AGENTS: dict[str, AgentParams] = {
     "random": RandomParams(),
     "greedy": GreedyParams(),
     "mcts": MctsParams(),
@@ -19,14 +19,14 @@ _AGENTS: dict[str, AgentParams] = {
 
 def agent_builder(agent: str, place: str = "--agent") -> Callable[[Game], Agent]:
     """What makes the agent that `--agent` names, for the game of each level."""
-    if agent not in _AGENTS and not Path(agent).is_dir():
+    if agent not in PLAIN_AGENTS and not Path(agent).is_dir():
         raise LevelcastError(
             f"there is no agent {agent!r}",
             place=place,
-            remedy=f"Use {', '.join(_AGENTS)}, or a forecaster's folder",
+            remedy=f"Use {', '.join(PLAIN_AGENTS)}, or a forecaster's folder",
         )
-    if agent in _AGENTS:
-        return lambda game: build_agent(game, _AGENTS[agent])
+    if agent in PLAIN_AGENTS:
+        return lambda game: build_agent(game, PLAIN_AGENTS[agent])
     forecaster = Forecaster.load(agent)
 
     def build(game: Game) -> Agent:

@@ -9,7 +9,7 @@ from levelcast.core.documents import suggest
 from levelcast.core.errors import LevelcastError
 from levelcast.design.curves import limit_curve
 from levelcast.design.leftovers import leftovers
-from levelcast.design.named_agents import agent_builder
+from levelcast.design.named_agents import PLAIN_AGENTS, agent_builder
 from levelcast.design.tuning import Locks, tune
 from levelcast.forecast.forecaster import Forecaster
 from levelcast.games.capabilities import ExtraMoves, MoveLimit
@@ -21,14 +21,13 @@ from levelcast.studio.errors import NoForecasterError
 from levelcast.studio.turns import Pause, pausing_forecaster
 
 FORECAST_ATTEMPTS = 1000
-_PLAIN_AGENTS = ("random", "greedy", "mcts")
 
 
 class Advisor:
     def __init__(self, forecaster: Forecaster | None) -> None:
         self.forecaster = forecaster
         self._own = forecaster.agents if forecaster else {}
-        self.agent_names = list(dict.fromkeys([*_PLAIN_AGENTS, *self._own]))
+        self.agent_names = list(dict.fromkeys([*PLAIN_AGENTS, *self._own]))
         self.usual_agent = forecaster.manifest.agents[0].name if forecaster else "greedy"
 
     @staticmethod
@@ -84,8 +83,8 @@ class Advisor:
     def agent(self, game: Game, name: str) -> Agent:
         if name in self._own and self._plays(game):
             return self._own[name]
-        if name not in _PLAIN_AGENTS:
-            known = self.agent_names if self._plays(game) else list(_PLAIN_AGENTS)
+        if name not in PLAIN_AGENTS:
+            known = self.agent_names if self._plays(game) else list(PLAIN_AGENTS)
             problem = f"no agent {name!r} plays {game.name}"
             raise LevelcastError(problem, place="agent", remedy=suggest(name, known))
         return agent_builder(name)(game)

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from levelcast.agents.agent import Agent
-from levelcast.games.capabilities import Drawable, GoalProgress, MoveCells, require
-from levelcast.games.interface import Batch, Ending, Game
+from levelcast.design.replay import frame_row, snapshot
+from levelcast.games.capabilities import MoveCells
+from levelcast.games.interface import Batch, Game
 from levelcast.games.positions import positions_of
 from levelcast.networks.policy import Policy
 from levelcast.simulation.attempts import Playthrough, attempt_seeds
@@ -30,19 +31,8 @@ def watch(
 
 
 def frame_of(game: Game, batch: Batch, policy: Policy | None) -> Frame:
-    drawing = require(game, Drawable, "the studio").draw(batch, 0)
-    seen, outcome = game.observe(batch), game.outcome(batch)
-    return {
-        "board": [line.split() for line in drawing.splitlines()],
-        "layers": {name: layer[0].tolist() for name, layer in seen.layers.items()},
-        "counters": {name: int(counter[0]) for name, counter in seen.counters.items()},
-        "score": int(outcome.score[0]),
-        "shuffles": int(outcome.shuffles[0]),
-        "goals_left": float(game.goals_left(batch)[0]) if isinstance(game, GoalProgress) else None,
-        "ending": Ending(outcome.ending[0]).name.lower(),
-        "legal": _legal_moves(game, batch, policy),
-        "move": None,
-    }
+    frame = snapshot(game, batch)
+    return frame_row(frame) | {"ending": frame.ending, "legal": _legal_moves(game, batch, policy)}
 
 
 def _legal_moves(game: Game, batch: Batch, policy: Policy | None) -> list[dict[str, Any]]:

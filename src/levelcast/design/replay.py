@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from levelcast.agents.agent import Agent
-from levelcast.cli.output import Row
 from levelcast.games.capabilities import Drawable, GoalProgress, MoveCells, require
 from levelcast.games.interface import Batch, Ending, Game, Level
 from levelcast.simulation.attempts import Playthrough, attempt_seeds
@@ -31,16 +30,16 @@ def record(game: Game, level: Level, agent: Agent | None, seed: int, attempt: in
     """The attempt that `simulate` plays under this number; without an agent, its first board."""
     luck, whim = attempt_seeds(level, np.array([attempt]), seed)
     if agent is None:
-        return [_frame(game, game.reset(level, luck))]
+        return [snapshot(game, game.reset(level, luck))]
     play, frames = Playthrough(game, level, agent, luck, whim), []
     for moves, codes in play.turns():
-        frame = _frame(game, play.batch)
+        frame = snapshot(game, play.batch)
         frame.code = int(codes[0])
         if isinstance(game, MoveCells):
             ends = game.move_cells(play.batch, moves)[moves.codes == frame.code][0].tolist()
             frame.cells = ((ends[0], ends[1]), (ends[2], ends[3]))
         frames.append(frame)
-    return [*frames, replace(_frame(game, play.batch), ending=str(play.endings()[0]))]
+    return [*frames, replace(snapshot(game, play.batch), ending=str(play.endings()[0]))]
 
 
 def cell_name(row: int, column: int) -> str:
@@ -51,7 +50,7 @@ def column_name(column: int) -> str:
     return chr(ord("A") + column)
 
 
-def frame_row(frame: Frame) -> Row:
+def frame_row(frame: Frame) -> dict[str, Any]:
     cells = [cell_name(*cell) for cell in frame.cells]
     move: Any = None if frame.code is None else {"code": frame.code, "cells": cells}
     return {
@@ -65,8 +64,8 @@ def frame_row(frame: Frame) -> Row:
     }
 
 
-def _frame(game: Game, batch: Batch) -> Frame:
-    drawing = require(game, Drawable, "show").draw(batch, 0)
+def snapshot(game: Game, batch: Batch) -> Frame:
+    drawing = require(game, Drawable, "drawing a board").draw(batch, 0)
     seen, outcome = game.observe(batch), game.outcome(batch)
     return Frame(
         words=[line.split() for line in drawing.splitlines()],
