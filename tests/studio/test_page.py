@@ -167,6 +167,7 @@ def test_a_file_that_changed_on_disk_is_overwritten_only_on_request(page, opened
     press(page, "Cancel")
     expect(page.get_by_role("status")).to_contain_text("Not saved")
     assert yaml.safe_load(file.read_text())["moves"] == 9
+    file.write_text("<<<<<<< a merge went wrong")
     press(page, "Save")
     press(page, "Overwrite it")
     expect(page.locator("#unsaved")).to_be_hidden()

@@ -331,7 +331,11 @@ def test_recorded_attempts_are_learnt_from_and_counted_only_if_asked(
 
 def test_the_studio_finds_its_study_and_levels(study):
     assert locate(study / "levels") == (study / "levels", study / "levels")
-    (study / "params.yaml").touch()
+    (study / "params.yaml").write_text("data: {folder: data/acme}")
+    (study / "data/acme/levels").mkdir(parents=True)
+    (study / "data/acme/levels/one.yaml").touch()
+    assert locate(study) == (study, study / "data/acme/levels")
+    (study / "params.yaml").write_text("seed: 0")
     (own := study / "data/raw/levels").mkdir(parents=True)
     assert locate(study) == locate(study / "levels") == (study, study / "levels")
     (own / "two.yaml").touch()

@@ -7,6 +7,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
+from levelcast.core.documents import read_yaml
 from levelcast.core.errors import LevelcastError
 from levelcast.forecast.forecaster import Forecaster
 from levelcast.studio.advisor import Advisor
@@ -46,7 +47,10 @@ def create_app(study: Path, folder: Path | None = None, forecaster: Path | None 
 
 
 def levels_folder(study: Path) -> Path:
-    own = study / "data" / "raw" / "levels"
+    params = study / "params.yaml"
+    data = read_yaml(params).get("data") if params.is_file() else None
+    folder = data.get("folder") if isinstance(data, dict) else None
+    own = study / str(folder or "data/raw") / "levels"
     return own if any(own.glob("[!.]*")) else study / "levels"
 
 

@@ -13,6 +13,7 @@ class NotFoundError(LevelcastError):
 
 class ConflictError(LevelcastError):
     status = 409
+    stamp: str | None = None  # of the file as it is now, with which a client may overwrite it
 
 
 class StaleError(LevelcastError):

@@ -7,7 +7,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from levelcast.core.errors import LevelcastError
-from levelcast.studio.errors import ForbiddenError, TooLargeError
+from levelcast.studio.errors import ConflictError, ForbiddenError, TooLargeError
 
 MOST_BYTES = 256 * 1024
 
@@ -29,6 +29,8 @@ def error_response(error: LevelcastError, status: int | None = None) -> JSONResp
     # A message may quote a request's lone surrogate, which has no UTF-8.
     body = {"error": str(error), "place": error.place}
     body = {key: text.encode(errors="replace").decode() for key, text in body.items()}
+    if isinstance(error, ConflictError) and error.stamp:
+        body["stamp"] = error.stamp
     return JSONResponse(body, status or getattr(error, "status", 422), SAFE_HEADERS)
 
 

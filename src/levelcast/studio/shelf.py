@@ -94,14 +94,16 @@ class Shelf:
             return self.read(path), warnings
 
     def _require_unchanged(self, name: str, path: Path | None, stamp: str | None) -> None:
-        if stamp == (path and self._stamp(path)):
+        now = self._stamp(path) if path else None
+        if stamp == now:
             return
         if stamp is None:
-            raise ConflictError(f"the name {name!r} is taken", remedy="Choose another")
-        raise ConflictError(
-            f"{name!r} was {'changed' if path else 'removed'} on disk after it was opened",
-            remedy="Open it again, or save under another name",
-        )
+            conflict = ConflictError(f"the name {name!r} is taken", remedy="Choose another")
+        else:
+            problem = f"{name!r} was {'changed' if path else 'removed'} on disk after it was opened"
+            conflict = ConflictError(problem, remedy="Open it again, or overwrite it")
+        conflict.stamp = now
+        raise conflict
 
     def _stamp(self, path: Path) -> str:
         real = inside(path, self.folder)

@@ -55,16 +55,17 @@ def read_recordings(
 ) -> tuple[list[pd.DataFrame], list[Path], list[str]]:
     """The judged attempts on the study's levels as they are now, their moves, and warnings.
 
-    Their moves are usable whether or not designers count towards the rate.
+    Their moves are usable whether or not they count towards the rate, and whatever their day.
     """
     versions = {name: level.version for name, level in levels.items()}
-    as_counted = params.model_copy(update={"count_designers": True})
+    lenient = TelemetryParams(count_designers=True)
     kept, moves, strays = [], [], []
     for path in sorted(folder.glob(f"[!.]*/{_ATTEMPTS}")):
         attempts, _ = parse_attempts(read_rows(path, COLUMNS), params)
-        judged = judge(attempts, as_counted, versions=versions, move_limits={})
+        judged = judge(attempts, params, versions=versions, move_limits={})
         if judged["current"].all():
-            kept.append(judged.assign(counted=judged["counted"] & params.count_designers))
+            usable = judge(attempts, lenient, versions=versions, move_limits={})["usable"]
+            kept.append(judged.assign(usable=usable))
             moves.append(path.with_name(_MOVES))
         else:
             strays += list(judged["level"])

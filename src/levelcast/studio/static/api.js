@@ -16,7 +16,7 @@ export async function request(method, route, body) {
   const reply = await response.json().catch(() => ({}));
   if (response.ok) return reply;
   const message = reply.error ?? `The studio failed with status ${response.status}`;
-  throw Object.assign(new Error(message), { status: response.status });
+  throw Object.assign(new Error(message), { status: response.status, stamp: reply.stamp });
 }
 
 export const levelRoute = (name) => `levels/${encodeURIComponent(name)}`;
@@ -38,14 +38,17 @@ export class Latest {
   async run(work, onError) {
     const turn = ++this.#turn;
     const post = async (route, body) => {
-      const reply = await request("POST", route, body);
+      // Work that is still wanted can be dropped by a forecast of the same level sent after it.
+      const reply = await request("POST", route, body).catch((error) =>
+        error.status === DROPPED && turn === this.#turn ? post(route, body) : Promise.reject(error),
+      );
       if (turn !== this.#turn) throw new Error("overtaken");
       return reply;
     };
     try {
       await work(post);
     } catch (error) {
-      if (turn === this.#turn && error.status !== DROPPED) onError(error);
+      if (turn === this.#turn) onError(error);
     }
   }
 }

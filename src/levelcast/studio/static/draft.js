@@ -17,6 +17,11 @@ export class Draft extends EventTarget {
     return this.document !== this.#saved;
   }
 
+  /** The save that is under way, if any. */
+  get saving() {
+    return this.#saving;
+  }
+
   /** A level that has no file yet has no `stamp`. */
   open({ name, document, stamp = null }) {
     Object.assign(this, { name, past: [], future: [] });
@@ -69,12 +74,9 @@ export class Draft extends EventTarget {
 
   async #settle(conflict) {
     const answer = await choose(conflict.message, "Cancel", "Load the file", "Overwrite it");
-    if (answer !== "Load the file" && answer !== "Overwrite it") throw conflict;
-    const file = await request("GET", levelRoute(this.name)).catch((error) => {
-      if (error.status === 404 && answer === "Overwrite it") return { stamp: null };
-      throw error;
-    });
-    if (answer === "Overwrite it") return this.#write(file.stamp);
+    if (answer === "Overwrite it") return this.#write(conflict.stamp);
+    if (answer !== "Load the file") throw conflict;
+    const file = await request("GET", levelRoute(this.name));
     [this.#stamp, this.#saved] = [file.stamp, file.document];
     this.edit(file.document);
     announce(`Loaded ${file.file}. Undo brings your version back`);

@@ -68,9 +68,13 @@ export class LevelList {
   async #open(name) {
     if (!(await this.draft.mayClose())) return;
     this.#wanted = name;
+    const agreed = this.draft.document;
     try {
       const file = await request("GET", levelRoute(name));
+      await this.draft.saving;
       if (name !== this.#wanted) return;
+      // The page stayed live while the file was on its way.
+      if (this.draft.document !== agreed) return this.#open(name);
       this.draft.open(file);
       announce(`Opened ${file.file}`);
     } catch (error) {
@@ -87,6 +91,7 @@ export class LevelList {
     if (!document) return announce("Write this game's first level as a file", { bad: true });
     if (!(await this.draft.mayClose())) return;
     form.reset();
+    this.#wanted = name;
     this.draft.open({ name, document });
     announce(`${name} has no file until you save it`);
   }

@@ -26,7 +26,7 @@ const modes = {
 };
 const levels = new LevelList(draft, studio);
 const forecast = new ForecastPane(draft, studio, (shares) => modes.edit.showHeat(shares));
-const tuning = new Tuning(draft);
+const tuning = new Tuning(draft, studio);
 let mode = "edit";
 
 function enter(chosen) {

@@ -86,8 +86,13 @@ function boardFields(draft) {
 
 function goalFields(draft) {
   const level = draft.document;
-  const set = (goal, amount) =>
-    amend(draft, { goals: { ...draft.document.goals, [goal]: amount } });
+  const set = (goal, amount) => {
+    const { goals, stars } = draft.document;
+    // A win needs the first star, so one that stood at the score goal follows it down.
+    const follows = goal === "score" && stars?.[0] === goals.score && amount < goals.score;
+    const lowered = follows && { stars: [amount, ...stars.slice(1)] };
+    amend(draft, { goals: { ...goals, [goal]: amount }, ...lowered });
+  };
   const chips = Object.entries(level.goals).map(([goal, amount]) => {
     const name = `${spoken(goal)} goal`;
     const limits = {

@@ -4,12 +4,10 @@ import { fromThisTab, Latest, levelOf } from "./api.js";
 import { intervalText } from "./charts.js";
 import { announce, byId, counted, html, percent, show, spoken } from "./dom.js";
 
-const MOVES = { fewest: 1, most: 999 };
-
 const say = (text, look = "muted") => html("li", { class: look }, text);
 
-function locksOf(form) {
-  const ends = Object.keys(MOVES);
+function locksOf(form, widest) {
+  const ends = Object.keys(widest);
   const bounded = ends.some((end) => form.get(end));
   return {
     cells: form
@@ -18,15 +16,16 @@ function locksOf(form) {
       .split(/[\s,]+/)
       .filter(Boolean),
     goals: form.getAll("goal"),
-    moves: bounded ? ends.map((end) => Number(form.get(end) || MOVES[end])) : null,
+    moves: bounded ? ends.map((end) => Number(form.get(end) || widest[end])) : null,
   };
 }
 
 export class Tuning {
   #work = new Latest();
 
-  constructor(draft) {
-    this.draft = draft;
+  constructor(draft, { most_moves: most }) {
+    Object.assign(this, { draft, widest: { fewest: 1, most } });
+    for (const end of Object.keys(this.widest)) byId("tune").elements[end].max = most;
     byId("tune").addEventListener("submit", (event) => {
       event.preventDefault();
       if (draft.document) this.#suggest(new FormData(event.target));
@@ -59,7 +58,7 @@ export class Tuning {
       async (post) => {
         const tuning = await post(
           "tune",
-          fromThisTab({ ...levelOf(this.draft), target, locks: locksOf(form) }),
+          fromThisTab({ ...levelOf(this.draft), target, locks: locksOf(form, this.widest) }),
         );
         const limit = {
           ...tuning,

@@ -1,6 +1,6 @@
 // The mode in which an agent's attempt is stepped through.
 
-import { Latest, levelOf } from "./api.js";
+import { fromThisTab, Latest, levelOf } from "./api.js";
 import { announce, byId, html, show } from "./dom.js";
 import { drawFrame, drawWaiting, endingOf, showFailure } from "./frames.js";
 import { placeName } from "./notation.js";
@@ -38,11 +38,8 @@ export class Watching {
     const agent = byId("agent").value;
     drawWaiting(this.board, this.draft.document, `${agent} is playing…`);
     this.#work.run(async (post) => {
-      const { frames } = await post("watch", {
-        ...levelOf(this.draft),
-        agent,
-        attempt: this.#attempt,
-      });
+      const body = { ...levelOf(this.draft), agent, attempt: this.#attempt };
+      const { frames } = await post("watch", fromThisTab(body));
       this.#frames = frames;
       byId("step").max = frames.length - 1;
       this.#pauseAt(0);
