@@ -72,7 +72,15 @@ rule simulate_players:
 
 rule compare_players:
     input:
-        unpack(tracked(kinds.comparison, tables=plan.tables, splits=plan.splits, groups=kinds.all_groups(), shards=kinds.all_shards())),
+        unpack(
+            tracked(
+                kinds.comparison,
+                tables=plan.tables,
+                splits=plan.splits,
+                groups=kinds.all_groups(),
+                shards=kinds.all_shards(),
+            )
+        ),
     output:
         kinds.comparison,
     log:
