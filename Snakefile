@@ -9,6 +9,7 @@ import sys
 from levelcast.stages.jobs.orders import Orders
 from levelcast.stages.study.opening import lock_study, open_study
 from levelcast.stages.study.thesis_plan import ThesisPlan
+from levelcast.telemetry.params import is_inner
 
 # `config` holds only what --configfile and --config lay over params.yaml.
 plan = open_study(config, workflow.config_settings.configfiles)

@@ -33,7 +33,7 @@ rule simulate:
                 plan.shard,
                 levels=plan.levels,
                 network=lambda job: plan.network_of(job.agent, job.split),
-                splits=lambda job: plan.splits if "_" in job.split else [],
+                splits=lambda job: plan.splits if is_inner(job.split) else [],
                 after=lambda job: plan.checks_before(job.agent),
             )
         ),

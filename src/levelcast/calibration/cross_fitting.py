@@ -8,7 +8,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from levelcast.telemetry.params import MAIN_SPLIT
+from levelcast.telemetry.params import MAIN_SPLIT, inner_name
 from levelcast.telemetry.splits import Split
 
 
@@ -25,7 +25,7 @@ def cross_fitted(
         own = tables[split]
         parts = [own[~own["level"].isin(splits[split].train)]]
         for other in (fold for fold in folds if fold != split):
-            table = tables["_".join(fold for fold in folds if fold in (split, other))]
+            table = tables[other if split == MAIN_SPLIT else inner_name(split, other)]
             parts.append(table[table["level"].isin(splits[other].held_out)])
         return pd.concat(parts, ignore_index=True)
 

@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 from pydantic import PositiveFloat, PositiveInt, model_validator
 
-from levelcast.calibration.params import Share
 from levelcast.calibration.prediction import Prediction
 from levelcast.calibration.predictors import ELEMENT, LEVEL, PLAY, is_wins
 from levelcast.calibration.spread import Audience, Dispersion, beta_shapes, observed_interval
-from levelcast.core.documents import Model
+from levelcast.core.documents import Model, Share
 from levelcast.core.errors import LevelcastError
 
 _MOST_LOG_ODDS = 12

@@ -1,12 +1,8 @@
 """`forecast` in params.yaml."""
 
-from typing import Annotated
+from pydantic import PositiveInt
 
-from pydantic import Field, PositiveInt
-
-from levelcast.core.documents import Model
-
-Share = Annotated[float, Field(gt=0, lt=1)]
+from levelcast.core.documents import Model, Share
 
 FORECASTER = "forecaster"  # its name among the agents and baselines that it is compared with
 

@@ -12,7 +12,8 @@ from levelcast.cli.levels import boosted
 from levelcast.cli.output import printable
 from levelcast.core.errors import LevelcastError
 from levelcast.design.named_agents import agent_builder
-from levelcast.design.replay import Frame, cell_name, column_name, frame_row, record
+from levelcast.design.replay import Frame, frame_row, record
+from levelcast.games.cells import cell_name, column_name
 from levelcast.games.registry import game_of
 
 _GAP = 4

@@ -4,15 +4,27 @@ import difflib
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import yaml
-from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    TypeAdapter,
+    ValidationError,
+    model_validator,
+)
 
 from levelcast.core.errors import LevelcastError
 from levelcast.core.files import read_text
 
 T = TypeVar("T")
+
+Share = Annotated[float, Field(gt=0, lt=1)]
+# A name is one step of a path and of a dotted key.
+Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
 
 _PASTED_SPACE = "\N{NO-BREAK SPACE}"  # what a space becomes in text copied from a web page
 

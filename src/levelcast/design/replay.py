@@ -7,6 +7,7 @@ import numpy as np
 
 from levelcast.agents.agent import Agent
 from levelcast.games.capabilities import Drawable, GoalProgress, MoveCells, require
+from levelcast.games.cells import cell_name
 from levelcast.games.interface import Batch, Ending, Game, Level
 from levelcast.simulation.attempts import Playthrough, attempt_seeds
 
@@ -40,14 +41,6 @@ def record(game: Game, level: Level, agent: Agent | None, seed: int, attempt: in
             frame.cells = ((ends[0], ends[1]), (ends[2], ends[3]))
         frames.append(frame)
     return [*frames, replace(snapshot(game, play.batch), ending=str(play.endings()[0]))]
-
-
-def cell_name(row: int, column: int) -> str:
-    return f"{column_name(column)}{row + 1}"
-
-
-def column_name(column: int) -> str:
-    return chr(ord("A") + column)
 
 
 def frame_row(frame: Frame) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from levelcast.stages.loading import has_synthetic_players
 from levelcast.stages.paths import ANY_SPLIT
 from levelcast.stages.rehearse import facts_of
 from levelcast.stages.split import splits_of
+from levelcast.telemetry.params import is_inner
 from levelcast.telemetry.splits import Split
 from levelcast.telemetry.tables import read_table
 
@@ -77,7 +78,6 @@ def _by_network(job: Job, file: str) -> dict[str, dict[str, Any]]:
 def _seconds(job: Job) -> dict[str, float]:
     seconds: dict[str, float] = defaultdict(float)
     for path in job.inputs("shards"):
-        is_inner = "_" in path.parts[-3]
-        if not is_inner and (receipt := read_receipt(path)):
+        if not is_inner(path.parts[-3]) and (receipt := read_receipt(path)):
             seconds[path.parent.name] += receipt.seconds
     return dict(seconds)

@@ -10,10 +10,9 @@ import pyarrow.compute as pc
 from levelcast.agents.agent import Agent
 from levelcast.core.seeds import Seeds
 from levelcast.games.capabilities import MoveCells, Searchable, require
+from levelcast.games.cells import CELL_COLUMNS
 from levelcast.games.interface import WAIT, Batch, Game, Moves, Observation
 from levelcast.telemetry.states import state_columns
-
-_CELL_COLUMNS = ("from_row", "from_column", "to_row", "to_column")
 
 
 class MoveLog:
@@ -35,7 +34,7 @@ class MoveLog:
     ) -> None:
         part = self._search.copy(batch, rows, np.zeros(len(rows), np.uint64))
         cells = self._cells.move_cells(part, Moves(codes, np.arange(len(rows) + 1)))
-        self._columns.append(keys | dict(zip(_CELL_COLUMNS, cells.T, strict=True)))
+        self._columns.append(keys | dict(zip(CELL_COLUMNS, cells.T, strict=True)))
         self._states.append(self._game.observe(part))
 
     def table(self, attempts: pd.Series) -> pa.Table | None:

@@ -7,9 +7,24 @@ from typing import Annotated, Self
 from pydantic import Field, PositiveInt, model_validator
 
 from levelcast.core.documents import Model
+from levelcast.core.files import natural_order
 
 MAIN_SPLIT = "main"
 RECORDINGS = "data/studio"  # where a study keeps the attempts played in the studio
+
+
+def inner_name(first: str, second: str) -> str:
+    """The split that holds out two folds at once."""
+    return "_".join(sorted((first, second), key=natural_order))
+
+
+def parents_of(split: str) -> list[str]:
+    """An inner split's two folds, or any other split alone."""
+    return split.split("_")
+
+
+def is_inner(split: str) -> bool:
+    return len(parents_of(split)) > 1
 
 
 class TelemetryParams(Model):
@@ -57,6 +72,5 @@ class SplitParams(Model):
 
     @property
     def inner_names(self) -> list[str]:
-        """The splits that hold out two folds at once."""
         folds = self.names[:-1] if self.cross_fit and (self.folds or 0) > 2 else []
-        return [f"{first}_{second}" for first, second in itertools.combinations(folds, 2)]
+        return [inner_name(*pair) for pair in itertools.combinations(folds, 2)]

@@ -8,12 +8,12 @@ import pyarrow as pa
 
 from levelcast.core.seeds import streams
 from levelcast.games.capabilities import ExtraMoves, MoveCells, Restorable, Searchable
+from levelcast.games.cells import CELL_COLUMNS
 from levelcast.games.interface import WAIT, Batch, Ending, Game, Level, Moves
 from levelcast.telemetry.states import board_shape, has_states, observation_of
 
 ILLEGAL = -1
 
-_CELL_COLUMNS = ("from_row", "from_column", "to_row", "to_column")
 _STATES_AT_ONCE = 4096
 _TRIES_OF_LUCK = 32
 
@@ -41,7 +41,7 @@ class Turn:
 
 
 def move_columns(game: Game) -> tuple[str, ...]:
-    return _CELL_COLUMNS if isinstance(game, MoveCells) else ("move",)
+    return CELL_COLUMNS if isinstance(game, MoveCells) else ("move",)
 
 
 def turns(game: Game, level: Level, table: pa.Table) -> Iterator[Turn]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from levelcast.core.documents import suggest
 from levelcast.core.errors import LevelcastError
 from levelcast.core.seeds import stable_hash
-from levelcast.telemetry.params import MAIN_SPLIT, SplitParams
+from levelcast.telemetry.params import MAIN_SPLIT, SplitParams, parents_of
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def split_levels(played: Sequence[str], params: SplitParams, seed: int) -> dict[
 
 def split_named(splits: Mapping[str, Split], name: str) -> Split:
     """One of `splits`, or an inner one, which holds out what both of its folds do."""
-    parents = [splits[part] for part in name.split("_")]
+    parents = [splits[part] for part in parents_of(name)]
     held_out = [level for parent in parents for level in parent.held_out]
     return Split([level for level in parents[0].train if level not in held_out], held_out)
 

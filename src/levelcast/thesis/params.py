@@ -7,11 +7,10 @@ from pydantic import (
     Field,
     PositiveFloat,
     PositiveInt,
-    StringConstraints,
     field_validator,
 )
 
-from levelcast.core.documents import Model
+from levelcast.core.documents import Model, Name, Share
 from levelcast.telemetry.params import MovesPerLevel
 from levelcast.training.params import NetworkParams
 
@@ -23,8 +22,6 @@ Role = Literal["mcts", "all", "best"]
 Choices = Annotated[
     list[T], Field(min_length=1), AfterValidator(lambda values: sorted(set(values)))
 ]
-Share = Annotated[float, Field(gt=0, lt=1)]
-Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
 
 _ARCHITECTURES: dict[str, Any] = {
     "relu_dense": {"architecture": "eisen", "activation": "relu", "head": "dense"},

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from levelcast.core.errors import LevelcastError
+from levelcast.games.cells import cell_name
 from levelcast.games.match3.elements import (
     CANNONS,
     COLOURED,
@@ -72,7 +73,7 @@ def read_place(name: str) -> Place:
 
 
 def write_place(place: Place) -> str:
-    return f"{chr(ord('A') + place[1])}{place[0] + 1}"
+    return cell_name(*place)
 
 
 def read_grid(

@@ -15,6 +15,7 @@ from pydantic import Field
 from levelcast.core.documents import Model, read_json, validate
 from levelcast.core.errors import LevelcastError
 from levelcast.core.files import atomic, natural_order, read_text, write_text
+from levelcast.games.cells import CELL_COLUMNS
 from levelcast.games.rush_hour.board_text import RED_LABEL, draw_board, parse_board
 from levelcast.games.rush_hour.cars import SIDE, STOPS, Car
 from levelcast.games.rush_hour.graph import graph_of
@@ -23,7 +24,6 @@ from levelcast.games.rush_hour.level import Puzzle, level_text
 SPARE_MOVES = 5
 _EXPORT_AGAIN = "Export the study again"
 _ATTEMPT_COLUMNS = ["attempt", "player", "level", "won", "moves_used", "censored"]
-_CELL_COLUMNS = ["from_row", "from_column", "to_row", "to_column"]
 _FileName = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
 
 
@@ -81,7 +81,7 @@ def import_study(source: Path, target: Path) -> None:
         for name, imported in levels.items():
             write_text(folder / f"{name}.yaml", level_text(imported.level))
     with atomic(target / "moves.parquet") as draft:
-        pd.DataFrame(moves, columns=["attempt", "step", *_CELL_COLUMNS]).to_parquet(draft)
+        pd.DataFrame(moves, columns=["attempt", "step", *CELL_COLUMNS]).to_parquet(draft)
     table = pd.DataFrame(list(attempts.values()), columns=_ATTEMPT_COLUMNS)
     write_text(target / "attempts.csv", table.to_csv(index=False, lineterminator="\n"))
 

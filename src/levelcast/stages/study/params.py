@@ -6,7 +6,7 @@ from pydantic import Field, NonNegativeInt, StringConstraints, field_validator, 
 
 from levelcast.agents.params import AgentParams, ImitationParams
 from levelcast.calibration.params import FORECASTER, CalibrationParams
-from levelcast.core.documents import Model, suggest
+from levelcast.core.documents import Model, Name, suggest
 from levelcast.games.registry import GAMES
 from levelcast.players.params import PlayerParams
 from levelcast.simulation.params import SimulationParams
@@ -14,9 +14,6 @@ from levelcast.synthetic.params import SyntheticParams
 from levelcast.telemetry.params import SplitParams, TelemetryParams
 from levelcast.thesis.params import ThesisParams
 from levelcast.training.params import NetworkParams
-
-# A name is one step of a path and of a dotted key.
-Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
 
 
 class DataParams(Model):
