@@ -3,7 +3,8 @@
 
 study: demo  # everything is written under results/<study>/
 seed: 0
-game: match3  # or rush_hour
+game: match3  # or rush_hour, or one of `games`
+games: {}  # games of your own (docs/own-game.md)
 
 data:
   # synthetic: generate the levels and their players.
@@ -21,6 +22,13 @@ synthetic:
   tracked_share: 0.75  # of the players, whose moves are logged
   patience: 4000  # the losses that a typical player bears before quitting
   skip_after: null  # losses on one level, after which a player moves on
+
+# How your tables are written, where they cannot say so themselves (docs/tables.md).
+tables:
+  columns: {}  # our name: yours, such as {level: stage_no}
+
+# How much faulty data is too much (docs/quality.md).
+quality: {}
 
 # What counts towards a level's pass rate.
 telemetry:

@@ -7,11 +7,13 @@ from pydantic import Field, NonNegativeInt, StringConstraints, field_validator, 
 from levelcast.agents.params import AgentParams, ImitationParams
 from levelcast.calibration.params import FORECASTER, CalibrationParams
 from levelcast.core.documents import Model, Name, suggest
-from levelcast.games.registry import GAMES
+from levelcast.games.definitions import GameDefinition
 from levelcast.players.params import PlayerParams
 from levelcast.simulation.params import SimulationParams
 from levelcast.synthetic.params import SyntheticParams
+from levelcast.telemetry.layout import TableLayout
 from levelcast.telemetry.params import SplitParams, TelemetryParams
+from levelcast.telemetry.quality.params import QualityParams
 from levelcast.thesis.params import ThesisParams
 from levelcast.training.params import NetworkParams
 
@@ -28,8 +30,11 @@ class Params(Model):
     study: Name
     seed: NonNegativeInt = 0
     game: str
+    games: dict[Name, GameDefinition] = Field(default_factory=dict)
     data: DataParams = Field(default_factory=DataParams)
     synthetic: SyntheticParams = Field(default_factory=SyntheticParams)
+    tables: TableLayout = Field(default_factory=TableLayout)
+    quality: QualityParams = Field(default_factory=QualityParams)
     telemetry: TelemetryParams = Field(default_factory=TelemetryParams)
     splits: SplitParams = Field(default_factory=SplitParams)
     networks: dict[Name, NetworkParams] = Field(default_factory=dict)
@@ -49,7 +54,6 @@ class Params(Model):
 
     @model_validator(mode="after")
     def _check_references(self) -> Self:
-        _require_among("game", self.game, list(GAMES))
         if not self.agents:
             raise ValueError("agents is empty. Define one")
         for name in self.forecast.candidates or ():

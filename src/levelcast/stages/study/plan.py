@@ -37,6 +37,7 @@ class Plan:
         self.network = f"{root}/networks/{{split}}/{{network}}"
         self.shard = f"{root}/simulations/{{split}}/{{agent}}/{{shard}}.parquet"
         self.evaluation = f"{root}/evaluation"
+        self.review = f"{root}/review"
         self.forecaster = f"{root}/forecaster"
         self.metrics = f"{root}/metrics.json"
         self.report = f"{root}/report.html"

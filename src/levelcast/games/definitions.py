@@ -1,0 +1,29 @@
+"""How a user's settings say where a game of their own is."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, JsonValue, PositiveFloat
+
+from levelcast.core.documents import Model
+
+
+class ClassDefinition(Model):
+    kind: Literal["class"]
+    source: str  # `package.module:Class` or `path/to/file.py:Class`
+
+
+class GymnasiumDefinition(Model):
+    kind: Literal["gymnasium"]
+    source: str
+    options: dict[str, JsonValue] = Field(default_factory=dict)
+
+
+class EngineDefinition(Model):
+    kind: Literal["engine"]
+    command: Annotated[tuple[str, ...], Field(min_length=1)]  # never passed through a shell
+    timeout: PositiveFloat = 60  # seconds, for one answer
+
+
+GameDefinition = Annotated[
+    ClassDefinition | GymnasiumDefinition | EngineDefinition, Field(discriminator="kind")
+]
