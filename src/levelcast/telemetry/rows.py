@@ -43,6 +43,14 @@ class Rows:
     def take(self, indices: np.ndarray) -> "Rows":
         return Rows(self.path, self.table.take(indices), self.numbers[indices])
 
+    def locate(self, index: int) -> tuple[Path, int]:
+        """The file and the number there of the row at `index`."""
+        return self.path, int(self.numbers[index])
+
+    def uint64s(self, name: str) -> np.ndarray | None:
+        """Seeds, exact to 64 bits, or None where there is no such column."""
+        return self._parse(name, int).astype(np.uint64) if name in self else None
+
     def require(self, *names: str, remedy: str) -> None:
         for name in names:
             if name not in self:

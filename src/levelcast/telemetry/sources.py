@@ -13,9 +13,11 @@ import pyarrow.parquet as pq
 
 from levelcast.core.errors import LevelcastError
 from levelcast.core.files import read_text
+from levelcast.telemetry.layout import INFERRED, TableLayout
+from levelcast.telemetry.reading.finding import SUFFIXES, find_table, table_parts
 from levelcast.telemetry.rows import Rows
 
-SUFFIXES = (".csv", ".parquet")
+__all__ = ["SUFFIXES", "find_table", "read_chunks", "read_rows", "table_parts"]
 
 _ALIASES = {
     "attempt_id": "attempt",
@@ -33,17 +35,24 @@ _LINES_ABOVE_HEADER = 30
 _CHUNK_ROWS = 100_000
 
 
-def read_rows(path: Path, known: Collection[str]) -> Rows:
+def read_rows(path: Path, known: Collection[str], layout: TableLayout = INFERRED) -> Rows:
     """A whole table. Its header is the line that has the most of the `known` names."""
-    chunks = list(read_chunks(path, known))
+    chunks = list(read_chunks(path, known, layout))
     if not chunks:
         raise LevelcastError("has no rows", file=path, remedy="Export the table again")
     table = pa.concat_tables(chunk.table for chunk in chunks)
     return Rows(path, table, np.concatenate([chunk.numbers for chunk in chunks]))
 
 
-def read_chunks(path: Path, known: Collection[str]) -> Iterator[Rows]:
-    """A table in pieces, so that a Parquet file need not fit in memory."""
+def read_chunks(
+    path: Path, known: Collection[str], layout: TableLayout = INFERRED
+) -> Iterator[Rows]:
+    """A table in pieces, each from one file, which is its `path`."""
+    for part in table_parts(path):
+        yield from _part_chunks(part, known)
+
+
+def _part_chunks(path: Path, known: Collection[str]) -> Iterator[Rows]:
     if path.suffix.lower() == ".parquet":
         yield from _parquet_chunks(path, known)
         return
