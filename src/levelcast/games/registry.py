@@ -2,13 +2,17 @@
 
 import functools
 import importlib
+import threading
 from collections.abc import Iterable
 from pathlib import Path
 
 from levelcast.core.documents import read_yaml, suggest
 from levelcast.core.errors import LevelcastError
 from levelcast.core.files import natural_order
+from levelcast.games.definitions import GameDefinition
 from levelcast.games.interface import Game, Level
+from levelcast.games.own import ENTRY_POINTS, build_game, installed_games
+from levelcast.games.settings import Defined, defined_games, user_file, usual_game_name
 
 # Imported on demand, so that a job loads, and depends on, only the game that it plays.
 GAMES = {
@@ -17,14 +21,60 @@ GAMES = {
 }
 DEFAULT_GAME = "match3"
 
+_YAML = (".yaml", ".yml")
+_own_games: dict[tuple[str, str, Path], Game] = {}
+_building = threading.Lock()  # so that the studio's threads start one engine between them
+
+
+def load_game(name: str, definition: GameDefinition | None = None) -> Game:
+    """A built-in game, else the one defined here, in the user's settings or by an entry point."""
+    if name in GAMES:
+        return _built_in(name)
+    found = definition_of(name, definition)
+    key = name, found.definition.model_dump_json(), found.file.parent.resolve()
+    with _building:
+        if key not in _own_games:
+            _own_games[key] = _build(name, found)
+        return _own_games[key]
+
+
+def definition_of(name: str, given: GameDefinition | None = None) -> Defined:
+    if given is not None:
+        return Defined(given, Path("params.yaml"))
+    if name in (defined := defined_games()):
+        return defined[name]
+    if name in (installed := installed_games()):
+        return Defined(installed[name], Path(ENTRY_POINTS))
+    remedy = (
+        f"{suggest(name, [*GAMES, *defined, *installed])} To add a game of your own, define it "
+        f"under `games` in params.yaml or {user_file()}"
+    )
+    raise LevelcastError(f"there is no game {name!r}", remedy=remedy)
+
+
+def usual_game() -> Game:
+    """The user's own game if their settings choose one, and otherwise match-3."""
+    name = usual_game_name()
+    return load_game(DEFAULT_GAME if name is None or name in GAMES else name)
+
 
 @functools.cache
-def load_game(name: str) -> Game:
-    if name not in GAMES:
-        raise LevelcastError(f"there is no game {name!r}", remedy=suggest(name, list(GAMES)))
+def _built_in(name: str) -> Game:
     module, attribute = GAMES[name]
     game: Game = getattr(importlib.import_module(module), attribute)()
     return game
+
+
+def _build(name: str, found: Defined) -> Game:
+    try:
+        return build_game(name, found.definition, found.file.parent)
+    except LevelcastError as error:
+        if error.file:
+            raise
+        place = error.place or f"games.{name}"
+        raise LevelcastError(
+            error.problem, file=found.file, place=place, remedy=error.remedy
+        ) from None
 
 
 def level_files(folder: Path, suffixes: Iterable[str]) -> list[Path]:
@@ -60,11 +110,25 @@ def load_levels(game: Game, folder: Path) -> dict[str, Level]:
     return {name: game.load_level(path) for name, path in study_files(game, folder).items()}
 
 
-def game_of(path: Path) -> Game:
-    """The game that a level file names under `game`; match-3 if it names none."""
-    is_yaml = path.suffix.lower() in (".yaml", ".yml")
-    name = read_yaml(path).get("game", DEFAULT_GAME) if is_yaml else DEFAULT_GAME
+def game_of(path: Path, expected: Game | None = None) -> Game:
+    """The game that a level file names under `game`, else the one that `folder_game` gives."""
+    game = folder_game(expected)
+    try:
+        name = read_yaml(path).get("game") if path.suffix.lower() in _YAML else None
+    except LevelcastError:
+        if game.name in GAMES:
+            raise
+        return game  # whose files need not be YAML of our kind
+    if name is None or (game.name not in GAMES and str(name) not in GAMES):
+        return game
     try:
         return load_game(str(name))
     except LevelcastError as error:
         raise error.in_file(path) from None
+
+
+def folder_game(expected: Game | None = None) -> Game:
+    """The game of the files that name none. `expected` is a forecaster's, if there is one."""
+    if expected is None:
+        return usual_game()
+    return load_game(DEFAULT_GAME) if expected.name in GAMES else expected

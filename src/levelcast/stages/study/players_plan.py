@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from levelcast.core.errors import LevelcastError
-from levelcast.games.registry import load_game
 from levelcast.networks import policy
 from levelcast.players.params import APPROACHES
+from levelcast.stages.study.own_game import study_game
 from levelcast.stages.study.params import Params
 
 
@@ -14,7 +14,7 @@ class PlayersPlan:
         self._splits = params.splits.names if params.players else []
         self._shards = range(params.simulation.shards)
         architecture = params.players.network.architecture if params.players else "fast"
-        if reason := policy.unmet_need(load_game(params.game), architecture):
+        if reason := policy.unmet_need(study_game(params), architecture):
             raise LevelcastError(reason, place="players.network", remedy="Use the fast one")
 
         root = f"{root}/players"

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from levelcast.core.documents import suggest
-from levelcast.games.registry import load_game
 from levelcast.networks import policy
+from levelcast.stages.study.own_game import study_game
 from levelcast.stages.study.plan import Plan
 from levelcast.telemetry.params import MAIN_SPLIT
 
@@ -99,5 +99,5 @@ class ThesisPlan:
     def _architecture_lacks(self, name: str) -> str | None:
         if name not in self._params.architectures:
             return f"thesis.architectures has no {name!r}"
-        game = load_game(self._plan.params.game)
+        game = study_game(self._plan.params)
         return policy.unmet_need(game, self._params.architectures[name].architecture)

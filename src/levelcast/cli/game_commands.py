@@ -1,0 +1,5 @@
+"""The commands for a game's author."""
+
+import typer
+
+commands = typer.Typer()
