@@ -113,7 +113,24 @@ def test_a_provisional_level_is_forecast_but_neither_learnt_from_nor_scored():
     found = run(rates, splits, simulation).forecaster
     pd.testing.assert_frame_equal(found.forecasts[FORECAST], absent.forecasts[FORECAST])
     assert list(found.forecasts.query("provisional")["level"]) == ["level3", "level39"]
-    assert (found.scores.levels, found.shipped.fitted.calibration.levels) == (9, 29)
+    assert (found.scores.levels, found.shipped.fitted.calibration.levels) == (9, 38)
+
+
+def test_what_ships_has_learnt_from_the_held_out_levels_and_forecasts_the_unplayed():
+    """The ten latest levels are far harder than the agent says, and so is the next one."""
+    levels = [*LEVELS, "next"]
+    simulation = simulation_table(dict.fromkeys(levels, 50))
+    rates = players_table(dict(zip(LEVELS, [49, 51] * 15 + [9, 11] * 5, strict=True)))
+    facts = facts_of(levels, size=[5] * 30 + [9] * 11)
+    forecaster = run(rates, hold_out_last(LEVELS, 10), simulation, facts).forecaster
+    *held_out, unplayed = forecaster.forecasts.itertuples()
+    assert [row.rate for row in held_out] == pytest.approx([0.5] * 10, abs=0.02)
+    assert forecaster.scores.mae == pytest.approx(0.4, abs=0.02)
+    assert (unplayed.level, unplayed.warnings) == ("next", [])
+    assert unplayed.low < 0.1 < unplayed.high < 0.25
+    assert "size is 9" in held_out[0].warnings[0]
+    assert forecaster.shipped.fitted.calibration.levels == 40
+    assert forecaster.choices["main"].fitted.calibration.levels == 30
 
 
 def test_new_elements_and_ranges_are_warned_of():

@@ -47,6 +47,20 @@ def test_a_cohort_plays_its_own_agent_only_where_that_helps(study):
         assert result.scores.mae < 0.04 < result.gain.low
 
 
+def test_a_cohorts_shipped_calibration_has_learnt_from_every_settled_level():
+    """Only the held-out levels are large, and those stop the cohort."""
+    rates = players_table(dict.fromkeys(LEVELS, 50))
+    levels = [*LEVELS, "next"]
+    play = {"bot": {"main": agent_table(levels, np.zeros(81), 50, np.random.default_rng(0))}}
+    facts = facts_of(levels, size=[5] * 60 + [9] * 21)
+    evaluation = evaluate(rates, SPLITS, play, facts, CalibrationParams())
+    weak = players_table(dict(zip(LEVELS, [40] * 60 + [5] * 20, strict=True)))
+    found = forecast_cohorts(evaluation, {"main": {"weak": weak}})
+    assert found.shipped["weak"].calibration.levels == 80
+    assert list(found.forecasts["rate"]) == pytest.approx([0.4] * 20 + [0.05], abs=0.02)
+    assert found.results["weak"].scores.levels == 20
+
+
 def test_a_cohorts_held_out_outcomes_change_no_forecast(study):
     evaluation, cohorts = study
     changed = cohorts["weak"].copy()

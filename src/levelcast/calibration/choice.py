@@ -4,7 +4,7 @@ A sampling temperature or a network is chosen by offering an agent for each.
 """
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -17,6 +17,9 @@ WORTH_AN_AGENT = 2.0  # the gain in log likelihood that one more agent has to br
 
 Team = dict[str, int]
 """Agents, the most telling first, and how many attempts each plays at a level."""
+
+Simulations = Mapping[str, Mapping[str, pd.DataFrame]]
+"""{agent: {split: attempts}}. An agent that plays once for all has one object under each split."""
 
 
 class Evidence:
@@ -47,6 +50,17 @@ class Evidence:
         table = self.tables[agent]
         first = table[table["attempt"] < attempts]
         return play_predictors(agent, first, self._facts, self._overtime)
+
+
+def evidence_by_split(
+    simulations: Simulations, splits: Iterable[str], facts: Mapping[str, LevelFacts], overtime: int
+) -> dict[str, Evidence]:
+    return {
+        split: Evidence(
+            {agent: by[split] for agent, by in simulations.items() if split in by}, facts, overtime
+        )
+        for split in splits
+    }
 
 
 @dataclass(frozen=True)

@@ -8,33 +8,19 @@ import numpy as np
 import pandas as pd
 
 from levelcast.calibration.baselines import predict_from_feature, predict_mean
-from levelcast.calibration.choice import Choice, Evidence, choose
+from levelcast.calibration.choice import Evidence, Simulations, evidence_by_split
+from levelcast.calibration.forecasting import ForecasterResult, evaluate_forecaster, refit_to_ship
 from levelcast.calibration.loglog import fit_loglog
 from levelcast.calibration.outcomes import Outcomes, Result, Task
 from levelcast.calibration.params import FORECASTER, CalibrationParams
 from levelcast.calibration.predictors import PLAY, LevelFacts
-from levelcast.calibration.scores import Gain, Scores, gain, score
+from levelcast.calibration.scores import Gain, Scores, gain
 from levelcast.core.documents import suggest
 from levelcast.core.errors import LevelcastError
 from levelcast.telemetry.params import MAIN_SPLIT
 from levelcast.telemetry.splits import Split
 
 MEAN_BASELINE, LEVEL_BASELINE = "baseline-mean", "baseline-level-features"
-
-Simulations = Mapping[str, Mapping[str, pd.DataFrame]]
-"""{agent: {split: attempts}}. An agent that plays once for all has one object under each split."""
-
-
-@dataclass(frozen=True)
-class ForecasterResult(Result):
-    """Its forecasts also have `warnings`, and `agent_rate`: that of the team's first agent."""
-
-    choices: dict[str, Choice]  # by split
-    constant_width: Scores  # the same rates, with one width for all the intervals of a split
-
-    @property
-    def shipped(self) -> Choice:
-        return self.choices[MAIN_SPLIT]
 
 
 @dataclass(frozen=True)
@@ -91,12 +77,7 @@ def evaluate(
     """
     outcomes = Outcomes(rates, splits, list(facts), params.fewest_players)
     everyone = {**simulations, **(guests or {})}
-    evidence = {
-        split: Evidence(
-            {a: by[split] for a, by in everyone.items() if split in by}, facts, overtime
-        )
-        for split in splits
-    }
+    evidence = evidence_by_split(everyone, splits, facts, overtime)
     equal = min(params.equal_attempts, *map(evidence[MAIN_SPLIT].attempts.__getitem__, simulations))
     candidates = params.candidates or list(everyone)
     baselines = simple_baselines(outcomes, facts, params)
@@ -105,40 +86,9 @@ def evaluate(
         name: _evaluate_agent(name, outcomes, evidence, params, equal) for name in simulations
     }
     baselines |= {f"baseline-{name}": agents[name].alone for name in baseline_agents}
-    forecaster = evaluate_forecaster(outcomes, evidence, candidates, params)
+    checked = evaluate_forecaster(outcomes, evidence, candidates, params)
+    forecaster = refit_to_ship(checked, outcomes, evidence[MAIN_SPLIT], params.coverage)
     return Evaluation(params, outcomes, evidence, equal, forecaster, agents, baselines)
-
-
-def evaluate_forecaster(
-    outcomes: Outcomes,
-    evidence: Mapping[str, Evidence],
-    candidates: Sequence[str],
-    params: CalibrationParams,
-) -> ForecasterResult:
-    """Every choice is made afresh in each split."""
-    choices = {
-        split: choose(evidence[split], task.train, candidates, params)
-        for split, task in outcomes.tasks.items()
-    }
-
-    def forecast(task: Task) -> pd.DataFrame:
-        choice = choices[task.split]
-        calibration = choice.fitted.calibration
-        predictors = evidence[task.split].predictors(choice.team).loc[task.unseen]
-        leader = f"{PLAY}:{next(iter(choice.team), '')}:rate"
-        return task.rows(calibration.predict(predictors)).assign(
-            agent_rate=np.broadcast_to(predictors.get(leader, np.nan), len(predictors)),
-            warnings=[calibration.warnings(row) for _, row in predictors.iterrows()],
-        )
-
-    result = outcomes.judge(forecast, params.coverage)
-    reaches = {
-        split: np.quantile(np.abs(choice.fitted.left_out_errors), params.coverage)
-        for split, choice in choices.items()
-    }
-    rows, reach = result.forecasts, result.forecasts["split"].map(reaches)
-    plain = rows.assign(low=(rows["rate"] - reach).clip(0), high=(rows["rate"] + reach).clip(0, 1))
-    return ForecasterResult(rows, result.scores, choices, score(plain, params.coverage))
 
 
 def _evaluate_agent(

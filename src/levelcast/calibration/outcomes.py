@@ -50,12 +50,12 @@ class Outcomes:
         played = rates[rates["attempts"] > 0].set_index("level")
         self.settled = played[played["players"] >= fewest_players]
         self.provisional = list(played.index.difference(self.settled.index, sort=False))
-        unsettled = [level for level in levels if level not in self.settled.index]
+        self.unsettled = [level for level in levels if level not in self.settled.index]
         self.tasks = {
             name: Task(
                 name,
                 self.settled.loc[self._among(split.train), ["wins", "attempts"]],
-                self._among(split.held_out) + (unsettled if name == MAIN_SPLIT else []),
+                self._among(split.held_out) + (self.unsettled if name == MAIN_SPLIT else []),
             )
             for name, split in splits.items()
         }

@@ -37,7 +37,7 @@ class CohortScores:
 class CohortForecasts:
     """forecasts: cohort, level, split, rate, low, high and observed, for each unseen level."""
 
-    shipped: dict[str, CohortModel]
+    shipped: dict[str, CohortModel]  # refitted on every settled level
     forecasts: pd.DataFrame
     results: dict[str, CohortScores]  # pooled over the folds that have a cohort of that name
 
@@ -56,13 +56,20 @@ def forecast_cohorts(
                 continue
             team = evaluation.forecaster.choices[split].team
             model = _calibrate(evidence, team, guest_name(COHORTS, cohort), train, coverage)
+            settled = played[played.index.isin(evaluation.outcomes.settled.index)]
+            checked = [level for level in task.unseen if level in evaluation.outcomes.settled.index]
+            batches = [(model, checked)]
             if split == MAIN_SPLIT:
-                shipped[cohort] = model
-            if task.unseen:
-                unseen = evidence.predictors(model.team).loc[task.unseen]
-                rows = task.rows(model.calibration.predict(unseen)).assign(cohort=cohort)
-                settled = played.index.isin(evaluation.outcomes.settled.index)
-                parts.append(rows.assign(observed=rows["level"].map(played.loc[settled, "rate"])))
+                fitted = fit_best(evidence.predictors(model.team), settled, coverage)
+                shipped[cohort] = CohortModel(model.team, fitted.calibration)
+                batches.append((shipped[cohort], evaluation.outcomes.unsettled))
+            parts += [
+                _forecast(each, evidence, levels).assign(
+                    cohort=cohort, split=split, observed=settled["rate"].reindex(levels).to_numpy()
+                )
+                for each, levels in batches
+                if levels
+            ]
     columns = ["cohort", "level", "split", "rate", "low", "high", "observed"]
     forecasts = pd.concat(parts or [pd.DataFrame(columns=columns)], ignore_index=True)[columns]
     forecasts = forecasts.sort_values(
@@ -76,6 +83,11 @@ def forecast_cohorts(
         for cohort, rows in forecasts.dropna(subset="observed").groupby("cohort", sort=False)
     }
     return CohortForecasts(shipped, forecasts, results)
+
+
+def _forecast(model: CohortModel, evidence: Evidence, levels: list[str]) -> pd.DataFrame:
+    prediction = model.calibration.predict(evidence.predictors(model.team).loc[levels])
+    return pd.DataFrame({"level": levels, **prediction._asdict()})
 
 
 def _calibrate(

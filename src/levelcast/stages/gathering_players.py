@@ -4,7 +4,8 @@ from collections import defaultdict
 
 import pandas as pd
 
-from levelcast.calibration.evaluation import Evaluation, Simulations
+from levelcast.calibration.choice import Simulations
+from levelcast.calibration.evaluation import Evaluation
 from levelcast.core.documents import read_json
 from levelcast.players.forecasts import forecast_cohorts, guest_name
 from levelcast.players.params import POOLED
