@@ -5,14 +5,18 @@ READY := .venv/.installed
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 export MLFLOW_DISABLE_TELEMETRY := true
 
-.PHONY: run test lint bench mlflow preset install
+.PHONY: run test acceptance lint bench mlflow preset install
 
 # Build the study in params.yaml; `make run PRESET=smoke` lays a preset over it.
 run: $(READY)
 	$(BIN)/snakemake $(if $(PRESET),--configfile workflow/presets/$(PRESET).yaml)
 
 test: $(READY)
-	$(BIN)/pytest -n 2 --dist loadgroup
+	$(BIN)/pytest -n 2 --dist loadgroup -m "not acceptance"
+
+# The tests that build the wheel or run whole studies.
+acceptance: $(READY)
+	$(BIN)/pytest -n 2 --dist loadgroup -m acceptance
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -25,12 +29,11 @@ bench: $(READY)
 	$(BIN)/python benchmarks/speed.py
 
 mlflow: $(READY)
-	mkdir -p mlflow
-	$(BIN)/mlflow ui --backend-store-uri sqlite:///mlflow/mlflow.db --workers 1
+	$(BIN)/levelcast mlflow
 
 # Write a preset into params.yaml, where DVC can see it: `make preset NAME=smoke`.
 preset: $(READY)
-	$(BIN)/python -m levelcast.stages.study.presets "$(NAME)"
+	$(BIN)/levelcast preset "$(NAME)"
 
 install: $(READY)
 

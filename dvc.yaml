@@ -9,7 +9,9 @@ stages:
       - Snakefile
       - workflow/rules
       - src/levelcast
-    params: [study, seed, game, data, synthetic, telemetry, splits, networks, forecast]
+      - game
+    params:
+      [study, seed, game, games, data, synthetic, tables, quality, telemetry, splits, networks, forecast]
     outs:
       - results/${study}/data: {persist: true}
 
@@ -22,7 +24,8 @@ stages:
       - Snakefile
       - workflow/rules
       - src/levelcast
-    params: [study, seed, game, splits, networks]
+      - game
+    params: [study, seed, game, games, data, telemetry, splits, networks]
     outs:
       - results/${study}/networks: {persist: true}
 
@@ -34,7 +37,8 @@ stages:
       - Snakefile
       - workflow/rules
       - src/levelcast
-    params: [seed, game, splits, agents, simulation]
+      - game
+    params: [seed, game, games, data, splits, agents, simulation]
     outs:
       - results/${study}/simulations: {persist: true}
 
@@ -47,7 +51,8 @@ stages:
       - Snakefile
       - workflow/rules
       - src/levelcast
-    params: [study, seed, game, data, telemetry, splits, simulation, players, forecast]
+      - game
+    params: [study, seed, game, games, data, telemetry, splits, simulation, players, forecast]
     outs:
       - results/${study}/players: {persist: true}
 
@@ -61,8 +66,9 @@ stages:
       - Snakefile
       - workflow/rules
       - src/levelcast
+      - game
     params:
-      [study, seed, game, data, telemetry, splits, networks, agents, simulation, players, forecast, extras]
+      [study, seed, game, games, data, telemetry, splits, networks, agents, simulation, players, forecast, extras]
     outs:
       - results/${study}/evaluation: {persist: true}
       - results/${study}/forecaster: {persist: true}
@@ -86,7 +92,8 @@ stages:
         - Snakefile
         - workflow/rules
         - src/levelcast
-      params: [study, seed, game, data, splits, networks, agents, simulation, "${item}"]
+        - game
+      params: [study, seed, game, games, data, splits, networks, agents, simulation, "${item}"]
       outs:
         - results/${study}/${item}/steps: {persist: true}
         - results/${study}/${item}/${item}.html: {persist: true}

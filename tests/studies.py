@@ -12,7 +12,7 @@ import yaml
 
 REPOSITORY = Path(__file__).parents[1]
 SMOKE = ("--configfile", "workflow/presets/smoke.yaml")
-_FOLDERS = ["workflow", "profiles", "src"]
+_FOLDERS = ["workflow", "profiles", "src", "game"]
 _FILES = ["Snakefile", "params.yaml", "dvc.yaml", ".dvcignore", ".gitignore", ".dvc/config"]
 
 
@@ -26,7 +26,7 @@ class Study:
     def create(cls, folder):
         for name in _FOLDERS:
             shutil.copytree(REPOSITORY / name, folder / name)
-        for name in [*_FILES, ".dvc/.gitignore", "data/raw/.gitkeep"]:
+        for name in [*_FILES, ".dvc/.gitignore", "data/.gitignore", "data/raw/.gitkeep"]:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(REPOSITORY / name, folder / name)
         study = cls(folder)
@@ -70,7 +70,7 @@ class Study:
         self.run("git", "-c", "user.name=t", "-c", "user.email=t@t.invalid", "commit", "-qm", "t")
 
     def use_preset(self, name):
-        self.run(sys.executable, "-m", "levelcast.stages.study.presets", name)
+        self.run("levelcast", "preset", name)
 
     def set(self, key, value):
         path = self.folder / "params.yaml"

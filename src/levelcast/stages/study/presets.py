@@ -2,7 +2,6 @@
 
 import io
 import re
-import sys
 from collections.abc import Mapping, MutableMapping
 from pathlib import Path
 from typing import Any
@@ -19,22 +18,27 @@ PRESETS = Path("workflow/presets")
 _HEADED_KEY = re.compile(r"^((?:#.*\n|\n)*)(\w+:)", re.MULTILINE)
 
 
-def read_params(overrides: Mapping[str, Any], label: str) -> Params:
+def read_params(overrides: Mapping[str, Any], label: str, study: Path = Path()) -> Params:
     """params.yaml under `overrides`. Errors name the two together as `label`."""
-    document = read_yaml(PARAMS)
+    document = read_yaml(study / PARAMS)
     _merge(document, overrides)
     return validate(Params, document, file=label)
 
 
 def write_preset(name: str) -> None:
     """Merge a preset into params.yaml, whose comments stay."""
-    known = sorted(path.stem for path in PRESETS.glob("*.yaml"))
+    write_text(PARAMS, params_with_preset(name))
+
+
+def params_with_preset(name: str, study: Path = Path()) -> str:
+    known = sorted(path.stem for path in (study / PRESETS).glob("*.yaml"))
     if name not in known:
-        raise LevelcastError(f"no preset {name!r}", file=PRESETS, remedy=suggest(name, known))
+        remedy = suggest(name, known) if known else "Run this in the folder of a study"
+        raise LevelcastError(f"no preset {name!r}", file=PRESETS, remedy=remedy)
     preset = PRESETS / f"{name}.yaml"
-    overrides = read_yaml(preset)
-    read_params(overrides, f"{PARAMS} with {preset}")
-    write_text(PARAMS, _edited(read_text(PARAMS).replace("\r\n", "\n"), overrides))
+    overrides = read_yaml(study / preset)
+    read_params(overrides, f"{PARAMS} with {preset}", study)
+    return _edited(read_text(study / PARAMS).replace("\r\n", "\n"), overrides)
 
 
 def _edited(text: str, overrides: Mapping[str, Any]) -> str:
@@ -56,11 +60,3 @@ def _merge(document: MutableMapping[str, Any], overrides: Mapping[str, Any]) -> 
             _merge(document[key], value)
         else:
             document[key] = value
-
-
-if __name__ == "__main__":
-    try:
-        write_preset(sys.argv[1])
-    except LevelcastError as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(2)
