@@ -2,9 +2,11 @@
 #
 # A rule runs the module of its own name in levelcast.stages. `tracked` declares its inputs, and
 # reruns it when the content of an input, a parameter that it read or a module that it used changes.
+# An output marked `update` is kept if the jobs before it run again and change nothing that it uses.
 
 import shlex
 import sys
+from pathlib import Path
 
 from levelcast.stages.jobs.orders import Orders
 from levelcast.stages.study.opening import lock_study, open_study
@@ -16,6 +18,7 @@ plan = open_study(config, workflow.config_settings.configfiles)
 kinds, thesis = plan.players, ThesisPlan(plan)
 tracked = Orders(plan.job_params() | thesis.job_params(), workflow).tracked
 
+PINNED = plan.pinned_parts  # all that networks may know of levels and players
 LOGS = f"{plan.root}/logs"
 BENCHMARKS = f"{plan.root}/benchmarks"
 PYTHON = shlex.quote(sys.executable)
@@ -34,6 +37,8 @@ wildcard_constraints:
 
 onstart:
     lock_study(plan.params.study)
+    # A killed run leaves Snakemake's backups of `update` outputs, which block the next ones.
+    workflow.persistence.cleanup_backup(Path(plan.root))
 
 
 include: "workflow/rules/data.smk"
@@ -55,6 +60,7 @@ rule all:
 rule data:
     input:
         plan.rehearsal,
+        plan.pinned,
         plan.all_examples(),
 
 

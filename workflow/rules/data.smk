@@ -52,7 +52,7 @@ rule import_study:
 
 rule check_levels:
     input:
-        unpack(tracked(plan.levels, raw=plan.raw_levels)),
+        unpack(tracked(plan.levels, raw=plan.raw_levels, releases=plan.releases)),
     output:
         directory(plan.levels),
     log:
@@ -85,7 +85,7 @@ rule ingest:
 
 rule split:
     input:
-        unpack(tracked(plan.splits, tables=plan.tables)),
+        unpack(tracked(plan.splits, levels=plan.levels, tables=plan.tables)),
     output:
         plan.splits,
     log:
@@ -117,11 +117,28 @@ rule rehearse:
         RUN_STAGE
 
 
+rule pin:
+    input:
+        unpack(tracked(plan.pinned, levels=plan.levels, tables=plan.tables)),
+    output:
+        update(directory(plan.pinned)),
+    log:
+        f"{LOGS}/pin.log",
+    benchmark:
+        f"{BENCHMARKS}/pin.tsv"
+    priority: 2
+    resources:
+        mem_mb=4000,
+        runtime=30,
+    shell:
+        RUN_STAGE
+
+
 rule sample_examples:
     input:
-        unpack(tracked(plan.examples, tables=plan.tables, splits=plan.splits)),
+        unpack(tracked(plan.examples, tables=PINNED["tables"], splits=PINNED["splits"])),
     output:
-        directory(plan.examples),
+        update(directory(plan.examples)),
     log:
         LOGS + "/sample_examples/{split}-{players}.log",
     benchmark:

@@ -6,14 +6,14 @@ rule train:
         unpack(
             tracked(
                 plan.network,
-                levels=plan.levels,
-                tables=plan.tables,
+                levels=PINNED["levels"],
+                tables=PINNED["tables"],
                 examples=lambda job: plan.examples_of(job.network, job.split),
                 after=plan.rehearsal,
             )
         ),
     output:
-        directory(plan.network),
+        update(directory(plan.network)),
     log:
         LOGS + "/train/{split}-{network}.log",
     benchmark:
@@ -38,7 +38,7 @@ rule simulate:
             )
         ),
     output:
-        plan.shard,
+        update(plan.shard),
     log:
         LOGS + "/simulate/{split}-{agent}-{shard}.log",
     benchmark:

@@ -5,9 +5,16 @@ TELEMETRY = {"levels": plan.levels, "tables": plan.tables, "splits": plan.splits
 
 rule find_cohorts:
     input:
-        unpack(tracked(kinds.groups, tables=plan.tables, splits=plan.splits, after=plan.rehearsal)),
+        unpack(
+            tracked(
+                plan.cohorts,
+                tables=PINNED["tables"],
+                splits=PINNED["splits"],
+                after=plan.rehearsal,
+            )
+        ),
     output:
-        directory(kinds.groups),
+        update(directory(plan.cohorts)),
     log:
         LOGS + "/find_cohorts/{split}.log",
     benchmark:
@@ -20,11 +27,27 @@ rule find_cohorts:
         RUN_STAGE
 
 
+rule rate_cohorts:
+    input:
+        unpack(tracked(kinds.groups, cohorts=plan.cohorts, pinned=plan.pinned, **TELEMETRY)),
+    output:
+        directory(kinds.groups),
+    log:
+        LOGS + "/rate_cohorts/{split}.log",
+    benchmark:
+        BENCHMARKS + "/rate_cohorts/{split}.tsv"
+    resources:
+        mem_mb=4000,
+        runtime=30,
+    shell:
+        RUN_STAGE
+
+
 rule train_cohorts:
     input:
-        unpack(tracked(kinds.networks_of("cohorts"), groups=kinds.groups, **TELEMETRY)),
+        unpack(tracked(kinds.networks_of("cohorts"), groups=plan.cohorts, **PINNED)),
     output:
-        directory(kinds.networks_of("cohorts")),
+        update(directory(kinds.networks_of("cohorts"))),
     log:
         LOGS + "/train_cohorts/{split}.log",
     benchmark:
@@ -39,9 +62,9 @@ rule train_cohorts:
 
 rule train_strategies:
     input:
-        unpack(tracked(kinds.networks_of("strategies"), groups=kinds.groups, **TELEMETRY)),
+        unpack(tracked(kinds.networks_of("strategies"), groups=plan.cohorts, **PINNED)),
     output:
-        directory(kinds.networks_of("strategies")),
+        update(directory(kinds.networks_of("strategies"))),
     log:
         LOGS + "/train_strategies/{split}.log",
     benchmark:
@@ -58,7 +81,7 @@ rule simulate_players:
     input:
         unpack(tracked(kinds.shard, levels=plan.levels, networks=kinds.networks)),
     output:
-        kinds.shard,
+        update(kinds.shard),
     log:
         LOGS + "/simulate_players/{approach}-{split}-{shard}.log",
     benchmark:

@@ -15,15 +15,15 @@ rule thesis_examples:
         unpack(
             tracked(
                 thesis.examples,
-                levels=plan.levels,
-                tables=plan.tables,
-                splits=plan.splits,
+                levels=PINNED["levels"],
+                tables=PINNED["tables"],
+                splits=PINNED["splits"],
                 network=lambda job: thesis.teacher_of(job.sample),
                 after=plan.rehearsal,
             )
         ),
     output:
-        directory(thesis.examples),
+        update(directory(thesis.examples)),
     log:
         LOGS + "/thesis_examples/{sample}.log",
     benchmark:
@@ -42,14 +42,14 @@ rule thesis_search:
         unpack(
             tracked(
                 thesis.search,
-                levels=plan.levels,
-                tables=plan.tables,
+                levels=PINNED["levels"],
+                tables=PINNED["tables"],
                 examples=thesis.examples_of("search"),
                 after=thesis.all_examples(),
             )
         ),
     output:
-        thesis.search,
+        update(thesis.search),
     log:
         LOGS + "/thesis_search/{network}.log",
     benchmark:
@@ -66,14 +66,14 @@ rule thesis_quartile:
         unpack(
             tracked(
                 thesis.quartile,
-                levels=plan.levels,
-                tables=plan.tables,
+                levels=PINNED["levels"],
+                tables=PINNED["tables"],
                 examples=lambda job: thesis.examples_of(job.players),
                 after=thesis.all_examples(),
             )
         ),
     output:
-        thesis.quartile,
+        update(thesis.quartile),
     log:
         LOGS + "/thesis_quartile/{players}.log",
     benchmark:

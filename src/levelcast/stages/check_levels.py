@@ -1,15 +1,18 @@
 """The study's own copy of the levels, made only if every one that is in scope loads."""
 
 import shutil
+from collections.abc import Mapping
 from pathlib import Path
 
 from levelcast.core.errors import LevelcastError, OutOfScopeError
-from levelcast.core.files import write_json
+from levelcast.core.files import natural_order, write_json
 from levelcast.games.capabilities import Checkable
 from levelcast.games.registry import study_files
 from levelcast.stages.jobs.job import Job
 from levelcast.stages.loading import game_of
-from levelcast.stages.paths import LEFT_OUT
+from levelcast.stages.paths import CATALOGUE, LEFT_OUT
+from levelcast.telemetry.layout import TableLayout
+from levelcast.telemetry.releases import build_catalogue, old_files, read_releases, split_id
 
 
 def run(job: Job) -> None:
@@ -17,33 +20,47 @@ def run(job: Job) -> None:
     if job.param("data.source", str) == "import":
         folder /= "levels"
     job.draft.mkdir()
-    files = list(study_files(game, folder).values())
-    wanted = _up_to_last(files, job)
-    left_out = {path.stem: "it comes after data.last_level" for path in files[len(wanted) :]}
-    for path in wanted:
+    current, old = study_files(game, folder), old_files(game, folder)
+    last = _last_level(job, current)
+    versions, left_out = {}, {}
+    for name, path in (current | old).items():
+        if last and natural_order(split_id(name)[0] if name in old else name) > natural_order(last):
+            left_out[name] = "it comes after data.last_level"
+            continue
         try:
             level = game.load_level(path)
         except OutOfScopeError as refusal:
             print(f"Left out: {path}: {refusal.problem}.")
-            left_out[path.stem] = refusal.problem
+            left_out[name] = refusal.problem
             continue
         # A level that cannot be won is still one that players met, so it stays in the study.
         for finding in game.check(level).errors if isinstance(game, Checkable) else ():
             print(f"Warning: {path}: {finding}")
         shutil.copyfile(path, job.draft / path.name)
-    if len(left_out) == len(files):
+        versions[name] = level.version
+    if not versions:
         raise LevelcastError(
             "every level is left out", file=folder, remedy="Add levels that levelcast supports"
         )
     if left_out:
         write_json(job.draft / LEFT_OUT, left_out)
+    if old or job.inputs("releases"):
+        todays = {name: version for name, version in versions.items() if name in current}
+        _write_catalogue(job, todays, {name: versions.get(name) for name in old})
 
 
-def _up_to_last(files: list[Path], job: Job) -> list[Path]:
-    names = [path.stem for path in files]
-    last = job.param("data.last_level", str | None)
-    if last is not None and last not in names:
+def _last_level(job: Job, files: Mapping[str, Path]) -> str | None:
+    last: str | None = job.param("data.last_level", str | None)
+    if last is not None and last not in files:
         raise LevelcastError(
             f"there is no level {last!r}", place="data.last_level", remedy="Name one, or write null"
         )
-    return files if last is None else files[: names.index(last) + 1]
+    return last
+
+
+def _write_catalogue(job: Job, current: dict[str, str], old: dict[str, str | None]) -> None:
+    releases = []
+    if job.inputs("releases"):
+        releases = read_releases(job.input("releases"), job.param("tables", TableLayout))
+    catalogue = build_catalogue(current, old, releases)
+    write_json(job.draft / CATALOGUE, catalogue.model_dump(mode="json"))

@@ -5,3 +5,5 @@ CATALOGUE = "CATALOGUE"  # the levels' order and versions; no suffix, like LEFT_
 CHOICE = "choice.json"  # the forecaster's team and calibration
 LEFT_OUT = "LEFT_OUT"  # among the levels, so it has no suffix that a game could claim
 METRICS = "metrics.json"
+PINNED_NAMES = "names.json"  # the study's id of each pinned level
+PINNED_PARTS = {"levels": "levels", "tables": "tables", "splits": "splits.json"}

@@ -4,6 +4,7 @@ from levelcast.calibration.evaluation import simple_baselines
 from levelcast.calibration.outcomes import Outcomes
 from levelcast.calibration.params import CalibrationParams
 from levelcast.calibration.predictors import LevelFacts
+from levelcast.stages.catalogue import catalogue_of
 from levelcast.stages.jobs.job import Job
 from levelcast.stages.loading import game_of, levels_of
 from levelcast.stages.split import splits_of
@@ -19,5 +20,13 @@ def run(job: Job) -> None:
 
 
 def facts_of(job: Job) -> dict[str, LevelFacts]:
-    game, levels = game_of(job), enumerate(levels_of(job).values(), 1)
-    return {level.id: LevelFacts.of(game, level, position) for position, level in levels}
+    """Today's levels in the order of play, then the old versions, each at its level's position."""
+    game, levels, catalogue = game_of(job), levels_of(job), catalogue_of(job)
+    positions, reached = {}, 0
+    for level, versions in catalogue.levels.items():
+        positions |= {version.id: reached + 1 for version in versions}
+        reached += level in levels
+    return {
+        name: LevelFacts.of(game, levels[name], positions[name])
+        for name in [*catalogue.current, *catalogue.old]
+    }

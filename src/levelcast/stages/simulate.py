@@ -7,47 +7,69 @@ import pandas as pd
 from levelcast.agents.agent import Agent
 from levelcast.agents.build import load_agent
 from levelcast.agents.params import AgentParams
-from levelcast.games.interface import Level
+from levelcast.core.seeds import stable_hash
+from levelcast.games.interface import Game, Level
 from levelcast.simulation.attempts import simulate
 from levelcast.simulation.params import SimulationParams
+from levelcast.stages.catalogue import catalogue_of
 from levelcast.stages.jobs.job import Job
 from levelcast.stages.loading import game_of, levels_of
 from levelcast.stages.split import splits_of
 from levelcast.telemetry.splits import split_named
-from levelcast.telemetry.tables import write_table
+from levelcast.telemetry.tables import read_table, write_table
 
 
 def run(job: Job) -> None:
-    params = job.param(f"agents.{job.wildcards['agent']}", AgentParams)
-    agent = load_agent(game_of(job), params, next(iter(job.inputs("network")), None))
+    game, params = game_of(job), job.param(f"agents.{job.wildcards['agent']}", AgentParams)
+    agent = load_agent(game, params, next(iter(job.inputs("network")), None))
     only = None
     if job.inputs("splits"):  # an inner split's network is wanted only where it is new
         only = split_named(splits_of(job), job.wildcards["split"]).held_out
-    tables = play_levels(job, shard_of(job, only), agent, params.attempts)
+    levels = shard_of(job, only)
+    kept = already_played(job, levels)
+    tables = [
+        kept[level.id] if level.id in kept else play_level(job, game, level, agent, params.attempts)
+        for level in levels
+    ]
     write_table(pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(), job.draft)
 
 
 def shard_of(job: Job, only: Collection[str] | None = None) -> list[Level]:
-    """Levels are dealt in turn, since later ones take longer."""
-    levels = [level for level in levels_of(job).values() if only is None or level.id in only]
-    return levels[int(job.wildcards["shard"]) :: job.param("simulation.shards", int)]
+    """Levels are dealt in turn, since later ones take longer.
+
+    Old versions are dealt by their names, so that a retune moves no level to another shard.
+    """
+    levels, catalogue = levels_of(job), catalogue_of(job)
+    shard, shards = int(job.wildcards["shard"]), job.param("simulation.shards", int)
+    current = [name for name in catalogue.current if only is None or name in only]
+    old = [name for name in catalogue.old if only is None or name in only]
+    dealt = current[shard::shards] + [name for name in old if stable_hash(name) % shards == shard]
+    return [levels[name] for name in dealt]
 
 
-def play_levels(
-    job: Job, levels: list[Level], agent: Agent, attempts: int, purpose: str = "forecast"
-) -> list[pd.DataFrame]:
-    game, seed = game_of(job), job.param("seed", int)
+def already_played(job: Job, levels: list[Level]) -> dict[str, pd.DataFrame]:
+    """By level, the shard's earlier attempts that playing again would only repeat."""
+    receipt = job.unchanged(apart_from=("levels", "splits"))
+    if not receipt or not job.previous or (earlier := read_table(job.previous)).empty:
+        return {}
+    versions = earlier["level"].map({level.id: level.version for level in levels})
+    kept = earlier[earlier["level_version"] == versions]
+    job.inherit(receipt, share=float(kept["moves"].sum() / max(earlier["moves"].sum(), 1)))
+    print(f"Kept the attempts at {kept['level'].nunique()} of {len(levels)} levels.")
+    return {str(level): table for level, table in kept.groupby("level")}
+
+
+def play_level(
+    job: Job, game: Game, level: Level, agent: Agent, attempts: int, purpose: str = "forecast"
+) -> pd.DataFrame:
     settings = job.param("simulation", SimulationParams)
-    return [
-        simulate(
-            game,
-            level,
-            agent,
-            attempts=attempts,
-            seed=seed,
-            purpose=purpose,
-            batch=settings.batch,
-            overtime=settings.overtime,
-        )
-        for level in levels
-    ]
+    return simulate(
+        game,
+        level,
+        agent,
+        attempts=attempts,
+        seed=job.param("seed", int),
+        purpose=purpose,
+        batch=settings.batch,
+        overtime=settings.overtime,
+    )

@@ -8,7 +8,7 @@ from levelcast.core.documents import read_json
 from levelcast.players.params import purpose_of
 from levelcast.stages.jobs.job import Job
 from levelcast.stages.loading import game_of
-from levelcast.stages.simulate import play_levels, shard_of
+from levelcast.stages.simulate import already_played, play_level, shard_of
 from levelcast.telemetry.tables import write_table
 
 
@@ -19,10 +19,14 @@ def run(job: Job) -> None:
     attempts = dict.fromkeys(team["agents"], each)
     if attempts:  # as many as the whole team, which would otherwise gain just by playing more
         attempts[team["baseline"]] = sum(attempts.values())
-    tables = []
+    tables, kept = [], already_played(job, levels)
     for name, count in attempts.items():
         params = ImitationParams(network=name, temperature=temperature)
         agent = load_agent(game, params, folder / name)
-        played = play_levels(job, levels, agent, count, purpose_of(name))
-        tables += [table.assign(agent=name) for table in played]
+        for level in levels:
+            if (earlier := kept.get(level.id)) is not None:
+                tables.append(earlier[earlier["agent"] == name])
+            else:
+                played = play_level(job, game, level, agent, count, purpose_of(name))
+                tables.append(played.assign(agent=name))
     write_table(pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(), job.draft)

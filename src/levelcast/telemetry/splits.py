@@ -40,6 +40,28 @@ def split_levels(played: Sequence[str], params: SplitParams, seed: int) -> dict[
     return {**splits, MAIN_SPLIT: Split(levels, [])}
 
 
+def extend_splits(
+    splits: Mapping[str, Split], families: Mapping[str, str], seed: int
+) -> dict[str, Split]:
+    """`splits` of the levels that networks know, carried over to all that have been played.
+
+    `families` gives the level that each played version belongs to, and a version goes where its
+    level is. A level that networks do not know is held out: by the one split, or by one fold.
+    """
+    known = {*splits[MAIN_SPLIT].train, *splits[MAIN_SPLIT].held_out}
+    judges = [name for name in splits if name != MAIN_SPLIT] or [MAIN_SPLIT]
+    held_out = {name: set(split.held_out) for name, split in splits.items()}
+    for level in set(families.values()) - known:
+        held_out[judges[stable_hash(seed, "folds", level) % len(judges)]].add(level)
+    return {
+        name: Split(
+            [version for version, level in families.items() if level not in levels],
+            [version for version, level in families.items() if level in levels],
+        )
+        for name, levels in held_out.items()
+    }
+
+
 def split_named(splits: Mapping[str, Split], name: str) -> Split:
     """One of `splits`, or an inner one, which holds out what both of its folds do."""
     parents = [splits[part] for part in parents_of(name)]

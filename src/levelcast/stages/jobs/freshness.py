@@ -9,7 +9,7 @@ from types import SimpleNamespace
 from typing import Any, TypeAlias
 
 from levelcast.stages.jobs.digests import digest_path, digest_source
-from levelcast.stages.jobs.receipts import look_up, read_receipt
+from levelcast.stages.jobs.receipts import read_receipt
 
 Input: TypeAlias = str | Sequence[str] | Callable[[Any], str | Sequence[str]]
 """Patterns of paths, or a function from the wildcards to such patterns."""
@@ -47,6 +47,13 @@ class Freshness:
         self._digest = functools.cache(lambda path: digest_path(Path(path)))
         self.why_stale = functools.cache(self._why_stale)
 
+    def whole(self, path: str) -> str:
+        """The output that `path` lies in, or else `path`. A job may read a part of a folder."""
+        for each in (path, *(parent.as_posix() for parent in Path(path).parents)):
+            if any(recipe.match(each) is not None for recipe in self.recipes):
+                return each
+        return path
+
     def _why_stale(self, path: str) -> str | None:
         """None for a fresh output, and for a user's file, which no rule makes."""
         for recipe in self.recipes:
@@ -59,16 +66,12 @@ class Freshness:
         receipt = read_receipt(Path(output))
         if receipt is None or not Path(output).exists():
             return "not made yet"
-        for key, value in receipt.params.items():
-            if look_up(self.params, key) != value:
-                return f"parameter {key} changed"
-        for name, digest in receipt.source.items():
-            if self._source.get(name) != digest:
-                return f"source {name} changed"
+        if reason := receipt.why_outdated(self.params, self._source):
+            return reason
         if set(inputs) != set(receipt.inputs):
             return "list of inputs changed"
         for path in inputs:
-            if self.why_stale(path):
+            if self.why_stale(self.whole(path)):
                 return f"input {Path(path).name} is stale"
             if self._digest(path) != receipt.inputs[path]:
                 return f"input {Path(path).name} changed"

@@ -29,7 +29,8 @@ class Orders:
     ) -> Callable[[Any], dict[str, Any]]:
         """The input function of the rule that makes `output`.
 
-        The job waits for `after`, but does not rerun when that changes.
+        The job waits for `after`, but does not rerun when that changes. An input that is a part
+        of another rule's folder counts only by that part's content.
         """
         recipe = Recipe(output, inputs)
         self._freshness.recipes.append(recipe)
@@ -38,7 +39,10 @@ class Orders:
         def named_inputs(wildcards: Any) -> dict[str, Any]:
             values = dict(wildcards.items())
             reason = self._freshness.why_stale(output.format(**values))
-            named = recipe.paths(values) | {"order": [self._write_order(recipe, values, reason)]}
+            named = {
+                name: [self._freshness.whole(path) for path in paths]
+                for name, paths in recipe.paths(values).items()
+            } | {"order": [self._write_order(recipe, values, reason)]}
             # A stale job's inputs stay plain: below a job that will run, Snakemake reads no
             # dates, and follows only the inputs that are not ancient.
             if reason or self._forcing():
@@ -50,7 +54,7 @@ class Orders:
     def _forcing(self) -> bool:
         """Ancient inputs would stop a forced job from rerunning those that follow it."""
         settings = self._workflow.dag_settings  # set only after the Snakefile has been read
-        return bool(settings.forcerun or settings.forcetargets)
+        return bool(settings.forcerun or settings.forcetargets or settings.forceall)
 
     def _write_order(self, recipe: Recipe, wildcards: dict[str, str], reason: str | None) -> str:
         output = Path(recipe.output.format(**wildcards))
@@ -59,6 +63,8 @@ class Orders:
             "wildcards": wildcards,
             "inputs": recipe.paths(wildcards),
             "params": self._freshness.params,
+            # A fresh job runs only when forced, and a forced one must do its work again.
+            "may_reuse": bool(reason) and not self._forcing(),
         }
         # A folder for each, because Snakemake lists a folder only once.
         path = STATE / digest_value(order)[:12] / re.sub(r"[^\w.]+", "-", reason or "fresh")

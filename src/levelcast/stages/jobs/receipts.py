@@ -18,6 +18,16 @@ class Receipt:
     output: str | None
     seconds: float
 
+    def why_outdated(self, params: dict[str, Any], source: dict[str, str | None]) -> str | None:
+        """The first parameter or module that the job used and that has changed since."""
+        for key, value in self.params.items():
+            if look_up(params, key) != value:
+                return f"parameter {key} changed"
+        for name, digest in self.source.items():
+            if source.get(name) != digest:
+                return f"source {name} changed"
+        return None
+
 
 def receipt_path(output: Path) -> Path:
     """Inside a folder, so that the two appear together; beside a file."""

@@ -27,10 +27,13 @@ def run_job(rule: str, order_file: Path) -> None:
     with FileLock(STATE / f"{key}.lock"):
         for marker in list(output.parent.glob(f".partial-*/.{key}")):
             shutil.rmtree(marker.parent)
+        started, job = time.monotonic(), Job(order, output)
+        if job.unchanged():
+            print(f"Kept {output}: the jobs before it ran again, and changed nothing that it uses.")
+            return
         with atomic(output) as draft:
+            job.draft = draft
             draft.with_name(f".{key}").touch()
-            started = time.monotonic()
-            job = Job(order, draft)
             importlib.import_module(f"levelcast.stages.{rule}").run(job)
             receipt = job.receipt(time.monotonic() - started)
             write_receipt(receipt_path(draft if draft.is_dir() else output), receipt)

@@ -8,12 +8,14 @@ from levelcast.agents import build
 from levelcast.agents.params import ImitationParams
 from levelcast.core.errors import LevelcastError
 from levelcast.games.capabilities import Generative, Importer, require
-from levelcast.games.registry import load_game
 from levelcast.networks import policy
-from levelcast.stages.paths import ANY_SPLIT
+from levelcast.stages.paths import ANY_SPLIT, PINNED_PARTS
+from levelcast.stages.study.own_game import game_params, study_game
 from levelcast.stages.study.params import Params
 from levelcast.stages.study.players_plan import PlayersPlan
 from levelcast.telemetry.params import RECORDINGS
+from levelcast.telemetry.releases import TABLE
+from levelcast.telemetry.sources import find_table
 
 
 class Plan:
@@ -21,6 +23,7 @@ class Plan:
 
     def __init__(self, params: Params) -> None:
         self.params = params
+        self._game = study_game(params)
         self.skipped: dict[str, str] = {}
         self._choose_what_runs()
         self._check_data_source()
@@ -32,10 +35,13 @@ class Plan:
         self.levels = f"{root}/data/levels"
         self.tables = f"{root}/data/tables"
         self.splits = f"{root}/data/splits.json"
+        self.pinned = f"{root}/data/pinned"
+        self.pinned_parts = {name: f"{self.pinned}/{part}" for name, part in PINNED_PARTS.items()}
         self.rehearsal = f"{root}/data/rehearsed"
         self.examples = f"{root}/data/examples/{{split}}/{{players}}"
         self.network = f"{root}/networks/{{split}}/{{network}}"
         self.shard = f"{root}/simulations/{{split}}/{{agent}}/{{shard}}.parquet"
+        self.cohorts = f"{root}/players/cohorts/{{split}}"
         self.evaluation = f"{root}/evaluation"
         self.review = f"{root}/review"
         self.forecaster = f"{root}/forecaster"
@@ -51,10 +57,14 @@ class Plan:
             "import": (self.imported, self.imported),
         }[params.data.source]
         self.recordings = {"studio": RECORDINGS} if params.data.studio else {}
+        supplied = params.data.source in ("levels", "files")
+        table = find_table(Path(folder), TABLE, layout=params.tables) if supplied else None
+        self.releases = [table.as_posix()] if table else []
 
     def job_params(self) -> dict[str, Any]:
         """What jobs may read: the parameters with their defaults, and what was skipped."""
-        return self.params.model_dump(mode="json") | {"skipped": self.skipped}
+        derived = {"skipped": self.skipped, **game_params(self.params)}
+        return self.params.model_dump(mode="json") | derived
 
     def examples_of(self, network: str, split: str) -> str:
         return self.examples.format(split=split, players=self.params.networks[network].players)
@@ -97,7 +107,7 @@ class Plan:
         return self.params.splits.names + self.params.splits.inner_names
 
     def _choose_what_runs(self) -> None:
-        game = load_game(self.params.game)
+        game = self._game
         self._networks, self._agents = [], []
         for name, network in self.params.networks.items():
             if reason := policy.unmet_need(game, network.architecture):
@@ -121,7 +131,7 @@ class Plan:
             )
 
     def _check_data_source(self) -> None:
-        game, data = load_game(self.params.game), self.params.data
+        game, data = self._game, self.params.data
         if data.studio and not Path(RECORDINGS).is_dir():
             raise LevelcastError(
                 f"there is no folder {RECORDINGS}",

@@ -1,0 +1,74 @@
+"""The levels, tables and splits that networks learn from: the study as of `splits.learn_until`.
+
+Where the last run's file says the same, its very bytes are kept. An edited comment in a level, or
+another version of PyArrow, then retrains nothing.
+"""
+
+import shutil
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+import pyarrow as pa
+
+from levelcast.core.errors import LevelcastError
+from levelcast.core.files import write_json
+from levelcast.games.registry import study_files
+from levelcast.stages.catalogue import catalogue_of
+from levelcast.stages.jobs.job import Job
+from levelcast.stages.loading import game_of
+from levelcast.stages.paths import PINNED_NAMES, PINNED_PARTS
+from levelcast.stages.split import deal, write_splits
+from levelcast.telemetry.params import SplitParams
+from levelcast.telemetry.pinning import (
+    attempts_until,
+    pinned_attempts,
+    pinned_moves,
+    pinned_names,
+    renamed,
+)
+from levelcast.telemetry.tables import read_arrow, write_arrow
+
+
+def run(job: Job) -> None:
+    tables, day = job.input("tables"), job.param("splits", SplitParams).learn_until
+    attempts = attempts_until(tables, day)
+    names = pinned_names(attempts, catalogue_of(job))
+    write_splits(job.draft / PINNED_PARTS["splits"], renamed(deal(job, names, names), names))
+    write_json(job.draft / PINNED_NAMES, {pinned: own for own, pinned in names.items()})
+    _pin_levels(job, names)
+
+    folder = Path(PINNED_PARTS["tables"])
+    _pin_table(job, pinned_attempts(attempts, names), folder / "attempts.parquet")
+    (job.draft / folder / "moves").mkdir()
+    by_level = attempts.group_by("level").aggregate([("attempt", "list")])
+    for level, ids in zip(by_level["level"].to_pylist(), by_level["attempt_list"], strict=True):
+        path = tables / "moves" / f"{level}.parquet"
+        if level in names and path.exists() and len(moves := pinned_moves(path, ids.values)):
+            _pin_table(job, moves, folder / "moves" / f"{names[level]}.parquet")
+
+
+def _pin_levels(job: Job, names: Mapping[str, str]) -> None:
+    game, folder = game_of(job), Path(PINNED_PARTS["levels"])
+    files = study_files(game, job.input("levels"))
+    (job.draft / folder).mkdir()
+    for own, pinned in names.items():
+        source, place = files[own], folder / f"{pinned}{files[own].suffix}"
+        with suppress(LevelcastError):  # an earlier file that no longer loads is replaced
+            earlier = _earlier(job, place)
+            if earlier and game.load_level(earlier).version == game.load_level(source).version:
+                source = earlier
+        shutil.copyfile(source, job.draft / place)
+
+
+def _pin_table(job: Job, table: pa.Table, place: Path) -> None:
+    target = job.draft / place
+    write_arrow(table, target)
+    with suppress(LevelcastError):
+        earlier = _earlier(job, place)
+        if earlier and read_arrow(earlier).equals(read_arrow(target)):
+            shutil.copyfile(earlier, target)
+
+
+def _earlier(job: Job, place: Path) -> Path | None:
+    return job.previous / place if job.previous and (job.previous / place).is_file() else None
