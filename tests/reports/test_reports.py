@@ -98,6 +98,45 @@ def test_only_synthetic_players_are_called_so(study, page, tmp_path):
     assert "synthetic" not in " ".join(real.texts).lower()
 
 
+def review_of(level):
+    scores = {"mae": 0.042, "mae_low": 0.03, "mae_high": 0.05, "levels": 2, "coverage": 0.5}
+    scores |= {"interval_width": 0.2, "interval_score": 0.3, "bias": -0.011}
+    run, estimate = {"entry": "0001-ab", "made": "2025-03-03"}, {"rate": 0.4, "low": 0, "high": 0.5}
+    row = {"level": level, "version": "v", "observed": 0.777, "attempts": 9, "covered": False}
+    return {
+        "recorded": True,
+        "ledger": {
+            "counts": {"waiting": 3, "withdrawn": 0},
+            "scores": scores,
+            "too_narrow": False,
+            "entries": [run | scores],
+            "forecasts": [run | estimate | row | {"redefined": False}],
+        },
+        "comparison": run
+        | {"lack": None, "new": scores, "previous": scores | {"mae": 0.012}, "notes": []}
+        | {"gain": {"points": -0.03, "low": -0.05, "high": -0.01}}
+        | {"forecasts": [row | {"new": estimate, "previous": estimate}]},
+    }
+
+
+def test_the_report_shows_the_review_and_the_faults_as_text(study, tmp_path):
+    level = "<u>new</u>"
+    fault = {"kind": "k", "title": "<i>Repeats</i>", "count": 1234, "of": 5000, "share": 0.2468}
+    page = Page(replace(study, review=review_of(level), faults=[fault]), tmp_path)
+    assert page.texts.count(level) == 2
+    assert {"4.2 points", "−1.1 points", "77.7%", "1.2"} <= set(page.texts)
+    assert any("worse than the previous one" in text for text in page.texts)
+    start = page.texts.index(fault["title"])
+    assert page.texts[start + 1 : start + 4] == ["1,234", "5,000", "24.68%"]
+    assert ("a", {"href": "data/tables/quality.html"}) in page.tags
+    assert not {"i", "u"} & {tag for tag, _ in page.tags}
+
+
+def test_an_old_version_without_players_is_not_shown_as_coming(study, page, tmp_path):
+    assert "draft" in page.texts
+    assert "draft" not in Page(replace(study, retired=["draft"]), tmp_path).texts
+
+
 def test_metrics_agree_with_the_csv(study, tmp_path):
     write_forecasts(study, tmp_path / "forecasts.csv")
     metrics = json.loads(json.dumps(study_metrics(study), allow_nan=False))

@@ -1,4 +1,4 @@
-# Calibration against the players, and the study's three results.
+# Calibration against the players, the study's three results, and its review by the ledger.
 
 OUTCOMES = {
     "levels": plan.levels,
@@ -29,9 +29,32 @@ rule evaluate:
         RUN_STAGE
 
 
+rule review:
+    input:
+        unpack(
+            tracked(
+                plan.review,
+                evaluation=plan.evaluation,
+                forecaster=plan.forecaster,
+                **OUTCOMES,
+            )
+        ),
+    output:
+        directory(plan.review),
+    log:
+        f"{LOGS}/review.log",
+    benchmark:
+        f"{BENCHMARKS}/review.tsv"
+    resources:
+        mem_mb=2000,
+        runtime=60,
+    shell:
+        RUN_STAGE
+
+
 rule report:
     input:
-        unpack(tracked(plan.report, **OUTCOMES)),
+        unpack(tracked(plan.report, review=plan.review, **OUTCOMES)),
     output:
         plan.report,
     log:

@@ -62,9 +62,9 @@ def forecast_figure(forecasts: pd.DataFrame) -> go.Figure:
     return figure
 
 
-def fit_figure(forecasts: pd.DataFrame) -> go.Figure:
+def fit_figure(forecasts: pd.DataFrame | list[dict]) -> go.Figure:
     """Observed against forecast rates. A perfect forecast lies on the diagonal."""
-    rows = forecasts.dropna(subset="observed")
+    rows = pd.DataFrame(forecasts).dropna(subset="observed")
     top = max(rows["rate"].max(), rows["observed"].max())
     figure = new_figure({"title": "Forecast", **RATE_AXIS}, {"title": "Observed", **RATE_AXIS})
     line = {"color": GREY, "dash": "dot", "width": 1}

@@ -29,7 +29,7 @@ _MOST_EFFECTS = 8
 def write_report(study: Study, target: Path) -> None:
     evaluation = study.evaluation
     forecaster = evaluation.forecaster
-    levels = forecaster.forecasts.assign(covered=covered(forecaster.forecasts))
+    levels = study.unseen.assign(covered=covered)
     played = levels["observed"].notna()
     write_page(
         "report.html.j2",

@@ -33,12 +33,21 @@ class Study:
     evaluation: Evaluation
     players: Players | None = None
     order: Sequence[str] = ()  # all the levels
+    retired: Sequence[str] = ()  # their old versions
     pass_rate: Mapping[str, Any] = field(default_factory=dict)  # its definition
     accuracy: Mapping[str, BySplit] = field(default_factory=dict)  # accuracy.json by network
     curves: Mapping[str, BySplit] = field(default_factory=dict)  # curves.json by network
     seconds: Mapping[str, float] = field(default_factory=dict)  # of all of an agent's simulations
     skipped: Mapping[str, str] = field(default_factory=dict)  # the reason, by agent or network
     extras: Sequence[str] = ()  # optional targets, each with a page of its own
+    review: Mapping[str, Any] | None = None  # review.json
+    faults: Sequence[Mapping[str, Any]] | None = None  # the data-quality report's summary
+
+    @property
+    def unseen(self) -> pd.DataFrame:
+        """The forecaster's forecasts, less old versions that will never have enough players."""
+        rows = self.evaluation.forecaster.forecasts
+        return rows[rows["observed"].notna() | ~rows["level"].isin(self.retired)]
 
     def speed(self, agent: str) -> float | None:
         """In moves a second."""

@@ -2,10 +2,12 @@
 
 from typing import Any
 
+import pandas as pd
 import plotly.graph_objects as go
 
 from levelcast.calibration.params import FORECASTER
 from levelcast.core.files import write_json
+from levelcast.core.spreadsheets import csv_text, write_csv
 from levelcast.reports.figures import fit_figure, forecast_figure
 from levelcast.reports.metrics import study_metrics, write_forecasts
 from levelcast.reports.study import Study
@@ -14,6 +16,8 @@ from levelcast.stages.jobs.job import Job
 from levelcast.stages.paths import CHOICE, METRICS
 from levelcast.stages.tracking import tracked_run
 from levelcast.telemetry.params import MAIN_SPLIT
+
+_UNPLAYED_COLUMNS = ["level", "rate", "low", "high", "provisional", "warnings"]
 
 
 def run(job: Job) -> None:
@@ -24,10 +28,13 @@ def run(job: Job) -> None:
         "calibration": shipped.fitted.calibration.model_dump(mode="json"),
         "cohorts": _cohorts(study),
         "order": study.order,
+        "calibrated_on": list(study.evaluation.outcomes.settled.index),
     }
     write_json(job.draft / CHOICE, choice)
     write_json(job.draft / METRICS, metrics)
     write_forecasts(study, job.draft / "forecasts.csv")
+    unplayed = _with_warnings_joined(study.unseen[study.unseen["observed"].isna()])
+    write_csv(unplayed[_UNPLAYED_COLUMNS], job.draft / "unplayed.csv", float_format="%.6g")
     figures = metrics["forecast"][FORECASTER] | {"cohorts": metrics.get("cohorts", {})}
     _track(job, study, FORECASTER, {"team": shipped.team}, figures)
     for agent in study.evaluation.agents:
@@ -63,7 +70,13 @@ def _track(job: Job, study: Study, name: str, params: dict, figures: dict) -> No
     with tracked_run(job, kind, title, params | shared) as tracked:
         tracked.log_metrics(figures)
         tracked.log_text(_page([forecast_figure(forecasts), fit_figure(forecasts)]), "plots.html")
-        tracked.log_text(forecasts.to_csv(index=False), "forecasts.csv")
+        tracked.log_text(csv_text(_with_warnings_joined(forecasts)), "forecasts.csv")
+
+
+def _with_warnings_joined(forecasts: pd.DataFrame) -> pd.DataFrame:
+    if "warnings" not in forecasts:
+        return forecasts
+    return forecasts.assign(warnings=["; ".join(each) for each in forecasts["warnings"]])
 
 
 def _page(figures: list[go.Figure]) -> str:

@@ -6,10 +6,12 @@ from typing import Any
 
 import pandas as pd
 
+from levelcast.calibration.choice import Simulations
 from levelcast.calibration.cross_fitting import cross_fitted
 from levelcast.calibration.evaluation import evaluate
 from levelcast.calibration.params import CalibrationParams
 from levelcast.reports.study import Study
+from levelcast.stages.catalogue import catalogue_of
 from levelcast.stages.gathering_players import gather_guests, gather_players
 from levelcast.stages.jobs.job import Job
 from levelcast.stages.jobs.receipts import read_receipt
@@ -21,13 +23,14 @@ from levelcast.telemetry.params import is_inner
 from levelcast.telemetry.splits import Split
 from levelcast.telemetry.tables import read_table
 
+REVIEW = "review.json"
 _BASELINES = ("random", "greedy")
 
 
 def gather_study(job: Job) -> Study:
     params, splits = job.param("forecast", CalibrationParams), splits_of(job)
     rates = read_table(job.input("tables") / "rates.parquet")
-    simulations, facts = _simulations(job, splits), facts_of(job)
+    simulations, facts = gather_simulations(job, splits), facts_of(job)
     plain = [name for name in simulations if job.param(f"agents.{name}.kind", str) in _BASELINES]
     overtime = job.param("simulation.overtime", int)
     evaluation = evaluate(
@@ -40,6 +43,7 @@ def gather_study(job: Job) -> Study:
         baseline_agents=plain,
         guests=gather_guests(job),
     )
+    catalogue = catalogue_of(job)
     return Study(
         name=job.param("study", str),
         game=job.param("game", str),
@@ -47,7 +51,8 @@ def gather_study(job: Job) -> Study:
         rates=rates,
         evaluation=evaluation,
         players=gather_players(job, evaluation),
-        order=list(facts),
+        order=catalogue.current,
+        retired=catalogue.old,
         pass_rate=job.param("telemetry", dict),
         accuracy=_by_network(job, "accuracy.json"),
         curves=_by_network(job, "curves.json"),
@@ -57,7 +62,7 @@ def gather_study(job: Job) -> Study:
     )
 
 
-def _simulations(job: Job, splits: dict[str, Split]) -> dict[str, dict[str, pd.DataFrame]]:
+def gather_simulations(job: Job, splits: dict[str, Split]) -> Simulations:
     shards = defaultdict(list)
     for path in job.inputs("shards"):
         shards[path.parts[-3:-1]].append(read_table(path))

@@ -59,5 +59,6 @@ def run(job: Job) -> None:
             "seed": job.param("seed", int),
             "data_hash": job.input_digest("tables"),
             "levels": read_json(job.input("splits"))["main"]["train"],
+            "calibrated_on": choice["calibrated_on"],
         },
     )

@@ -1,0 +1,1 @@
+"""What each run of a study forecast, and how that fared once players arrived."""
