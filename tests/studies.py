@@ -42,10 +42,14 @@ class Study:
     def results(self):
         return self.folder / "results/smoke"
 
-    def start(self, *command):
-        environment = os.environ | {
+    def environment(self):
+        return os.environ | {
             "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
             "PYTHONPATH": str(self.source),
+        }
+
+    def start(self, *command):
+        environment = self.environment() | {
             "DVC_SITE_CACHE_DIR": str(self.folder / ".dvc/tmp/site"),
             "MLFLOW_TRACKING_URI": "",
         }
