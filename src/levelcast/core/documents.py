@@ -1,12 +1,9 @@
 """YAML and JSON documents, checked against a model, with errors that a person can act on."""
 
-import difflib
-import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-import yaml
 from pydantic import (
     BaseModel,
     ConfigDict,
@@ -18,15 +15,18 @@ from pydantic import (
 )
 
 from levelcast.core.errors import LevelcastError
+from levelcast.core.faults import TruthAsNumberError, UnknownKeyError, explain, respell
+from levelcast.core.faults import suggest as suggest
 from levelcast.core.files import read_text
+from levelcast.core.json_text import load_json
+from levelcast.core.limits import MOST_DEPTH, MOST_DOCUMENT_BYTES, MOST_LEVEL_BYTES
+from levelcast.core.yaml_text import no_mapping, parse_entries
 
 T = TypeVar("T")
 
 Share = Annotated[float, Field(gt=0, lt=1)]
 # A name is one step of a path and of a dotted key.
 Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
-
-_PASTED_SPACE = "\N{NO-BREAK SPACE}"  # what a space becomes in text copied from a web page
 
 
 class Model(BaseModel):
@@ -36,80 +36,59 @@ class Model(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _refuse_unknown_keys(cls, data: Any) -> Any:
-        known = list(cls.model_fields)
-        for key in data if isinstance(data, Mapping) else ():
-            if key not in known:
-                raise ValueError(f"unknown key {key!r}. {suggest(str(key), known)}")
+    def _refuse_slips(cls, data: Any) -> Any:
+        fields = cls.model_fields
+        for key, value in data.items() if isinstance(data, Mapping) else ():
+            if key not in fields:
+                raise UnknownKeyError(key, list(fields))
+            if isinstance(value, bool) and fields[key].annotation in (int, float):
+                raise TruthAsNumberError(key)
         return data
 
 
-def suggest(word: str, known: list[str]) -> str:
-    """The remedy for a name that is not among `known`."""
-    close = difflib.get_close_matches(word.lower(), known, n=1)
-    return f"Did you mean {close[0]!r}?" if close else f"Use one of: {', '.join(known)}."
-
-
 def validate(model: type[T], data: Any, *, file: Path | str | None = None) -> T:
-    """Check `data` against `model`, reporting the first fault by its dotted key."""
-    try:
-        return TypeAdapter(model).validate_python(data)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        place = ".".join(str(part) for part in fault["loc"])
-        if fault["type"] == "value_error":
-            problem, remedy = str(fault["ctx"]["error"]), ""
-        elif fault["type"] == "missing":
-            problem, remedy = "this key is missing", "Add it"
-        else:
-            problem = f"found {fault['input']!r:.60}"
-            remedy = fault["msg"].replace("Input should", "It should")
-        raise LevelcastError(problem, file=file, place=place, remedy=remedy) from None
+    """Check `data` against `model`, reporting the first fault by its dotted key.
+
+    Another spelling of a key, a keyword, a number or a date is no fault, if it has one reading.
+    """
+    adapter, root = TypeAdapter(model), [data]
+    for attempt in range(MOST_DEPTH):  # a respelt key brings to light the faults below it
+        try:
+            return adapter.validate_python(root[0])
+        except ValidationError as error:
+            faults = error.errors(include_url=False)
+        if not attempt:
+            root = [_editable(data)]
+        if not sum(respell(root, fault) for fault in faults):
+            break
+    raise explain(faults[0], file)
 
 
-class _Loader(yaml.SafeLoader):
-    """Refuses a repeated key, of which PyYAML would silently keep the last."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        seen = set()
-        for key, _ in node.value:
-            if isinstance(key, yaml.ScalarNode):
-                if key.value in seen:
-                    problem = f"the key {key.value!r} appears twice"
-                    raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
-                seen.add(key.value)
-        return super().construct_mapping(node, deep)
+def _editable(data: Any, depth: int = MOST_DEPTH) -> Any:
+    """A copy, as deep as documents go, so that the caller's stays as it is."""
+    if depth and isinstance(data, dict):
+        return {key: _editable(value, depth - 1) for key, value in data.items()}
+    if depth and isinstance(data, list):
+        return [_editable(item, depth - 1) for item in data]
+    return data
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
-    return parse_yaml(read_text(path), path)
+    return parse_yaml(read_text(path, MOST_LEVEL_BYTES), path)
 
 
 def parse_yaml(text: str, path: Path | None = None) -> dict[str, Any]:
     try:
-        return _mapping(yaml.load(text.replace(_PASTED_SPACE, " "), _Loader), path)
-    except (yaml.YAMLError, RecursionError, ValueError) as error:
-        mark = getattr(error, "problem_mark", None)
-        raise LevelcastError(
-            f"not valid YAML ({getattr(error, 'problem', None) or str(error).splitlines()[0]})",
-            file=path,
-            place=f"line {mark.line + 1}" if mark else "",
-            remedy="Check the indentation, brackets and quotes there",
-        ) from None
+        return {key: entry.value for key, entry in parse_entries(text).items()}
+    except LevelcastError as error:
+        raise (error.in_file(path) if path else error) from None
 
 
-def read_json(path: Path) -> dict[str, Any]:
+def read_json(path: Path, most_bytes: int = MOST_DOCUMENT_BYTES) -> dict[str, Any]:
     try:
-        return _mapping(json.loads(read_text(path)), path)
-    except (ValueError, RecursionError) as error:
-        raise LevelcastError(
-            f"not valid JSON ({error})", file=path, remedy="Mend it, or export the file again"
-        ) from None
-
-
-def _mapping(document: Any, path: Path | None) -> dict[str, Any]:
-    if not isinstance(document, dict):
-        raise LevelcastError(
-            "holds no keys and values", file=path, remedy="Check that this is the right file"
-        )
+        document = load_json(read_text(path, most_bytes))
+        if not isinstance(document, dict):
+            raise no_mapping()
+    except LevelcastError as error:
+        raise error.in_file(path) from None
     return document

@@ -4,6 +4,7 @@ import codecs
 import json
 import re
 import shutil
+import stat
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from levelcast.core.errors import LevelcastError
+from levelcast.core.limits import MIB, MOST_DOCUMENT_BYTES
 
 
 @contextmanager
@@ -38,18 +40,33 @@ def write_json(target: Path, value: Any) -> None:
     write_text(target, json.dumps(value, indent=2, allow_nan=False) + "\n")
 
 
-def read_text(path: Path) -> str:
-    """Decode a text file as editors save it: UTF-8, UTF-16 with its mark, or Windows-1252."""
+def read_bytes(path: Path, most_bytes: int, *, remedy: str = "Check the path") -> bytes:
+    """A plain file's content. A pipe or a device, which may never end, is refused."""
     try:
-        data = path.read_bytes()
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise LevelcastError("cannot be read (not a plain file)", file=path, remedy=remedy)
+        if status.st_size > most_bytes:
+            raise too_large(most_bytes).in_file(path)
+        return path.read_bytes()
     except OSError as error:
-        raise LevelcastError(
-            f"cannot be read ({error.strerror})", file=path, remedy="Check the path"
-        ) from error
+        problem = f"cannot be read ({error.strerror})"
+        raise LevelcastError(problem, file=path, remedy=remedy) from error
+
+
+def too_large(most_bytes: int) -> LevelcastError:
+    problem = f"is larger than the limit of {most_bytes / MIB:g} MiB"
+    return LevelcastError(problem, remedy="Check that this is the right file")
+
+
+def read_text(path: Path, most_bytes: int = MOST_DOCUMENT_BYTES) -> str:
+    """Decode a text file as editors save it: UTF-8, UTF-16 with its mark, or Windows-1252."""
+    data = read_bytes(path, most_bytes)
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return data.decode("utf-16", errors="replace")
+    data = data.removeprefix(codecs.BOM_UTF8)
     try:
-        return data.decode("utf-8-sig")
+        return data.decode("utf-8")
     except UnicodeDecodeError:
         return data.decode("cp1252", errors="replace")
 

@@ -21,7 +21,10 @@ def csv_text(frame: "pd.DataFrame", *, float_format: str | None = None) -> str:
     safe = frame.copy(deep=False)
     for position, (_, column) in enumerate(frame.items()):
         if column.dtype.kind not in "biufM":
-            safe.isetitem(position, column.astype(object).map(_cell, na_action="ignore").array)
+            cells = column.to_numpy(object, copy=True)  # `map` would turn counts into floats
+            present = column.notna().to_numpy()
+            cells[present] = [_cell(value) for value in cells[present]]
+            safe.isetitem(position, cells)
     header = [inert(str(name)) for name in frame.columns]
     return safe.to_csv(
         index=False, header=header or False, float_format=float_format, lineterminator="\n"

@@ -9,8 +9,9 @@ from safetensors import numpy as safetensors
 
 from levelcast.core.documents import Model, read_json, validate
 from levelcast.core.errors import LevelcastError
-from levelcast.core.files import write_json
+from levelcast.core.files import read_bytes, write_json
 from levelcast.core.formats import NETWORK_FORMAT, require_format
+from levelcast.core.limits import MIB, MOST_WEIGHT_BYTES
 from levelcast.games.capabilities import MoveCells
 from levelcast.games.interface import Game
 from levelcast.networks.params import ArchitectureParams
@@ -20,6 +21,7 @@ DESCRIPTION = "network.json"
 WEIGHTS = "weights.safetensors"
 
 _RETRAIN = "Train the network again"
+_MOST_LAYERS = 500
 
 
 class Input(Model):
@@ -78,14 +80,28 @@ def read_architecture(folder: Path, game: Game) -> ArchitectureParams:
                 learnt, given = (each and each.model_dump(exclude_defaults=True) for each in pair)
             problem = f"the network learnt {learnt!r} where the game has {given!r}"
             raise LevelcastError(problem, file=file, place=key, remedy=f"{_RETRAIN} on this game")
+    _require_plausible(stored.shape, folder)
     return stored.shape
+
+
+def _require_plausible(shape: ArchitectureParams, folder: Path) -> None:
+    """Torch builds a network before its weights are read: a few digits could ask for gigabytes."""
+    layers, weights = shape.depth + shape.residual_blocks, folder / WEIGHTS
+    stored_bytes = weights.stat().st_size if weights.is_file() else 0
+    if layers > _MOST_LAYERS:
+        problem, remedy = f"has more than {_MOST_LAYERS} layers", "Train a shallower network"
+    elif layers * shape.filters**2 > stored_bytes + MIB:
+        problem, remedy = f"is far larger than {WEIGHTS}", _RETRAIN
+    else:
+        return
+    raise LevelcastError(problem, file=folder / DESCRIPTION, place="shape", remedy=remedy)
 
 
 def read_weights(folder: Path, shapes: dict[str, tuple[int, ...]]) -> dict[str, np.ndarray]:
     file = folder / WEIGHTS
     try:
-        weights = safetensors.load(file.read_bytes())
-    except (OSError, SafetensorError, KeyError) as error:  # KeyError: a type that NumPy lacks
+        weights = safetensors.load(read_bytes(file, MOST_WEIGHT_BYTES, remedy=_RETRAIN))
+    except (SafetensorError, KeyError) as error:  # KeyError: a type that NumPy lacks
         raise LevelcastError(f"cannot be read ({error})", file=file, remedy=_RETRAIN) from None
     if {name: weight.shape for name, weight in weights.items()} != shapes:
         problem = f"the weights do not fit {DESCRIPTION}"

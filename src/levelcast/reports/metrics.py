@@ -8,7 +8,7 @@ import pandas as pd
 
 from levelcast.calibration.params import FORECASTER
 from levelcast.calibration.scores import by_band, noise_floor
-from levelcast.core.files import write_text
+from levelcast.core.spreadsheets import write_csv
 from levelcast.players.comparison import headline
 from levelcast.reports.study import BySplit, Players, Study
 
@@ -83,4 +83,4 @@ def write_forecasts(study: Study, target: Path) -> None:
     table = pd.concat(result.forecasts.assign(model=name) for name, result in results.items())
     # DVC would plot a missing rate as zero.
     table = table.dropna(subset="observed")[_FORECAST_COLUMNS]
-    write_text(target, table.to_csv(index=False, float_format="%.6g", lineterminator="\n"))
+    write_csv(table, target, float_format="%.6g")

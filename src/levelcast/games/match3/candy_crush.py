@@ -7,6 +7,8 @@ from pydantic import BaseModel, Field, NonNegativeInt
 
 from levelcast.core.documents import read_json, validate
 from levelcast.core.errors import LevelcastError, OutOfScopeError
+from levelcast.core.limits import MOST_LEVEL_BYTES
+from levelcast.core.spelling import among
 from levelcast.games.match3.candy_crush_tiles import read_tile
 from levelcast.games.match3.elements import MAX_FUSE, MAX_SIDE, MIXER_OUTPUTS, Kind
 from levelcast.games.match3.level import DEFAULT_FUSE, Cell, Match3Level
@@ -73,7 +75,7 @@ class _File(BaseModel):
 
 
 def read_level(path: Path) -> Match3Level:
-    document = read_json(path)
+    document = read_json(path, MOST_LEVEL_BYTES)
     try:
         return parse_level(path.stem, _translate(document))
     except LevelcastError as error:
@@ -122,6 +124,7 @@ def _translate(document: dict[str, Any]) -> dict[str, Any]:
 
 
 def _aims(mode: Any) -> tuple[str, ...]:
+    mode = among(mode, [*_TIMED, *_MODES]) or mode
     if mode in _TIMED:
         raise OutOfScopeError(
             f"timed levels ({mode!r}) are not supported",

@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
-from levelcast.core.documents import Model, parse_yaml, suggest, validate
+from levelcast.core.documents import Model, parse_yaml, validate
 from levelcast.core.errors import LevelcastError
-from levelcast.core.files import read_text
-from levelcast.core.formats import LEVEL_FORMAT, require_format
+from levelcast.core.formats import LEVEL_FORMAT
+from levelcast.core.level_files import read_level_file, require_level_format
 from levelcast.games.match3.elements import (
     BOOSTERS,
     CANNONS,
@@ -27,6 +27,7 @@ from levelcast.games.match3.level import (
     Supply,
     with_top_spawners,
 )
+from levelcast.games.match3.level_names import by_meaning, known_name, read_goals
 from levelcast.games.match3.notation import read_grid, read_piece, read_place, write_place
 from levelcast.games.match3.overlays import OVERLAYS, lay_over
 from levelcast.games.match3.routes import cake_corners
@@ -36,8 +37,6 @@ MAX_BOOSTERS = 100
 
 Amount = Annotated[int, Field(ge=0, le=10**9)]
 BoosterCounts = dict[str, Annotated[int, Field(ge=0, le=MAX_BOOSTERS)]]
-
-_GOALS = {goal.name.lower(): goal for goal in Goal}
 
 
 class SupplyEntry(Model):
@@ -79,15 +78,12 @@ class LevelFile(Model):
 
 
 def read_level(path: Path) -> Match3Level:
-    try:
-        return level_from_text(path.stem, read_text(path))
-    except LevelcastError as error:
-        raise error.in_file(path) from None
+    return read_level_file(path, level_from_text)
 
 
 def level_from_text(name: str, text: str) -> Match3Level:
     document = parse_yaml(text)
-    require_format(document.get("format", LEVEL_FORMAT), LEVEL_FORMAT, None)
+    require_level_format(document)
     return parse_level(name, document)
 
 
@@ -99,11 +95,9 @@ def parse_level(name: str, document: dict[str, Any]) -> Match3Level:
     for key in OVERLAYS:
         if (drawing := getattr(file, key)) is not None:
             lay_over(board, key, drawing)
-    jelly = sum(cell.jelly for row in board for cell in row)
-    goals = dict(_read_goal(key, amount, jelly) for key, amount in file.goals.items())
-    for made in file.mixers.makes:
-        _look_up(MIXER_OUTPUTS, made, "mixers.makes")
-    makes = tuple(made for made in MIXER_OUTPUTS if made in file.mixers.makes)
+    goals = read_goals(file.goals, jelly=sum(cell.jelly for row in board for cell in row))
+    made = {known_name(MIXER_OUTPUTS, name, "mixers.makes") for name in file.mixers.makes}
+    makes = tuple(name for name in MIXER_OUTPUTS if name in made)
     level = Match3Level(
         id=name,
         move_limit=file.moves,
@@ -123,30 +117,8 @@ def parse_level(name: str, document: dict[str, Any]) -> Match3Level:
 
 
 def read_boosters(counts: dict[str, int]) -> tuple[Kind, ...]:
-    kinds = {_look_up(BOOSTERS, name, "boosters"): count for name, count in counts.items()}
+    kinds = by_meaning(BOOSTERS, counts, "boosters")
     return tuple(kind for kind in sorted(kinds) for _ in range(kinds[kind]))
-
-
-def _look_up(known: dict[str, Any], name: str, place: str) -> Any:
-    if name not in known:
-        raise LevelcastError(
-            f"unknown name {name!r}", place=place, remedy=suggest(name, list(known))
-        )
-    return known[name]
-
-
-def _read_goal(key: str, amount: Any, jelly: int) -> tuple[Goal, int]:
-    place = f"goals.{key}"
-    if key not in _GOALS:
-        raise LevelcastError("unknown goal", place=place, remedy=suggest(key, list(_GOALS)))
-    if key == "jelly" and amount == "all":
-        if not jelly:
-            raise LevelcastError("the board has no jelly", place=place, remedy="Draw it in `jelly`")
-        return Goal.JELLY, jelly
-    if type(amount) is not int or not 1 <= amount <= 10**9:
-        remedy = "Give a whole number above zero" + (", or `all`" if key == "jelly" else "")
-        raise LevelcastError(f"found {amount!r:.60}", place=place, remedy=remedy)
-    return _GOALS[key], amount
 
 
 def read_places(names: list[str], key: str, board: Board) -> list[Place]:
@@ -156,7 +128,9 @@ def read_places(names: list[str], key: str, board: Board) -> list[Place]:
         try:
             row, column = place = read_place(name)
         except ValueError as error:
-            raise LevelcastError(f"cannot read {name!r}", place=key, remedy=str(error)) from None
+            raise LevelcastError(
+                f"cannot read {name!r:.60}", place=key, remedy=str(error)
+            ) from None
         if row >= len(board) or column >= len(board[0]) or board[row][column].kind == Kind.HOLE:
             raise LevelcastError(f"the board has no cell {name}", place=key, remedy="Name another")
         if place in places:
@@ -189,8 +163,7 @@ def _read_conveyors(conveyors: tuple[str, ...], board: Board) -> tuple[tuple[Pla
 def _read_supplies(entries: dict[str, SupplyEntry], ingredients: bool) -> tuple[Supply, ...]:
     supplies = {
         kind: Supply(kind, entry.every, entry.keep, entry.most)
-        for name, entry in entries.items()
-        if (kind := _look_up(CANNONS, name, "supply"))
+        for kind, entry in by_meaning(CANNONS, entries, "supply").items()
     }
     if ingredients:  # while any is owed, at least one is on the board
         supply = supplies.get(Kind.INGREDIENT, Supply(Kind.INGREDIENT))

@@ -102,7 +102,9 @@ def read_grid(
                 grid[-1].append(read(word))
             except ValueError as error:
                 raise LevelcastError(
-                    f"cannot read {word!r}", place=f"{place}, column {column}", remedy=str(error)
+                    f"cannot read {word!r:.60}",
+                    place=f"{place}, column {column}",
+                    remedy=str(error),
                 ) from None
     return grid
 

@@ -15,6 +15,7 @@ from pydantic import Field
 from levelcast.core.documents import Model, read_json, validate
 from levelcast.core.errors import LevelcastError
 from levelcast.core.files import atomic, natural_order, read_text, write_text
+from levelcast.core.spreadsheets import inert, write_csv
 from levelcast.games.cells import CELL_COLUMNS
 from levelcast.games.rush_hour.board_text import RED_LABEL, draw_board, parse_board
 from levelcast.games.rush_hour.cars import SIDE, STOPS, Car
@@ -24,7 +25,7 @@ from levelcast.games.rush_hour.level import Puzzle, level_text
 SPARE_MOVES = 5
 _EXPORT_AGAIN = "Export the study again"
 _ATTEMPT_COLUMNS = ["attempt", "player", "level", "won", "moves_used", "censored"]
-_FileName = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
+_FileName = Annotated[str, Field(pattern=r"^\w[\w.-]*$", max_length=60)]
 
 
 class _SourceCar(Model):
@@ -61,12 +62,12 @@ def import_study(source: Path, target: Path) -> None:
     log = source / "attempts.csv"
     attempts, moves = {}, []
     for place, row in sorted(_read_attempts(log), key=lambda item: _order_of_play(item[1])):
-        name = f"{row.player}-{row.seq}"
+        name = inert(f"{row.player}-{row.seq}")  # as the CSV will have it, to match the moves
         try:
             if row.level not in levels:
                 raise ValueError(f"levels.json has no level {row.level!r}")
             if name in attempts:
-                raise ValueError(f"player {row.player!r} has seq {row.seq} twice")
+                raise ValueError(f"this player has seq {row.seq} twice")
             cells = _replay(levels[row.level], row)
         except ValueError as error:
             raise LevelcastError(str(error), file=log, place=place, remedy=_EXPORT_AGAIN) from None
@@ -83,7 +84,7 @@ def import_study(source: Path, target: Path) -> None:
     with atomic(target / "moves.parquet") as draft:
         pd.DataFrame(moves, columns=["attempt", "step", *CELL_COLUMNS]).to_parquet(draft)
     table = pd.DataFrame(list(attempts.values()), columns=_ATTEMPT_COLUMNS)
-    write_text(target / "attempts.csv", table.to_csv(index=False, lineterminator="\n"))
+    write_csv(table, target / "attempts.csv")
 
 
 def _order_of_play(row: _SourceAttempt) -> tuple[object, int]:
