@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from levelcast.core.files import read_bytes, read_text
+from levelcast.core.limits import MOST_LEVEL_BYTES
 from levelcast.core.seeds import Seeds
 from levelcast.games.external.engine import Engine
 from levelcast.games.external.records import EngineBatch, EngineLevel, Event
@@ -32,9 +33,9 @@ class EngineGame:
 
     def load_level(self, path: Path) -> EngineLevel:
         if self.engine.hello.binary_levels:
-            text = base64.b64encode(read_bytes(path)).decode()
+            text = base64.b64encode(read_bytes(path, MOST_LEVEL_BYTES)).decode()
         else:
-            text = read_text(path).replace("\r\n", "\n").replace("\r", "\n")
+            text = read_text(path, MOST_LEVEL_BYTES).replace("\r\n", "\n").replace("\r", "\n")
         facts = self.engine.describe(path, text)
         return EngineLevel(path, text, facts, facts.move_limit)
 
