@@ -15,13 +15,24 @@ if TYPE_CHECKING:
         tune_level,
     )
     from levelcast.design.tuning import Locks
+    from levelcast.games.capabilities import Findings, MoveFeature
     from levelcast.games.environment import Match3Env, Match3VectorEnv
+    from levelcast.games.interface import WAIT, Counter, Ending, Layer, Moves, Observation, Outcome
 
 __all__ = [
+    "WAIT",
+    "Counter",
+    "Ending",
+    "Findings",
+    "Layer",
     "LevelcastError",
     "Locks",
     "Match3Env",
     "Match3VectorEnv",
+    "MoveFeature",
+    "Moves",
+    "Observation",
+    "Outcome",
     "compare_levels",
     "forecast_level",
     "load_forecaster",
@@ -32,6 +43,12 @@ __all__ = [
 
 # Imported on first use, so that no command waits for Gymnasium or the engine.
 _LAZY = {
+    **dict.fromkeys(
+        ("WAIT", "Counter", "Ending", "Layer", "Moves", "Observation", "Outcome"),
+        "levelcast.games.interface",
+    ),
+    "Findings": "levelcast.games.capabilities",
+    "MoveFeature": "levelcast.games.capabilities",
     "Locks": "levelcast.design.tuning",
     "Match3Env": "levelcast.games.environment",
     "Match3VectorEnv": "levelcast.games.environment",

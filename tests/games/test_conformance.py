@@ -1,17 +1,19 @@
-"""What every game must do, and what it must do with each capability that it claims."""
+"""Every game that ships passes the conformance test, and a game with a fault does not."""
+
+import random
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from countdown import Countdown
-from drawn import seeds
+from own_games import example_game, example_levels
 
-from levelcast.agents.simple import RandomAgent
-from levelcast.core.seeds import derive, generator
-from levelcast.games import capabilities as can
-from levelcast.games.interface import WAIT, Ending, Observation
-from levelcast.games.registry import GAMES, load_game
+from levelcast.core.seeds import generator
+from levelcast.games.conformance import additions, essentials
+from levelcast.games.conformance.verdicts import check_game
+from levelcast.games.interface import WAIT, Layer, Moves
+from levelcast.games.registry import load_game
 
-COUNT = 12
 RUSH_HOUR = """
 format: 1
 game: rush_hour
@@ -26,138 +28,138 @@ board: |
 """
 
 
-@pytest.fixture(params=["countdown", *GAMES])
-def case(request, tmp_path):
-    game = Countdown() if request.param == "countdown" else load_game(request.param)
-    if isinstance(game, can.Generative):
-        path = game.save_level(game.generate("sample", generator(3)), tmp_path)
-    else:
-        path = tmp_path / f"sample{game.level_suffixes[0]}"
-        path.write_text({"countdown": "10 5", "rush_hour": RUSH_HOUR}[game.name])
-    return game, game.load_level(path)
+def faults(game, files):
+    return {each.check: each.fault for each in check_game(game, files) if each.fault}
 
 
-def walk(game, batch, whims):
-    """Yield the legal moves before each step of random play."""
-    step = 0
-    while len((moves := game.legal_moves(batch)).codes):
-        yield moves
-        game.step(batch, RandomAgent().choose(batch, moves, derive(whims, step)))
-        step += 1
+@pytest.fixture
+def pile(tmp_path):
+    (tmp_path / "pile.txt").write_text("10 5")
+    return [tmp_path / "pile.txt"]
 
 
-def view(game, batch, row):
-    """All that can be seen of one attempt."""
-    seen, moves = game.observe(batch), game.legal_moves(batch)
-    arrays = seen.layers | seen.counters
-    legal = moves.codes[moves.offsets[row] : moves.offsets[row + 1]]
-    shown = {name: array[row].tolist() for name, array in arrays.items() if array[row].any()}
-    return shown, legal.tolist(), game.outcome(batch).ending[row]
+def test_match3_passes_every_check(tmp_path):
+    game = load_game("match3")
+    verdicts = check_game(game, [game.save_level(game.generate("sample", generator(3)), tmp_path)])
+    assert [each.fault for each in verdicts] == [None] * len(
+        [*essentials.CHECKS, *additions.CHECKS]
+    )
 
 
-def needs(game, capability):
-    if not isinstance(game, capability):
-        pytest.skip(f"{game.name} does not claim {capability.__name__}")
+def test_rush_hour_passes(tmp_path):
+    (tmp_path / "sample.yaml").write_text(RUSH_HOUR)
+    assert faults(load_game("rush_hour"), [tmp_path / "sample.yaml"]) == {}
 
 
-def test_attempts_have_moves_until_they_end_within_the_limit(case):
-    game, level = case
-    batch, steps = game.reset(level, seeds(COUNT)), 0
-    for moves in walk(game, batch, seeds(COUNT)):
-        assert ((moves.counts > 0) == (game.outcome(batch).ending == Ending.PLAYING)).all()
-        assert (moves.codes.dtype, moves.offsets.dtype) == (np.int32, np.int64)
-        assert len(set(zip(moves.owners, moves.codes, strict=True))) == len(moves.codes)
-        steps += 1
-    assert level.id == "sample"
-    assert 0 < steps <= level.move_limit
-    assert (game.outcome(batch).ending != Ending.PLAYING).all()
+def test_a_game_with_only_the_essentials_passes(pile):
+    assert faults(Countdown(), pile) == {}
 
 
-def test_observations_are_as_declared_and_do_not_alias_the_batch(case):
-    game, level = case
-    batch = game.reset(level, seeds(COUNT))
-    sizes = {layer.name: layer.size for layer in game.layers}
-    for _ in walk(game, batch, seeds(COUNT)):
-        seen, before = game.observe(batch), view(game, batch, 0)
-        assert set(seen.counters) <= {counter.name for counter in game.counters}
-        assert all((counter >= 0).all() for counter in seen.counters.values())
-        for name, layer in seen.layers.items():
-            assert (layer.dtype, layer.ndim, len(layer)) == (np.uint8, 3, COUNT)
-            assert layer.max() < sizes[name]
-        for array in (*seen.layers.values(), *seen.counters.values()):
-            array += 1
-        assert view(game, batch, 0) == before
+@pytest.mark.parametrize("example", ["python_class", "gymnasium"])
+def test_the_examples_pass(example):
+    assert faults(example_game(example), example_levels(example)[:1]) == {}
 
 
-def test_an_attempt_depends_on_its_seed_and_not_on_its_batch(case):
-    game, level = case
-
-    def history(luck, row):
-        batch = game.reset(level, luck)
-        views = [view(game, batch, row) for moves in walk(game, batch, luck) if moves.counts[row]]
-        return [*views, view(game, batch, row)]
-
-    assert history(seeds(COUNT), 7) == history(seeds(COUNT)[7:8], 0)
-    assert history(seeds(COUNT), 7) != history(seeds(COUNT), 8)
+class CapitalSuffix(Countdown):
+    level_suffixes = (".TXT",)
 
 
-def test_waiting_and_illegal_moves_change_nothing(case):
-    game, level = case
-    batch = game.reset(level, seeds(2))
-    before, moves = [view(game, batch, row) for row in range(2)], game.legal_moves(batch)
-    game.step(batch, np.array([WAIT, WAIT], np.int32))
-    for illegal in (next(code for code in range(99) if code not in before[1][1]), 10**6, -7):
-        with pytest.raises(ValueError, match="legal"):
-            game.step(batch, np.array([moves.codes[0], illegal], np.int32))
-    assert [view(game, batch, row) for row in range(2)] == before
+class Misnamed(Countdown):
+    def load_level(self, path):
+        return replace(super().load_level(path), id=path.name)
 
 
-def test_copies_start_equal_and_play_out_alone(case):
-    game, level = case
-    needs(game, can.Searchable)
-    batch = game.reset(level, seeds(3))
-    before = view(game, batch, 2)
-    copies = game.copy(batch, np.array([2, 2]), seeds(2, seed=1))
-    assert view(game, copies, 1) == before
-    assert 2 <= game.playout(copies) <= 2 * level.move_limit
-    assert (game.outcome(copies).ending != Ending.PLAYING).all()
-    assert view(game, batch, 2) == before
+class WideCodes(Countdown):
+    def legal_moves(self, batch):
+        moves = super().legal_moves(batch)
+        return Moves(moves.codes.astype(np.int64), moves.offsets)
 
 
-def test_extra_moves_revive_only_those_who_ran_out(case):
-    game, level = case
-    needs(game, can.ExtraMoves)
-    batch = game.reset(level, seeds(COUNT))
-    list(walk(game, batch, seeds(COUNT)))
-    extra = 2 * (np.arange(COUNT) % 2)
-    revived = (game.outcome(batch).ending == Ending.OUT_OF_MOVES) & (extra > 0)
-    game.add_moves(batch, extra)
-    assert revived.any()
-    assert ((game.outcome(batch).ending == Ending.PLAYING) == revived).all()
-    assert len(list(walk(game, batch, seeds(COUNT)))) <= 2
+class Endless(Countdown):
+    def reset(self, level, seeds):
+        return super().reset(replace(level, move_limit=99), seeds)
 
 
-def test_moves_and_progress_are_described_within_their_ranges(case):
-    game, level = case
-    for capability in (can.MoveCells, can.MoveFeatures, can.GoalProgress):
-        needs(game, capability)
-    batch = game.reset(level, seeds(COUNT))
-    shape = next(iter(game.observe(batch).layers.values())).shape[1:]
-    for moves in walk(game, batch, seeds(COUNT)):
-        assert (game.move_cells(batch, moves) < shape * 2).all()
-        assert (game.describe_moves(batch, moves) < [f.size for f in game.move_features]).all()
-        assert ((game.goals_left(batch) >= 0) & (game.goals_left(batch) <= 1)).all()
-    assert not game.goals_left(batch)[game.outcome(batch).ending == Ending.WON].any()
+class SmallLayer(Countdown):
+    layers = (Layer("counter", 1),)
 
 
-def test_a_stored_state_restores_to_what_the_player_saw(case):
-    game, level = case
-    needs(game, can.Restorable)
-    batch = game.reset(level, seeds(1))
-    logged = {layer.name for layer in game.layers if layer.logged}
-    for moves in walk(game, batch, seeds(1)):
-        seen = game.observe(batch)
-        layers = {name: layer for name, layer in seen.layers.items() if name in logged}
-        restored = game.restore(level, Observation(layers, seen.counters))
-        assert view(game, restored, 0) == view(game, batch, 0)
-        assert (game.describe_moves(restored, moves) == game.describe_moves(batch, moves)).all()
+class SharedLuck(Countdown):
+    def reset(self, level, seeds):
+        batch, luck = super().reset(level, seeds), random.Random(int(seeds[0]))
+        return [replace(attempt, luck=luck) for attempt in batch]
+
+
+class ReusedAttempts(Countdown):
+    def reset(self, level, seeds):
+        fresh = super().reset(level, seeds)
+        kept = vars(self).setdefault(f"batch_{len(seeds)}", fresh)
+        for old, new in zip(kept, fresh, strict=True):
+            vars(old).update(vars(new))
+        return kept
+
+
+class Lenient(Countdown):
+    def step(self, batch, codes):
+        pairs = zip(batch, codes, strict=True)
+        super().step(batch, [code if code in attempt.legal else WAIT for attempt, code in pairs])
+
+
+class NeverDone(Countdown):
+    def goals_left(self, batch):
+        return np.array([attempt.counters + 1.0 for attempt in batch])
+
+
+class StingyMoves(Countdown):
+    def add_moves(self, batch, counts):
+        pass
+
+
+class FalseLimit(Countdown):
+    most_moves = 50
+
+    def with_move_limit(self, level, limit):
+        return level
+
+
+class OneCell(Countdown):
+    def move_cells(self, batch, moves):
+        return np.zeros((len(moves.codes), 4), np.uint8)
+
+
+class ShallowCopy(Countdown):
+    def copy(self, batch, rows, seeds):
+        return [batch[row] for row in rows]
+
+    def playout(self, batch):
+        for attempt in batch:
+            attempt.moves_left = 0
+        return 2
+
+
+class Crashing(Countdown):
+    def outcome(self, batch):
+        return batch[99]
+
+
+@pytest.mark.parametrize(
+    ("game", "check", "words"),
+    [
+        (CapitalSuffix, "declarations", "lower case"),
+        (Misnamed, "levels", "should be 'pile'"),
+        (WideCodes, "moves", "should be int32"),
+        (Endless, "moves", "after its limit of 5"),
+        (SmallLayer, "observations", "of size 1 holds 1"),
+        (SharedLuck, "luck", "differently among other attempts"),
+        (ReusedAttempts, "separate_batches", "another batch"),
+        (Lenient, "idle_moves", "raised no ValueError"),
+        (NeverDone, "progress", "outside 0 to 1"),
+        (StingyMoves, "extra_moves", "wrong attempts"),
+        (FalseLimit, "move_limit", "another limit"),
+        (OneCell, "move_cells", "same cells"),
+        (ShallowCopy, "copies", "changed its original"),
+        (Crashing, "moves", "IndexError at test_conformance.py, line"),
+    ],
+)
+def test_each_fault_is_found_by_its_check(pile, game, check, words):
+    assert words in faults(game(), pile)[check]

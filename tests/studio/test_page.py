@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 import pytest
 import yaml
 from designer import made_up_forecaster
+from own_games import copy_example
 from playwright.sync_api import expect, sync_playwright
 
 from levelcast.games.registry import load_game
@@ -254,3 +255,21 @@ def test_rush_hour_has_a_plain_board_a_move_limit_and_a_forecast(page, tmp_path)
             for place in move.split():
                 cell(page, place).click()
         expect(page.locator("#caption")).to_contain_text("Won")
+
+
+def test_a_game_that_cannot_be_edited_has_its_list_and_forecasts(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(copy_example("python_class", tmp_path))
+    forecaster = made_up_forecaster(tmp_path, load_game("flood"))
+    with running(create_app(tmp_path, None, forecaster)) as url:
+        page.goto(url)
+        expect(page.locator("#levels button")).to_have_text([re.compile(r"\d%")] * 2)
+        expect(page.locator("#caption")).to_contain_text("needs LevelText and Drawable")
+        expect(page.locator("#save")).to_be_hidden()
+        expect(page.locator("#tune")).to_be_hidden()
+        (tmp_path / "levels/pond.flood").write_text("9\n123")
+        with page.expect_response("**/pond/forecast") as answer:
+            page.locator("#levels button").last.click()
+        rate = f"{answer.value.json()['rate']:.0%}"
+        expect(page.locator("#rate")).to_have_text(rate)
+        expect(page.locator("#levels button").last).to_contain_text(rate)
+        page.screenshot(path="/tmp/games_page.png")

@@ -6,37 +6,21 @@ from pathlib import Path
 
 from levelcast.cli.output import print_table, print_warnings, print_wrapped
 from levelcast.cli.pack_table import interval
-from levelcast.cli.play import study_forecaster
-from levelcast.core.errors import LevelcastError
+from levelcast.cli.play import forecasters_level, study_forecaster
 from levelcast.design.comparison import Comparison, compare
-from levelcast.design.named_agents import require_game
 from levelcast.forecast.forecaster import Forecaster
-from levelcast.games.interface import Level
-from levelcast.games.registry import game_of
 
 
 def compare_files(
     a: Path, b: Path, folder: Path | None, *, attempts: int | None, seed: int, as_json: bool
 ) -> None:
     forecaster = Forecaster.load(folder or study_forecaster())
-    found = compare(
-        forecaster, _load(a, forecaster), _load(b, forecaster), seed=seed, attempts=attempts
-    )
+    first, second = (forecasters_level(path, forecaster) for path in (a, b))
+    found = compare(forecaster, first, second, seed=seed, attempts=attempts)
     if as_json:
         print(json.dumps(asdict(found), indent=2))
     else:
         _print(found)
-
-
-def _load(path: Path, forecaster: Forecaster) -> Level:
-    if path.is_dir():
-        raise LevelcastError("is a folder", file=path, remedy="Name one level file")
-    try:
-        game = game_of(path)
-        require_game(forecaster, game)
-        return game.load_level(path)
-    except LevelcastError as error:
-        raise error.in_file(path) from None
 
 
 def _print(found: Comparison) -> None:

@@ -9,7 +9,7 @@ from levelcast.core.errors import LevelcastError
 from levelcast.core.files import read_text
 from levelcast.games.capabilities import Boosters, Checkable, Findings, require
 from levelcast.games.interface import Game, Level
-from levelcast.games.registry import DEFAULT_GAME, game_of, level_files, load_game
+from levelcast.games.registry import GAMES, folder_game, game_of, level_files
 
 _BOOSTER = "--booster"
 
@@ -18,18 +18,13 @@ def for_each_level(
     paths: list[Path],
     work: Callable[[Game, Level, Path], Row],
     boosters: dict[str, int] | None = None,
+    expected: Game | None = None,
 ) -> list[Row]:
     """A row per level. A bad file does not stop the others: its row has an `error`."""
-    files: list[Path] = []
-    for path in paths:
-        if not path.exists():
-            raise LevelcastError("no such file or folder", file=path, remedy="Check the path")
-        suffixes = load_game(DEFAULT_GAME).level_suffixes
-        files += _without_notes(level_files(path, suffixes)) if path.is_dir() else [path]
     rows = []
-    for file in files:
+    for file in files_among(paths, folder_game(expected)):
         try:
-            game = game_of(file)
+            game = game_of(file, expected)
             level = boosted(game, game.load_level(file), boosters)
             rows.append({"level": file.stem} | work(game, level, file))
         except LevelcastError as error:
@@ -37,6 +32,21 @@ def for_each_level(
                 raise
             rows.append({"level": file.stem, "error": str(error.in_file(file))})
     return rows
+
+
+def files_among(paths: list[Path], game: Game) -> list[Path]:
+    """The files that are named, and the game's level files in the folders that are."""
+    files: list[Path] = []
+    for path in paths:
+        if not path.exists():
+            raise LevelcastError("no such file or folder", file=path, remedy="Check the path")
+        files += _folder_levels(path, game) if path.is_dir() else [path]
+    return files
+
+
+def _folder_levels(folder: Path, game: Game) -> list[Path]:
+    files = level_files(folder, game.level_suffixes)
+    return _without_notes(files) if game.name in GAMES else files
 
 
 def _without_notes(files: list[Path]) -> list[Path]:

@@ -48,7 +48,7 @@ def forecast_pack(
         found = profile(forecaster, level, seed=seed, attempts=attempts)
         return asdict(found) | {"warnings": found.warnings + caveats}
 
-    rows = for_each_level(paths, forecast, boosters)
+    rows = for_each_level(paths, forecast, boosters, forecaster.game)
     _flag([row for row in rows if "error" not in row], wanted)
     if as_json:
         print(json.dumps(rows, indent=2))

@@ -6,8 +6,10 @@ from levelcast.cli.levels import for_each_level
 from levelcast.cli.output import Row
 from levelcast.core.documents import read_yaml
 from levelcast.core.errors import LevelcastError
-from levelcast.design.named_agents import agent_builder
+from levelcast.design.named_agents import agent_builder, game_of_agent, require_game
+from levelcast.forecast.forecaster import Forecaster
 from levelcast.games.interface import Game, Level
+from levelcast.games.registry import game_of
 from levelcast.simulation.attempts import simulate
 
 
@@ -29,7 +31,18 @@ def simulate_levels(
             "endings": table["ending"].value_counts().to_dict(),
         }
 
-    return for_each_level(paths, play, boosters)
+    return for_each_level(paths, play, boosters, game_of_agent(agent))
+
+
+def forecasters_level(path: Path, forecaster: Forecaster) -> Level:
+    if path.is_dir():
+        raise LevelcastError("is a folder", file=path, remedy="Name one level file")
+    try:
+        game = game_of(path, forecaster.game)
+        require_game(forecaster, game)
+        return game.load_level(path)
+    except LevelcastError as error:
+        raise error.in_file(path) from None
 
 
 def study_forecaster() -> Path:
@@ -40,6 +53,6 @@ def study_forecaster() -> Path:
         raise LevelcastError(
             "there is no forecaster here",
             file=folder,
-            remedy="Build the study with `make run`, or name one with --forecaster",
+            remedy="Build the study with `snakemake`, or name one with --forecaster",
         )
     return folder

@@ -11,7 +11,7 @@ from levelcast.cli.artists import Artist, artist_for
 from levelcast.cli.levels import boosted
 from levelcast.cli.output import printable
 from levelcast.core.errors import LevelcastError
-from levelcast.design.named_agents import agent_builder
+from levelcast.design.named_agents import agent_builder, game_of_agent
 from levelcast.design.replay import Frame, frame_row, record
 from levelcast.games.cells import cell_name, column_name
 from levelcast.games.registry import game_of
@@ -32,7 +32,7 @@ def show_level(
 ) -> None:
     if path.is_dir():
         raise LevelcastError("is a folder", file=path, remedy="Name one level file")
-    game = game_of(path)
+    game = game_of(path, game_of_agent(agent))
     level = boosted(game, game.load_level(path), boosters)
     player = None if agent is None else agent_builder(agent)(game)
     frames = record(game, level, player, seed, attempt)

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from levelcast.cli.output import printable, writing
-from levelcast.cli.play import study_forecaster
+from levelcast.cli.play import forecasters_level, study_forecaster
 from levelcast.core.errors import LevelcastError
 from levelcast.core.files import write_text
 from levelcast.design.edits import Suggestion
 from levelcast.design.tuning import Locks, Tuning, tune
 from levelcast.forecast.forecaster import Forecaster
-from levelcast.games.capabilities import LevelText, require
-from levelcast.games.registry import game_of
+from levelcast.games.capabilities import LevelText, MoveLimit, require
+from levelcast.games.interface import Game
 
 
 def tune_file(
@@ -31,15 +31,15 @@ def tune_file(
 ) -> None:
     rate = _read_target(str(target))
     locks = Locks(_names(lock_cells), _names(lock_goals), _read_moves(moves))
-    _require_writable(out, force)
-    game = game_of(path)
-    level = game.load_level(path)
-    tuning = tune(
-        Forecaster.load(forecaster or study_forecaster(), game), level, rate, locks=locks, seed=seed
-    )
+    _require_free(out, force)
+    loaded = Forecaster.load(forecaster or study_forecaster())
+    game, level = loaded.game, forecasters_level(path, loaded)
+    if out is not None:
+        _require_level_file(out, game)
+    tuning = tune(loaded, level, rate, locks=locks, seed=seed)
     chosen = tuning if tuning.limit_reaches else tuning.nearest
     if out is not None:
-        _require_writable(out, force)  # again, since tuning takes a while
+        _require_free(out, force)  # again, since tuning takes a while
         with writing(out):
             write_text(out, require(game, LevelText, "--out").level_text(chosen.level))
     if as_json:
@@ -72,12 +72,17 @@ def _names(options: list[str]) -> tuple[str, ...]:
     return tuple(name for option in options for name in option.replace(",", " ").split())
 
 
-def _require_writable(out: Path | None, force: bool) -> None:
-    if out is None:
-        return
-    if out.is_dir() or out.suffix.lower() not in (".yaml", ".yml"):
-        raise LevelcastError("cannot hold a level", file=out, remedy="Name a file ending in .yaml")
-    if out.exists() and not force:
+def _require_level_file(out: Path, game: Game) -> None:
+    for capability in (MoveLimit, LevelText):
+        require(game, capability, "--out")
+    suffixes = (".yaml", ".yml") if ".yaml" in game.level_suffixes else game.level_suffixes
+    if out.is_dir() or out.suffix.lower() not in suffixes:
+        remedy = f"Name a file ending in {suffixes[0]}"
+        raise LevelcastError("cannot hold a level", file=out, remedy=remedy)
+
+
+def _require_free(out: Path | None, force: bool) -> None:
+    if out is not None and out.is_file() and not force:
         raise LevelcastError("already exists", file=out, remedy="Name another, or add --force")
 
 
@@ -101,9 +106,12 @@ def _account(tuning: Tuning) -> Iterator[str]:
         yield f"Stars at a limit of {tuning.moves}: {', '.join(map(str, tuning.stars))}."
     worth = tuning.extra_moves
     gains = "".join(f"; {name} {100 * gain:.1f}" for name, gain in worth.cohorts.items())
-    yield f"{worth.moves} extra moves add {100 * worth.overall:.1f} points{gains}."
+    if worth.moves:
+        yield f"{worth.moves} extra moves add {100 * worth.overall:.1f} points{gains}."
     if tuning.suggestions:
         yield "Edits, the best first:"
     for rank, suggestion in enumerate(tuning.suggestions, 1):
         yield f"  {rank}. {_outcome(suggestion)}"
+    if tuning.unsupported:
+        yield f"Not tried in this game: {'; '.join(tuning.unsupported)}."
     yield from (f"warning: {warning}" for warning in tuning.warnings)

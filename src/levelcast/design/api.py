@@ -14,10 +14,16 @@ from levelcast.games.interface import Game, Level
 from levelcast.games.registry import GAMES, game_of, load_game
 from levelcast.simulation.attempts import simulate
 
+# A level does not name its game, so each kind of level is noted with the games that read one.
+_READERS: dict[type, dict[str, Game]] = {}
 
-def load_level(path: Path | str) -> Level:
-    """The level in a file, of whichever game the file names."""
-    return game_of(Path(path)).load_level(Path(path))
+
+def load_level(path: Path | str, game: str | None = None) -> Level:
+    """The level in a file: of `game`, or else of the game that the file or the settings name."""
+    reader = load_game(game) if game else game_of(Path(path))
+    level = reader.load_level(Path(path))
+    _READERS.setdefault(type(level), {})[reader.name] = reader
+    return level
 
 
 def load_forecaster(folder: Path | str) -> Forecaster:
@@ -26,25 +32,30 @@ def load_forecaster(folder: Path | str) -> Forecaster:
 
 
 def simulate_level(
-    level: Level, agent: str | Forecaster = "random", *, attempts: int = 100, seed: int = 0
+    level: Level,
+    agent: str | Forecaster = "random",
+    *,
+    attempts: int = 100,
+    seed: int = 0,
+    game: str | None = None,
 ) -> pd.DataFrame:
     """A row for each attempt by `random`, `greedy`, `mcts` or a forecaster's leading agent."""
     if attempts < 1:
         raise LevelcastError(f"cannot play {attempts} attempts", remedy="Ask for more")
-    game = _game_playing(level)
     if isinstance(agent, Forecaster):
-        require_game(agent, game)
-        player = agent.agent
+        _require_level(agent, level)
+        rules, player = agent.game, agent.agent
     else:
-        player = agent_builder(agent, place="agent")(game)
-    return simulate(game, level, player, attempts=attempts, seed=seed)
+        rules = load_game(game) if game else _game_playing(level)
+        player = agent_builder(agent, place="agent")(rules)
+    return simulate(rules, level, player, attempts=attempts, seed=seed)
 
 
 def forecast_level(
     level: Level, forecaster: Forecaster, *, attempts: int | None = None, seed: int = 0
 ) -> Profile:
     """The players' pass rate with its interval, overall and by cohort."""
-    require_game(forecaster, _game_playing(level))
+    _require_level(forecaster, level)
     return profile(forecaster, level, seed=seed, attempts=attempts)
 
 
@@ -53,7 +64,7 @@ def compare_levels(
 ) -> Comparison:
     """Both forecasts from the same seeds, and B's rate minus A's with an interval."""
     for level in (a, b):
-        require_game(forecaster, _game_playing(level))
+        _require_level(forecaster, level)
     return compare(forecaster, a, b, seed=seed, attempts=attempts)
 
 
@@ -67,16 +78,30 @@ def tune_level(
     seed: int = 0,
 ) -> Tuning:
     """The move limit and stars that meet `target`, a share; with `edits`, other ways to meet it."""
-    require_game(forecaster, _game_playing(level))
+    _require_level(forecaster, level)
     return tune(forecaster, level, target, locks=locks or Locks(), seed=seed, edits=edits)
 
 
+def _require_level(forecaster: Forecaster, level: Level) -> None:
+    games = _games_playing(level)
+    require_game(forecaster, games.get(forecaster.game.name, next(iter(games.values()))))
+
+
 def _game_playing(level: Level) -> Game:
-    """A level does not name its game, but its class lives in that game's package."""
+    games = _games_playing(level)
+    if len(games) > 1:
+        problem = f"this could be a level of {' or '.join(games)}"
+        raise LevelcastError(problem, remedy="Name its game with game=")
+    return next(iter(games.values()))
+
+
+def _games_playing(level: Level) -> dict[str, Game]:
+    if type(level) in _READERS:
+        return _READERS[type(level)]
     package = type(level).__module__.rpartition(".")[0]
     for name, (module, _) in GAMES.items():
         if module.rpartition(".")[0] == package:
-            return load_game(name)
+            return {name: load_game(name)}
     raise LevelcastError(
         f"expected a level, and found a {type(level).__name__}", remedy="Read one with load_level"
     )

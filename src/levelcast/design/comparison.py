@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from levelcast.design.relimiting import StandIn
 from levelcast.forecast.forecaster import Forecast, Forecaster
 from levelcast.games.interface import Level
 
@@ -32,8 +33,9 @@ def compare(
     """B plays under A's id, which gives it A's luck and A's place in the study's order."""
     forecasts, resampled = [], []
     for level in (a, b):
-        stand_in: Level = replace(level, id=a.id)  # type: ignore[type-var]
-        tables = forecaster.play(stand_in, seed=seed, attempts=attempts)
+        tables = forecaster.play(level, seed=seed, attempts=attempts, luck_of=a)
+        tables = {name: table.assign(level=a.id) for name, table in tables.items()}
+        stand_in = StandIn(level, a.id, level.move_limit)
         forecasts.append(replace(forecaster.conclude(stand_in, tables), level=level.id))
         resampled.append(resampled_rates(forecaster, stand_in, tables))
     tail = (1 - COVERAGE) / 2

@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from levelcast.design.histories import play_limits
+from levelcast.design.relimiting import at_limit, highest_limit
 from levelcast.design.stopping import Stop
 from levelcast.forecast.forecaster import Estimate, Forecaster
-from levelcast.games.capabilities import ExtraMoves, MoveLimit, require
-from levelcast.games.interface import Level
-
-_USER = "the curve of move limits"
+from levelcast.games.capabilities import ExtraMoves
+from levelcast.games.interface import Game, Level
 
 
 @dataclass(frozen=True)
@@ -37,15 +37,18 @@ def limit_curve(
     cohorts: bool = True,
 ) -> Curve:
     """At the level's own limit this is its forecast. Elsewhere it is a guide, since the agents
-    played as they would with the level's own limit."""
+    played as they would with the level's own limit. Without `MoveLimit` it ends there."""
     game, manifest, own = forecaster.game, forecaster.manifest, level.move_limit
-    require(game, ExtraMoves, _USER)
-    limited, calibration = require(game, MoveLimit, _USER), forecaster.calibration
-    longest = min(longest or max(2 * own, own + 10), limited.most_moves)
+    calibration = forecaster.calibration
+    longest = min(longest or max(2 * own, own + 10), highest_limit(game, level))
     limits = range(1, max(longest, own) + 1)
-    levels = {str(limit): limited.with_move_limit(level, limit) for limit in limits}
+    levels = {str(limit): at_limit(game, level, limit) for limit in limits}
     agents = manifest.agents + (manifest.cohorts_agents if cohorts else ())
-    tables = play_limits(forecaster, level, levels, agents, seed=seed, attempts=attempts, stop=stop)
+    parts = [
+        play_limits(forecaster, played, judged, agents, seed=seed, attempts=attempts, stop=stop)
+        for played, judged in _simulations(game, level, levels)
+    ]
+    tables = {name: pd.concat([part[name] for part in parts]) for name in parts[0]}
     team, everyone = forecaster.predictors(levels, tables)
 
     def rising(rates: np.ndarray) -> list[float]:
@@ -62,3 +65,15 @@ def limit_curve(
             if cohorts
         },
     )
+
+
+def _simulations(
+    game: Game, level: Level, levels: dict[str, Level]
+) -> list[tuple[Level, dict[str, Level]]]:
+    """The levels to play, each with those to judge from it."""
+    higher = {name: each for name, each in levels.items() if each.move_limit > level.move_limit}
+    if isinstance(game, ExtraMoves) or not higher:
+        return [(level, levels)]
+    # Attempts cannot play on, so a second simulation starts with the highest limit.
+    lower = {name: each for name, each in levels.items() if name not in higher}
+    return [(level, lower), (list(higher.values())[-1], higher)]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from levelcast.design.relimiting import playable
 from levelcast.design.stopping import Stop, until_stopped
 from levelcast.forecast.forecaster import Forecaster
 from levelcast.forecast.manifest import NamedAgent
@@ -61,16 +62,17 @@ def play_limits(
     stop: Stop = None,
 ) -> dict[str, pd.DataFrame]:
     """Each agent's attempts at `level`, judged as `judged`: the same level at other limits."""
-    game, manifest = forecaster.game, forecaster.manifest
+    game, manifest, level = forecaster.game, forecaster.manifest, playable(level)
+    overtime = manifest.overtime if isinstance(game, ExtraMoves) else 0
     # Overtime is granted by itself, as in a forecast, since a network sees the moves left.
-    grants = [manifest.overtime, max(e.move_limit for e in judged.values()) - level.move_limit]
+    grants = [overtime, max(e.move_limit for e in judged.values()) - level.move_limit]
     tables = {}
     for agent in agents:
         player, count = forecaster.agents[agent.name], forecaster.share_of(agent, attempts)
         use = purpose or agent.purpose
         plays = playthroughs(game, level, player, count, seed, use, manifest.batch)
         parts = [
-            _record(game, play, level.move_limit, grants).table(game, judged, manifest.overtime)
+            _record(game, play, level.move_limit, grants).table(game, judged, overtime)
             for play in until_stopped(plays, stop)
         ]
         tables[agent.name] = pd.concat(parts, ignore_index=True)

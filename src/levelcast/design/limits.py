@@ -7,10 +7,11 @@ import numpy as np
 from levelcast.calibration.model import chance
 from levelcast.design.curves import Curve
 from levelcast.design.histories import play_limits
+from levelcast.design.relimiting import at_limit
 from levelcast.design.stars import with_earned_stars
 from levelcast.design.stopping import Stop
 from levelcast.forecast.forecaster import Forecast, Forecaster
-from levelcast.games.capabilities import MoveLimit, require
+from levelcast.games.capabilities import MoveLimit
 from levelcast.games.interface import Level
 
 NEAR = 0.02  # a rate this close to the target meets it
@@ -39,11 +40,10 @@ class LimitSearch:
     def settle(self, level: Level, curve: Curve, trials: int = MOST_TRIALS) -> Settled:
         """Try the curve's limit, and shift the curve through each result until the two agree."""
         game, rates = self.forecaster.game, curve.rates
-        limited = require(game, MoveLimit, "tuning")
         hint = self.nearest(rates, level.move_limit)
         for _ in range(trials):
             limit = hint
-            forecast, scores = self._play(limited.with_move_limit(level, limit), "tuning")
+            forecast, scores = self._play(at_limit(game, level, limit), "tuning")
             shift = _log_odds(forecast.rate) - _log_odds(rates[limit - 1])
             rates = chance(_log_odds(rates) + shift)
             hint = self.nearest(rates, limit)
@@ -51,7 +51,9 @@ class LimitSearch:
             if abs(hint - limit) <= 1:
                 limit = hint
                 break
-        tuned = with_earned_stars(game, limited.with_move_limit(level, limit), scores)
+        tuned = at_limit(game, level, limit)
+        if isinstance(game, MoveLimit):
+            tuned = with_earned_stars(game, tuned, scores)
         forecast, _ = self._play(tuned, "confirmation")
         around = [rates[n - 1] for n in (limit - 1, limit, limit + 1) if n in self.allowed]
         between = min(around) <= self.target <= max(around)

@@ -36,6 +36,13 @@ def agent_builder(agent: str, place: str = "--agent") -> Callable[[Game], Agent]
     return build
 
 
+def game_of_agent(agent: str | None) -> Game | None:
+    """The game of the forecaster that `--agent` names, if it names one."""
+    if agent is None or agent in PLAIN_AGENTS or not Path(agent).is_dir():
+        return None
+    return Forecaster.load(agent).game
+
+
 def require_game(forecaster: Forecaster, game: Game) -> None:
     if game.name != forecaster.game.name:
         raise LevelcastError(

@@ -7,12 +7,18 @@ from levelcast.core.errors import LevelcastError
 from levelcast.design.curves import Curve, limit_curve
 from levelcast.design.edits import Suggestion, suggest_edits
 from levelcast.design.limits import LimitSearch
+from levelcast.design.relimiting import highest_limit, playable
 from levelcast.design.stopping import Stop
 from levelcast.forecast.forecaster import Estimate, Forecaster
 from levelcast.games.capabilities import Checkable, Editable, MoveLimit, Stars, require
-from levelcast.games.interface import Level
+from levelcast.games.interface import Game, Level
+from levelcast.games.support import unsupported
 
 EXTRA_MOVES = 5
+CUT_SHORT_WARNING = (
+    "the new limit was not played: attempts at the level's own limit were cut short, which "
+    "assumes that the limit changes neither the rules nor the way that people play"
+)
 
 
 @dataclass(frozen=True)
@@ -35,7 +41,10 @@ class ExtraMovesWorth:
 
 @dataclass(frozen=True)
 class Tuning:
-    """`level` has the new limit and stars, and no other edit. `rate` is its confirmed forecast."""
+    """`level` has the new limit and stars, and no other edit. `rate` is its confirmed forecast.
+
+    In a game without `MoveLimit`, `level` is unchanged and `moves` is the limit to give it.
+    """
 
     level: Level
     target: float
@@ -52,6 +61,7 @@ class Tuning:
     suggestions: list[Suggestion]
     curve: Curve
     warnings: list[str]
+    unsupported: list[str]  # what tuning could not try in this game
 
     @property
     def nearest(self) -> "Tuning | Suggestion":
@@ -85,7 +95,7 @@ def tune(
             remedy="Give one between 0 and 1, such as 0.3",
         )
     game, own = forecaster.game, level.move_limit
-    allowed = _allowed_limits(locks, own, require(game, MoveLimit, "tuning").most_moves)
+    allowed = _allowed_limits(locks, own, _highest(game, level, locks))
     candidates = []
     if isinstance(game, Editable) or locks.cells or locks.goals:
         editor = require(game, Editable, "a lock on cells or goals")
@@ -99,10 +109,13 @@ def tune(
     easier = bool(curve.rates[min(max(own, allowed[0]), allowed[-1]) - 1] < target)
     needless = found.reaches and found.level.move_limit == own and len(allowed) > 1
     wanted = edits and not needless and abs(found.forecast.rate - target) > tolerance
-    suggestions = suggest_edits(search, candidates, easier=easier) if wanted else []
-    faults = game.check(found.level).errors if isinstance(game, Checkable) else []
+    limited, tuned = isinstance(game, MoveLimit), playable(found.level)
+    suggestions = suggest_edits(search, candidates, easier=easier) if wanted and limited else []
+    faults = game.check(tuned).errors if isinstance(game, Checkable) else []
+    if tuned.move_limit != found.level.move_limit:
+        faults = [*faults, CUT_SHORT_WARNING]
     return Tuning(
-        level=found.level,
+        level=tuned,
         target=target,
         moves=found.level.move_limit,
         rate=found.forecast.rate,
@@ -110,14 +123,23 @@ def tune(
         high=found.forecast.high,
         reachable=found.reaches or any(suggestion.reaches for suggestion in suggestions),
         limit_reaches=found.reaches,
-        stars=game.stars(found.level) if isinstance(game, Stars) else None,
+        stars=game.stars(tuned) if limited and isinstance(game, Stars) else None,
         moves_before=own,
         before=curve.overall[own - 1],
         extra_moves=_extra_moves_worth(curve, found.level.move_limit),
         suggestions=suggestions,
         curve=curve,
         warnings=faults + found.forecast.warnings,
+        unsupported=unsupported(
+            game, "tuning to a higher limit", "star thresholds", "suggested edits"
+        ),
     )
+
+
+def _highest(game: Game, level: Level, locks: Locks) -> int:
+    if locks.moves and locks.moves[1] > level.move_limit:
+        require(game, MoveLimit, f"a limit above the level's own {level.move_limit}")
+    return highest_limit(game, level)
 
 
 def _allowed_limits(locks: Locks, own: int, most: int) -> range:

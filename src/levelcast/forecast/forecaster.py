@@ -84,7 +84,12 @@ class Forecaster:
         return self.conclude(level, self.play(level, seed=seed, attempts=attempts))
 
     def play(
-        self, level: Level, *, seed: int = 0, attempts: int | None = None
+        self,
+        level: Level,
+        *,
+        seed: int = 0,
+        attempts: int | None = None,
+        luck_of: Level | None = None,
     ) -> dict[str, pd.DataFrame]:
         """Play `level` so many times in all: by default, as often as for the calibration.
 
@@ -101,6 +106,7 @@ class Forecaster:
                 purpose=agent.purpose,
                 batch=manifest.batch,
                 overtime=manifest.overtime,
+                luck_of=luck_of,
             )
             for agent in manifest.agents + manifest.cohorts_agents
         }

@@ -2,9 +2,11 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, JsonValue, PositiveFloat
+from pydantic import Field, JsonValue, PositiveFloat, StringConstraints
 
 from levelcast.core.documents import Model
+
+Suffix = Annotated[str, StringConstraints(pattern=r"^\.\w+$", to_lower=True)]
 
 
 class ClassDefinition(Model):
@@ -14,8 +16,10 @@ class ClassDefinition(Model):
 
 class GymnasiumDefinition(Model):
     kind: Literal["gymnasium"]
-    source: str
-    options: dict[str, JsonValue] = Field(default_factory=dict)
+    source: str  # an environment's class, or a function that makes one
+    options: dict[str, JsonValue] = Field(default_factory=dict)  # its keyword arguments
+    level_suffixes: Annotated[tuple[Suffix, ...], Field(min_length=1)] = (".json", ".txt")
+    rules_version: int = 1
 
 
 class EngineDefinition(Model):

@@ -33,7 +33,7 @@ def build_game(name: str, definition: GameDefinition, folder: Path) -> Game:
         return _instantiate(name, source)
     from levelcast.games.gymnasium_game import adapt
 
-    return adapt(name, source, definition.options)
+    return adapt(name, source, definition)
 
 
 def game_files(definition: GameDefinition, folder: Path) -> list[Path]:

@@ -5,7 +5,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from levelcast.core.documents import Name, parse_yaml, validate
 from levelcast.core.files import read_text
@@ -18,7 +18,7 @@ class Settings(BaseModel):
     """The two keys of a settings file. Others are left to the study, whose file it may be."""
 
     game: str | None = None
-    games: dict[Name, GameDefinition | None] | None = Field(default=None)
+    games: dict[Name, GameDefinition | None] | None = None
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def _inside_forecaster() -> bool:
 
 
 def _is_manifest(file: Path) -> bool:
-    return os.path.isfile(file) and "rules_version" in read_text(file)
+    return file.is_file() and b'"rules_version"' in file.read_bytes()
 
 
 def _read(file: Path) -> Settings:

@@ -75,12 +75,20 @@ def attempt_seeds(
 
 
 def playthroughs(
-    game: Game, level: Level, agent: Agent, attempts: int, seed: int, purpose: str, batch: int
+    game: Game,
+    level: Level,
+    agent: Agent,
+    attempts: int,
+    seed: int,
+    purpose: str,
+    batch: int,
+    luck_of: Level | None = None,
 ) -> Iterator[Playthrough]:
     """The attempts, a batch at a time and not yet played."""
     for start in range(0, attempts, batch):
         numbers = np.arange(start, min(start + batch, attempts))
-        yield Playthrough(game, level, agent, *attempt_seeds(level, numbers, seed, purpose))
+        seeds = attempt_seeds(luck_of or level, numbers, seed, purpose)
+        yield Playthrough(game, level, agent, *seeds)
 
 
 def simulate(
@@ -93,13 +101,15 @@ def simulate(
     purpose: str = "forecast",
     batch: int = 250,
     overtime: int = 0,
+    luck_of: Level | None = None,
 ) -> pd.DataFrame:
     """Attempt i meets the same luck whatever the agent and however many attempts there are.
 
     Every column describes the attempt at the move limit, except `goals_met_at`, which may lie
-    up to `overtime` moves past it in a game that has `ExtraMoves`.
+    up to `overtime` moves past it in a game that has `ExtraMoves`. With `luck_of`, the attempts
+    meet that level's luck.
     """
-    plays = playthroughs(game, level, agent, attempts, seed, purpose, batch)
+    plays = playthroughs(game, level, agent, attempts, seed, purpose, batch, luck_of)
     parts = [_play(game, play, overtime) for play in plays]
     columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     keys = {"level": level.id, "level_version": level.version, "attempt": np.arange(attempts)}

@@ -12,7 +12,6 @@ from levelcast.design.leftovers import leftovers
 from levelcast.design.named_agents import PLAIN_AGENTS, agent_builder
 from levelcast.design.tuning import Locks, tune
 from levelcast.forecast.forecaster import Forecaster
-from levelcast.games.capabilities import ExtraMoves, MoveLimit
 from levelcast.games.interface import Game
 from levelcast.networks.policy import Policy
 from levelcast.studio.bodies import ForecastAnswer, TuneBody
@@ -34,7 +33,7 @@ class Advisor:
     def missing() -> NoForecasterError:
         return NoForecasterError(
             "there is no forecaster",
-            remedy="Build the study with `make run`, or start the studio with --forecaster",
+            remedy="Build the study with `snakemake`, or start the studio with --forecaster",
         )
 
     def forecast(
@@ -54,9 +53,7 @@ class Advisor:
         forecaster, level = self._forecaster_for(draft, pause), draft.level
         attempts = min(forecaster.usual_attempts, FORECAST_ATTEMPTS)
         forecast = forecaster.forecast(level, seed=seed, attempts=attempts)
-        curve = None
-        if isinstance(draft.game, ExtraMoves) and isinstance(draft.game, MoveLimit):
-            curve = dataclasses.asdict(limit_curve(forecaster, level, seed=seed, attempts=attempts))
+        curve = dataclasses.asdict(limit_curve(forecaster, level, seed=seed, attempts=attempts))
         return {
             "version": level.version,
             "attempts": forecast.attempts,

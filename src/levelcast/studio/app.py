@@ -23,9 +23,11 @@ API = "/api/v1"
 
 def create_app(study: Path, folder: Path | None = None, forecaster: Path | None = None) -> FastAPI:
     """`folder` holds the levels, somewhere inside `study`."""
-    shelf, turns = Shelf(study, folder or levels_folder(study)), Turns()
-    inside(shelf.folder, study)
-    advisor = Advisor(Forecaster.load(forecaster) if forecaster else None)
+    folder = folder or levels_folder(study)
+    inside(folder, study)
+    loaded = Forecaster.load(forecaster) if forecaster else None
+    shelf = Shelf(study, folder, loaded.game if loaded else None)
+    advisor, turns = Advisor(loaded), Turns()
     warm_up(shelf, advisor)
 
     # FastAPI's own pages of documentation load their scripts from the network.

@@ -7,7 +7,8 @@ import yaml
 from levelcast.core.errors import LevelcastError
 from levelcast.games.capabilities import Checkable, Findings, LevelText, require
 from levelcast.games.interface import Game, Level
-from levelcast.games.registry import DEFAULT_GAME, load_game
+from levelcast.games.registry import load_game, usual_game
+from levelcast.games.support import unsupported
 
 MOST_MOVES = 200
 
@@ -47,6 +48,13 @@ class _Dumper(yaml.SafeDumper):
         return super().represent_scalar(tag, value, style)
 
 
+def why_not_editable(game: Game) -> str | None:
+    use = "editing, watching and playing in the studio"
+    if reasons := unsupported(game, use):
+        return reasons[0]
+    return None if ".yaml" in game.level_suffixes else f"{use} (needs level files in YAML)"
+
+
 def read_draft(name: str, source: dict[str, Any] | str) -> Draft:
     try:
         text = (
@@ -54,16 +62,17 @@ def read_draft(name: str, source: dict[str, Any] | str) -> Draft:
         )
     except RecursionError:
         raise LevelcastError("is nested too deeply", place="document") from None
-    game = load_game(_game_named_in(text))
+    named = _game_named_in(text)
+    game = load_game(str(named)) if named else usual_game()
     return Draft(game, require(game, LevelText, "the studio").parse_level(name, text))
 
 
-def _game_named_in(text: str) -> str:
+def _game_named_in(text: str) -> object:
     try:
         # A few aliases can stand for gigabytes, which would defeat the limit on a request's size.
         if any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text, yaml.SafeLoader)):
             raise LevelcastError("has a YAML alias", place="text", remedy="Write the value out")
         document = yaml.safe_load(text)
     except (yaml.YAMLError, RecursionError, ValueError):
-        return DEFAULT_GAME  # whose reader will say what is wrong, and where
-    return str(document.get("game", DEFAULT_GAME)) if isinstance(document, dict) else DEFAULT_GAME
+        return None  # the game's reader will say what is wrong, and where
+    return document.get("game") if isinstance(document, dict) else None

@@ -6,10 +6,9 @@ from typing import Any
 from fastapi import APIRouter
 
 from levelcast.core.errors import LevelcastError
-from levelcast.games.registry import DEFAULT_GAME
 from levelcast.studio import bodies
 from levelcast.studio.advisor import Advisor
-from levelcast.studio.drafts import MOST_MOVES, read_draft
+from levelcast.studio.drafts import MOST_MOVES, read_draft, why_not_editable
 from levelcast.studio.frames import watch
 from levelcast.studio.plays import Plays
 from levelcast.studio.shelf import Opened, Shelf
@@ -42,7 +41,8 @@ def level_routes(shelf: Shelf, advisor: Advisor, turns: Turns) -> APIRouter:
         forecaster = advisor.forecaster
         return {
             "folder": str(shelf.folder),
-            "game": forecaster.game.name if forecaster else DEFAULT_GAME,
+            "game": forecaster.game.name if forecaster else shelf.game.name,
+            "unsupported": why_not_editable(shelf.game),
             "forecaster": str(forecaster.folder) if forecaster else None,
             "missing": None if forecaster else str(advisor.missing()),
             "agents": advisor.agent_names,

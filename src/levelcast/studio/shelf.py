@@ -12,8 +12,9 @@ import yaml
 
 from levelcast.core.errors import LevelcastError
 from levelcast.core.files import natural_order, read_text, write_text
-from levelcast.games.registry import DEFAULT_GAME, game_of, load_game
-from levelcast.studio.drafts import Draft
+from levelcast.games.interface import Game
+from levelcast.games.registry import folder_game, game_of
+from levelcast.studio.drafts import Draft, why_not_editable
 from levelcast.studio.errors import ConflictError, ForbiddenError, NotFoundError
 
 _OURS = (".yaml", ".yml")
@@ -47,18 +48,19 @@ def inside(path: Path, folder: Path) -> Path:
 
 
 class Shelf:
-    def __init__(self, study: Path, folder: Path) -> None:
-        self._study, self.folder = study, folder
+    def __init__(self, study: Path, folder: Path, expected: Game | None = None) -> None:
+        """`expected` is the forecaster's game."""
+        self._study, self.folder, self._expected = study, folder, expected
+        self.game = folder_game(expected)
         self._saving = threading.Lock()
 
     def files(self) -> dict[str, Path]:
         """By name, in natural order. Of two files with one name, the YAML is the level."""
         inside(self.folder, self._study)
-        suffixes = load_game(DEFAULT_GAME).level_suffixes
         paths = [
             path
             for path in self.folder.glob("*")
-            if path.suffix.lower() in suffixes and _NAME.fullmatch(path.stem)
+            if path.suffix.lower() in self.game.level_suffixes and _NAME.fullmatch(path.stem)
         ]
         paths.sort(key=lambda path: (natural_order(path.stem), path.suffix.lower() in _OURS))
         return {path.stem: path for path in paths}
@@ -70,7 +72,7 @@ class Shelf:
 
     def read(self, path: Path) -> Opened:
         stamp = self._stamp(path)  # first, so that a change made while reading is a conflict
-        game = game_of(path)
+        game = game_of(path, self._expected)
         return Opened(Draft(game, game.load_level(path)), path, stamp)
 
     def save(self, draft: Draft, stamp: str | None) -> tuple[Opened, list[str]]:
@@ -109,6 +111,8 @@ class Shelf:
         real = inside(path, self.folder)
         if not real.is_file():
             raise LevelcastError("is not a file", file=path.name, remedy="Rename or remove it")
+        if why_not_editable(self.game):
+            return ""  # nothing will be saved, and the file need not be text
         return hashlib.sha256(read_text(real).encode()).hexdigest()
 
 

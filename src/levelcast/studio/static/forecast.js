@@ -16,7 +16,7 @@ function showFindings({ errors = [], warnings = [] }) {
   settle("findings", errors.map(item("bad")), warnings.map(item(null)));
 }
 
-function showHeadline(forecast) {
+export function showForecast(forecast) {
   const { rate, attempts } = forecast;
   settle(
     "headline",
@@ -24,6 +24,13 @@ function showHeadline(forecast) {
     drawInterval(forecast),
     note(`From ${attempts.toLocaleString("en")} simulated attempts`),
   );
+  showFindings(forecast);
+}
+
+export function showFailure(error) {
+  settle("headline", note("No forecast"));
+  showFindings({ errors: [error.message] });
+  settle("details");
 }
 
 function showDetails({ cohorts, curve }, limit) {
@@ -74,8 +81,7 @@ export class ForecastPane {
       return;
     }
     const forecast = await post("forecast", fromThisTab(level));
-    showHeadline(forecast);
-    showFindings(forecast);
+    showForecast(forecast);
     const details = await post("details", fromThisTab(level));
     showDetails(details, level.document.moves);
     this.showHeat(details.leftovers);
@@ -84,8 +90,6 @@ export class ForecastPane {
   #fail(error) {
     const pending = (id) => byId(id).getAttribute("aria-busy") === "true";
     if (!pending("headline")) return settle("details", html("p", { class: "bad" }, error.message));
-    settle("headline", note("No forecast"));
-    showFindings({ errors: [error.message] });
-    settle("details");
+    showFailure(error);
   }
 }

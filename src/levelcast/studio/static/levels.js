@@ -16,6 +16,7 @@ function fillEntry(button, { name, error, forecast }) {
 export class LevelList {
   #buttons = new Map();
   #wanted = null;
+  emptyNote = "This folder has no levels yet. Name one, and press Add";
 
   constructor(draft, studio) {
     Object.assign(this, { draft, studio });
@@ -28,14 +29,14 @@ export class LevelList {
   async start() {
     const usable = (await this.refresh()).filter(({ error }) => !error).map(({ name }) => name);
     const last = new URLSearchParams(location.hash.slice(1)).get("level");
-    if (usable.length) await this.#open(usable.includes(last) ? last : usable[0]);
-    else announce("This folder has no levels yet. Name one, and press Add");
+    if (usable.length) await this.open(usable.includes(last) ? last : usable[0]);
+    else announce(this.emptyNote);
   }
 
   async refresh() {
     const { levels } = await request("GET", "levels");
     this.#buttons = new Map(
-      levels.map(({ name }) => [name, html("button", { click: () => this.#open(name) })]),
+      levels.map(({ name }) => [name, html("button", { click: () => this.open(name) })]),
     );
     for (const level of levels) fillEntry(this.#buttons.get(level.name), level);
     show(
@@ -65,7 +66,12 @@ export class LevelList {
     }
   }
 
-  async #open(name) {
+  /** Show a forecast that is newer than the list's. */
+  update(name, forecast) {
+    fillEntry(this.#buttons.get(name), { name, forecast });
+  }
+
+  async open(name) {
     if (!(await this.draft.mayClose())) return;
     this.#wanted = name;
     const agreed = this.draft.document;
@@ -74,7 +80,7 @@ export class LevelList {
       await this.draft.saving;
       if (name !== this.#wanted) return;
       // The page stayed live while the file was on its way.
-      if (this.draft.document !== agreed) return this.#open(name);
+      if (this.draft.document !== agreed) return this.open(name);
       this.draft.open(file);
       announce(`Opened ${file.file}`);
     } catch (error) {

@@ -1,0 +1,15 @@
+# The first two keys are all that a designer needs. The whole file is also a preset for a study.
+game: pop
+games:
+  pop:
+    kind: gymnasium
+    source: game/pop.py:PopEnv
+    options: {side: 6}
+    level_suffixes: [.json]
+
+study: pop
+data: {source: files}
+players: null
+networks: {fast_best: null}
+agents: {greedy: null, mcts: null, cnn_best: null, cnn: {attempts: 200}, cnn_sampled: {attempts: 200}}
+forecast: {attempts: 400}

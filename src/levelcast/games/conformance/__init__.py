@@ -1,0 +1,1 @@
+"""What every game must do, and what it must do with each capability that it claims."""

@@ -1,0 +1,85 @@
+// Joins the panes to the open level, and handles the modes and the shortcuts.
+
+import { Board } from "./board.js";
+import { byId, show } from "./dom.js";
+import { Draft } from "./draft.js";
+import { Editing } from "./editing.js";
+import { ForecastPane } from "./forecast.js";
+import { LevelList } from "./levels.js";
+import { Playing } from "./playing.js";
+import { showSettings } from "./settings.js";
+import { studio } from "./studio.js";
+import { Tuning } from "./tuning.js";
+import { Watching } from "./watching.js";
+
+const MODE_KEYS = { 1: "edit", 2: "watch", 3: "play" };
+
+const draft = new Draft();
+const board = new Board();
+const modes = {
+  edit: new Editing(draft, board),
+  watch: new Watching(draft, board, studio),
+  play: new Playing(draft, board),
+};
+const levels = new LevelList(draft, studio);
+const forecast = new ForecastPane(draft, studio, (shares) => modes.edit.showHeat(shares));
+const tuning = new Tuning(draft, studio);
+let mode = "edit";
+
+function enter(chosen) {
+  if (!draft.document) return;
+  modes[mode].leave();
+  mode = chosen;
+  for (const name of Object.keys(modes))
+    byId(`mode-${name}`).setAttribute("aria-pressed", name === mode);
+  for (const part of document.querySelectorAll("[data-mode]"))
+    part.hidden = !part.dataset.mode.includes(mode);
+  board.handler = modes[mode];
+  modes[mode].enter();
+}
+
+function showHeader() {
+  show(byId("name"), draft.name);
+  document.title = `${draft.name} · levelcast studio`;
+  byId("unsaved").hidden = !draft.unsaved;
+  byId("save").disabled = false;
+  byId("undo").disabled = !draft.past.length;
+  byId("redo").disabled = !draft.future.length;
+}
+
+function onKey(event) {
+  if (!draft.document || event.altKey || document.querySelector("dialog")) return;
+  const key = event.key.toLowerCase();
+  const typing = event.target.matches("select, input:not([type=checkbox], [type=range])");
+  if (event.ctrlKey || event.metaKey) {
+    const action = { s: "save", z: event.shiftKey ? "redo" : "undo", y: "redo" }[key];
+    if (!action || (typing && action !== "save")) return;
+    event.preventDefault();
+    if (typing) byId("save").focus(); // leaving a field commits what was typed in it
+    draft[action]();
+  } else if (!typing) {
+    if (key in MODE_KEYS) enter(MODE_KEYS[key]);
+    else modes[mode].key(key);
+  }
+}
+
+draft.addEventListener("change", () => {
+  showHeader();
+  showSettings(draft);
+  levels.markCurrent();
+  tuning.reset();
+  forecast.refresh();
+  enter(mode);
+});
+draft.addEventListener("saved", () => {
+  showHeader();
+  levels.refresh();
+});
+for (const name of Object.keys(modes))
+  byId(`mode-${name}`).addEventListener("click", () => enter(name));
+for (const action of ["undo", "redo", "save"])
+  byId(action).addEventListener("click", () => draft[action]());
+addEventListener("keydown", onKey);
+addEventListener("beforeunload", (event) => draft.unsaved && event.preventDefault());
+
+await levels.start();
