@@ -1,5 +1,6 @@
 # Snakemake owns the graph of jobs. These stages call its targets, so that DVC can version,
 # share and compare what they make. `persist` leaves old outputs for Snakemake to reuse.
+# ledger/ is neither a dependency nor an output: it outlives every run, and Git keeps it.
 stages:
   prepare:
     cmd: snakemake data
@@ -72,6 +73,7 @@ stages:
     outs:
       - results/${study}/evaluation: {persist: true}
       - results/${study}/forecaster: {persist: true}
+      - results/${study}/review: {persist: true}
       - results/${study}/report.html: {persist: true}
       - results/${study}/.report.html.receipt.json: {persist: true}
       - results/${study}/.metrics.json.receipt.json: {persist: true}

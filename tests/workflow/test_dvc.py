@@ -62,10 +62,11 @@ def test_the_stages_declare_all_that_their_jobs_used(built):
                 source = [f"src/levelcast/{name}" for name in receipt["source"]]
                 for path in [*receipt["inputs"], *source]:
                     assert within(path, stage["deps"] + outs)
-                # What is skipped follows from the game, the networks and the agents.
+                # The derived keys follow from the others, and from game/.
                 assert {key.split(".")[0] for key in receipt["params"]} <= {
                     *stage["params"],
                     "skipped",
+                    "game_digest",
                     "thesis_plan",
                 }
     assert checked == set(built.results.rglob(".*receipt.json"))
