@@ -23,17 +23,19 @@ def plain_name(name: str) -> str:
 class TableLayout(Model):
     """What is left unset is inferred from the file, or else refused as ambiguous."""
 
-    columns: dict[str, str] = Field(default_factory=dict)  # our name: theirs
+    columns: dict[str, str | None] = Field(default_factory=dict)  # ours: theirs, or none to ignore
     dates: DateOrder | None = None  # what 01/02/2024 means
     decimal: DecimalMark | None = None  # what 1.200 means
     encoding: str | None = None  # of text that is neither UTF-8, UTF-16 nor Windows-1252
+    sheet: str | None = None  # where several of a workbook's could be the table
 
     @field_validator("columns")
     @classmethod
-    def _plain_and_distinct(cls, columns: dict[str, str]) -> dict[str, str]:
-        theirs = [plain_name(name) for name in columns.values()]
-        for name, plain in zip(columns.values(), theirs, strict=True):
-            if not plain or theirs.count(plain) > 1:
+    def _plain_and_distinct(cls, columns: dict[str, str | None]) -> dict[str, str | None]:
+        theirs = {name: plain_name(name) for name in columns.values() if name is not None}
+        given = [theirs[name] for name in columns.values() if name is not None]
+        for name, plain in theirs.items():
+            if not plain or given.count(plain) > 1:
                 raise ValueError(f"{name!r} must name a column, and be given only once")
         return {plain_name(ours): name for ours, name in columns.items()}
 
@@ -62,6 +64,7 @@ class TableLayout(Model):
         dates: str | None = None,
         decimal: str | None = None,
         encoding: str | None = None,
+        sheet: str | None = None,
         *,
         base: "TableLayout | None" = None,
     ) -> "TableLayout":
@@ -69,16 +72,17 @@ class TableLayout(Model):
         base = base or cls()
         pairs = dict(base.columns)
         for option in columns or ():
-            ours, _, theirs = option.partition("=")
-            if not (ours.strip() and theirs.strip()):
+            ours, equals, theirs = option.partition("=")
+            if not (ours.strip() and equals):
                 raise LevelcastError(
                     f"{option!r} does not pair two names",
                     place="--column",
                     remedy="Give our name and then yours, as in --column level=stage_no",
                 )
-            pairs[plain_name(ours)] = theirs.strip()
-        given = {"columns": pairs, "dates": dates, "decimal": decimal, "encoding": encoding}
-        return validate(cls, base.model_dump() | {key: it for key, it in given.items() if it})
+            pairs[plain_name(ours)] = theirs.strip() or None
+        flags = {"dates": dates, "decimal": decimal, "encoding": encoding, "sheet": sheet}
+        given = {key: value for key, value in flags.items() if value}
+        return validate(cls, base.model_dump() | given | {"columns": pairs})
 
 
 INFERRED = TableLayout()

@@ -6,13 +6,12 @@ from levelcast.core.errors import LevelcastError
 from levelcast.core.files import natural_order
 from levelcast.telemetry.layout import INFERRED, TableLayout
 
-FORMATS = {
+_FORMATS = {
     **dict.fromkeys([".csv", ".tsv", ".tab", ".psv", ".txt"], "text"),
     **dict.fromkeys([".jsonl", ".ndjson", ".json"], "json"),
     **dict.fromkeys([".parquet", ".pq"], "parquet"),
-    **dict.fromkeys([".xlsx", ".xlsm", ".xls", ".ods"], "workbook"),
+    **dict.fromkeys([".xlsx", ".xlsm", ".xls"], "workbook"),
 }
-SUFFIXES = tuple(FORMATS)
 EXPORT_AGAIN = "Export it again as CSV, TSV, JSON Lines, Parquet or Excel, gzipped or not"
 
 _HIDDEN = (".", "_", "~$")  # exporters leave _SUCCESS beside their files, and Excel a lock
@@ -20,7 +19,7 @@ _NOTES = ("readme", "manifest", "license", "licence", "thumbs", "desktop")
 
 
 def format_by_name(path: Path) -> str | None:
-    return FORMATS.get(Path(path.name.lower().removesuffix(".gz")).suffix)
+    return _FORMATS.get(Path(path.name.lower().removesuffix(".gz")).suffix)
 
 
 def find_table(folder: Path, name: str, *, layout: TableLayout = INFERRED) -> Path | None:
@@ -43,7 +42,7 @@ def _table_name(entry: Path) -> str | None:
 
 
 def table_parts(path: Path) -> list[Path]:
-    """A file alone, or the files in and below a folder in natural order, less hidden ones and notes.
+    """A file alone, or all below a folder in natural order, less hidden files and notes.
 
     A part is not chosen by its suffix, so that none is left out unnoticed.
     """
