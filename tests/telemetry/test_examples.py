@@ -4,6 +4,7 @@ import pytest
 from telemetry.walk import Corridor, Walk, moves_along, write_moves
 
 from levelcast.core.errors import LevelcastError
+from levelcast.telemetry.attempts import pseudonyms
 from levelcast.telemetry.examples import PARTS, best_players, read_examples, write_examples
 from levelcast.telemetry.ingest import ingest
 from levelcast.telemetry.params import SplitParams, TelemetryParams
@@ -34,7 +35,10 @@ def make_tables(folder, *, states=True, backwards=False):
 
 
 def attempts_in(folder):
-    return {attempt for path in folder.iterdir() for attempt in read_table(path).attempt}
+    """By the names that `make_tables` gave them, since the stored ids are hashes."""
+    names = np.array([f"{level}-{n}" for level in LEVELS for n in range(80)], object)
+    stored = dict(zip(pseudonyms("attempt", names), names, strict=True))
+    return {stored[attempt] for path in folder.iterdir() for attempt in read_table(path).attempt}
 
 
 @pytest.mark.parametrize("states", [True, False])

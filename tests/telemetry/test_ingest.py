@@ -47,8 +47,8 @@ def test_rates_and_moves_belong_to_the_current_version(run, states):
     rates = read_table(out / "rates.parquet")
     assert rates[["level", "attempts", "wins"]].values.tolist() == [["007", 1, 1], ["8", 1, 0]]
     moves = read_table(out / "moves" / "8.parquet")
-    assert list(moves.attempt) == ["02", "02", "02", "02", "04"]
-    assert list(moves.step) == [0, 1, 2, 3, 0]
+    second, _, fourth = read_table(out / "attempts.parquet").attempt[1:]
+    assert moves.groupby("attempt").step.agg(list).to_dict() == {second: [0, 1, 2, 3], fourth: [0]}
 
 
 def test_players_are_hashed(run):
@@ -75,15 +75,12 @@ def test_every_form_of_moves_gives_the_same_tables(run, tmp_path, form):
 @pytest.mark.parametrize(
     ("states", "change", "message"),
     [
-        (True, {"attempt": "1"}, "row 2, column attempt: '1' is not in"),
-        (True, {"step": 0}, "row 2: step 0 of attempt '01' .* appears twice"),
         (True, {"step": -1}, "row 2, column step"),
-        (True, {"to_column": 3}, "row 2: .* is not legal on level '007'"),
-        (True, {"to_column": 258}, "row 2, column to_column: 258 is off the board"),
         (True, {"layer_token": bytes(5)}, "row 2, column layer_token: .* the 4 cells"),
         (True, {"layer_token": bytes([0, 2, 0, 0])}, "row 2, .* outside 0 to 1"),
-        (False, {"to_column": 3}, "row 2: .* is not legal"),
-        (False, {"step": 7}, "row 3: .* missing step"),
+        (True, {"to_column": 3}, "row 2, level '007': step 1: .* to_column 3"),
+        (True, {"to_column": 258}, "row 2, level '007': step 1: .* to_column 258"),
+        (False, {"step": 7}, "row 3, level '007': step 2 follows a missing step"),
     ],
 )
 def test_a_bad_move_is_refused_and_nothing_is_written(run, tmp_path, states, change, message):
@@ -95,7 +92,7 @@ def test_a_bad_move_is_refused_and_nothing_is_written(run, tmp_path, states, cha
 
 
 def test_unknown_names_get_a_suggestion(run):
-    with pytest.raises(LevelcastError, match=r"row 2, column level: '07' .* Did you mean '007'"):
+    with pytest.raises(LevelcastError, match=r"row 2, level '07': .* Did you mean '007'"):
         run([], "level,won\n07,1\n")
     with pytest.raises(LevelcastError, match="Did you mean 'layer_token'"):
         run([move | {"layer_tokn": bytes(4)} for move in good_moves()])

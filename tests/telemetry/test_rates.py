@@ -98,7 +98,7 @@ def test_a_table_reads_the_same_however_it_was_saved(rates, text, encoding):
         ("level,won\na,1\na\n", "row 3, column won: an empty value"),
         ("level,won\n,1\n", "row 2, column level"),
         ("level,won\na,1,2\n", "line 2"),
-        ("level,won,attempt\na,1,x\nb,1,x\n", "row 3, column attempt"),
+        ("level,won,attempt\na,1,x\nb,1,x\n", "row 3, .* other values under the id of row 2"),
         ("level,won,time\na,1,01/02/2024\n", "year first"),
         ("level,won,source\na,1,ios\n", "who played"),
         ("level,won,source\na,1,tester\n", "none of its attempts counts"),
@@ -145,6 +145,7 @@ def test_a_real_export_is_summed_as_given(real_data):
     sums = pd.read_csv(path).groupby("level")[["num_attempts", "num_success"]].sum()
     assert list(found.rate) == list(sums.num_success / sums.num_attempts)
     assert [warning.split()[0] for warning in warnings] == ["124", "91"]
+    assert [found.rate[0], found.rate[14]] == pytest.approx([0.619, 0.038], abs=0.001)
 
 
 def test_rates_need_no_compiler_and_no_torch():

@@ -11,6 +11,7 @@ from levelcast.calibration.own_bot import BotCalibration, calibrate_bot
 from levelcast.calibration.params import CalibrationParams
 from levelcast.calibration.scores import gain, noise_floor
 from levelcast.cli.output import Row, complain, print_rows
+from levelcast.cli.table_settings import TableSettings
 from levelcast.core.errors import LevelcastError
 from levelcast.telemetry.params import TelemetryParams
 from levelcast.telemetry.rates import rates_of_file, some_levels
@@ -23,9 +24,11 @@ _COLUMNS = ("level", "agent_rate", "rate", "low", "high", "warnings")
 _PROVISIONAL = "provisional: too few players so far"
 
 
-def calibrate_tables(players: Path, agent: Path, *, fewest_players: int, as_json: bool) -> None:
-    theirs = _rates(players, TelemetryParams())
-    bots = _rates(agent, _EVERY_ATTEMPT)
+def calibrate_tables(
+    players: Path, agent: Path, settings: TableSettings, *, fewest_players: int, as_json: bool
+) -> None:
+    theirs = _rates(players, TelemetryParams(), settings)
+    bots = _rates(agent, _EVERY_ATTEMPT, settings)
     try:
         found = calibrate_bot(theirs, bots, coverage=_COVERAGE, fewest_players=fewest_players)
     except LevelcastError as error:
@@ -39,8 +42,8 @@ def calibrate_tables(players: Path, agent: Path, *, fewest_players: int, as_json
         _print(summary)
 
 
-def _rates(file: Path, params: TelemetryParams) -> pd.DataFrame:
-    rates, warnings = rates_of_file(file, params)
+def _rates(file: Path, params: TelemetryParams, settings: TableSettings) -> pd.DataFrame:
+    rates, warnings = rates_of_file(file, params, settings.tables, settings.quality)
     for warning in warnings:
         complain("warning", f"{file}: {warning}")
     return rates

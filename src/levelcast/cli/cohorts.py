@@ -4,6 +4,7 @@ import tempfile
 from pathlib import Path
 
 from levelcast.cli.output import Row, complain
+from levelcast.cli.table_settings import TableSettings
 from levelcast.core.errors import LevelcastError
 from levelcast.core.files import natural_order
 from levelcast.players.changes import changed_levels
@@ -15,7 +16,9 @@ from levelcast.telemetry.rates import judge_file, some_levels
 from levelcast.telemetry.tables import write_table
 
 
-def cohorts_of_table(table: Path, *, count: int | None, played_share: float) -> list[Row]:
+def cohorts_of_table(
+    table: Path, settings: TableSettings, *, count: int | None, played_share: float
+) -> list[Row]:
     if not 0 < played_share <= 1:
         raise LevelcastError(
             f"{played_share:g} is not a share of the levels",
@@ -23,7 +26,7 @@ def cohorts_of_table(table: Path, *, count: int | None, played_share: float) -> 
             remedy="Give a number above 0, and 1 at most",
         )
     params = CohortParams(count=count or "elbow", played_share=played_share)
-    judged, warnings = judge_file(table, TelemetryParams())
+    judged, warnings = judge_file(table, TelemetryParams(), settings.tables, settings.quality)
     for warning in warnings:
         complain("warning", warning)
     with tempfile.TemporaryDirectory() as scratch:

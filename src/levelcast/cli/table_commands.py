@@ -1,25 +1,58 @@
 """The commands that read tables of players' attempts."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from levelcast.cli.options import Json
 from levelcast.cli.output import complain, print_rows
 
+if TYPE_CHECKING:
+    from levelcast.cli.table_settings import TableSettings
+
 commands = typer.Typer()
+
+_PANEL = "How your tables are written (by default, as params.yaml says)"
+
+Table = Annotated[
+    Path, typer.Argument(help="Players' attempts: CSV, JSON Lines, Parquet or Excel, or a folder.")
+]
+Columns = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--column",
+        metavar="OURS=YOURS",
+        help="Such as level=stage_no. Repeatable.",
+        rich_help_panel=_PANEL,
+    ),
+]
+Dates = Annotated[
+    str | None, typer.Option(help="day_first or month_first.", rich_help_panel=_PANEL)
+]
+Decimal = Annotated[str | None, typer.Option(help="point or comma.", rich_help_panel=_PANEL)]
+Encoding = Annotated[str | None, typer.Option(help="Such as cp1251.", rich_help_panel=_PANEL)]
+Tolerate = Annotated[
+    float | None,
+    typer.Option(min=0, max=1, metavar="SHARE", help="Allow this share of each kind of fault."),
+]
 
 
 @commands.command()
 def rates(
-    table: Annotated[Path, typer.Argument(help="Players' attempts, as CSV or Parquet.")],
+    table: Table,
+    columns: Columns = None,
+    dates: Dates = None,
+    decimal: Decimal = None,
+    encoding: Encoding = None,
+    tolerate: Tolerate = None,
     as_json: Json = False,
 ) -> None:
     """Give the players' pass rate on each level, with a 95% interval."""
     from levelcast.telemetry.rates import rates_of_file
 
-    frame, warnings = rates_of_file(table)
+    settings = _settings(columns, dates, decimal, encoding, tolerate)
+    frame, warnings = rates_of_file(table, None, settings.tables, settings.quality)
     print_rows(frame.to_dict("records"), tuple(frame.columns), as_json=as_json)
     for warning in warnings:
         complain("warning", warning)
@@ -27,19 +60,25 @@ def rates(
 
 @commands.command()
 def cohorts(
-    table: Annotated[Path, typer.Argument(help="Players' attempts, as CSV or Parquet.")],
+    table: Table,
     count: Annotated[
         int | None, typer.Option(min=2, help="How many cohorts. By default, the elbow decides.")
     ] = None,
     played_share: Annotated[
         float, typer.Option(help="The share of the levels that a player must have tried.")
     ] = 0.25,
+    columns: Columns = None,
+    dates: Dates = None,
+    decimal: Decimal = None,
+    encoding: Encoding = None,
+    tolerate: Tolerate = None,
     as_json: Json = False,
 ) -> None:
     """Find the kinds of player in a table of attempts, or say what it lacks."""
     from levelcast.cli.cohorts import cohorts_of_table
 
-    rows = cohorts_of_table(table, count=count, played_share=played_share)
+    settings = _settings(columns, dates, decimal, encoding, tolerate)
+    rows = cohorts_of_table(table, settings, count=count, played_share=played_share)
     print_rows(rows, ("cohort", "players", "share", "rate"), as_json=as_json)
 
 
@@ -50,9 +89,52 @@ def calibrate(
     fewest_players: Annotated[
         int, typer.Option(min=1, help="A level with fewer is forecast, and not learnt from.")
     ] = 10,
+    columns: Columns = None,
+    dates: Dates = None,
+    decimal: Decimal = None,
+    encoding: Encoding = None,
+    tolerate: Tolerate = None,
     as_json: Json = False,
 ) -> None:
     """Turn your own bot's pass rates into forecasts, and check them by cross-validation."""
     from levelcast.cli.calibrate import calibrate_tables
 
-    calibrate_tables(players, agent, fewest_players=fewest_players, as_json=as_json)
+    settings = _settings(columns, dates, decimal, encoding, tolerate)
+    calibrate_tables(players, agent, settings, fewest_players=fewest_players, as_json=as_json)
+
+
+@commands.command()
+def check_data(
+    folder: Annotated[
+        Path | None,
+        typer.Argument(help="Holds levels/, attempts and moves. By default, data.folder."),
+    ] = None,
+    whole: Annotated[bool, typer.Option("--all", help="Read every row, not a sample.")] = False,
+    html: Annotated[Path | None, typer.Option(help="Also write the report as a page.")] = None,
+    columns: Columns = None,
+    dates: Dates = None,
+    decimal: Decimal = None,
+    encoding: Encoding = None,
+    tolerate: Tolerate = None,
+    as_json: Json = False,
+) -> None:
+    """Count what is wrong with a study's data, as the workflow would before training."""
+    from levelcast.cli.check_data import check_folder
+
+    settings = _settings(columns, dates, decimal, encoding, tolerate)
+    check_folder(folder, settings, whole=whole, html=html, as_json=as_json)
+
+
+def _settings(
+    columns: list[str] | None,
+    dates: str | None,
+    decimal: str | None,
+    encoding: str | None,
+    tolerate: float | None,
+) -> "TableSettings":
+    from levelcast.cli.table_settings import read_settings
+
+    found = read_settings()
+    layout = found.tables.from_options(columns, dates, decimal, encoding, base=found.tables)
+    quality = found.quality.tolerating(tolerate)
+    return found.model_copy(update={"tables": layout, "quality": quality})

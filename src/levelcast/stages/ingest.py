@@ -1,19 +1,50 @@
-"""Raw telemetry to checked tables."""
+"""Raw telemetry to checked tables, and the report on its quality."""
 
 from levelcast.core.documents import read_json
+from levelcast.stages.catalogue import catalogue_of
 from levelcast.stages.jobs.job import Job
-from levelcast.stages.loading import game_of, levels_of
+from levelcast.stages.loading import game_of, has_synthetic_players, levels_of
 from levelcast.stages.paths import LEFT_OUT
 from levelcast.telemetry.ingest import ingest
+from levelcast.telemetry.layout import INFERRED, TableLayout
 from levelcast.telemetry.params import TelemetryParams
+from levelcast.telemetry.quality.page import write_report
+from levelcast.telemetry.quality.params import QualityParams
+from levelcast.telemetry.quality.report import PAGE, REPORT, FaultyDataError, warnings_of
 
 
 def run(job: Job) -> None:
-    params = job.param("telemetry", TelemetryParams)
+    # A job that fails leaves no output, so its report goes beside its log.
+    logs = job.input("levels").parents[1] / "logs"
+    for stale in (REPORT, PAGE):
+        (logs / stale).unlink(missing_ok=True)
+    try:
+        _warn(_ingest(job))
+    except FaultyDataError as error:
+        write_report(error.report, logs)
+        _warn(warnings_of(error.report["findings"]))
+        print(f"The whole report is in {logs / PAGE}", flush=True)
+        raise
+
+
+def _ingest(job: Job) -> list[str]:
     record = job.input("levels") / LEFT_OUT
-    left_out = list(read_json(record)) if record.exists() else []
-    game, levels, raw = game_of(job), levels_of(job), job.input("raw")
-    studio = job.input("studio") if job.param("data.studio", bool | None) else None
-    warnings = ingest(game, levels, raw, job.draft, params, left_out=left_out, recordings=studio)
+    supplied = job.param("data.source", str) == "files"
+    return ingest(
+        game_of(job),
+        levels_of(job),
+        job.input("raw"),
+        job.draft,
+        job.param("telemetry", TelemetryParams),
+        layout=job.param("tables", TableLayout) if supplied else INFERRED,
+        quality=job.param("quality", QualityParams),
+        left_out=list(read_json(record)) if record.exists() else [],
+        assign=catalogue_of(job).assign,
+        recordings=job.input("studio") if job.param("data.studio", bool | None) else None,
+        synthetic=has_synthetic_players(job),
+    )
+
+
+def _warn(warnings: list[str]) -> None:
     for warning in warnings:
         print(f"Warning: {warning}")

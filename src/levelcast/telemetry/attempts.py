@@ -2,10 +2,12 @@
 
 import difflib
 import unicodedata
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
+from levelcast.core.errors import LevelcastError
 from levelcast.core.seeds import stable_hash
 from levelcast.telemetry.params import TelemetryParams
 from levelcast.telemetry.rows import Rows
@@ -13,16 +15,16 @@ from levelcast.telemetry.rows import Rows
 _MEASURES = ("moves_used", "extra_moves", "boosters", "score")
 COLUMNS = (
     *("level", "won", "attempts", "wins", "attempt", "player", "time", "level_version"),
-    *("source", "assisted", "censored", *_MEASURES),
+    *("source", "assisted", "censored", "seed", *_MEASURES),
 )
-_SOURCES = ("player", "designer", "tester")
+SOURCES = ("player", "designer", "tester")
 _SHAPES = "Give level and won for one attempt a row, or level, attempts and wins for sums"
 
 
 def parse_attempts(rows: Rows, params: TelemetryParams) -> tuple[pd.DataFrame, list[str]]:
-    """The table and warnings about it. A single attempt becomes a sum over one, with `is_sum` off.
+    """The table and notes about it. A single attempt becomes a sum over one, with `is_sum` off.
 
-    Absent ids are empty strings, absent measures are zero, and `time` may be missing.
+    Absent ids are empty strings, absent measures and seeds are zero, and `time` may be missing.
     """
     rows.require("level", remedy=_SHAPES)
     is_sum = "wins" in rows or "attempts" in rows
@@ -33,98 +35,72 @@ def parse_attempts(rows: Rows, params: TelemetryParams) -> tuple[pd.DataFrame, l
     else:
         attempts, wins = np.ones(len(rows), np.int64), np.zeros(len(rows), np.int64)
         wins[~censored] = rows.take(np.flatnonzero(~censored)).flags("won")
+    seeds = None if is_sum else rows.uint64s("seed")
     frame = pd.DataFrame(
         {
             "level": rows.ids("level", required=True),
             "level_version": rows.ids("level_version"),
-            "attempt": _attempt_ids(rows),
-            "player": _hashed(rows.ids("player")),
+            "attempt": rows.ids("attempt"),
+            "player": pseudonyms("player", rows.ids("player")),
             "attempts": attempts,
             "wins": wins,
             "is_sum": is_sum,
             "source": _sources(rows),
             "assisted": rows.flags("assisted", default=False),
             "censored": censored,
+            "seed": np.zeros(len(rows), np.uint64) if seeds is None else seeds,
             **{name: rows.counts(name, default=0) for name in _MEASURES},
         }
     )
+    notes = [*_lookalike_levels(frame), *_lookalike_columns(rows)]
     has_window = bool(params.first_day or params.last_day)
     if has_window:
         rows.require("time", remedy="Add it, or unset first_day and last_day")
-    if "time" in rows and (has_window or not is_sum):
-        frame["time"] = rows.times("time")
+    if "time" in rows:
+        try:
+            frame["time"] = rows.times("time")
+        except LevelcastError as error:
+            if has_window or not is_sum:
+                raise
+            notes.append(f"The column 'time' is ignored, as sums need none: {error.problem}.")
     if has_window:
         undated = frame["time"].dt.year < 1980
         rows.refuse(undated, "time", "is not a date", "first_day and last_day need real dates")
     if is_sum:
-        _refuse_impossible_sums(rows, frame)
-    return frame, _warnings(rows, frame)
+        totals = frame["level"].str.fullmatch(r"(grand |sub)?totals?:?", case=False)
+        rows.refuse(totals, "level", "looks like a row of totals", "Remove the row")
+    return frame, notes
 
 
-def _attempt_ids(rows: Rows) -> np.ndarray:
-    ids = rows.ids("attempt")
-    rows.refuse(
-        pd.Series(ids).duplicated() & (ids != ""),
-        "attempt",
-        "is the id of an earlier attempt too",
-        "Remove rows that were logged twice; if the column is not an id, rename it",
-    )
-    return ids
-
-
-def _hashed(players: np.ndarray) -> np.ndarray:
-    indices, names = pd.factorize(players)
-    hashes = [f"{stable_hash('player', name):016x}" if name else "" for name in names]
+def pseudonyms(purpose: str, ids: np.ndarray) -> np.ndarray:
+    """A hash of each id. An empty one stays empty."""
+    indices, names = pd.factorize(ids)
+    hashes = [f"{stable_hash(purpose, name):016x}" if name else "" for name in names]
     return np.array(hashes, object)[indices]
 
 
 def _sources(rows: Rows) -> pd.Series:
     sources = pd.Series(rows.ids("source")).str.lower().replace("", "player")
     rows.refuse(
-        ~sources.isin(_SOURCES),
+        ~sources.isin(SOURCES),
         "source",
         "does not say who played",
-        f"Use one of {', '.join(_SOURCES)}; if the column means something else, rename it",
+        f"Use one of {', '.join(SOURCES)}; if the column means something else, rename it",
     )
     return sources
 
 
-def _refuse_impossible_sums(rows: Rows, frame: pd.DataFrame) -> None:
-    """A row may hold a win whose attempt began the day before, but a whole level may not."""
-    totals = frame.groupby("level")[["attempts", "wins"]].transform("sum")
-    rows.refuse(
-        (totals["wins"] > totals["attempts"]) & (frame["wins"] > frame["attempts"]),
-        "wins",
-        "leaves this row's level with more wins than attempts",
-        "Check that the two columns are not swapped, and that attempts include the wins",
-    )
-    rows.refuse(
-        frame["level"].str.fullmatch(r"(grand |sub)?totals?:?", case=False),
-        "level",
-        "looks like a row of totals",
-        "Remove the row",
-    )
-
-
-def _warnings(rows: Rows, frame: pd.DataFrame) -> list[str]:
-    oddities = {
-        "more wins than attempts": frame["wins"] > frame["attempts"],
-        "no attempts": frame["attempts"] == 0,
-    }
-    warnings = [
-        f"{odd.sum()} of {len(frame)} rows have {what} (the first is row "
-        f"{rows.numbers[odd.argmax()]}); they are summed as given."
-        for what, odd in oddities.items()
-        if odd.any()
-    ]
+def _lookalike_levels(frame: pd.DataFrame) -> Iterator[str]:
     spellings: dict[str, str] = {}
     for level in frame["level"].unique():
         plain = unicodedata.normalize("NFKC", level).casefold().rstrip(".").lstrip("0")
         if (first := spellings.setdefault(plain, level)) != level:
-            warnings.append(f"{first!a} and {level!a} look alike, but are taken as two levels.")
+            yield f"{first!a} and {level!a} look alike, but are taken as two levels."
+
+
+def _lookalike_columns(rows: Rows) -> Iterator[str]:
     absent = [name for name in COLUMNS if name not in rows]
     for name in rows.table.column_names:
         close = difflib.get_close_matches(name, absent, n=1, cutoff=0.8)
         if close and name not in COLUMNS:
-            warnings.append(f"The column {name!r} is ignored. Did you mean {close[0]!r}?")
-    return warnings
+            yield f"The column {name!r} is ignored. Did you mean {close[0]!r}?"

@@ -1,22 +1,18 @@
 """From a studio's raw files to checked, versioned tables."""
 
-import difflib
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-import pandas as pd
-
-from levelcast.core.errors import LevelcastError
-from levelcast.core.files import atomic, natural_order
+from levelcast.core.files import atomic
 from levelcast.games.interface import Game, Level
-from levelcast.telemetry.attempts import COLUMNS, parse_attempts
-from levelcast.telemetry.moves import write_moves
+from levelcast.telemetry.examination import Assign, Study, examine, whole_logs
+from levelcast.telemetry.layout import INFERRED, TableLayout
 from levelcast.telemetry.params import TelemetryParams
-from levelcast.telemetry.rates import judge, omissions, pass_rates
-from levelcast.telemetry.recordings import read_recordings
-from levelcast.telemetry.rows import Rows
-from levelcast.telemetry.sources import SUFFIXES, read_rows
-from levelcast.telemetry.tables import write_table
+from levelcast.telemetry.quality.page import write_report
+from levelcast.telemetry.quality.params import USUAL_LIMITS, QualityParams
+from levelcast.telemetry.quality.report import stop_if_too_faulty, warnings_of
+from levelcast.telemetry.rates import pass_rates, unrated_levels
+from levelcast.telemetry.tables import write_arrow, write_table
 
 
 def ingest(
@@ -26,77 +22,28 @@ def ingest(
     target: Path,
     params: TelemetryParams,
     *,
+    layout: TableLayout = INFERRED,
+    quality: QualityParams = USUAL_LIMITS,
     left_out: Collection[str] = (),
+    assign: Assign | None = None,
     recordings: Path | None = None,
+    synthetic: bool = False,
 ) -> list[str]:
-    """Write `attempts.parquet`, `rates.parquet` and `moves/` in `target`, and return warnings.
+    """Write `attempts.parquet`, `rates.parquet`, `moves/` and the report, and return warnings.
 
-    Nothing there is replaced unless every raw file is sound. `left_out` names levels that exist
-    but are not in the study: their attempts and moves are dropped. `recordings` is the studio's
-    folder of attempts, which join the players'.
+    Nothing in `target` is replaced if a file cannot be read, or if a kind of fault is over its
+    limit, which raises `FaultyDataError`. `Study` explains the last four arguments.
     """
-    path = _only(raw, [f"attempts{suffix}" for suffix in SUFFIXES])
-    if path is None:
-        raise LevelcastError(
-            "holds no table of attempts", file=raw, remedy="Add attempts.csv or attempts.parquet"
-        )
-    rows = read_rows(path, COLUMNS)
-    attempts, warnings = parse_attempts(rows, params)
-    _refuse_unknown_levels(rows, attempts["level"], [*levels, *left_out])
-    judged = judge(
-        attempts,
-        params,
-        versions={name: level.version for name, level in levels.items()},
-        move_limits={name: level.move_limit for name, level in levels.items()},
-    )
-    dropped = judged["level"].isin(list(left_out))
-    if dropped.any():
-        count = judged.loc[dropped, "attempts"].sum()
-        warnings.append(f"{count} attempts are left out because their levels are not in the study.")
-    judged.loc[dropped, "usable"] = False  # their moves may still name them
-    kept, move_files = judged[~dropped], _move_files(raw)
-    if recordings is not None:
-        designers, their_moves, about_them = read_recordings(recordings, levels, params)
-        designers = [attempt.reindex(columns=judged.columns) for attempt in designers]
-        judged, kept = (pd.concat([own, *designers], ignore_index=True) for own in (judged, kept))
-        move_files += their_moves
-        warnings += about_them
-    rates = pass_rates(kept, path)
+    study = Study(game, levels, params, quality, left_out, assign, recordings, synthetic)
+    logs = whole_logs(game, raw, layout)
     with atomic(target / "moves") as draft:
         draft.mkdir()
-        write_moves(game, levels, move_files, judged, draft)
-    write_table(kept, target / "attempts.parquet")
-    write_table(rates, target / "rates.parquet")
-    return [*warnings, *omissions(kept)]
-
-
-def _only(raw: Path, names: list[str]) -> Path | None:
-    found = [raw / name for name in names if (raw / name).exists()]
-    if len(found) > 1:
-        raise LevelcastError(
-            f"holds both {found[0].name} and {found[1].name}", file=raw, remedy="Keep one"
+        attempts, report = examine(
+            study, logs, draft, lambda name, moves: write_arrow(moves, draft / f"{name}.parquet")
         )
-    return found[0] if found else None
-
-
-def _move_files(raw: Path) -> list[Path]:
-    path = _only(raw, ["moves", *(f"moves{suffix}" for suffix in SUFFIXES)])
-    if path is None:
-        return []
-    if not path.is_dir():
-        return [path]
-    parts = [
-        part
-        for part in path.rglob("[!._]*")  # exporters leave hidden files and _SUCCESS beside theirs
-        if part.suffix.lower() in SUFFIXES and part.is_file()
-    ]
-    return sorted(parts, key=lambda part: natural_order(str(part)))
-
-
-def _refuse_unknown_levels(rows: Rows, played: pd.Series, known: list[str]) -> None:
-    unknown = ~played.isin(known)
-    if unknown.any():
-        close = difflib.get_close_matches(played[unknown].iloc[0], known, n=1, cutoff=0.5)
-        hint = f"Did you mean {close[0]!r}? " if close else ""
-        remedy = f"{hint}A level's id is its file's name: add the file, or remove the rows"
-        rows.refuse(unknown, "level", "has no level file", remedy)
+        stop_if_too_faulty(report, raw)
+        rates = pass_rates(attempts, logs.attempts.path)
+    write_table(attempts, target / "attempts.parquet")
+    write_table(rates, target / "rates.parquet")
+    write_report(report, target)
+    return [*report["notes"], *warnings_of(report["findings"]), *unrated_levels(attempts)]

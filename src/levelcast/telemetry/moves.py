@@ -1,12 +1,13 @@
-"""Users' tables of moves, checked and sorted into one file for each level.
+"""Users' tables of moves, sorted by level and checked.
 
 A first pass checks every value and sorts the rows by level on disk; a second puts each level's
 moves through the game. Memory never holds more than a chunk of a file, or one level.
 """
 
+import functools
 import tempfile
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,13 +16,15 @@ import pandas as pd
 import pyarrow as pa
 
 from levelcast.core.errors import LevelcastError
-from levelcast.games.capabilities import MoveCells, Restorable
+from levelcast.core.files import natural_order
+from levelcast.games.capabilities import Restorable
 from levelcast.games.interface import Game, Level
-from levelcast.telemetry.replay import ILLEGAL, move_columns, turns
+from levelcast.telemetry.quality.elements import Rejections
+from levelcast.telemetry.quality.move_checks import LevelCheck
+from levelcast.telemetry.quality.tally import Tally
+from levelcast.telemetry.replay import move_columns
 from levelcast.telemetry.rows import Rows
-from levelcast.telemetry.sources import read_chunks
 from levelcast.telemetry.states import board_shape, has_states, parse_states
-from levelcast.telemetry.tables import write_arrow
 
 
 @dataclass(frozen=True)
@@ -32,73 +35,96 @@ class _Piece:
     spool: Path
 
 
-def write_moves(
-    game: Game, levels: Mapping[str, Level], files: list[Path], attempts: pd.DataFrame, target: Path
-) -> None:
-    """Write `target/<level>.parquet` with the moves of the usable among the judged `attempts`."""
-    with tempfile.TemporaryDirectory(dir=target) as scratch:
-        pieces = _sort_by_level(game, levels, files, attempts, Path(scratch))
-        for name, of_level in pieces.items():
-            write_arrow(_checked_level(game, levels[name], of_level), target / f"{name}.parquet")
+def key_columns(game: Game) -> tuple[str, ...]:
+    """What every table of moves has."""
+    return "attempt", "step", *move_columns(game)
+
+
+def sound_moves(
+    game: Game,
+    levels: Mapping[str, Level],
+    chunks: Iterable[Rows],
+    attempts: pd.DataFrame,
+    scratch: Path,
+    tally: Tally,
+    rejections: Rejections,
+) -> Iterator[tuple[str, pa.Table]]:
+    """Each level's moves by the usable among the judged `attempts`, which moves name by `key`."""
+    attempts = attempts[attempts["key"] != ""]
+    ids, seeds = attempts["attempt"].to_numpy(), attempts["seed"].to_numpy()
+    with tempfile.TemporaryDirectory(dir=scratch) as folder:
+        pieces = _sort_by_level(game, levels, chunks, attempts, Path(folder), tally)
+        for name in sorted(pieces, key=natural_order):
+            origins = [piece.origin for piece in pieces[name]]
+            check = LevelCheck(game, levels[name], attempts, origins, tally, rejections)
+            table = _joined(name, pieces[name])
+            if not has_states(table):
+                table = table.append_column("seed", pa.array(seeds[table["owner"].to_numpy()]))
+            if len(table := check.sound_moves(table)):
+                owners = pa.array(ids[table["owner"].to_numpy()], pa.string())
+                table = table.drop_columns(["owner", "piece", "row"])
+                table = table.add_column(0, "attempt", owners)
+                # By id, so that exporting the same rows in another order changes nothing.
+                yield name, table.sort_by([("attempt", "ascending"), ("step", "ascending")])
 
 
 def _sort_by_level(
     game: Game,
     levels: Mapping[str, Level],
-    files: list[Path],
+    chunks: Iterable[Rows],
     attempts: pd.DataFrame,
     scratch: Path,
+    tally: Tally,
 ) -> dict[str, list[_Piece]]:
-    keyed = attempts[attempts["attempt"] != ""]
-    ids = pd.Index(keyed["attempt"], dtype=object)
-    level_numbers, names = pd.factorize(keyed["level"].where(keyed["usable"]))
-    shapes = [board_shape(game, levels[name]) for name in names]
-    columns = ("attempt", "step", *move_columns(game))
+    keys = pd.Index(attempts["key"], dtype=object)
+    level_numbers, names = pd.factorize(attempts["level"].where(attempts["usable"]))
+    # A move of no attempt has the owner -1, which picks the last of each of these.
+    level_numbers, played = np.append(level_numbers, -1), np.append(attempts["level"], None)
+    shapes = {name: functools.cache(lambda n=name: board_shape(game, levels[n])) for name in names}
+    columns = key_columns(game)
     pieces: dict[str, list[_Piece]] = defaultdict(list)
-    for file in files:
-        for chunk in read_chunks(file, columns):
-            chunk.require(*columns, remedy=f"A table of moves needs {', '.join(columns)}")
-            found = ids.get_indexer(pd.Index(chunk.ids("attempt", required=True), dtype=object))
-            chunk.refuse(
-                found < 0,
-                "attempt",
-                "is not in the attempt column of the table of attempts",
-                "Export both tables for the same players and days",
-            )
-            numbers = level_numbers[found]
-            for number in np.unique(numbers[numbers >= 0]):
-                rows = chunk.take(np.flatnonzero(numbers == number))
-                table = _parse(game, rows, shapes[number])
-                spool = scratch / f"{number}-{len(pieces[names[number]])}"
-                options = pa.ipc.IpcWriteOptions(compression="lz4")
-                with pa.ipc.new_stream(str(spool), table.schema, options=options) as writer:
-                    writer.write_table(table)
-                pieces[names[number]].append(_Piece(file, spool))
+    for chunk in chunks:
+        chunk.require(*columns, remedy=f"A table of moves needs {', '.join(columns)}")
+        owners = keys.get_indexer(pd.Index(chunk.ids("attempt"), dtype=object))
+        numbers = level_numbers[owners]
+        tally.add("orphan_moves", owners < 0, lambda _: "no such attempt", locate=chunk.locate)
+        tally.add(
+            "unused_moves",
+            (owners >= 0) & (numbers < 0),
+            lambda _: "its attempt is left out",
+            levels=played[owners],
+            locate=chunk.locate,
+        )
+        for number, indices in pd.Series(numbers).groupby(numbers).indices.items():
+            if number >= 0:
+                name = names[number]
+                table = _parse(game, chunk.take(indices), shapes[name])
+                spool = scratch / f"{number}-{len(pieces[name])}"
+                _set_aside(table.append_column("owner", pa.array(owners[indices])), spool)
+                pieces[name].append(_Piece(chunk.path, spool))
     return pieces
 
 
-def _parse(game: Game, rows: Rows, shape: tuple[int, ...]) -> pa.Table:
+def _parse(game: Game, rows: Rows, shape: Callable[[], tuple[int, ...]]) -> pa.Table:
     if has_states(rows.table) and not isinstance(game, Restorable):
         raise LevelcastError(
             f"has states, but {game.name} lacks the Restorable capability",
             file=rows.path,
-            remedy="Remove the layer_ and counter_ columns, so that the moves are replayed",
+            remedy="Remove the layer_ and counter_ columns, so that the moves are replayed "
+            "from each attempt's seed",
         )
-    numbers = {name: rows.counts(name) for name in ("step", *move_columns(game))}
-    if isinstance(game, MoveCells):
-        for name in move_columns(game):
-            rows.refuse(numbers[name] > 255, name, "is off the board", "Count cells from 0")
-    return pa.table(
-        {
-            "row": rows.numbers,
-            "attempt": pa.array(rows.ids("attempt", required=True), pa.string()),
-            **{name: values.astype(np.int32) for name, values in numbers.items()},
-            **parse_states(game, rows, shape),
-        }
-    )
+    numbers = {name: rows.counts(name).astype(np.int32) for name in key_columns(game)[1:]}
+    states = parse_states(game, rows, shape()) if has_states(rows.table) else {}
+    return pa.table({"row": rows.numbers, **numbers, **states})
 
 
-def _checked_level(game: Game, level: Level, pieces: list[_Piece]) -> pa.Table:
+def _set_aside(table: pa.Table, spool: Path) -> None:
+    options = pa.ipc.IpcWriteOptions(compression="lz4")
+    with pa.ipc.new_stream(str(spool), table.schema, options=options) as writer:
+        writer.write_table(table)
+
+
+def _joined(level: str, pieces: list[_Piece]) -> pa.Table:
     parts = []
     for number, piece in enumerate(pieces):
         with pa.OSFile(str(piece.spool)) as file:
@@ -106,41 +132,8 @@ def _checked_level(game: Game, level: Level, pieces: list[_Piece]) -> pa.Table:
         parts.append(part.append_column("piece", pa.array(np.full(len(part), number))))
         if has_states(part) != has_states(parts[0]):
             raise LevelcastError(
-                f"of this file and {pieces[0].origin.name}, only one has states for {level.id!r}",
+                f"of this file and {pieces[0].origin.name}, only one has states for {level!r}",
                 file=piece.origin,
                 remedy="Log the states of all of a level's moves, or of none",
             )
-    table = pa.concat_tables(parts, promote_options="default")
-    table = table.sort_by([("attempt", "ascending"), ("step", "ascending")])
-
-    def refuse(bad: np.ndarray, problem: str, remedy: str) -> None:
-        if len(bad):
-            move = table.slice(bad[0], 1).to_pylist()[0]
-            played = ", ".join(f"{name} {move[name]}" for name in move_columns(game))
-            raise LevelcastError(
-                f"step {move['step']} of attempt {move['attempt']!r} ({played}) {problem}",
-                file=pieces[move["piece"]].origin,
-                place=f"row {move['row']}",
-                remedy=remedy,
-            )
-
-    steps = table["step"].to_numpy()
-    attempt = table["attempt"].combine_chunks().dictionary_encode().indices.to_numpy()
-    previous = np.where(np.diff(attempt, prepend=-1) == 0, np.roll(steps, 1), -1)
-    refuse(np.flatnonzero(steps == previous), "appears twice", "Remove one of the two rows")
-    if has_states(table):
-        remedy = "Log the whole state before the move, counters included"
-    else:
-        refuse(
-            np.flatnonzero(steps != previous + 1),
-            "comes after a missing step",
-            "Moves without states are replayed, so give every step, counting from 0",
-        )
-        remedy = "Moves without states are replayed from the start, which luck must not affect"
-    for turn in turns(game, level, table):
-        refuse(
-            turn.rows[turn.chosen == ILLEGAL],
-            f"is not legal on level {level.id!r}",
-            f"{remedy}. Count rows and columns from 0. If the level was edited, give level_version",
-        )
-    return table.drop_columns(["row", "piece"])
+    return pa.concat_tables(parts, promote_options="default")

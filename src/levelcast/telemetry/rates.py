@@ -9,28 +9,46 @@ import pandas as pd
 from levelcast.core.errors import LevelcastError
 from levelcast.core.files import natural_order
 from levelcast.telemetry.attempts import COLUMNS, parse_attempts
+from levelcast.telemetry.layout import INFERRED, TableLayout
 from levelcast.telemetry.params import TelemetryParams
+from levelcast.telemetry.quality.attempt_checks import check_sums, without_duplicates
+from levelcast.telemetry.quality.params import USUAL_LIMITS, QualityParams
+from levelcast.telemetry.quality.report import findings_of, stop_if_too_faulty, warnings_of
+from levelcast.telemetry.quality.tally import Tally
 from levelcast.telemetry.sources import read_rows
 
 _Z = NormalDist().inv_cdf(0.975)
 
 
 def rates_of_file(
-    path: Path, params: TelemetryParams | None = None
+    path: Path,
+    params: TelemetryParams | None = None,
+    layout: TableLayout = INFERRED,
+    quality: QualityParams = USUAL_LIMITS,
 ) -> tuple[pd.DataFrame, list[str]]:
     """Rates and warnings from a table alone."""
-    judged, warnings = judge_file(path, params or TelemetryParams())
+    judged, warnings = judge_file(path, params or TelemetryParams(), layout, quality)
     return pass_rates(judged, path), warnings
 
 
-def judge_file(path: Path, params: TelemetryParams) -> tuple[pd.DataFrame, list[str]]:
+def judge_file(
+    path: Path,
+    params: TelemetryParams,
+    layout: TableLayout = INFERRED,
+    quality: QualityParams = USUAL_LIMITS,
+) -> tuple[pd.DataFrame, list[str]]:
     """With no level files to go by, a level's current version is the last one played."""
-    attempts, warnings = parse_attempts(read_rows(path, COLUMNS), params)
+    rows, tally = read_rows(path, COLUMNS, layout), Tally(path.parent)
+    attempts, notes = parse_attempts(rows, params)
+    attempts = without_duplicates(attempts, rows, tally)
+    attempts = attempts[~check_sums(attempts, rows, tally)]
+    findings = findings_of(tally, quality)
+    stop_if_too_faulty({"findings": findings}, path, or_else="give a share with --tolerate")
     versioned = _in_order_of_play(attempts[attempts["level_version"] != ""])
     released = versioned[versioned["source"] == "player"]  # staff also play drafts
     latest = pd.concat([versioned, released]).groupby("level")["level_version"].last()
     judged = judge(attempts, params, versions=latest.to_dict(), move_limits={})
-    return judged, [*warnings, *omissions(judged)]
+    return judged, [*warnings_of(findings), *notes, *_outdated(judged), *unrated_levels(judged)]
 
 
 def judge(
@@ -72,19 +90,22 @@ def judge(
     return attempts.assign(current=current, usable=usable, counted=counted, passes=passes)
 
 
-def omissions(judged: pd.DataFrame) -> list[str]:
-    """Warnings about what the rates leave out although no parameter asked for it."""
-    warnings = []
+def _outdated(judged: pd.DataFrame) -> list[str]:
     outdated = judged[~judged["current"]]
-    if len(outdated):
-        warnings.append(
-            f"{outdated['attempts'].sum()} attempts are left out because they were played on "
-            f"another version of their level ({some_levels(set(outdated['level']))})."
-        )
+    if not len(outdated):
+        return []
+    return [
+        f"{outdated['attempts'].sum()} attempts are left out because they were played on "
+        f"another version of their level ({some_levels(set(outdated['level']))})."
+    ]
+
+
+def unrated_levels(judged: pd.DataFrame) -> list[str]:
+    """A warning, if some level was played and has no rate."""
     rated = judged.loc[judged["counted"] & (judged["attempts"] > 0), "level"]
     if unrated := set(judged["level"].unique()) - set(rated.unique()):
-        warnings.append(f"No attempt counts, so there is no rate, for: {some_levels(unrated)}.")
-    return warnings
+        return [f"No attempt counts, so there is no rate, for: {some_levels(unrated)}."]
+    return []
 
 
 def pass_rates(judged: pd.DataFrame, file: Path) -> pd.DataFrame:

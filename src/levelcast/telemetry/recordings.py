@@ -30,8 +30,10 @@ def logged_move(game: Game, batch: Batch, code: int) -> pa.Table:
     return pa.table(dict(zip(move_columns(game), values, strict=True)) | state)
 
 
-def write_recording(folder: Path, level: Level, outcome: Outcome, moves: list[pa.Table]) -> None:
-    """The folder's name is the attempt's id."""
+def write_recording(
+    folder: Path, level: Level, outcome: Outcome, moves: list[pa.Table], *, seed: int = 0
+) -> None:
+    """The folder's name is the attempt's id. Moves without states are replayed from `seed`."""
     attempt = {
         "attempt": folder.name,
         "level": level.id,
@@ -39,6 +41,7 @@ def write_recording(folder: Path, level: Level, outcome: Outcome, moves: list[pa
         "source": "designer",
         "time": pd.Timestamp.now(tz="UTC"),
         "won": outcome.ending[0] == Ending.WON,
+        "seed": np.uint64(seed),
         "moves_used": len(moves),
         "score": int(outcome.score[0]),
     }
@@ -76,5 +79,5 @@ def read_recordings(
             f"drafts, or on levels that are not in the study ({some_levels(set(strays))})."
         )
     elif not kept:
-        warnings.append(f"No attempt has been recorded in {folder}.")
+        warnings.append("No attempt has been recorded in the studio.")
     return kept, moves, warnings

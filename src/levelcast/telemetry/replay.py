@@ -1,4 +1,4 @@
-"""Putting logged moves back into the game, from their stored states or from the start."""
+"""Putting logged moves back into the game, from their stored states or from their seeds."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -34,9 +34,11 @@ class Turn:
 
     @property
     def codes(self) -> np.ndarray:
-        """What each attempt of the batch played, provided that it was legal."""
+        """What each attempt of the batch played. One whose move was illegal waits."""
         codes = np.full(len(self.moves.counts), WAIT, np.int32)
-        codes[self.members] = self.moves.codes[self.moves.offsets[self.members] + self.chosen]
+        legal = self.chosen != ILLEGAL
+        members = self.members[legal]
+        codes[members] = self.moves.codes[self.moves.offsets[members] + self.chosen[legal]]
         return codes
 
 
@@ -45,11 +47,14 @@ def move_columns(game: Game) -> tuple[str, ...]:
 
 
 def turns(game: Game, level: Level, table: pa.Table) -> Iterator[Turn]:
-    """Go through a level's checked moves, which are sorted by attempt and step."""
+    """Go through a level's moves, which are sorted by attempt and step.
+
+    Moves without states have no step missing, and an illegal one ends its attempt's replay.
+    """
     logged = np.column_stack([table[name].to_numpy() for name in move_columns(game)])
     if has_states(table):
         return _restored(game, level, table, logged)
-    return _replayed(game, level, table["step"].to_numpy(), logged)
+    return _replayed(game, level, table, logged)
 
 
 def could_go_on(game: Game, level: Level, table: pa.Table) -> np.ndarray:
@@ -84,12 +89,17 @@ def _restored(game: Game, level: Level, table: pa.Table, logged: np.ndarray) -> 
         yield _turn(game, batch, members + start, members, logged)
 
 
-def _replayed(game: Game, level: Level, steps: np.ndarray, logged: np.ndarray) -> Iterator[Turn]:
+def _replayed(game: Game, level: Level, table: pa.Table, logged: np.ndarray) -> Iterator[Turn]:
+    steps = table["step"].to_numpy()
     starts = np.flatnonzero(steps == 0)
     lengths = np.diff(starts, append=len(steps))
-    batch = game.reset(level, np.zeros(len(starts), np.uint64))
+    seeds = np.zeros(len(starts), np.uint64)
+    if "seed" in table.column_names:
+        seeds[:] = table["seed"].to_numpy()[starts]
+    batch = game.reset(level, seeds)
     for step in range(lengths.max()):
-        playing = lengths > step
+        if not (playing := lengths > step).any():
+            return
         if isinstance(game, ExtraMoves):
             # One at a time, or the moves left would tell a network how long the attempt went on.
             stalled = playing & (game.outcome(batch).ending == Ending.OUT_OF_MOVES)
@@ -98,6 +108,7 @@ def _replayed(game: Game, level: Level, steps: np.ndarray, logged: np.ndarray) -
         turn = _turn(game, batch, starts[members] + step, members, logged)
         yield turn
         game.step(batch, turn.codes)
+        lengths[members[turn.chosen == ILLEGAL]] = 0
 
 
 def _turn(
@@ -106,7 +117,7 @@ def _turn(
     moves = game.legal_moves(batch)
     if isinstance(game, MoveCells):
         legal = np.ascontiguousarray(game.move_cells(batch, moves), np.uint8).view(np.uint32)[:, 0]
-        cells = logged[rows].astype(np.uint8)
+        cells = logged[rows].clip(max=255).astype(np.uint8)  # off any board, rather than wrapped
         # The move as logged comes last, so that it prevails where both directions are legal.
         readings = [np.roll(cells, 2, axis=1).view(np.uint32)[:, 0], cells.view(np.uint32)[:, 0]]
     else:
