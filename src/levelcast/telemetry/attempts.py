@@ -35,7 +35,6 @@ def parse_attempts(rows: Rows, params: TelemetryParams) -> tuple[pd.DataFrame, l
     else:
         attempts, wins = np.ones(len(rows), np.int64), np.zeros(len(rows), np.int64)
         wins[~censored] = rows.take(np.flatnonzero(~censored)).flags("won")
-    seeds = None if is_sum else rows.uint64s("seed")
     frame = pd.DataFrame(
         {
             "level": rows.ids("level", required=True),
@@ -48,7 +47,7 @@ def parse_attempts(rows: Rows, params: TelemetryParams) -> tuple[pd.DataFrame, l
             "source": _sources(rows),
             "assisted": rows.flags("assisted", default=False),
             "censored": censored,
-            "seed": np.zeros(len(rows), np.uint64) if seeds is None else seeds,
+            "seed": _seeds(rows),
             **{name: rows.counts(name, default=0) for name in _MEASURES},
         }
     )
@@ -77,6 +76,15 @@ def pseudonyms(purpose: str, ids: np.ndarray) -> np.ndarray:
     indices, names = pd.factorize(ids)
     hashes = [f"{stable_hash(purpose, name):016x}" if name else "" for name in names]
     return np.array(hashes, object)[indices]
+
+
+def _seeds(rows: Rows) -> np.ndarray:
+    """A game may log a seed only for the attempts whose moves it logs."""
+    seeds = np.zeros(len(rows), np.uint64)
+    if "seed" in rows and "attempt" in rows:
+        given = np.flatnonzero(rows.ids("seed") != "")
+        seeds[given] = rows.take(given).uint64s("seed")
+    return seeds
 
 
 def _sources(rows: Rows) -> pd.Series:

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from levelcast.core.files import natural_order
 from levelcast.telemetry.quality.params import QualityParams
 from levelcast.telemetry.quality.tally import Tally
 
@@ -18,7 +19,8 @@ def check_volume(
 ) -> dict[str, Any]:
     """What is left to learn from. `moves` are the usable ones by level, if any were supplied."""
     counted = judged[judged["counted"]]
-    attempts = counted.groupby("level")["attempts"].sum().reindex(list(levels), fill_value=0)
+    order = sorted(levels, key=natural_order)
+    attempts = counted.groupby("level")["attempts"].sum().reindex(order, fill_value=0)
     tally.add(
         "unplayed_levels", attempts == 0, lambda _: "no attempt counts", levels=attempts.index
     )

@@ -1,0 +1,120 @@
+"""`levelcast check-data`."""
+
+import contextlib
+import json
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from levelcast.cli.output import print_table, print_wrapped, writing
+from levelcast.cli.table_settings import TableSettings
+from levelcast.core.errors import OutOfScopeError
+from levelcast.core.files import natural_order
+from levelcast.games.interface import Game, Level
+from levelcast.games.registry import game_of, level_files, load_game, study_files, usual_game
+from levelcast.telemetry.examination import Study, examine, whole_logs
+from levelcast.telemetry.quality.page import number, percent, write_page
+from levelcast.telemetry.quality.report import describe, statement, stop_if_too_faulty
+from levelcast.telemetry.releases import TABLE, build_catalogue, old_files, read_releases, split_id
+from levelcast.telemetry.sampling import sampled_logs
+from levelcast.telemetry.sources import find_table
+
+_EXAMPLES_SHOWN, _ELEMENTS_SHOWN = 3, 8
+
+
+def check_folder(
+    folder: Path | None, settings: TableSettings, *, whole: bool, html: Path | None, as_json: bool
+) -> None:
+    folder = folder or settings.data.folder
+    study = _study(folder, settings)
+    logs = (whole_logs if whole else sampled_logs)(study.game, folder, settings.tables)
+    with tempfile.TemporaryDirectory() as scratch:
+        _, report = examine(study, logs, Path(scratch))
+    if html:
+        with writing(html):
+            write_page(report, html)
+    if as_json:
+        print(json.dumps(report, indent=2))
+    else:
+        _print(report)
+    stop_if_too_faulty(report, folder)
+
+
+def _study(folder: Path, settings: TableSettings) -> Study:
+    """The levels as `check_levels` would take them."""
+    game, last = _game(folder / "levels", settings), settings.data.last_level
+    current, old = study_files(game, folder / "levels"), old_files(game, folder / "levels")
+    levels: dict[str, Level] = {}
+    for name, path in (current | old).items():
+        level = split_id(name)[0] if name in old else name
+        if last is None or natural_order(level) <= natural_order(last):
+            with contextlib.suppress(OutOfScopeError):
+                levels[name] = game.load_level(path)
+    table = find_table(folder, TABLE, layout=settings.tables)
+    catalogue = build_catalogue(
+        {name: levels[name].version for name in current if name in levels},
+        {name: levels[name].version if name in levels else None for name in old},
+        read_releases(table, settings.tables) if table else [],
+    )
+    left_out = [name for name in current | old if name not in levels]
+    return Study(game, levels, settings.telemetry, settings.quality, left_out, catalogue.assign)
+
+
+def _game(levels: Path, settings: TableSettings) -> Game:
+    if settings.game:
+        return load_game(settings.game)
+    return game_of(level_files(levels, usual_game().level_suffixes)[0])
+
+
+def _print(report: dict[str, Any]) -> None:
+    usable, findings = report["usable"], report["findings"]
+    print_wrapped(
+        f"Usable{' in this sample' if report['sampled'] else ''}: {usable['attempts']:,} attempts "
+        f"on {usable['played_levels']:,} of {usable['levels']:,} levels, and "
+        f"{number(usable['moves'] or 0)} moves."
+    )
+    print()
+    lines = [
+        [
+            found["title"],
+            *map(number, (found["count"], found["of"])),
+            *map(percent, (found["share"], found["limit"])),
+            "too much" if found["too_much"] else "",
+        ]
+        for found in findings
+        if found["of"]
+    ]
+    print_table(["kind", "found", "of", "share", "limit", ""], lines, words=["kind", ""])
+    for found in findings:
+        if found["count"] and found["group"] != "design":
+            print()
+            print_wrapped(f"{statement(found)}. {found['effect']}.")
+            for example in found["examples"][:_EXAMPLES_SHOWN]:
+                print_wrapped(f"  {describe(example)}", indent="    ")
+    rejected = report["rejected"]
+    _print_rejected("on levels with", {row["element"]: row for row in rejected["by_element"]})
+    _print_rejected(
+        "at cells with", {f"{row['layer']} {row['value']}": row for row in rejected["by_cell"]}
+    )
+    for note in report["notes"]:
+        print()
+        print_wrapped(note)
+    if report["sampled"]:
+        print()
+        print_wrapped("A sample cannot show every kind of fault. --all reads the whole data.")
+
+
+def _print_rejected(heading: str, rows: dict[str, dict[str, Any]]) -> None:
+    lines = [
+        [
+            name,
+            *map(number, (row["moves"], row["rejected"])),
+            *map(percent, (row["share"], row["share_elsewhere"])),
+        ]
+        for name, row in rows.items()
+        if row["rejected"]
+    ]
+    if lines:
+        print()
+        headings = [heading, "moves", "illegal", "share", "elsewhere"]
+        print_table(headings, lines[:_ELEMENTS_SHOWN], words=[heading])
