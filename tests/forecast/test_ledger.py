@@ -153,7 +153,7 @@ def test_a_failed_append_leaves_no_entry(week, ledger, monkeypatch):
     first = week("abcdef", "g")
     with monkeypatch.context() as patch:
         patch.setattr(ledger_file, "write_json", full)
-        with pytest.raises(OSError, match="no space"):
+        with pytest.raises(LevelcastError, match=r"cannot be added to \(no space"):
             first.enter(ledger)
     assert read_entries(ledger) == []
     assert first.enter(ledger).number == 1

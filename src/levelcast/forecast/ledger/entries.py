@@ -100,24 +100,39 @@ def read_entries(ledger: Path) -> list[Entry]:
 
 def append(ledger: Path, record: Record, forecaster: Path) -> Entry:
     """Add `record` with a copy of its forecaster, unless the latest entry says the same."""
-    ledger.mkdir(parents=True, exist_ok=True)
-    with FileLock(ledger / ".lock"):
-        entries = read_entries(ledger)
-        if entries and entries[-1].record == record:
-            return entries[-1]
-        for draft in ledger.glob(".partial-*"):  # of a run that was killed
-            shutil.rmtree(draft, ignore_errors=True)
-        for name, text in _FOR_GIT.items():
-            if not (ledger / name).exists():
-                write_text(ledger / name, text)
-        number = 1 + max((entry.number for entry in entries), default=0)
-        # A clock that runs behind must not put this entry before another.
-        made = max([datetime.now(UTC).replace(microsecond=0), *(each.made for each in entries)])
-        folder = ledger / f"{number:04}-{record.forecaster[:12]}"
-        with atomic(folder) as draft:
-            _copy(forecaster, draft / FORECASTER)
-            write_json(draft / ENTRY, _Stored(made=made, record=record).model_dump(mode="json"))
-        return Entry(folder, number, made, record)
+    try:
+        ledger.mkdir(parents=True, exist_ok=True)
+        with FileLock(ledger / ".lock"):
+            entries = read_entries(ledger)
+            if entries and entries[-1].record == record:
+                return entries[-1]
+            _prepare(ledger)
+            return _write_after(entries, ledger, record, forecaster)
+    except OSError as error:
+        raise LevelcastError(
+            f"cannot be added to ({error.strerror or error})",
+            file=ledger,
+            remedy="Make it a folder that can be written to, and run again",
+        ) from None
+
+
+def _prepare(ledger: Path) -> None:
+    for draft in ledger.glob(".partial-*"):  # of a run that was killed
+        shutil.rmtree(draft, ignore_errors=True)
+    for name, text in _FOR_GIT.items():
+        if not (ledger / name).exists():
+            write_text(ledger / name, text)
+
+
+def _write_after(entries: list[Entry], ledger: Path, record: Record, forecaster: Path) -> Entry:
+    number = 1 + max((entry.number for entry in entries), default=0)
+    # A clock that runs behind must not put this entry before another.
+    made = max([datetime.now(UTC).replace(microsecond=0), *(entry.made for entry in entries)])
+    folder = ledger / f"{number:04}-{record.forecaster[:12]}"
+    with atomic(folder) as draft:
+        _copy(forecaster, draft / FORECASTER)
+        write_json(draft / ENTRY, _Stored(made=made, record=record).model_dump(mode="json"))
+    return Entry(folder, number, made, record)
 
 
 def _copy(source: Path, target: Path) -> None:
