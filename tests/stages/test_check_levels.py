@@ -27,13 +27,14 @@ class WalkInFiles(Walk):
 @pytest.fixture(autouse=True)
 def study(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(loading, "load_game", lambda name: WalkInFiles())
+    monkeypatch.setattr(loading, "load_game", lambda *_: WalkInFiles())
     (tmp_path / "raw").mkdir()
+    (tmp_path / "out").mkdir()
 
 
 def run(stage, draft, inputs, last_level=None):
     data = DataParams(source="files", last_level=last_level).model_dump()
-    params = {"game": "walk", "data": data, "telemetry": {}}
+    params = {"game": "walk", "data": data, "telemetry": {}, "tables": {}, "quality": {}}
     stage.run(Job({"wildcards": {}, "params": params, "inputs": inputs}, draft))
 
 
@@ -42,8 +43,8 @@ def check(tmp_path):
     def check(files, last_level=None):
         for name, text in files.items():
             (tmp_path / "raw" / name).write_text(text)
-        run(check_levels, tmp_path / "levels", {"raw": ["raw"]}, last_level)
-        return {path.name for path in (tmp_path / "levels").iterdir()}
+        run(check_levels, tmp_path / "out/levels", {"raw": ["raw"]}, last_level)
+        return {path.name for path in (tmp_path / "out/levels").iterdir()}
 
     return check
 
@@ -51,7 +52,7 @@ def check(tmp_path):
 def test_an_out_of_scope_level_is_left_out_with_its_reason(check, tmp_path, capsys):
     assert check({"1.txt": "sound", "2.txt": "frog"}) == {"1.txt", "LEFT_OUT"}
     assert "2.txt: the frog is not supported" in capsys.readouterr().out
-    reasons = json.loads((tmp_path / "levels/LEFT_OUT").read_text())
+    reasons = json.loads((tmp_path / "out/levels/LEFT_OUT").read_text())
     assert reasons == {"2": "the frog is not supported"}
 
 
@@ -75,20 +76,25 @@ def test_faults_are_refused(check, files, last_level, message):
         check(files, last_level)
 
 
-def test_telemetry_of_levels_that_are_left_out_is_dropped(check, tmp_path, capsys):
+def test_old_versions_enter_the_study_or_stay_out_with_their_levels(check, tmp_path):
+    (tmp_path / "raw/old").mkdir()
+    files = {"1.txt": "sound", "old/1@a.txt": "sound", "2.txt": "sound", "old/2@a.txt": "rubbish"}
+    assert check(files, "1") == {"1.txt", "1@a.txt", "CATALOGUE", "LEFT_OUT"}
+
+
+def test_telemetry_of_levels_that_are_left_out_is_dropped(check, tmp_path):
     check({"1.txt": "sound", "2.txt": "frog", "3.txt": "sound"}, "2")
-    attempts, inputs = tmp_path / "raw/attempts.csv", {"raw": ["raw"], "levels": ["levels"]}
+    attempts, inputs = tmp_path / "raw/attempts.csv", {"raw": ["raw"], "levels": ["out/levels"]}
     attempts.write_text("attempt,level,won,level_version\na,1,1,v2\nb,2,0,\nc,3,1,v2\n")
     moves = [row for attempt in "abc" for row in moves_along(attempt, [0, 1])]
     write_moves(moves, tmp_path / "raw/moves.parquet")
-    capsys.readouterr()
     run(ingest, tmp_path / "tables", inputs)
-    (warning,) = capsys.readouterr().out.splitlines()
-    assert "2 attempts are left out because their levels are not in the study" in warning
+    findings = json.loads((tmp_path / "tables/quality.json").read_text())["findings"]
+    assert {each["kind"]: each["count"] for each in findings}["left_out_levels"] == 2
     for table in ("rates", "attempts"):
         assert list(read_table(tmp_path / f"tables/{table}.parquet")["level"]) == ["1"]
     assert [path.stem for path in (tmp_path / "tables/moves").iterdir()] == ["1"]
 
     attempts.write_text("level,won\n1,1\n4,1\n")
-    with pytest.raises(LevelcastError, match="'4' has no level file"):
+    with pytest.raises(LevelcastError, match="has no level file"):
         run(ingest, tmp_path / "tables", inputs)

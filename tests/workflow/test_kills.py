@@ -14,14 +14,15 @@ def test_a_killed_training_resumes_by_the_same_command(study):
     study.set("networks.fast.max_epochs", EPOCHS)
     study.set("networks.fast.patience", EPOCHS)
     command = ("snakemake", "networks")
+    network = study.results / "networks/main/fast"
+    before = (network / "curves.json").read_text()
     process = study.start(*command)
     while not list(study.results.glob("checkpoints/*/*/*/checkpoint-*")):
         assert process.poll() is None, process.communicate()[0]
         time.sleep(0.01)
     os.killpg(process.pid, signal.SIGKILL)
     process.communicate()
-    network = study.results / "networks/main/fast"
-    assert not network.exists()
+    assert (network / "curves.json").read_text() == before
     assert list(study.results.rglob(".partial-*"))
 
     study.run(*command)

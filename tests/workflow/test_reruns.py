@@ -83,5 +83,15 @@ def test_a_stale_job_below_another_still_runs(study):
     assert simulations == RANDOM
 
 
+def test_a_job_keeps_its_output_if_those_before_it_change_nothing(study):
+    (study.results / "data/pinned/names.json").unlink()
+    weights = next((study.results / "networks/main/fast").glob("*.safetensors"))
+    assert "networks/main/fast" in study.planned()
+    before = weights.stat().st_mtime_ns
+    assert "Kept results/smoke/networks/main/fast" in study.run("snakemake", "networks")
+    assert weights.stat().st_mtime_ns == before
+    assert study.planned() == set()
+
+
 def test_a_forced_job_reruns_what_follows_it(study):
     assert study.planned("--forcerun", "train") == FAST | EISEN | RESULTS

@@ -102,7 +102,8 @@ def test_mlflow_has_comparable_runs(built):
         assert set(runs) == {"forecaster", *trainings, *(f"agent {agent}" for agent in AGENTS)}
         commit = built.run("git", "rev-parse", "HEAD").strip()
         assert {logged("tags", name)["mlflow.source.git.commit"] for name in runs} == {commit}
-        assert len({logged("tags", name)["data_hash"] for name in runs}) == 1
+        for same_data in (trainings, set(runs) - trainings):
+            assert len({logged("tags", name)["data_hash"] for name in same_data}) == 1
         for name in trainings:
             assert {"train_loss", "test.top1", "seconds"} <= set(logged("metrics", name))
         for name in set(runs) - trainings:
