@@ -82,6 +82,18 @@ def test_old_versions_enter_the_study_or_stay_out_with_their_levels(check, tmp_p
     assert check(files, "1") == {"1.txt", "1@a.txt", "CATALOGUE", "LEFT_OUT"}
 
 
+def test_the_table_of_releases_orders_the_levels_and_may_name_others(tmp_path, capsys):
+    for name in ("1", "007"):
+        (tmp_path / f"raw/{name}.txt").write_text("sound")
+    (tmp_path / "releases.csv").write_text("level,position\n007,1\n1,2\n7,3\n")
+    run(check_levels, tmp_path / "out/levels", {"raw": ["raw"], "releases": ["releases.csv"]})
+    assert list(json.loads((tmp_path / "out/levels/CATALOGUE").read_text())["levels"]) == [
+        "007",
+        "1",
+    ]
+    assert "are ignored (the first is '7')" in capsys.readouterr().out
+
+
 def test_telemetry_of_levels_that_are_left_out_is_dropped(check, tmp_path):
     check({"1.txt": "sound", "2.txt": "frog", "3.txt": "sound"}, "2")
     attempts, inputs = tmp_path / "raw/attempts.csv", {"raw": ["raw"], "levels": ["out/levels"]}
