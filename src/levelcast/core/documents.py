@@ -15,7 +15,13 @@ from pydantic import (
 )
 
 from levelcast.core.errors import LevelcastError
-from levelcast.core.faults import TruthAsNumberError, UnknownKeyError, explain, respell
+from levelcast.core.faults import (
+    NAME_PATTERN,
+    TruthAsNumberError,
+    UnknownKeyError,
+    explain,
+    respell,
+)
 from levelcast.core.faults import suggest as suggest
 from levelcast.core.files import read_text
 from levelcast.core.json_text import load_json
@@ -26,7 +32,7 @@ T = TypeVar("T")
 
 Share = Annotated[float, Field(gt=0, lt=1)]
 # A name is one step of a path and of a dotted key.
-Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
+Name = Annotated[str, StringConstraints(pattern=NAME_PATTERN)]
 
 
 class Model(BaseModel):
@@ -86,7 +92,7 @@ def parse_yaml(text: str, path: Path | None = None) -> dict[str, Any]:
 
 def read_json(path: Path, most_bytes: int = MOST_DOCUMENT_BYTES) -> dict[str, Any]:
     try:
-        document = load_json(read_text(path, most_bytes))
+        document = load_json(read_text(path, most_bytes).rstrip() or "null")
         if not isinstance(document, dict):
             raise no_mapping()
     except LevelcastError as error:

@@ -14,6 +14,8 @@ from pydantic_core import ErrorDetails
 from levelcast.core import spelling
 from levelcast.core.errors import LevelcastError
 
+NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_-]*$"
+
 _LONGEST_RESPELT = 100
 _READERS: dict[str, Callable[[object], Sequence[Any]]] = {
     "int_parsing": spelling.whole_numbers,
@@ -92,6 +94,8 @@ def explain(fault: ErrorDetails, file: Path | str | None) -> LevelcastError:
         remedy = "Write the one that you mean"
     elif kind == "string_type" and isinstance(found, int | float):
         remedy = "It should be text: put it in quotes"
+    elif fault.get("ctx", {}).get("pattern") == NAME_PATTERN:
+        remedy = "Use only the letters A to Z, digits, and after the first of them _ and -"
     else:
         remedy = _REMEDIES.get(kind, remedy)
     where = ".".join(f"{part!s:.60}" for part in place)

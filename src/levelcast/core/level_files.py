@@ -24,4 +24,4 @@ def require_level_format(document: Mapping[str, Any]) -> None:
     """Before any other key is judged, since a later format may have new ones."""
     found = document.get("format", LEVEL_FORMAT)
     if str(found) != str(LEVEL_FORMAT):  # quoted or not
-        require_format(found, LEVEL_FORMAT, None)
+        require_format(found if isinstance(found, int) else f"{found!s:.60}", LEVEL_FORMAT, None)

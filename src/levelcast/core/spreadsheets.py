@@ -13,7 +13,6 @@ _SIGNS = "=+\\-@\uff1d\uff0b\uff0d\uff20"  # and their full-width forms
 # Where the decimal mark is a comma, a spreadsheet starts a new cell at each semicolon, even one
 # inside our quotes.
 _BEFORE_FORMULA = re.compile(f'(?:^|(?<=;))(?=[ "]*[{_SIGNS}])')
-_NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
 
 
 def csv_text(frame: "pd.DataFrame", *, float_format: str | None = None) -> str:
@@ -39,7 +38,7 @@ def inert(text: str) -> str:
     """`text` on one line, with an apostrophe wherever a formula could start."""
     if not text.isprintable():
         text = "".join(char if char.isprintable() else " " for char in text)
-    return text if _NEGATIVE_NUMBER.fullmatch(text) else _BEFORE_FORMULA.sub("'", text)
+    return _BEFORE_FORMULA.sub("'", text)
 
 
 def _cell(value: Any) -> Any:

@@ -6,7 +6,7 @@ import yaml
 
 from levelcast.core.errors import LevelcastError
 from levelcast.core.files import too_large
-from levelcast.core.limits import MOST_LEVEL_BYTES
+from levelcast.core.limits import MOST_DEPTH, MOST_LEVEL_BYTES
 from levelcast.core.spelling import folded
 from levelcast.core.yaml_values import Entry, load_entries
 
@@ -14,7 +14,8 @@ from levelcast.core.yaml_values import Entry, load_entries
 _PASTED = str.maketrans("\u00a0\u202f\u3000", "   ", "\u200b\u2060\ufeff")
 _LINE_END = re.compile("\r\n|[\r\n\x85\u2028\u2029]")
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
-_FENCE = re.compile(r"```\w*")
+_FENCE = re.compile(r"(?m)^```\w*$")
+_LINES_SEARCHED = 100  # for the cause, when the parser points at none
 _CAUSES = (
     (r" *\t", "a tab among lines that are indented with spaces", "Indent with spaces alone"),
     (r"(<{7}|={7}|>{7})", "an unfinished merge", "Keep one side of it"),
@@ -28,13 +29,14 @@ def parse_entries(text: str) -> dict[str, Entry]:
     """A document's entries by their keys, which are in lower case, with `_` between words."""
     if len(text) > MOST_LEVEL_BYTES:
         raise too_large(MOST_LEVEL_BYTES)
-    lines = _clean_lines(text)
+    text = plain_yaml(text)
+    lines = text.split("\n")
     try:
-        entries = load_entries("\n".join(lines) + "\n")
+        entries = load_entries(text + "\n")
     except yaml.MarkedYAMLError as error:
         raise _diagnose(error, lines) from None
     if entries is None:
-        raise _known_cause(lines, range(len(lines))) or no_mapping()
+        raise _known_cause(lines, range(len(lines))[:_LINES_SEARCHED]) or no_mapping()
     found: dict[str, Entry] = {}
     for entry in entries:
         if found.setdefault(folded(entry.key), entry) is not entry:
@@ -47,23 +49,25 @@ def no_mapping() -> LevelcastError:
     return LevelcastError("holds no keys and values", remedy="Check that this is the right file")
 
 
-def _clean_lines(text: str) -> list[str]:
-    """Each line keeps its number, for the messages."""
-    lines = [line.rstrip(" \t") for line in _LINE_END.split(text.translate(_PASTED))]
-    for number, line in enumerate(lines, 1):
-        if found := _UNPRINTABLE.search(line):
-            raise LevelcastError(
-                f"has the control character {found[0]!r}",
-                place=f"line {number}",
-                remedy="Remove it, or save the file as plain UTF-8 text",
-            )
-    lines = ["" if _FENCE.fullmatch(line) else line for line in lines]
-    if any(line.startswith(" ") for line in lines):  # then a tab's width would be a guess
-        return lines
-    return [re.sub("^\t+", lambda tabs: "  " * len(tabs[0]), line) for line in lines]
+def plain_yaml(text: str) -> str:
+    """Without what editors and pasting add. Each line keeps its number, for the messages."""
+    lines = _LINE_END.split(text.translate(_PASTED))
+    text = _FENCE.sub("", "\n".join(line.rstrip(" \t") for line in lines))
+    if found := _UNPRINTABLE.search(text):
+        line = 1 + text.count("\n", 0, found.start())
+        raise LevelcastError(
+            f"has the control character {found[0]!r}",
+            place=f"line {line}",
+            remedy="Remove it, or save the file as plain UTF-8 text",
+        )
+    if re.search("(?m)^ ", text):  # then a tab's width would be a guess
+        return text
+    return re.sub("(?m)^\t+", lambda tabs: "  " * len(tabs[0]), text)
 
 
 def _diagnose(error: yaml.MarkedYAMLError, lines: list[str]) -> LevelcastError:
+    if "nesting depth" in str(error.problem):  # libyaml looks ahead, and may get there first
+        return LevelcastError(f"is nested more than {MOST_DEPTH} deep", remedy="Flatten it")
     # The parser notices a fault at or after its line, and knows where the part at fault began.
     marks = [mark for mark in (error.problem_mark, error.context_mark) if mark]
     suspects = [min(mark.line, len(lines) - 1) for mark in marks]

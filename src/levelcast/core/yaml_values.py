@@ -91,8 +91,8 @@ def _require_within_limits(text: str) -> None:
     heights = [0]  # how deep each open collection has gone so far
     anchored: dict[str | None, tuple[int, int]] = {}  # size and height
     for event in yaml.parse(text, _Loader):
-        if getattr(event, "tag", None) and not _is_marked_as_text(event):
-            problem = f"has the YAML tag {event.tag.replace(_TAG, '!!'):.60}"
+        if (tag := getattr(event, "tag", None)) and not _is_marked_as_text(event):
+            problem = f"has the YAML tag {tag.replace(_TAG, '!!'):.60}"
             raise _fault(problem, event, "Remove it, or put the value in quotes")
         if isinstance(event, yaml.CollectionStartEvent):
             opened.append((event.anchor, values))

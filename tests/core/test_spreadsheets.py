@@ -1,0 +1,43 @@
+import csv
+import io
+
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from studies import REPOSITORY
+
+from levelcast.core.spreadsheets import csv_text, write_csv
+
+TEXTS = st.text("=+-@\uff1d;,\"' \t\r\n\u00a0\x00a(", max_size=6)
+
+
+@settings(max_examples=150)
+@given(st.lists(TEXTS, min_size=4, max_size=4))
+def test_no_cell_starts_a_formula_wherever_a_spreadsheet_splits(texts):
+    text = csv_text(pd.DataFrame([texts[2:]], columns=texts[:2]))
+    for separator in ",;\t":
+        for row in csv.reader(io.StringIO(text, newline=""), delimiter=separator):
+            assert not any(cell.lstrip().startswith(tuple("=+-@\uff1d")) for cell in row)
+
+
+@pytest.mark.parametrize("dtype", [object, "string", "category"])
+def test_text_of_any_type_is_guarded(dtype):
+    frame = pd.DataFrame({"=a": pd.Series(["=1+1", None, "x;@y"], dtype=dtype), "b": [1, 2, 3]})
+    assert csv_text(frame) == "'=a,b\n'=1+1,1\n,2\nx;'@y,3\n"
+    assert frame.iloc[0, 0] == "=1+1"
+
+
+def test_numbers_and_harmless_names_are_as_they_were(tmp_path):
+    levels, counts = ["007", "1.10", "é-a, b"], pd.Series([-3, None, 5], dtype=object)
+    frame = pd.DataFrame({"level": levels, "gain": [-1 / 3, None, 2], "count": counts})
+    write_csv(frame, tmp_path / "a.csv", float_format="%.2g")
+    expected = 'level,gain,count\n007,-0.33,-3\n1.10,,\n"é-a, b",2,5\n'
+    assert (tmp_path / "a.csv").read_bytes() == expected.encode()
+
+
+def test_nothing_else_writes_csv():
+    writers = (".to_csv(", "csv.writer(", "csv.DictWriter(", "csv.write_csv(")
+    sources = (REPOSITORY / "src").rglob("*.py")
+    found = [p.name for p in sources if any(each in p.read_text("utf-8") for each in writers)]
+    assert found == ["spreadsheets.py"]
