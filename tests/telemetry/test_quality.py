@@ -109,6 +109,13 @@ def test_a_share_stops_the_run_only_above_its_limit(tmp_path, logs):
     }
 
 
+def test_there_is_a_report_when_no_attempt_counts(tmp_path):
+    write_logs(tmp_path, [{"level": "low", "won": 1, "level_version": "build-7"}])
+    with pytest.raises(FaultyDataError, match="none of its attempts counts") as error:
+        report_on(tmp_path)
+    assert faults(error.value.report) == {"edited_levels": 1}
+
+
 def test_every_kind_but_those_by_design_has_a_limit():
     limited = {name for name, kind in KINDS.items() if kind.group != "design"}
     assert set(QualityParams.model_fields) == limited | {"fewest_attempts", "fewest_moves"}

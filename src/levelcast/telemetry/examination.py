@@ -103,10 +103,11 @@ def examine(
     )
     tally.forget(logs.untold)
     findings = findings_of(tally, study.quality)
+    has_rates = usable["attempts"] > 0 or "unplayed_levels" in logs.untold
     return kept, {
-        "ok": not any(found["too_much"] for found in findings),
+        "ok": has_rates and not any(found["too_much"] for found in findings),
         "game": study.game.name,
-        "players": "synthetic" if study.synthetic else "real",
+        "synthetic": study.synthetic,
         "sampled": bool(logs.untold),
         "usable": usable,
         "findings": findings,

@@ -43,7 +43,11 @@ def judge_file(
     attempts = without_duplicates(attempts, rows, tally)
     attempts = attempts[~check_sums(attempts, rows, tally)]
     findings = findings_of(tally, quality)
-    stop_if_too_faulty({"findings": findings}, path, or_else="give a share with --tolerate")
+    stop_if_too_faulty(
+        {"ok": not any(found["too_much"] for found in findings), "findings": findings},
+        path,
+        or_else="give a share with --tolerate",
+    )
     versioned = _in_order_of_play(attempts[attempts["level_version"] != ""])
     released = versioned[versioned["source"] == "player"]  # staff also play drafts
     latest = pd.concat([versioned, released]).groupby("level")["level_version"].last()

@@ -59,7 +59,7 @@ KINDS = {
         "rows",
         "were played on another version of their level",
         "They and their moves are left out",
-        "Keep the old versions' files, and log the level_version that levelcast gives a file",
+        "Keep old versions' files in levels/old, and list each level_version in releases.csv",
     ),
     "orphan_moves": Kind(
         "Moves of unknown attempts",

@@ -19,7 +19,7 @@ _MOST_SOURCES = 20
 
 
 class FaultyDataError(LevelcastError):
-    """Some kind of finding is over its limit. `report` has all of them."""
+    """Some kind of finding is over its limit, or nothing is left. `report` has every finding."""
 
     report: dict[str, Any]
 
@@ -66,18 +66,20 @@ def describe(example: dict[str, Any]) -> str:
 
 def stop_if_too_faulty(report: dict[str, Any], source: Path, *, or_else: str = "") -> None:
     """`or_else` says how to raise a limit, where that is not by its key in params.yaml."""
-    over = [found for found in report["findings"] if found["too_much"]]
-    if not over:
+    if report["ok"]:
         return
-    first, others = over[0], ", ".join(found["kind"] for found in over[1:])
-    or_else = or_else or f"raise quality.{first['kind']} in params.yaml"
-    error = FaultyDataError(
-        f"{statement(first)}, which is over the limit of {100 * first['limit']:g}% "
-        f"(the first: {describe(first['examples'][0])})",
-        file=source,
-        remedy=f"{first['remedy']}. To go on regardless, {or_else}"
-        + (f". Also over their limits: {others}" if others else ""),
-    )
+    problem = "none of its attempts counts towards a pass rate"
+    remedy = "Check level_version, source, assisted and censored, and the window of dates"
+    if over := [found for found in report["findings"] if found["too_much"]]:
+        first, others = over[0], ", ".join(found["kind"] for found in over[1:])
+        problem = (
+            f"{statement(first)}, which is over the limit of {100 * first['limit']:g}% "
+            f"(the first: {describe(first['examples'][0])})"
+        )
+        or_else = or_else or f"raise quality.{first['kind']} in params.yaml"
+        remedy = f"{first['remedy']}. To go on regardless, {or_else}"
+        remedy += f". Also over their limits: {others}" if others else ""
+    error = FaultyDataError(problem, file=source, remedy=remedy)
     error.report = report
     raise error
 
