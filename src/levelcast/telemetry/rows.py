@@ -89,7 +89,8 @@ class Rows:
             texts = [unicodedata.normalize("NFC", text) for text in texts]
         ids = _spread(str if required else _unless_empty, texts, codes)
         if required:
-            self.refuse(ids == "", name, "is not an id", "Fill it in, or remove the row")
+            remedy = "Fill it in, or remove the row if it holds totals, units or notes"
+            self.refuse(ids == "", name, "is not an id", remedy)
         return ids
 
     def flags(self, name: str, *, default: bool | None = None) -> np.ndarray:

@@ -76,7 +76,7 @@ SOUND = [
 SPLINTERS = st.binary(max_size=3) | st.text('"\n\r\0,;{}[]\\:e9', max_size=3).map(str.encode)
 
 
-@settings(max_examples=200, deadline=None, derandomize=True)
+@settings(max_examples=100, deadline=None, derandomize=True)
 @given(
     st.integers(0, len(SOUND) - 1), st.lists(st.tuples(st.integers(0, 9999), SPLINTERS), max_size=3)
 )

@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 from datetime import UTC, datetime
+from pathlib import Path
 
 import openpyxl
 import pandas as pd
@@ -51,6 +52,7 @@ FORMATS = {
     "t.jsonl": JSON.encode(),
     "t.parquet": FRAME.to_parquet(),
     "t.xlsx": workbook(data=SHEET),
+    "t.xls": Path(__file__).with_name("table.xls").read_bytes(),  # SHEET, in Excel's old format
 }
 FORMS = {
     **FORMATS,

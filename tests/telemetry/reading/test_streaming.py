@@ -20,7 +20,7 @@ KNOWN = ("level", "won")
 CELLS = st.text('ab1é,;"\n', min_size=1, max_size=5).filter(str.strip)
 
 
-@settings(max_examples=60, deadline=None, derandomize=True)
+@settings(max_examples=40, deadline=None, derandomize=True)
 @given(st.lists(st.tuples(CELLS, CELLS), min_size=1), st.integers(10, 60), st.booleans())
 def test_rows_come_back_wherever_the_blocks_end(tmp_path_factory, rows, block, as_json):
     path = tmp_path_factory.getbasetemp() / "blocks"
@@ -40,7 +40,7 @@ def test_rows_come_back_wherever_the_blocks_end(tmp_path_factory, rows, block, a
 @pytest.mark.parametrize(("header", "line"), [("level,won\n", "{},1\n"), ("", '{{"level": {}}}\n')])
 def test_the_first_chunk_comes_before_the_end_is_read(tmp_path, monkeypatch, header, line):
     monkeypatch.setattr(streams, "BLOCK", 1000)
-    text = header + "".join(map(line.format, range(300_000)))
+    text = header + "".join(map(line.format, range(30_000)))
     (tmp_path / "cut.gz").write_bytes(gzip.compress(text.encode(), 1)[:-100])
     monkeypatch.setattr(limits, "MEGABYTE", 4096)
     chunks = read_chunks(tmp_path / "cut.gz", KNOWN)

@@ -5,6 +5,7 @@ import io
 import re
 import zlib
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 
 import pyarrow as pa
@@ -62,15 +63,18 @@ def _pieces(stream: io.BufferedReader, named: str | None, naming: Naming) -> Ite
 
         yield from workbook_pieces(stream, naming)
     else:
-        text = Text(stream, naming.layout.encoding)
-        block = text.block()
-        if not block or block.isspace():
-            if text.block() or named != "json":  # JSON Lines has no header, so no rows are no text
-                raise LevelcastError("holds no table in text", remedy=EXPORT_AGAIN)
-        elif named == "json" or _JSON.match(block):
-            yield from json_pieces(block, text)
-        else:
-            yield from delimited_pieces(block, text, naming)
+        with closing(Text(stream, naming.layout.encoding)) as text:
+            yield from _text_pieces(text, named, naming)
+
+
+def _text_pieces(text: Text, named: str | None, naming: Naming) -> Iterator[Piece]:
+    block = text.block()
+    if named == "json" or _JSON.match(block):
+        yield from json_pieces(block, text)
+    elif block.strip():
+        yield from delimited_pieces(block, text, naming)
+    else:
+        raise LevelcastError("holds no table in text", remedy=EXPORT_AGAIN)
 
 
 def _flat(table: pa.Table) -> pa.Table:

@@ -53,6 +53,9 @@ class Text:
         errors = "surrogateescape" if encoding.startswith("utf-8") else "strict"
         self._reader = io.TextIOWrapper(stream, encoding, errors)
 
+    def close(self) -> None:
+        self._reader.close()
+
     def block(self) -> str:
         """Some megabytes of whole lines, or nothing at the end of the file."""
         return self._completed(self._reader.read(BLOCK))

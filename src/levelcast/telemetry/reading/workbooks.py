@@ -15,6 +15,7 @@ from levelcast.telemetry.reading.columns import ROWS_ABOVE_HEADER, Naming
 from levelcast.telemetry.reading.finding import EXPORT_AGAIN
 from levelcast.telemetry.reading.grids import Piece, data_rows, table_of
 
+_DAMAGE = (CalamineError, zipfile.BadZipFile, RuntimeError, ValueError)
 _BATCH_ROWS = 50_000
 _EXACT_BELOW = 1e15  # Excel keeps 15 digits
 _COLUMN = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]{1,9})[0-9]""")
@@ -28,7 +29,10 @@ def workbook_pieces(stream: io.BufferedReader, naming: Naming) -> Iterator[Piece
         if data.startswith(b"PK"):
             _check_archive(data)
         sheet = _choose_sheet(CalamineWorkbook.from_filelike(io.BytesIO(data)), naming)
-    except (CalamineError, zipfile.BadZipFile, RuntimeError, ValueError):
+    except BaseException as error:
+        is_panic = type(error).__name__ == "PanicException"  # Rust's, which cannot be imported
+        if not (is_panic or isinstance(error, _DAMAGE)):
+            raise
         raise LevelcastError(
             "cannot be read as a workbook: it is damaged, has a password or is something else",
             remedy="Open it and save it again, with no password",
@@ -55,7 +59,7 @@ def _check_archive(data: bytes) -> None:
         if "xl/workbook.xml" not in archive.namelist():
             raise LevelcastError(
                 "is a zip archive, and not an .xlsx workbook",
-                remedy=f"Unzip it. Or: {EXPORT_AGAIN}",
+                remedy="Unzip it, or save it as .xlsx",
             )
         unpacked = sum(member.file_size for member in archive.infolist())
         limits.check_expansion(len(data), unpacked)
