@@ -74,14 +74,17 @@ def test_a_crash_names_its_attempt_and_keeps_the_finished_shards(blast):
     blast.set("games.blast.command", [sys.executable, "unreliable.py"])
     blast.set("networks", None)
     blast.set("agents", {"random": {"kind": "random", "attempts": 10}})
-    blast.run("snakemake", "data")
-
     (blast.folder / "broken").touch()
     output = blast.run("snakemake", "--keep-going", "simulations", fails=True)
     assert "level 002, seed " in output
     assert "exited with status 1. The attempt went: reset. It last wrote 'out of memory'" in output
     assert "Traceback" not in output
+    shards = blast.folder / "results/blast/simulations/any/random"
+    finished = (shards / "0.parquet").stat().st_mtime_ns
+    assert not (shards / "1.parquet").exists()
 
     (blast.folder / "broken").unlink()
     blast.set("games.blast.timeout", 600)
-    assert blast.planned("simulations") == {"simulations/any/random/1.parquet"}
+    blast.run("snakemake", "simulations")
+    assert (shards / "0.parquet").stat().st_mtime_ns == finished
+    assert (shards / "1.parquet").is_file()
