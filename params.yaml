@@ -26,6 +26,10 @@ synthetic:
 # How your tables are written, where they cannot say so themselves (docs/tables.md).
 tables:
   columns: {}  # our name: yours, such as {level: stage_no}
+  dates: null  # day_first or month_first: what 01/02/2024 means
+  decimal: null  # point or comma: what 1.200 means
+  encoding: null  # such as cp1251
+  sheet: null  # where several sheets could be the table
 
 # How much faulty data is too much (docs/quality.md).
 quality: {}

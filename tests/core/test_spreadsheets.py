@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from studies import REPOSITORY
 
 from levelcast.core.spreadsheets import csv_text, write_csv
+from levelcast.telemetry.sources import read_rows
 
 TEXTS = st.text("=+-@\uff1d;,\"' \t\r\n\u00a0\x00a(", max_size=6)
 
@@ -41,3 +42,9 @@ def test_nothing_else_writes_csv():
     sources = (REPOSITORY / "src").rglob("*.py")
     found = [p.name for p in sources if any(each in p.read_text("utf-8") for each in writers)]
     assert found == ["spreadsheets.py"]
+
+
+def test_guarded_ids_read_back_as_they_were(tmp_path):
+    ids = ["-x", "=1+1", "a;@b", "it's", "'quoted'", "007"]
+    write_csv(pd.DataFrame({"level": ids, "won": 1}), tmp_path / "attempts.csv")
+    assert list(read_rows(tmp_path / "attempts.csv", ["level", "won"]).ids("level")) == ids

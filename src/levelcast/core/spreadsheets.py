@@ -13,6 +13,7 @@ _SIGNS = "=+\\-@\uff1d\uff0b\uff0d\uff20"  # and their full-width forms
 # Where the decimal mark is a comma, a spreadsheet starts a new cell at each semicolon, even one
 # inside our quotes.
 _BEFORE_FORMULA = re.compile(f'(?:^|(?<=;))(?=[ "]*[{_SIGNS}])')
+_GUARD = re.compile(f"""(?:^|(?<=;))'(?=[ "]*[{_SIGNS}])""")
 
 
 def csv_text(frame: "pd.DataFrame", *, float_format: str | None = None) -> str:
@@ -39,6 +40,11 @@ def inert(text: str) -> str:
     if not text.isprintable():
         text = "".join(char if char.isprintable() else " " for char in text)
     return _BEFORE_FORMULA.sub("'", text)
+
+
+def unguarded(text: str) -> str:
+    """`text` without the apostrophes that `inert` puts in, so that our own CSV reads back."""
+    return _GUARD.sub("", text) if "'" in text else text
 
 
 def _cell(value: Any) -> Any:

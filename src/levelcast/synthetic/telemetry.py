@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 
 from levelcast.core.files import atomic
 from levelcast.core.seeds import derive, generator, streams, uniform
+from levelcast.core.spreadsheets import write_csv
 from levelcast.games.capabilities import ExtraMoves, MoveFeatures, require
 from levelcast.games.interface import Ending, Game, Level
 from levelcast.simulation.attempts import Playthrough
@@ -63,8 +64,7 @@ def write_telemetry(
         if (moves := log.table(table["attempt"])) is not None:
             with atomic(folder / "moves" / f"{level.id}.parquet") as draft:
                 pq.write_table(moves, draft, compression="zstd")
-    with atomic(folder / "attempts.csv") as draft:
-        pd.concat(tables).to_csv(draft, index=False)
+    write_csv(pd.concat(tables), folder / "attempts.csv")
 
 
 def _play_level(

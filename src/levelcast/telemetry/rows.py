@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from levelcast.core.errors import LevelcastError
+from levelcast.core.spreadsheets import unguarded
 from levelcast.telemetry.layout import INFERRED, TableLayout
 from levelcast.telemetry.reading import values
 from levelcast.telemetry.reading.columns import mapping_advice
@@ -85,6 +86,7 @@ class Rows:
             "is an id that has been rounded, as spreadsheets do to long numbers",
             "Export the table again, with this column as text",
         )
+        texts = [unguarded(text) for text in texts]
         if name == "player":  # a level's id must match its file's name, and so stays as it is
             texts = [unicodedata.normalize("NFC", text) for text in texts]
         ids = _spread(str if required else _unless_empty, texts, codes)
