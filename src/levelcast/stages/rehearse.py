@@ -22,7 +22,8 @@ def run(job: Job) -> None:
 def facts_of(job: Job) -> dict[str, LevelFacts]:
     """Today's levels in the order of play, then the old versions, each at its level's position."""
     game, levels, catalogue = game_of(job), levels_of(job), catalogue_of(job)
-    positions, reached = {}, 0
+    positions: dict[str | None, int] = {}
+    reached = 0
     for level, versions in catalogue.levels.items():
         positions |= {version.id: reached + 1 for version in versions}
         reached += level in levels

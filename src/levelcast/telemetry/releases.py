@@ -65,7 +65,8 @@ def read_releases(path: Path, layout: TableLayout) -> list[Release]:
     if not any(name in rows for name in _COLUMNS[1:]):
         rows.require("position", remedy=f"Give at least one of {', '.join(_COLUMNS[1:])}")
     levels, labels = rows.ids("level", required=True), rows.ids("level_version")
-    positions = np.where(rows.ids("position") == "", None, rows.counts("position", default=0))
+    positions = rows.counts("position", default=0).astype(object)
+    positions[rows.ids("position") == ""] = None
     times = np.full(len(rows), None)
     if len(dated := np.flatnonzero(rows.ids("released") != "")):
         times[dated] = [
