@@ -40,11 +40,11 @@ def main(folder: Path, count: int) -> None:
             for _ in range(PATIENCE):
                 name, seed = len(attempts), luck.getrandbits(63)
                 actions, won = play(env, file, seed, 0.5 + 0.5 * player / PLAYERS)
-                attempts.append((name, f"p{player}", number, seed, won))
+                attempts.append((name, f"p{player}", number, seed, won, len(actions)))
                 moves += [(name, step, *env.action_cells[a]) for step, a in enumerate(actions)]
                 if won:
                     break
-    columns = ["attempt", "player", "level", "seed", "won"]
+    columns = ["attempt", "player", "level", "seed", "won", "moves_used"]
     pd.DataFrame(attempts, columns=columns).to_csv(folder / "attempts.csv", index=False)
     pd.DataFrame(moves, columns=["attempt", "step", *CELLS]).to_csv(
         folder / "moves.csv", index=False

@@ -24,7 +24,7 @@ def play(attempt: Attempt, skill: float, whim: random.Random) -> list[int]:
 
 def main(folder: Path, count: int) -> None:
     whim = random.Random(0)
-    attempts: list[tuple] = [("attempt", "player", "level", "seed", "won")]
+    attempts: list[tuple] = [("attempt", "player", "level", "seed", "won", "moves_used")]
     moves: list[tuple] = [("attempt", "step", "move")]
     (folder / "levels").mkdir(parents=True, exist_ok=True)
     for number in range(1, count + 1):
@@ -39,7 +39,7 @@ def main(folder: Path, count: int) -> None:
                 attempt = Attempt(level, seed)
                 played = play(attempt, 0.5 + 0.5 * player / PLAYERS, whim)
                 moves += [(name, step, move) for step, move in enumerate(played)]
-                attempts.append((name, f"p{player}", level.id, seed, not attempt.dry))
+                attempts.append((name, f"p{player}", level.id, seed, not attempt.dry, len(played)))
                 if not attempt.dry:
                     break
     for table, lines in (("attempts", attempts), ("moves", moves)):

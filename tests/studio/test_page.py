@@ -272,4 +272,3 @@ def test_a_game_that_cannot_be_edited_has_its_list_and_forecasts(page, tmp_path,
         rate = f"{answer.value.json()['rate']:.0%}"
         expect(page.locator("#rate")).to_have_text(rate)
         expect(page.locator("#levels button").last).to_contain_text(rate)
-        page.screenshot(path="/tmp/games_page.png")

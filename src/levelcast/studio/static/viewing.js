@@ -28,6 +28,7 @@ class FileList extends LevelList {
 
 const editing = "#new, header > div, #settings, #palette, #board, section:has(#tune)";
 for (const part of document.querySelectorAll(editing)) part.hidden = true;
+byId("caption").classList.add("alone");
 show(
   byId("caption"),
   `Not available for ${studio.game}: ${studio.unsupported}. `,
