@@ -139,6 +139,23 @@ def test_a_clone_pulls_the_results_and_neither_tool_makes_them_again(built, clon
     assert clone.run("git", "status", "--porcelain") == ""
 
 
+def test_raw_data_travels_through_dvc_and_not_through_git(install, tmp_path):
+    home = InstalledStudy(tmp_path, install=install)
+    ours, theirs = (InstalledStudy(tmp_path / name, install=install) for name in ("a", "b"))
+    home.run("levelcast", "init", "a")
+    raw = {"data/raw/attempts.csv": "level,won\n1,0\n", "data/raw/levels/1.yaml": "moves: 9\n"}
+    for name, text in raw.items():
+        (ours.folder / name).write_text(text)
+    ours.run("dvc", "add", "data/raw/attempts.csv", "data/raw/levels")
+    ours.run("dvc", "remote", "add", "--default", "store", tmp_path / "store")
+    ours.commit()
+    ours.run("dvc", "push")
+    home.run("git", "clone", "a", "b")
+    assert not any((theirs.folder / name).exists() for name in raw)
+    theirs.run("dvc", "pull", "data/raw/attempts.csv", "data/raw/levels")  # nothing is built yet
+    assert {name: (theirs.folder / name).read_text() for name in raw} == raw
+
+
 def test_dvc_notices_an_upgrade_and_reruns_only_what_it_touches(clone):
     module = clone.install.packages / "levelcast/stages/publish_metrics.py"
     text = module.read_text()
