@@ -15,7 +15,7 @@ from levelcast.telemetry.quality.report import PAGE, REPORT, FaultyDataError, wa
 
 def run(job: Job) -> None:
     # A job that fails leaves no output, so its report goes beside its log.
-    logs = job.input("levels").parents[1] / "logs"
+    logs = job.input("levels").parent.parent / "logs"
     for stale in (REPORT, PAGE):
         (logs / stale).unlink(missing_ok=True)
     try:
