@@ -8,11 +8,13 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 import zipfile
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import httpx
 import pytest
+from designer import made_up_forecaster
 from installs import Install, InstalledStudy
 from studies import REPOSITORY, SMOKE, Study
 
@@ -60,13 +62,13 @@ def clone(built, tmp_path):
 
 
 @pytest.fixture
-def designer(built, tmp_path):
-    """Has the base install, some levels and a forecaster's folder."""
-    shutil.copytree(built.results / "forecaster", tmp_path / "forecaster")
-    shutil.copytree(built.folder / "levels", tmp_path / "levels")
-    built.install.borrow()
-    yield InstalledStudy(tmp_path, install=built.install)
-    built.install.borrow("workflow")
+def designer(install, tmp_path):
+    """Has the base install, some levels, and a forecaster that plays with a network."""
+    made_up_forecaster(tmp_path)
+    shutil.copytree(REPOSITORY / "levels", tmp_path / "levels")
+    install.borrow()
+    yield InstalledStudy(tmp_path, install=install)
+    install.borrow("workflow")
 
 
 def jobs_in(output):
@@ -92,20 +94,27 @@ def contents_of(wheel):
         return {name: archive.read(name) for name in archive.namelist()}
 
 
+def answers(client):
+    try:
+        return client.get("/").is_success
+    except httpx.ConnectError:
+        time.sleep(0.5)
+        return False
+
+
 @contextmanager
 def serving(study, *command):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     process = study.start(*command, "--port", str(port))
-    transport = httpx.HTTPTransport(retries=9)  # with a doubling wait, until the server is up
     try:
-        with httpx.Client(
-            base_url=f"http://127.0.0.1:{port}", transport=transport, timeout=300
-        ) as client:
+        with httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=300) as client:
+            assert any(answers(client) for _ in range(600) if process.poll() is None)
             yield client
     finally:
-        os.killpg(process.pid, signal.SIGKILL)
-        process.communicate()
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        print(process.communicate()[0])
 
 
 def test_the_sdist_and_a_git_url_give_the_same_wheel(dist, tmp_path):
@@ -200,3 +209,9 @@ def test_a_designer_needs_only_the_base_install(designer):
         assert "main.js" in client.get("/").text
         served = client.get("/api/v1/levels/01-first-bite/forecast").json()
     assert served["low"] <= served["rate"] <= served["high"]
+
+
+def test_the_studys_forecaster_gives_the_designer_a_forecast(built, designer):
+    shutil.copytree(built.results / "forecaster", designer.folder / "received")
+    output = designer.run("levelcast", "forecast", LEVEL, "--forecaster", "received", "--json")
+    assert 0 < json.loads(output)[0]["rate"] < 1
