@@ -96,8 +96,8 @@ def test_the_weekly_routine(unbuilt, tmp_path):
     assert split["held_out"] == ["level007", "level008", "level009", "level010"]
     cohorts = pd.read_parquet(study.results / "players/groups/main/rates.parquet")
     assert set(cohorts["level"]) == set(rates.index)
-    forecasts = pd.read_csv(study.results / "evaluation/forecasts.csv")
-    assert {RETUNED, "level011"} <= set(forecasts.loc[forecasts["observed"].isna(), "level"])
+    unplayed = pd.read_csv(study.results / "evaluation/unplayed.csv")
+    assert set(unplayed["level"]) == {RETUNED, "level011"}
 
     diff = json.loads(study.run("dvc", "metrics", "diff", "--json"))["results/smoke/metrics.json"]
     assert diff["forecast.cnn.levels"] == {"old": 2, "new": 4, "diff": 2}
