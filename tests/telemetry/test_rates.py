@@ -65,6 +65,10 @@ def test_unix_seconds_and_milliseconds_order_attempts(rates):
     assert counts(rates(text, first_day="2024-01-01")) == {"a": (2, 1)}
 
 
+def test_a_seed_is_not_read_where_no_move_can_need_it(rates):
+    assert counts(rates("level,won,seed\na,1,spring\n")) == {"a": (1, 1)}
+
+
 def test_only_the_last_version_counts(rates):
     result = rates("level,won,level_version\na,1,old\na,0,new\na,1,\n")
     assert counts(result) == {"a": (2, 1)}

@@ -81,9 +81,9 @@ def pseudonyms(purpose: str, ids: np.ndarray) -> np.ndarray:
 def _seeds(rows: Rows) -> np.ndarray:
     """A game may log a seed only for the attempts whose moves it logs."""
     seeds = np.zeros(len(rows), np.uint64)
-    if "seed" in rows and "attempt" in rows:
-        given = np.flatnonzero(rows.ids("seed") != "")
-        seeds[given] = rows.take(given).uint64s("seed")
+    given = np.flatnonzero(rows.ids("seed") != "") if "attempt" in rows else np.zeros(0, int)
+    if (found := rows.take(given).uint64s("seed")) is not None:
+        seeds[given] = found
     return seeds
 
 

@@ -79,7 +79,7 @@ def _sort_by_level(
     keys = pd.Index(attempts["key"], dtype=object)
     level_numbers, names = pd.factorize(attempts["level"].where(attempts["usable"]))
     # A move of no attempt has the owner -1, which picks the last of each of these.
-    level_numbers, played = np.append(level_numbers, -1), np.append(attempts["level"], None)
+    level_numbers, played = np.append(level_numbers, -1), np.append(attempts["level"], "")
     shapes = {name: functools.cache(lambda n=name: board_shape(game, levels[n])) for name in names}
     columns = key_columns(game)
     pieces: dict[str, list[_Piece]] = defaultdict(list)

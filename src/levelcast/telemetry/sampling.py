@@ -63,7 +63,7 @@ def _beginnings(
 def _beginning(
     file: Path, known: Collection[str], layout: TableLayout, most: int
 ) -> tuple[list[Rows], bool]:
-    taken = []
+    taken: list[Rows] = []
     for chunk in read_chunks(file, known, layout):
         if len(chunk) > most:
             return [*taken, chunk.take(np.arange(most))], False
@@ -80,7 +80,7 @@ def _spread(count: int) -> list[int]:
 def _is_grouped(moves: Rows) -> bool:
     """Whether each attempt's moves lie together, so that a piece of a file holds whole ones."""
     ids = moves.ids("attempt")
-    runs = np.count_nonzero(ids[1:] != ids[:-1]) + 1
+    runs = int(np.count_nonzero(ids[1:] != ids[:-1])) + 1
     return runs == len(set(ids)) and runs <= len(ids) / 2
 
 
