@@ -14,6 +14,7 @@ data:
   source: synthetic
   folder: data/raw
   last_level: null  # levels after this one, in natural order, are left out
+  bots: false  # the logs are of scripted players, so results say "synthetic"
   studio: false  # also train on the attempts played in `levelcast studio`
 
 synthetic:
@@ -41,7 +42,7 @@ telemetry:
   count_designers: false
   count_testers: false
   count_assisted: false
-  first_day: null  # a window of dates, such as 2025-01-31
+  first_day: null  # a window of dates, quoted: "2025-01-31"
   last_day: null
 
 splits:
@@ -49,6 +50,7 @@ splits:
   first_held_out: null  # or name the level at which they start
   folds: null  # or, with few levels, cross-validate by level
   cross_fit: true  # with folds: calibrate on play by networks that never saw the level
+  learn_until: null  # such as "2025-03-31": later telemetry only recalibrates (docs/weekly.md)
   moves_per_level:
     train: 1500
     validation: 200

@@ -88,7 +88,7 @@ class Study:
     def planned(self, *arguments):
         """The outputs that Snakemake would make, relative to the study's results."""
         output = self.run("snakemake", "--dry-run", *arguments)
-        return set(re.findall(r"^ +output: results/[^/]+/(.+)$", output, re.MULTILINE))
+        return set(re.findall(r"^ +output: results/[^/]+/(\S+)", output, re.MULTILINE))
 
     def snapshot(self):
         """When each file of the results was written."""

@@ -8,7 +8,7 @@ games:
     level_suffixes: [.json]
 
 study: pop
-data: {source: files}
+data: {source: files, bots: true}
 players: null
 networks: {fast_best: null}
 agents: {greedy: null, mcts: null, cnn_best: null, cnn: {attempts: 200}, cnn_sampled: {attempts: 200}}

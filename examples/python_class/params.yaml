@@ -6,7 +6,7 @@ games:
     source: game/flood.py:Flood
 
 study: flood
-data: {source: files}
+data: {source: files, bots: true}
 players: null
 networks: {fast_best: null}
 agents: {greedy: null, mcts: null, cnn_best: null, cnn: {attempts: 200}, cnn_sampled: {attempts: 200}}

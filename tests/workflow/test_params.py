@@ -63,7 +63,7 @@ def test_an_agent_without_a_network_plays_once_for_all_folds():
 
 
 def test_agents_that_the_game_cannot_serve_are_skipped(unbuilt, monkeypatch):
-    monkeypatch.setattr(plan, "load_game", lambda name: Countdown())
+    monkeypatch.setattr(plan, "study_game", lambda params: Countdown())
     (unbuilt.folder / "data/raw/levels").mkdir()
     data = {"data": {"source": "files"}}
     chosen = plan_with(data)

@@ -30,7 +30,7 @@ def test_metrics_cover_every_agent_and_network(built):
     assert metrics["forecast"]["forecaster"]["mae"] == pytest.approx(error, abs=1e-5)
 
 
-def test_the_forecaster_repeats_the_studys_forecast(built):
+def test_the_forecaster_repeats_the_studys_play(built):
     row = (
         pd.read_csv(built.results / "evaluation/forecasts.csv")
         .query("model == 'forecaster'")
@@ -39,8 +39,8 @@ def test_the_forecaster_repeats_the_studys_forecast(built):
     forecaster = Forecaster.load(built.results / "forecaster")
     level = forecaster.game.load_level(built.results / f"data/levels/{row.level}.yaml")
     forecast = forecaster.forecast(level)
-    expected = pytest.approx((row.rate, row.low, row.high), abs=1e-5)
-    assert (forecast.rate, forecast.low, forecast.high) == expected
+    assert forecast.agent_rate == pytest.approx(row.agent_rate, abs=1e-5)
+    assert row.level in forecaster.manifest.trained_on["calibrated_on"]
     assert row.level in (built.results / "report.html").read_text()
 
 

@@ -1,7 +1,7 @@
 """`levelcast studio`."""
 
 import contextlib
-import threading
+import time
 import webbrowser
 from pathlib import Path
 
@@ -26,7 +26,8 @@ def serve(folder: Path | None, *, forecaster: Path | None, port: int, open_brows
         if open_browser:
             webbrowser.open(address)
         with contextlib.suppress(KeyboardInterrupt):
-            threading.Event().wait()
+            while True:  # on Windows, Ctrl+C ends a sleep but not a wait for a lock
+                time.sleep(3600)
 
 
 def locate(folder: Path) -> tuple[Path, Path]:

@@ -17,7 +17,9 @@ from levelcast.agents.params import AgentParams, ImitationParams
 from levelcast.calibration.model import Calibration
 from levelcast.core.documents import Model, read_json, validate
 from levelcast.core.errors import LevelcastError
+from levelcast.core.files import read_bytes
 from levelcast.core.formats import FORECASTER_FORMAT, require_format
+from levelcast.core.limits import MOST_WEIGHT_BYTES
 from levelcast.games.interface import Game
 
 MANIFEST = "manifest.json"
@@ -74,8 +76,7 @@ def network_of(params: AgentParams) -> str | None:
 
 
 def checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return hashlib.sha256(read_bytes(path, MOST_WEIGHT_BYTES, remedy=_REBUILD)).hexdigest()
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -97,12 +98,7 @@ def read_manifest(folder: Path) -> Manifest:
 
 
 def _require_intact(path: Path, expected: str) -> None:
-    try:
-        found = checksum(path)
-    except OSError as error:
-        problem = f"cannot be read ({error.strerror})"
-        raise LevelcastError(problem, file=path, remedy=_REBUILD) from None
-    if found != expected:
+    if checksum(path) != expected:
         problem = "is damaged: its checksum differs from the manifest's"
         raise LevelcastError(problem, file=path, remedy=_REBUILD)
 

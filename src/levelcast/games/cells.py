@@ -10,4 +10,5 @@ def cell_name(row: int, column: int) -> str:
 
 
 def column_name(column: int) -> str:
-    return chr(ord("A") + column)
+    rounds, letter = divmod(column, 26)
+    return (column_name(rounds - 1) if rounds else "") + chr(ord("A") + letter)

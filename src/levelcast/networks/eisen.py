@@ -7,6 +7,7 @@ from torch import nn
 from levelcast.games.interface import Game
 from levelcast.networks.layers import GAINS, convolution, linear
 from levelcast.networks.module import Network
+from levelcast.networks.numpy_eisen import DENSE_UNITS, DEPTH
 from levelcast.networks.params import ArchitectureParams
 from levelcast.networks.planes import (
     SIDE,
@@ -18,8 +19,6 @@ from levelcast.networks.planes import (
 )
 from levelcast.networks.states import States
 
-_DEPTH = 11  # the head's convolution is the twelfth
-_DENSE_UNITS = 512  # the thesis gives no figure
 _ACTIVATIONS = {"elu": nn.ELU, "relu": nn.ReLU}
 
 
@@ -28,7 +27,7 @@ class EisenNetwork(Network):
         super().__init__()
         self.game, self.blocks, self.planes = game, params.residual_blocks, params.planes
         filters, gain = params.filters, GAINS[params.activation]
-        depth = 1 + 2 * self.blocks if self.blocks else _DEPTH
+        depth = 1 + 2 * self.blocks if self.blocks else DEPTH
         self.activation = _ACTIVATIONS[params.activation]()
         self.body = nn.ModuleList(
             [convolution(plane_count(game), filters, gain, params.first_kernel)]
@@ -89,8 +88,8 @@ def _tail(params: ArchitectureParams) -> nn.Module:
         activation(),
         nn.Flatten(),
         nn.Dropout(params.dropout),
-        linear(params.filters * SIDE * SIDE, _DENSE_UNITS, GAINS[params.activation] * kept),
+        linear(params.filters * SIDE * SIDE, DENSE_UNITS, GAINS[params.activation] * kept),
         activation(),
         nn.Dropout(params.dropout),
-        linear(_DENSE_UNITS, SWAPS, kept),
+        linear(DENSE_UNITS, SWAPS, kept),
     )

@@ -1,5 +1,6 @@
-"""A stored network as a player of a game. The fast architecture plays without torch."""
+"""A stored network as a player of a game. None needs torch to play."""
 
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Protocol
 
@@ -11,6 +12,8 @@ from levelcast.games.capabilities import MoveCells
 from levelcast.games.interface import Game
 from levelcast.games.positions import Positions
 from levelcast.networks import fast
+from levelcast.networks.numpy_edge import NumpyEdgePolicy
+from levelcast.networks.numpy_eisen import NumpyEisenPolicy
 from levelcast.networks.params import ArchitectureParams
 from levelcast.networks.stored import read_architecture, read_weights, write_network
 
@@ -24,6 +27,9 @@ def load_policy(folder: Path, game: Game) -> Policy:
     params = read_architecture(folder, game)
     if params.architecture == "fast":
         return fast.FastPolicy(game, params, read_weights(folder, fast.weight_shapes(game, params)))
+    if find_spec("torch") is None:  # a designer's install
+        policy = NumpyEdgePolicy if params.architecture == "edge" else NumpyEisenPolicy
+        return policy(game, params, folder)
     from levelcast.networks.torch_policy import TorchPolicy
 
     return TorchPolicy(game, params, folder)

@@ -1,19 +1,16 @@
 """The game and the levels of a job."""
 
-from levelcast.core.documents import validate
 from levelcast.games.definitions import GameDefinition
 from levelcast.games.interface import Game, Level
 from levelcast.games.registry import load_game, load_levels
 from levelcast.stages.jobs.job import Job
-from levelcast.stages.jobs.receipts import look_up
 
 
 def game_of(job: Job) -> Game:
     name = job.param("game", str)
     job.param("game_digest", str | None)  # read, so that the output depends on it
     # The digest stands for the definition, less what cannot change a result.
-    definition = look_up(job._params, f"games.{name}")
-    return load_game(name, definition and validate(GameDefinition, definition))  # type: ignore[arg-type]
+    return load_game(name, job.setting(f"games.{name}", GameDefinition | None))
 
 
 def levels_of(job: Job) -> dict[str, Level]:
@@ -21,4 +18,5 @@ def levels_of(job: Job) -> dict[str, Level]:
 
 
 def has_synthetic_players(job: Job) -> bool:
-    return job.param("data.source", str) in ("synthetic", "levels")
+    generated = job.param("data.source", str) in ("synthetic", "levels")
+    return generated or job.param("data.bots", bool)

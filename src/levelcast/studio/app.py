@@ -1,5 +1,6 @@
 """The studio as an application: its API, its page and its errors."""
 
+import mimetypes
 from pathlib import Path
 
 from fastapi import FastAPI, Request, Response
@@ -41,6 +42,9 @@ def create_app(study: Path, folder: Path | None = None, forecaster: Path | None 
     app.include_router(level_routes(shelf, advisor, turns), prefix=API)
     app.include_router(draft_routes(advisor, turns), prefix=API)
     app.include_router(play_routes(Plays(study), advisor, turns), prefix=API)
+    # The registry of Windows may call these plain text, which a browser refuses to run.
+    mimetypes.add_type("text/javascript", ".js")
+    mimetypes.add_type("text/css", ".css")
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
     app.add_middleware(Guard)
     for kind in (LevelcastError, RequestValidationError, HTTPException, OSError, Exception):

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
+from levelcast.core.documents import parse_yaml
 from levelcast.core.errors import LevelcastError
 from levelcast.games.capabilities import Checkable, Findings, LevelText, require
 from levelcast.games.interface import Game, Level
@@ -72,7 +73,6 @@ def _game_named_in(text: str) -> object:
         # A few aliases can stand for gigabytes, which would defeat the limit on a request's size.
         if any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text, yaml.SafeLoader)):
             raise LevelcastError("has a YAML alias", place="text", remedy="Write the value out")
-        document = yaml.safe_load(text)
     except (yaml.YAMLError, RecursionError, ValueError):
         return None  # the game's reader will say what is wrong, and where
-    return document.get("game") if isinstance(document, dict) else None
+    return parse_yaml(text).get("game")

@@ -27,6 +27,7 @@ MOST_PLAYS = 32
 @dataclass
 class _Play:
     draft: Draft
+    seed: int  # of its luck
     batch: Batch
     policy: Policy | None
     moves: list[pa.Table] = field(default_factory=list)
@@ -44,7 +45,7 @@ class Plays:
         key = uuid.uuid4()
         seed = key.time_low if seed is None else seed
         luck, _ = attempt_seeds(draft.level, np.arange(1), seed)
-        play = _Play(draft, draft.game.reset(draft.level, luck), policy)
+        play = _Play(draft, int(luck[0]), draft.game.reset(draft.level, luck), policy)
         with self._lock:
             self._plays[key.hex] = play
             if len(self._plays) > MOST_PLAYS:
@@ -72,8 +73,7 @@ class Plays:
             del self._plays[key]
             if play.moves:
                 recorded = f"{RECORDINGS}/studio-{key}"
-                write_recording(
-                    inside(self._study / recorded, self._study), level, outcome, play.moves
-                )
+                folder = inside(self._study / recorded, self._study)
+                write_recording(folder, level, outcome, play.moves, seed=play.seed)
         frame = frame_of(game, play.batch, play.policy)
         return {"id": key, "frame": frame, "moves": len(play.moves), "recorded": recorded}

@@ -53,6 +53,8 @@ def read_decisions(
 ) -> Decisions | None:
     """None, and no move is described, unless enough of the part's attempts were abandoned."""
     logged = attempts[(attempts["attempt"] != "") & (attempts["moves_used"] > 0)]
+    if logged.empty:
+        return None
     limits = logged["level"].map({name: level.move_limit for name, level in levels.items()})
     lost_early = (logged["wins"] == 0) & ~logged["censored"] & (logged["moves_used"] < limits)
     if lost_early.sum() < _FEWEST_QUITS:

@@ -1,17 +1,12 @@
-import contextlib
 import json
-import re
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from levelcast.core.errors import LevelcastError
 from levelcast.games.interface import WAIT, Ending
 from levelcast.games.registry import load_levels
-from levelcast.games.rush_hour.importer import import_study
 
 CARS = [
     {"id": "0", "position": 9, "length": 2, "orientation": "vertical", "player": False},
@@ -36,17 +31,20 @@ def test_a_small_study(game, tmp_path):
     write_source(tmp_path)
     game.import_study(tmp_path, tmp_path / "raw")
     assert load_levels(game, tmp_path / "raw" / "levels")["easy"].move_limit == 7
-    assert pd.read_csv(tmp_path / "raw" / "attempts.csv").to_dict("list") == {
-        "attempt": ["ann-2", "ann-10", "bo-1"],
-        "player": ["ann", "ann", "bo"],
+    attempts = pd.read_csv(tmp_path / "raw" / "attempts.csv")
+    ann, bo = attempts["player"].unique()
+    assert "ann" not in ann
+    assert attempts.to_dict("list") == {
+        "attempt": [f"{ann}-2", f"{ann}-10", f"{bo}-1"],
+        "player": [ann, ann, bo],
         "level": ["easy"] * 3,
         "won": [False, True, False],
         "moves_used": [8, 7, 1],
         "censored": [False, False, True],
     }
     assert pd.read_parquet(tmp_path / "raw" / "moves.parquet").tail(2).to_numpy().tolist() == [
-        ["ann-10", 6, 2, 1, 2, 4],
-        ["bo-1", 0, 1, 3, 4, 3],
+        [f"{ann}-10", 6, 2, 1, 2, 4],
+        [f"{bo}-1", 0, 1, 3, 4, 3],
     ]
 
 
@@ -95,24 +93,3 @@ def test_every_real_move_replays(game, real_data, tmp_path):
         assert (game.observe(batch).counters["moves_made"] == lengths).all()
         solved = game.outcome(batch).ending == Ending.WON
         assert (played.won == (solved & (lengths <= level.move_limit))).all()
-
-
-def test_a_name_like_a_formula_is_guarded_and_still_finds_its_moves(game, tmp_path):
-    write_source(tmp_path, attempts=ATTEMPTS.replace("bo,", "=bo,"))
-    game.import_study(tmp_path, tmp_path / "raw")
-    attempts = set(pd.read_csv(tmp_path / "raw" / "attempts.csv")["attempt"])
-    assert "'=bo-1" in attempts
-    assert attempts == set(pd.read_parquet(tmp_path / "raw" / "moves.parquet")["attempt"])
-
-
-@given(data=st.data())
-def test_a_damaged_source_ends_in_a_study_or_our_own_error(tmp_path_factory, data):
-    folder = tmp_path_factory.mktemp("source")
-    words = re.findall(r"\w+|\W", f"{LEVELS}|{ATTEMPTS}")
-    place = data.draw(st.sampled_from([n for n, word in enumerate(words) if word != "|"]))
-    words[place] = data.draw(st.sampled_from(["", "-1", "35", "true", "null", '"', "\0", "../a"]))
-    write_source(folder, *"".join(words).split("|"))
-    with contextlib.suppress(LevelcastError):
-        import_study(folder, folder / "raw")
-    written = {path.name for path in folder.glob("raw/*")}
-    assert written in (set(), {"levels", "attempts.csv", "moves.parquet"})

@@ -7,6 +7,7 @@ games:
     command: [game/blast]
 data:
   source: files
+  bots: true
 splits:
   held_out: 0.3
 networks:

@@ -15,7 +15,8 @@ from pydantic import Field
 from levelcast.core.documents import Model, read_json, validate
 from levelcast.core.errors import LevelcastError
 from levelcast.core.files import atomic, natural_order, read_text, write_text
-from levelcast.core.spreadsheets import inert, write_csv
+from levelcast.core.seeds import stable_hash
+from levelcast.core.spreadsheets import write_csv
 from levelcast.games.cells import CELL_COLUMNS
 from levelcast.games.rush_hour.board_text import RED_LABEL, draw_board, parse_board
 from levelcast.games.rush_hour.cars import SIDE, STOPS, Car
@@ -62,7 +63,8 @@ def import_study(source: Path, target: Path) -> None:
     log = source / "attempts.csv"
     attempts, moves = {}, []
     for place, row in sorted(_read_attempts(log), key=lambda item: _order_of_play(item[1])):
-        name = inert(f"{row.player}-{row.seq}")  # as the CSV will have it, to match the moves
+        player = f"p{stable_hash('player', row.player):016x}"  # these files are outputs too
+        name = f"{player}-{row.seq}"
         try:
             if row.level not in levels:
                 raise ValueError(f"levels.json has no level {row.level!r}")
@@ -74,7 +76,7 @@ def import_study(source: Path, target: Path) -> None:
         if cells:
             won = row.outcome == "win" and len(cells) <= levels[row.level].level.move_limit
             censored = row.outcome == "log_ends"
-            attempts[name] = (name, row.player, row.level, won, len(cells), censored)
+            attempts[name] = (name, player, row.level, won, len(cells), censored)
             moves += [(name, step, *move) for step, move in enumerate(cells)]
 
     with atomic(target / "levels") as folder:

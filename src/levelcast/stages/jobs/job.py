@@ -33,6 +33,10 @@ class Job:
         self._params_read[key] = look_up(self._params, key)
         return validate(model, self._params_read[key], file="params.yaml")
 
+    def setting(self, key: str, model: Any) -> Any:
+        """Like `param`, for a value on which the output does not depend."""
+        return validate(model, look_up(self._params, key), file="params.yaml")
+
     def inputs(self, name: str) -> list[Path]:
         return [Path(path) for path in self._inputs.get(name, ())]
 

@@ -23,6 +23,7 @@ class DataParams(Model):
     # Snakemake would read braces as a wildcard.
     folder: Annotated[str, StringConstraints(pattern=r"^[^{}]+$")] = "data/raw"
     last_level: Annotated[str, Field(coerce_numbers_to_str=True)] | None = None
+    bots: bool = False  # the logs are of scripted players, so results say "synthetic"
     studio: bool = False  # also learn from the attempts that the studio recorded
 
 

@@ -11,6 +11,7 @@ from ruamel.yaml import YAML
 from levelcast.core.documents import read_yaml, suggest, validate
 from levelcast.core.errors import LevelcastError
 from levelcast.core.files import read_text, write_text
+from levelcast.core.yaml_text import plain_yaml
 from levelcast.stages.study.params import Params
 
 PARAMS = Path("params.yaml")
@@ -38,7 +39,7 @@ def params_with_preset(name: str, study: Path = Path()) -> str:
     preset = PRESETS / f"{name}.yaml"
     overrides = read_yaml(study / preset)
     read_params(overrides, f"{PARAMS} with {preset}", study)
-    return _edited(read_text(study / PARAMS).replace("\r\n", "\n"), overrides)
+    return _edited(plain_yaml(read_text(study / PARAMS).replace("\r\n", "\n")), overrides)
 
 
 def _edited(text: str, overrides: Mapping[str, Any]) -> str:
@@ -47,6 +48,10 @@ def _edited(text: str, overrides: Mapping[str, Any]) -> str:
     editor, edited = YAML(), io.StringIO()
     editor.representer.add_representer(
         type(None), lambda dumper, _: dumper.represent_scalar("tag:yaml.org,2002:null", "null")
+    )
+    editor.representer.add_multi_representer(  # our reader's floats remember their spelling
+        float,
+        lambda dumper, number: dumper.represent_scalar("tag:yaml.org,2002:float", str(number)),
     )
     document = editor.load(_HEADED_KEY.sub(r"\2", text))
     _merge(document, overrides)
