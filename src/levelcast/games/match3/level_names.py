@@ -53,7 +53,7 @@ def _read_amount(goal: Goal, amount: Any, jelly: int) -> int:
             raise LevelcastError("the board has no jelly", place=place, remedy="Draw it in `jelly`")
         return jelly
     try:
-        return validate(_GoalAmount, None if isinstance(amount, bool) else amount)  # type: ignore[arg-type]
+        return validate(_GoalAmount, None if isinstance(amount, bool) else amount)
     except LevelcastError:
         remedy = "Give a whole number above zero" + (", or `all`" if goal == Goal.JELLY else "")
         raise LevelcastError(f"found {amount!r:.60}", place=place, remedy=remedy) from None
