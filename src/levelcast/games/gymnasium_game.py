@@ -81,7 +81,7 @@ class GymnasiumGame:
             raise LevelcastError(f"has the move limit {limit!r}", file=path, remedy=remedy)
         if "level_version" in info:
             content = str(info["level_version"]).encode()
-        version = hashlib.sha256(content).hexdigest()[:12]
+        version = hashlib.sha256(b"%d " % limit + content).hexdigest()[:12]
         return GymnasiumLevel(path.stem, version, int(limit), path.absolute())
 
     def reset(self, level: GymnasiumLevel, seeds: Seeds) -> list[_Attempt]:

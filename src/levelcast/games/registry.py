@@ -2,6 +2,7 @@
 
 import functools
 import importlib
+import sysconfig
 import threading
 from collections.abc import Iterable
 from pathlib import Path
@@ -22,6 +23,10 @@ GAMES = {
 DEFAULT_GAME = "match3"
 
 _YAML = (".yaml", ".yml")
+# Where an installed game counts as defined. The current folder, which may be anyone's, must not
+# be searched for its modules.
+INSTALLED = Path(sysconfig.get_path("purelib"))
+
 _own_games: dict[tuple[str, str, Path], Game] = {}
 _building = threading.Lock()  # so that the studio's threads start one engine between them
 
@@ -44,7 +49,7 @@ def definition_of(name: str, given: GameDefinition | None = None) -> Defined:
     if name in (defined := defined_games()):
         return defined[name]
     if name in (installed := installed_games()):
-        return Defined(installed[name], Path(ENTRY_POINTS))
+        return Defined(installed[name], INSTALLED / ENTRY_POINTS)
     remedy = (
         f"{suggest(name, [*GAMES, *defined, *installed])} To add a game of your own, define it "
         f"under `games` in params.yaml or {user_file()}"

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from levelcast.core.documents import Name, parse_yaml, validate
+from levelcast.core.documents import Name, parse_yaml, read_json, validate
+from levelcast.core.errors import LevelcastError
 from levelcast.core.files import read_text
 from levelcast.games.definitions import GameDefinition
 
@@ -62,7 +63,10 @@ def _inside_forecaster() -> bool:
 
 
 def _is_manifest(file: Path) -> bool:
-    return file.is_file() and b'"rules_version"' in file.read_bytes()
+    try:
+        return file.is_file() and "rules_version" in read_json(file)
+    except LevelcastError:
+        return False  # no forecaster would load from it
 
 
 def _read(file: Path) -> Settings:

@@ -36,7 +36,7 @@ def run(job: Job) -> None:
         for each, folder in folders.items()
         for name in teams[each]["agents"]
     ]
-    trained_on = set(splits_of(job)[MAIN_SPLIT].train)
+    trained_on = set(splits_of(job)[MAIN_SPLIT].learnt)
     rates = read_table(job.input("tables") / "rates.parquet").query("attempts > 0")
     players_rates = dict(zip(rates["level"], rates["rate"], strict=True))
     rows = [

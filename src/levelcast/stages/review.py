@@ -69,7 +69,7 @@ def _present(job: Job, levels: dict[str, Level]) -> Present:
             simulations, splits, facts, job.param("simulation.overtime", int)
         ),
         teams={split: choice["team"] for split, choice in chosen.items()},
-        trained_on=splits[MAIN_SPLIT].train,
+        trained_on=splits[MAIN_SPLIT].learnt,
         coverage=params.coverage,
     )
 

@@ -10,6 +10,8 @@ from levelcast.players.params import purpose_of
 from levelcast.stages.jobs.job import Job
 from levelcast.stages.loading import game_of, has_synthetic_players
 from levelcast.stages.paths import CHOICE
+from levelcast.stages.split import splits_of
+from levelcast.telemetry.params import MAIN_SPLIT
 
 
 def run(job: Job) -> None:
@@ -58,7 +60,7 @@ def run(job: Job) -> None:
             "study": job.param("study", str),
             "seed": job.param("seed", int),
             "data_hash": job.input_digest("tables"),
-            "levels": read_json(job.input("splits"))["main"]["train"],
+            "levels": splits_of(job)[MAIN_SPLIT].learnt,
             "calibrated_on": choice["calibrated_on"],
         },
     )

@@ -81,7 +81,9 @@ def examine(
     tally = Tally(logs.folder, *([study.recordings.parent] if study.recordings else []))
     judged, chunks = _judged(study, logs.attempts, tally), logs.moves
     if study.recordings is not None:
-        designers, files, notes = read_recordings(study.recordings, study.levels, study.params)
+        designers, files, notes = read_recordings(
+            study.recordings, study.levels, study.params, study.assign
+        )
         tally.notes += notes
         own = [each.assign(key=each["attempt"], kept=True) for each in designers]
         judged = pd.concat([judged, *(each.reindex(columns=judged.columns) for each in own)])

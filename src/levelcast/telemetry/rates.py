@@ -11,7 +11,11 @@ from levelcast.core.files import natural_order
 from levelcast.telemetry.attempts import COLUMNS, parse_attempts
 from levelcast.telemetry.layout import INFERRED, TableLayout
 from levelcast.telemetry.params import TelemetryParams
-from levelcast.telemetry.quality.attempt_checks import check_sums, without_duplicates
+from levelcast.telemetry.quality.attempt_checks import (
+    check_sums,
+    hiding_players,
+    without_duplicates,
+)
 from levelcast.telemetry.quality.params import USUAL_LIMITS, QualityParams
 from levelcast.telemetry.quality.report import findings_of, stop_if_too_faulty, warnings_of
 from levelcast.telemetry.quality.tally import Tally
@@ -40,7 +44,8 @@ def judge_file(
     """With no level files to go by, a level's current version is the last one played."""
     rows, tally = read_rows(path, COLUMNS, layout), Tally(path.parent)
     attempts, notes = parse_attempts(rows, params)
-    attempts = without_duplicates(attempts, rows, tally)
+    numbered = [level for level in attempts["level"].unique() if level.isdecimal()]
+    attempts = without_duplicates(hiding_players(attempts, numbered), rows, tally)
     attempts = attempts[~check_sums(attempts, rows, tally)]
     findings = findings_of(tally, quality)
     stop_if_too_faulty(

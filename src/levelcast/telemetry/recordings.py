@@ -1,6 +1,6 @@
 """Designers' attempts in the studio: a folder for each, with its attempt and its moves."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -54,9 +54,12 @@ def write_recording(
 
 
 def read_recordings(
-    folder: Path, levels: Mapping[str, Level], params: TelemetryParams
+    folder: Path,
+    levels: Mapping[str, Level],
+    params: TelemetryParams,
+    assign: Callable[[pd.DataFrame], pd.DataFrame],
 ) -> tuple[list[pd.DataFrame], list[Path], list[str]]:
-    """The judged attempts on the study's levels as they are now, their moves, and warnings.
+    """The judged attempts on versions that the study holds, their moves, and warnings.
 
     Their moves are usable whether or not they count towards the rate, and whatever their day.
     """
@@ -65,6 +68,7 @@ def read_recordings(
     kept, moves, strays = [], [], []
     for path in sorted(folder.glob(f"[!.]*/{_ATTEMPTS}")):
         attempts, _ = parse_attempts(read_rows(path, COLUMNS), params)
+        attempts = assign(attempts)
         judged = judge(attempts, params, versions=versions, move_limits={})
         if judged["current"].all():
             usable = judge(attempts, lenient, versions=versions, move_limits={})["usable"]

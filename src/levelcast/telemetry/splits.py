@@ -1,7 +1,7 @@
 """Which levels a network and its calibration may learn from, and which they are judged on."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from levelcast.core.documents import suggest
 from levelcast.core.errors import LevelcastError
@@ -13,6 +13,13 @@ from levelcast.telemetry.params import MAIN_SPLIT, SplitParams, parents_of
 class Split:
     train: list[str]
     held_out: list[str]
+    later: list[str] = field(default_factory=list, compare=False)  # in `train`, but past the pin
+
+    @property
+    def learnt(self) -> list[str]:
+        """The levels that this split's networks know. Its calibration uses all of `train`."""
+        later = set(self.later)
+        return [level for level in self.train if level not in later]
 
 
 def split_levels(played: Sequence[str], params: SplitParams, seed: int) -> dict[str, Split]:
@@ -51,12 +58,13 @@ def extend_splits(
     known = {*splits[MAIN_SPLIT].train, *splits[MAIN_SPLIT].held_out}
     judges = [name for name in splits if name != MAIN_SPLIT] or [MAIN_SPLIT]
     held_out = {name: set(split.held_out) for name, split in splits.items()}
-    for level in set(families.values()) - known:
+    for level in (unknown := set(families.values()) - known):
         held_out[judges[stable_hash(seed, "folds", level) % len(judges)]].add(level)
     return {
         name: Split(
             [version for version, level in families.items() if level not in levels],
             [version for version, level in families.items() if level in levels],
+            [each for each, level in families.items() if level in unknown and level not in levels],
         )
         for name, levels in held_out.items()
     }

@@ -1,6 +1,7 @@
 """Checks of a table of attempts. A frame's index is each attempt's place in `rows`."""
 
 import difflib
+import re
 from collections.abc import Collection, Mapping
 
 import numpy as np
@@ -11,6 +12,7 @@ from levelcast.telemetry.params import TelemetryParams
 from levelcast.telemetry.quality.tally import Locate, Tally
 from levelcast.telemetry.rows import Rows
 
+_ADDRESS = re.compile(r"[^@\s]+@[\w.-]+\.[A-Za-z]{2,}")
 _HIDDEN = "(a player's id)"
 
 
@@ -52,8 +54,12 @@ def hiding_players(attempts: pd.DataFrame, known: Collection[str]) -> pd.DataFra
     strange = attempts.loc[~attempts["level"].isin(list(known)), "level"].unique()
     # Short numbers stay: they are as likely to be levels, and name nobody.
     names = np.array([name for name in strange if len(name) > 4 or not name.isdecimal()], object)
-    leaked = names[pd.Series(pseudonyms("player", names)).isin(attempts["player"])]
-    return attempts.assign(level=attempts["level"].mask(attempts["level"].isin(leaked), _HIDDEN))
+    is_player = pd.Series(pseudonyms("player", names)).isin(attempts["player"]).to_numpy()
+    is_address = np.array([bool(_ADDRESS.fullmatch(name)) for name in names], bool)
+    levels_as_players = pseudonyms("player", np.array(list(known), object))
+    swapped = attempts["level"].isin(names) & attempts["player"].isin(levels_as_players)
+    leaked = swapped | attempts["level"].isin(names[is_player | is_address])
+    return attempts.assign(level=attempts["level"].mask(leaked, _HIDDEN))
 
 
 def check_levels(
