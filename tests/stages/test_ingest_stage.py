@@ -15,7 +15,7 @@ def test_a_stopped_run_leaves_its_report_beside_the_logs(tmp_path, monkeypatch, 
     (tmp_path / "raw/attempts.csv").write_text("stage_no,won\nlow,1\nlwo,0\n")
 
     def run(quality):
-        params = {"game": "countdown", "data": {"source": "files"}, "telemetry": {}}
+        params = {"game": "countdown", "data": {"source": "files", "bots": False}, "telemetry": {}}
         params |= {"tables": {"columns": {"level": "stage_no"}}, "quality": quality}
         inputs = {"levels": [str(levels)], "raw": [str(tmp_path / "raw")]}
         ingest.run(Job({"wildcards": {}, "params": params, "inputs": inputs}, tables))

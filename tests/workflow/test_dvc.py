@@ -7,6 +7,8 @@ from studies import Study
 
 RANDOM = "simulations/any/random/0.parquet"
 
+pytestmark = pytest.mark.acceptance
+
 
 @pytest.fixture(scope="module")
 def reproduced(tmp_path_factory):
