@@ -13,8 +13,12 @@ from levelcast.stages.jobs.receipts import Receipt, look_up, read_receipt
 class Job:
     """The stage writes a file or a folder at `draft`, which replaces the output on success."""
 
-    def __init__(self, order: dict[str, Any], draft: Path) -> None:
+    def __init__(
+        self, order: dict[str, Any], draft: Path, *, threads: int = 1, gpus: int = 0
+    ) -> None:
         self.draft = draft
+        # What the scheduler has granted. Neither enters the receipt, so neither reruns a job.
+        self.threads, self.gpus = threads, gpus
         self.wildcards: dict[str, str] = order["wildcards"]
         self._params: dict[str, Any] = order["params"]
         self._inputs: dict[str, list[str]] = order["inputs"]
