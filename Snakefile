@@ -9,20 +9,24 @@ import sys
 from pathlib import Path
 
 from levelcast.stages.jobs.orders import Orders
-from levelcast.stages.study.opening import lock_study, open_study
+from levelcast.stages.study.compute import needs, threads_of
+from levelcast.stages.study.opening import lock_study, open_study, warn_without_tracking_server
 from levelcast.stages.study.thesis_plan import ThesisPlan
 from levelcast.telemetry.params import is_inner
 
 # `config` holds only what --configfile and --config lay over params.yaml.
 plan = open_study(config, workflow.config_settings.configfiles)
 kinds, thesis = plan.players, ThesisPlan(plan)
-tracked = Orders(plan.job_params() | thesis.job_params(), workflow).tracked
+orders = Orders(plan.job_params() | thesis.job_params(), workflow)
+tracked = orders.tracked
 
 PINNED = plan.pinned_parts  # all that networks may know of levels and players
+TRAINING, SIMULATION = plan.params.compute.training, plan.params.compute.simulation
 LOGS = f"{plan.root}/logs"
 BENCHMARKS = f"{plan.root}/benchmarks"
 PYTHON = shlex.quote(sys.executable)
-RUN_STAGE = PYTHON + " -u -m levelcast.stages.jobs {rule} {input.order} 2>&1 | tee {log}"
+JOB = "{rule} {input.order} {threads} {resources.gpu}"
+RUN_STAGE = f"{PYTHON} -u -m levelcast.stages.jobs {JOB} 2>&1 | tee {{log}}"
 
 
 wildcard_constraints:
@@ -39,6 +43,9 @@ onstart:
     lock_study(plan.params.study)
     # A killed run leaves Snakemake's backups of `update` outputs, which block the next ones.
     workflow.persistence.cleanup_backup(Path(plan.root))
+    if workflow.non_local_exec:
+        orders.issue()
+        warn_without_tracking_server()
 
 
 include: "workflow/rules/data.smk"

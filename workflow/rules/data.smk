@@ -10,9 +10,9 @@ rule generate_levels:
         f"{LOGS}/generate_levels.log",
     benchmark:
         f"{BENCHMARKS}/generate_levels.tsv"
+    threads: 1
     resources:
-        mem_mb=1000,
-        runtime=30,
+        **needs(mem_mb=1000, runtime=30),
     shell:
         RUN_STAGE
 
@@ -27,9 +27,9 @@ rule generate_telemetry:
     benchmark:
         f"{BENCHMARKS}/generate_telemetry.tsv"
     priority: 2  # the longest chain of jobs starts here
+    threads: 1
     resources:
-        mem_mb=2000,
-        runtime=60,
+        **needs(mem_mb=2000, runtime=60),
     shell:
         RUN_STAGE
 
@@ -43,9 +43,9 @@ rule import_study:
         f"{LOGS}/import_study.log",
     benchmark:
         f"{BENCHMARKS}/import_study.tsv"
+    threads: 1
     resources:
-        mem_mb=2000,
-        runtime=30,
+        **needs(mem_mb=2000, runtime=30),
     shell:
         RUN_STAGE
 
@@ -59,9 +59,9 @@ rule check_levels:
         f"{LOGS}/check_levels.log",
     benchmark:
         f"{BENCHMARKS}/check_levels.tsv"
+    threads: 1
     resources:
-        mem_mb=1000,
-        runtime=10,
+        **needs(mem_mb=1000, runtime=10),
     shell:
         RUN_STAGE
 
@@ -76,9 +76,9 @@ rule ingest:
     benchmark:
         f"{BENCHMARKS}/ingest.tsv"
     priority: 2
+    threads: 1
     resources:
-        mem_mb=4000,
-        runtime=60,
+        **needs(mem_mb=4000, runtime=60),
     shell:
         RUN_STAGE
 
@@ -93,9 +93,9 @@ rule split:
     benchmark:
         f"{BENCHMARKS}/split.tsv"
     priority: 2
+    threads: 1
     resources:
-        mem_mb=1000,
-        runtime=10,
+        **needs(mem_mb=1000, runtime=10),
     shell:
         RUN_STAGE
 
@@ -110,9 +110,9 @@ rule rehearse:
     benchmark:
         f"{BENCHMARKS}/rehearse.tsv"
     priority: 2
+    threads: 1
     resources:
-        mem_mb=1000,
-        runtime=10,
+        **needs(mem_mb=1000, runtime=10),
     shell:
         RUN_STAGE
 
@@ -127,9 +127,9 @@ rule pin:
     benchmark:
         f"{BENCHMARKS}/pin.tsv"
     priority: 2
+    threads: 1
     resources:
-        mem_mb=4000,
-        runtime=30,
+        **needs(mem_mb=4000, runtime=30),
     shell:
         RUN_STAGE
 
@@ -140,12 +140,12 @@ rule sample_examples:
     output:
         update(directory(plan.examples)),
     log:
-        LOGS + "/sample_examples/{split}-{players}.log",
+        f"{LOGS}/sample_examples/{{split}}-{{players}}.log",
     benchmark:
-        BENCHMARKS + "/sample_examples/{split}-{players}.tsv"
+        f"{BENCHMARKS}/sample_examples/{{split}}-{{players}}.tsv"
     priority: 2
+    threads: 1
     resources:
-        mem_mb=4000,
-        runtime=30,
+        **needs(mem_mb=4000, runtime=30),
     shell:
         RUN_STAGE

@@ -22,9 +22,9 @@ rule evaluate:
         f"{LOGS}/evaluate.log",
     benchmark:
         f"{BENCHMARKS}/evaluate.tsv"
+    threads: 1
     resources:
-        mem_mb=2000,
-        runtime=30,
+        **needs(mem_mb=2000, runtime=30),
     shell:
         RUN_STAGE
 
@@ -45,9 +45,9 @@ rule review:
         f"{LOGS}/review.log",
     benchmark:
         f"{BENCHMARKS}/review.tsv"
+    threads: 1
     resources:
-        mem_mb=2000,
-        runtime=60,
+        **needs(mem_mb=2000, runtime=60),
     shell:
         RUN_STAGE
 
@@ -61,9 +61,9 @@ rule report:
         f"{LOGS}/report.log",
     benchmark:
         f"{BENCHMARKS}/report.tsv"
+    threads: 1
     resources:
-        mem_mb=2000,
-        runtime=30,
+        **needs(mem_mb=2000, runtime=30),
     shell:
         RUN_STAGE
 
@@ -77,9 +77,10 @@ rule publish_metrics:
         f"{LOGS}/publish_metrics.log",
     benchmark:
         f"{BENCHMARKS}/publish_metrics.tsv"
+    localrule: True  # a copy is not worth a place in the queue
+    threads: 1
     resources:
-        mem_mb=500,
-        runtime=10,
+        **needs(mem_mb=500, runtime=10),
     shell:
         RUN_STAGE
 
@@ -102,8 +103,8 @@ rule save_forecaster:
         f"{LOGS}/save_forecaster.log",
     benchmark:
         f"{BENCHMARKS}/save_forecaster.tsv"
+    threads: 1
     resources:
-        mem_mb=1000,
-        runtime=10,
+        **needs(mem_mb=1000, runtime=10),
     shell:
         RUN_STAGE

@@ -15,13 +15,13 @@ rule train:
     output:
         update(directory(plan.network)),
     log:
-        LOGS + "/train/{split}-{network}.log",
+        f"{LOGS}/train/{{split}}-{{network}}.log",
     benchmark:
-        BENCHMARKS + "/train/{split}-{network}.tsv"
+        f"{BENCHMARKS}/train/{{split}}-{{network}}.tsv"
     priority: 1  # simulations wait for it
+    threads: threads_of(TRAINING, workflow)
     resources:
-        mem_mb=4000,
-        runtime=240,
+        **needs(mem_mb=4000, runtime=240, gpu=TRAINING.gpus),
     shell:
         RUN_STAGE
 
@@ -40,11 +40,11 @@ rule simulate:
     output:
         update(plan.shard),
     log:
-        LOGS + "/simulate/{split}-{agent}-{shard}.log",
+        f"{LOGS}/simulate/{{split}}-{{agent}}-{{shard}}.log",
     benchmark:
-        BENCHMARKS + "/simulate/{split}-{agent}-{shard}.tsv"
+        f"{BENCHMARKS}/simulate/{{split}}-{{agent}}-{{shard}}.tsv"
+    threads: threads_of(SIMULATION, workflow)
     resources:
-        mem_mb=2000,
-        runtime=240,
+        **needs(mem_mb=2000, runtime=240, gpu=lambda job: plan.gpus_of(job.agent)),
     shell:
         RUN_STAGE

@@ -16,13 +16,13 @@ rule find_cohorts:
     output:
         update(directory(plan.cohorts)),
     log:
-        LOGS + "/find_cohorts/{split}.log",
+        f"{LOGS}/find_cohorts/{{split}}.log",
     benchmark:
-        BENCHMARKS + "/find_cohorts/{split}.tsv"
+        f"{BENCHMARKS}/find_cohorts/{{split}}.tsv"
     priority: 2
+    threads: 1
     resources:
-        mem_mb=4000,
-        runtime=60,
+        **needs(mem_mb=4000, runtime=60),
     shell:
         RUN_STAGE
 
@@ -33,12 +33,12 @@ rule rate_cohorts:
     output:
         directory(kinds.groups),
     log:
-        LOGS + "/rate_cohorts/{split}.log",
+        f"{LOGS}/rate_cohorts/{{split}}.log",
     benchmark:
-        BENCHMARKS + "/rate_cohorts/{split}.tsv"
+        f"{BENCHMARKS}/rate_cohorts/{{split}}.tsv"
+    threads: 1
     resources:
-        mem_mb=4000,
-        runtime=30,
+        **needs(mem_mb=4000, runtime=30),
     shell:
         RUN_STAGE
 
@@ -49,13 +49,13 @@ rule train_cohorts:
     output:
         update(directory(kinds.networks_of("cohorts"))),
     log:
-        LOGS + "/train_cohorts/{split}.log",
+        f"{LOGS}/train_cohorts/{{split}}.log",
     benchmark:
-        BENCHMARKS + "/train_cohorts/{split}.tsv"
+        f"{BENCHMARKS}/train_cohorts/{{split}}.tsv"
     priority: 2
+    threads: threads_of(TRAINING, workflow)
     resources:
-        mem_mb=4000,
-        runtime=240,
+        **needs(mem_mb=4000, runtime=240, gpu=TRAINING.gpus),
     shell:
         RUN_STAGE
 
@@ -66,13 +66,13 @@ rule train_strategies:
     output:
         update(directory(kinds.networks_of("strategies"))),
     log:
-        LOGS + "/train_strategies/{split}.log",
+        f"{LOGS}/train_strategies/{{split}}.log",
     benchmark:
-        BENCHMARKS + "/train_strategies/{split}.tsv"
+        f"{BENCHMARKS}/train_strategies/{{split}}.tsv"
     priority: 2
+    threads: threads_of(TRAINING, workflow)
     resources:
-        mem_mb=4000,
-        runtime=240,
+        **needs(mem_mb=4000, runtime=240, gpu=TRAINING.gpus),
     shell:
         RUN_STAGE
 
@@ -83,12 +83,12 @@ rule simulate_players:
     output:
         update(kinds.shard),
     log:
-        LOGS + "/simulate_players/{approach}-{split}-{shard}.log",
+        f"{LOGS}/simulate_players/{{approach}}-{{split}}-{{shard}}.log",
     benchmark:
-        BENCHMARKS + "/simulate_players/{approach}-{split}-{shard}.tsv"
+        f"{BENCHMARKS}/simulate_players/{{approach}}-{{split}}-{{shard}}.tsv"
+    threads: threads_of(SIMULATION, workflow)
     resources:
-        mem_mb=2000,
-        runtime=240,
+        **needs(mem_mb=2000, runtime=240, gpu=SIMULATION.gpus),
     shell:
         RUN_STAGE
 
@@ -110,9 +110,9 @@ rule compare_players:
         f"{LOGS}/compare_players.log",
     benchmark:
         f"{BENCHMARKS}/compare_players.tsv"
+    threads: 1
     resources:
-        mem_mb=2000,
-        runtime=30,
+        **needs(mem_mb=2000, runtime=30),
     shell:
         RUN_STAGE
 
@@ -126,9 +126,9 @@ rule level_demands:
         f"{LOGS}/level_demands.log",
     benchmark:
         f"{BENCHMARKS}/level_demands.tsv"
+    threads: 1
     resources:
-        mem_mb=2000,
-        runtime=60,
+        **needs(mem_mb=2000, runtime=60),
     shell:
         RUN_STAGE
 

@@ -25,13 +25,13 @@ rule thesis_examples:
     output:
         update(directory(thesis.examples)),
     log:
-        LOGS + "/thesis_examples/{sample}.log",
+        f"{LOGS}/thesis_examples/{{sample}}.log",
     benchmark:
-        BENCHMARKS + "/thesis_examples/{sample}.tsv"
+        f"{BENCHMARKS}/thesis_examples/{{sample}}.tsv"
     priority: 2
+    threads: 1
     resources:
-        mem_mb=4000,
-        runtime=240,
+        **needs(mem_mb=4000, runtime=240),
     shell:
         RUN_STAGE
 
@@ -51,12 +51,12 @@ rule thesis_search:
     output:
         update(thesis.search),
     log:
-        LOGS + "/thesis_search/{network}.log",
+        f"{LOGS}/thesis_search/{{network}}.log",
     benchmark:
-        BENCHMARKS + "/thesis_search/{network}.tsv"
+        f"{BENCHMARKS}/thesis_search/{{network}}.tsv"
+    threads: threads_of(TRAINING, workflow)
     resources:
-        mem_mb=4000,
-        runtime=240,
+        **needs(mem_mb=4000, runtime=240, gpu=TRAINING.gpus),
     shell:
         RUN_STAGE
 
@@ -75,12 +75,12 @@ rule thesis_quartile:
     output:
         update(thesis.quartile),
     log:
-        LOGS + "/thesis_quartile/{players}.log",
+        f"{LOGS}/thesis_quartile/{{players}}.log",
     benchmark:
-        BENCHMARKS + "/thesis_quartile/{players}.tsv"
+        f"{BENCHMARKS}/thesis_quartile/{{players}}.tsv"
+    threads: threads_of(TRAINING, workflow)
     resources:
-        mem_mb=4000,
-        runtime=240,
+        **needs(mem_mb=4000, runtime=240, gpu=TRAINING.gpus),
     shell:
         RUN_STAGE
 
@@ -94,9 +94,9 @@ rule thesis_metrics:
         f"{LOGS}/thesis_metrics.log",
     benchmark:
         f"{BENCHMARKS}/thesis_metrics.tsv"
+    threads: 1
     resources:
-        mem_mb=2000,
-        runtime=30,
+        **needs(mem_mb=2000, runtime=30),
     shell:
         RUN_STAGE
 
@@ -110,9 +110,9 @@ rule thesis_page:
         f"{LOGS}/thesis_page.log",
     benchmark:
         f"{BENCHMARKS}/thesis_page.tsv"
+    threads: 1
     resources:
-        mem_mb=2000,
-        runtime=30,
+        **needs(mem_mb=2000, runtime=30),
     shell:
         RUN_STAGE
 

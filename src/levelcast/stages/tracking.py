@@ -5,19 +5,23 @@ import os
 import subprocess
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 
+from levelcast.core.documents import read_json
+from levelcast.core.errors import LevelcastError
+from levelcast.core.files import write_json
 from levelcast.stages.jobs.job import Job
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"  # MLflow reads it on import
 
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param
+from mlflow.exceptions import MlflowException
 
 FOLDER = Path("mlflow")
 
@@ -49,6 +53,7 @@ def tracked_run(job: Job, kind: str, name: str, params: Mapping[str, Any]) -> It
     run = Run(client, client.create_run(experiment, tags=tags, run_name=name).info.run_id)
     status = "FAILED"
     try:
+        _supersede(job, name, run)
         shared = {"game": job.param("game", str), "seed": job.param("seed", int)}
         flat = _flatten({**shared, **params})
         client.log_batch(run.id, params=[Param(key, str(value)) for key, value in flat.items()])
@@ -58,6 +63,18 @@ def tracked_run(job: Job, kind: str, name: str, params: Mapping[str, Any]) -> It
         client.set_terminated(run.id, status)
 
 
+def _supersede(job: Job, name: str, run: Run) -> None:
+    """If a try of this job died after opening a run of this name, only the new one counts."""
+    if job.journal is None:
+        return
+    opened = read_json(job.journal) if job.journal.exists() else {}
+    if name in opened:
+        with suppress(MlflowException):  # it may have been deleted, or be in another store
+            if run.client.get_run(opened[name]).info.status != "FAILED":
+                run.client.set_terminated(opened[name], "KILLED")
+    write_json(job.journal, opened | {name: run.id})
+
+
 def _connect(study: str) -> tuple[MlflowClient, str]:
     for chatty in ("mlflow", "alembic"):
         logging.getLogger(chatty).setLevel(logging.WARNING)
@@ -65,8 +82,18 @@ def _connect(study: str) -> tuple[MlflowClient, str]:
     FOLDER.mkdir(exist_ok=True)
     # Parallel jobs would race to create the schema and the experiment.
     with FileLock(FOLDER / ".lock"):
-        client = MlflowClient(server or f"sqlite:///{FOLDER}/mlflow.db")
-        experiment = client.get_experiment_by_name(study)
+        try:
+            client = MlflowClient(server or f"sqlite:///{FOLDER}/mlflow.db")
+            experiment = client.get_experiment_by_name(study)
+        except MlflowException as error:
+            if not server:
+                raise
+            # Not MLflow's message, which repeats the address and any password in it.
+            raise LevelcastError(
+                f"MLflow cannot use this address ({error.error_code})",
+                place="MLFLOW_TRACKING_URI",
+                remedy="Check that the server is up and lets this machine in, or unset it",
+            ) from None
         if experiment is None:
             artifacts = None if server else (FOLDER / "artifacts").resolve().as_uri()
             return client, client.create_experiment(study, artifact_location=artifacts)

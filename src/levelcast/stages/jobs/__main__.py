@@ -1,4 +1,4 @@
-"""`python -m levelcast.stages.jobs RULE ORDER`, which is the command of every rule."""
+"""`python -m levelcast.stages.jobs RULE ORDER THREADS GPUS`, which is the command of every rule."""
 
 import sys
 

@@ -19,6 +19,8 @@ class Job:
         self.draft = draft
         # What the scheduler has granted. Neither enters the receipt, so neither reruns a job.
         self.threads, self.gpus = threads, gpus
+        # Notes for a retry. The runner sets this, and deletes the file once the job succeeds.
+        self.journal: Path | None = None
         self.wildcards: dict[str, str] = order["wildcards"]
         self._params: dict[str, Any] = order["params"]
         self._inputs: dict[str, list[str]] = order["inputs"]

@@ -3,6 +3,9 @@
 Each job has one more input, its order: a file that describes the job to the runner. A stale
 job's order is dated just after its output, and is named after the reason, which Snakemake
 prints. All the inputs of a fresh job are ancient, so their dates count for nothing.
+
+A cluster's node reads the Snakefile again, and is always told to force its job. So it decides
+nothing itself, and takes the order that the submitting run issued.
 """
 
 import os
@@ -13,16 +16,28 @@ from typing import Any
 
 from snakemake.io import ancient
 
+from levelcast.core.documents import read_json
 from levelcast.core.files import write_json
 from levelcast.stages.jobs.digests import digest_value
 from levelcast.stages.jobs.freshness import Freshness, Input, Recipe
 from levelcast.stages.jobs.runner import STATE
+
+_ISSUED = "LEVELCAST_ORDERS"  # names the list of a run's orders; its jobs inherit the variable
 
 
 class Orders:
     def __init__(self, params: dict[str, Any], workflow: Any) -> None:
         self._freshness = Freshness(params)
         self._workflow = workflow
+        self._written: dict[str, str] = {}
+        listed = os.environ.get(_ISSUED) if workflow.remote_exec else None
+        self._received: dict[str, str] = read_json(Path(listed)) if listed else {}
+
+    def issue(self) -> None:
+        """Hand the orders written so far to the jobs that this process goes on to submit."""
+        path = STATE / f"orders-{digest_value(self._written)[:12]}.json"
+        write_json(path, self._written)
+        os.environ[_ISSUED] = str(path)
 
     def tracked(
         self, output: str, /, *, after: Input = (), **inputs: Input
@@ -38,7 +53,12 @@ class Orders:
 
         def named_inputs(wildcards: Any) -> dict[str, Any]:
             values = dict(wildcards.items())
-            reason = self._freshness.why_stale(output.format(**values))
+            made = output.format(**values)
+            if made in self._received:
+                # Snakemake's backup, if Slurm has requeued the job, would block the next one.
+                self._workflow.persistence.cleanup_backup(Path(made))
+                return {"order": [self._received[made]]}
+            reason = self._freshness.why_stale(made)
             named = {
                 name: [self._freshness.whole(path) for path in paths]
                 for name, paths in recipe.paths(values).items()
@@ -72,4 +92,5 @@ class Orders:
         dated = [each for each in (output, output / ".snakemake_timestamp") if each.exists()]
         date = max(each.stat().st_mtime for each in dated) + 1 if reason and dated else 0
         os.utime(path, (date, date))
+        self._written[output.as_posix()] = path.as_posix()
         return path.as_posix()

@@ -16,10 +16,14 @@ from levelcast.stages.jobs.job import Job
 from levelcast.stages.jobs.receipts import receipt_path, write_receipt
 
 STATE = Path(".snakemake/levelcast")
-"""Orders and locks. Nothing here is needed from one run to the next."""
+"""Orders, locks and journals. No result depends on anything here."""
 
 
-def run_job(rule: str, order_file: Path) -> None:
+def journal_of(output: str) -> Path:
+    return STATE / f"{digest_value(output)}.journal"
+
+
+def run_job(rule: str, order_file: Path, *, threads: int = 1, gpus: int = 0) -> None:
     order = read_json(order_file)
     output = Path(order["output"])
     key = digest_value(order["output"])
@@ -27,7 +31,8 @@ def run_job(rule: str, order_file: Path) -> None:
     with FileLock(STATE / f"{key}.lock"):
         for marker in list(output.parent.glob(f".partial-*/.{key}")):
             shutil.rmtree(marker.parent)
-        started, job = time.monotonic(), Job(order, output)
+        started, job = time.monotonic(), Job(order, output, threads=threads, gpus=gpus)
+        job.journal = journal_of(order["output"])
         if job.unchanged():
             print(f"Kept {output}: the jobs before it ran again, and changed nothing that it uses.")
             return
@@ -37,11 +42,15 @@ def run_job(rule: str, order_file: Path) -> None:
             importlib.import_module(f"levelcast.stages.{rule}").run(job)
             receipt = job.receipt(time.monotonic() - started)
             write_receipt(receipt_path(draft if draft.is_dir() else output), receipt)
+        job.journal.unlink(missing_ok=True)
 
 
-def main(rule: str, order_file: str) -> None:
+def main(rule: str, order_file: str, threads: str = "1", gpus: str = "0") -> None:
     try:
-        run_job(rule, Path(order_file))
+        run_job(rule, Path(order_file), threads=int(threads), gpus=int(gpus))
     except LevelcastError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
+    except SystemExit as stop:
+        # Lightning answers SIGTERM with status 0, which would pass an old output off as new.
+        sys.exit(stop.code or "Error: the job was stopped before it had finished.")

@@ -1,6 +1,7 @@
 """The start of every run: check the parameters, and keep other runs out of the study."""
 
 import functools
+import os
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -36,6 +37,16 @@ def lock_study(study: str) -> FileLock:
         problem = f"another run is building the study {study!r}"
         _stop(LevelcastError(problem, remedy="Wait for it, or stop it"))
     return lock
+
+
+def warn_without_tracking_server() -> None:
+    """For a run on a cluster, since SQLite's locks are not to be trusted on a network's disk."""
+    if not os.environ.get("MLFLOW_TRACKING_URI"):
+        print(
+            "Warning: jobs on several nodes may damage mlflow/mlflow.db. "
+            "Set MLFLOW_TRACKING_URI to an MLflow server.",
+            file=sys.stderr,
+        )
 
 
 def _stop(error: LevelcastError) -> NoReturn:

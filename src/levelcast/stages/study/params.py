@@ -10,6 +10,7 @@ from levelcast.core.documents import Model, Name, suggest
 from levelcast.games.definitions import GameDefinition
 from levelcast.players.params import PlayerParams
 from levelcast.simulation.params import SimulationParams
+from levelcast.stages.study.compute import ComputeParams
 from levelcast.synthetic.params import SyntheticParams
 from levelcast.telemetry.layout import TableLayout
 from levelcast.telemetry.params import SplitParams, TelemetryParams
@@ -45,6 +46,7 @@ class Params(Model):
     forecast: CalibrationParams = Field(default_factory=CalibrationParams)
     extras: tuple[Literal["thesis"], ...] = ()
     thesis: ThesisParams = Field(default_factory=ThesisParams)
+    compute: ComputeParams = Field(default_factory=ComputeParams)
 
     @field_validator("networks", "agents", mode="before")
     @classmethod

@@ -64,7 +64,7 @@ class Plan:
     def job_params(self) -> dict[str, Any]:
         """What jobs may read: the parameters with their defaults, and what was skipped."""
         derived = {"skipped": self.skipped, **game_params(self.params)}
-        return self.params.model_dump(mode="json") | derived
+        return self.params.model_dump(mode="json", exclude={"compute"}) | derived
 
     def examples_of(self, network: str, split: str) -> str:
         return self.examples.format(split=split, players=self.params.networks[network].players)
@@ -75,6 +75,10 @@ class Plan:
         if not isinstance(params, ImitationParams):
             return []
         return [self.network.format(split=split, network=params.network)]
+
+    def gpus_of(self, agent: str) -> int:
+        """Only an agent with a network has a use for one."""
+        return self.params.compute.simulation.gpus if self.network_of(agent, "main") else 0
 
     def checks_before(self, agent: str) -> list[str]:
         """What a simulation waits for. It can start while the players are being generated."""

@@ -1,0 +1,37 @@
+"""What a job asks of the machine or the cluster. None of it enters a receipt."""
+
+import os
+from typing import Any
+
+from pydantic import Field, NonNegativeInt, PositiveInt
+
+from levelcast.core.documents import Model
+
+_OVERHEAD_MB = 500  # on a node, two Snakemake processes share the job's memory
+
+
+class Hardware(Model):
+    """For each job of a kind."""
+
+    threads: PositiveInt = 1
+    gpus: NonNegativeInt = 0
+
+
+class ComputeParams(Model):
+    training: Hardware = Field(default_factory=Hardware)
+    simulation: Hardware = Field(default_factory=Hardware)
+
+
+def needs(*, mem_mb: int, runtime: int, gpu: Any = 0) -> dict[str, Any]:
+    """A rule's resources. A retry gets more memory and minutes, the usual causes of a kill."""
+    return {
+        "mem_mb": lambda wildcards, attempt: mem_mb * attempt + _OVERHEAD_MB,
+        "runtime": lambda wildcards, attempt: runtime * attempt,
+        "gpu": gpu,
+    }
+
+
+def threads_of(hardware: Hardware, workflow: Any) -> int:
+    """On a node, no more than were submitted, which `--cores` may have cut down."""
+    granted = os.environ.get("SLURM_CPUS_PER_TASK") if workflow.remote_exec else None
+    return min(hardware.threads, int(granted)) if granted else hardware.threads
