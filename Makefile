@@ -5,7 +5,7 @@ READY := .venv/.installed
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 export MLFLOW_DISABLE_TELEMETRY := true
 
-.PHONY: run test acceptance lint bench mlflow preset install
+.PHONY: run test acceptance lint bench slurm mlflow preset install
 
 # Build the study in params.yaml; `make run PRESET=smoke` lays a preset over it.
 run: $(READY)
@@ -27,6 +27,10 @@ lint: $(READY)
 
 bench: $(READY)
 	$(BIN)/python benchmarks/speed.py
+
+# The smoke study through a one-node Slurm on loopback (docs/cluster.md).
+slurm: $(READY)
+	$(BIN)/python scripts/slurm_trial.py
 
 mlflow: $(READY)
 	$(BIN)/levelcast mlflow
