@@ -5,7 +5,8 @@ from telemetry.walk import Corridor, Walk, moves_along, write_moves
 
 from levelcast.core.errors import LevelcastError
 from levelcast.telemetry.attempts import pseudonyms
-from levelcast.telemetry.examples import PARTS, best_players, read_examples, write_examples
+from levelcast.telemetry.best import best_players
+from levelcast.telemetry.examples import PARTS, read_examples, write_examples
 from levelcast.telemetry.ingest import ingest
 from levelcast.telemetry.params import SplitParams, TelemetryParams
 from levelcast.telemetry.splits import Split, split_levels
@@ -81,7 +82,7 @@ def test_playing_only_easy_levels_does_not_make_a_player_best():
     rows = [("easy", "idler", 10, 9), ("easy", "other", 10, 9)]
     rows += [("hard", "expert", 20, 8), ("hard", "novice", 60, 2)]
     attempts = pd.DataFrame(rows, columns=["level", "player", "attempts", "passes"])
-    assert best_players(attempts.assign(counted=True), ["easy", "hard"]) == {"expert"}
+    assert best_players(lambda: [attempts.assign(counted=True)], ["easy", "hard"]) == {"expert"}
 
 
 def test_training_levels_without_moves_are_an_error(tmp_path):

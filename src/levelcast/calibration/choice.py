@@ -21,6 +21,9 @@ Team = dict[str, int]
 Simulations = Mapping[str, Mapping[str, pd.DataFrame]]
 """{agent: {split: attempts}}. An agent that plays once for all has one object under each split."""
 
+SIMULATED = ["level", "attempt", "won", "moves", "goals_left", "goals_met_at"]
+"""The columns of those attempts that are used."""
+
 
 class Evidence:
     """The simulations of one split, as predictors for any team."""

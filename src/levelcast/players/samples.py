@@ -1,11 +1,11 @@
 """Examples of moves for several groups of players, equally many for each to train on."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 import numpy as np
 
-from levelcast.telemetry.examples import PARTS, draw_rows, write_sample
+from levelcast.telemetry.examples import PARTS, attempts_of, draw_rows, write_sample
 from levelcast.telemetry.params import MovesPerLevel
 from levelcast.telemetry.splits import Split
 from levelcast.telemetry.tables import read_arrow
@@ -17,13 +17,19 @@ Rows = dict[str, dict[str, np.ndarray]]
 
 
 def draw_samples(
-    tables: Path, split: Split, groups: Mapping[str, set[str]], caps: MovesPerLevel, seed: int
+    tables: Path,
+    split: Split,
+    groups: Mapping[str, Collection[str]],
+    caps: MovesPerLevel,
+    seed: int,
+    scratch: Path,
 ) -> dict[str, Rows]:
-    """For each group of attempts. An attempt is in the same part whichever group draws it."""
+    """For each group of players. An attempt is in the same part whichever group draws it."""
     samples: dict[str, Rows] = {name: {part: {} for part in PARTS} for name in groups}
-    for level in [*split.train, *split.held_out]:
+    levels = [*split.train, *split.held_out]
+    for level, wanted in attempts_of(tables, groups.values(), levels, scratch):
         if (path := _moves_file(tables, level)).exists():
-            drawn = draw_rows(read_arrow(path), level, split, groups.values(), caps, seed)
+            drawn = draw_rows(read_arrow(path), level, split, wanted, caps, seed)
             for sample, parts in zip(samples.values(), drawn, strict=True):
                 for part, rows in parts.items():
                     sample[part][level] = rows

@@ -70,11 +70,8 @@ def _trial(job: Job, approach: str, task: Task) -> Trial | str:
         unseen = [level for level in task.unseen if level not in changed]
         task = Task(task.split, task.train.drop(changed, errors="ignore"), unseen)
     paths = [path for path in job.inputs("shards") if path.parts[-3:-1] == (approach, task.split)]
-    shards = [
-        shard[["agent", "level", "attempt", "won"]]
-        for shard in map(read_table, paths)
-        if len(shard)
-    ]
+    tables = (read_table(path, ["agent", "level", "attempt", "won"]) for path in paths)
+    shards = [table for table in tables if len(table)]
     return Trial(task, pd.concat(shards, ignore_index=True), cohorts) if shards else _NO_AGENTS
 
 

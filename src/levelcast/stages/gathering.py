@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from levelcast.calibration.choice import Simulations
+from levelcast.calibration.choice import SIMULATED, Simulations
 from levelcast.calibration.cross_fitting import cross_fitted
 from levelcast.calibration.evaluation import evaluate
 from levelcast.calibration.params import CalibrationParams
@@ -65,7 +65,7 @@ def gather_study(job: Job) -> Study:
 def gather_simulations(job: Job, splits: dict[str, Split]) -> Simulations:
     shards = defaultdict(list)
     for path in job.inputs("shards"):
-        shards[path.parts[-3:-1]].append(read_table(path))
+        shards[path.parts[-3:-1]].append(read_table(path, SIMULATED))
     tables: dict[str, dict[str, pd.DataFrame]] = defaultdict(dict)
     for (split, agent), parts in shards.items():
         table = pd.concat([part for part in parts if len(part)], ignore_index=True)

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import pandas as pd
 
-from levelcast.calibration.choice import Simulations
+from levelcast.calibration.choice import SIMULATED, Simulations
 from levelcast.calibration.evaluation import Evaluation
 from levelcast.core.documents import read_json
 from levelcast.players.forecasts import forecast_cohorts, guest_name
@@ -21,12 +21,12 @@ def gather_guests(job: Job) -> Simulations:
         return {}  # they are not cross-fitted, so on the training levels they would look too good
     shards = defaultdict(list)
     for path in job.inputs("player_shards"):
-        if len(table := read_table(path)):
+        if len(table := read_table(path, [*SIMULATED, "agent"])):
             shards[path.parts[-3:-1]].append(table[table["agent"] != POOLED])
     guests: dict[str, dict[str, pd.DataFrame]] = defaultdict(dict)
     for (approach, split), parts in shards.items():
         for agent, table in pd.concat(parts, ignore_index=True).groupby("agent", sort=False):
-            guests[guest_name(approach, str(agent))][split] = table
+            guests[guest_name(approach, str(agent))][split] = table[SIMULATED]
     return guests
 
 

@@ -9,8 +9,6 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-import pyarrow as pa
-
 from levelcast.core.errors import LevelcastError
 from levelcast.core.files import write_json
 from levelcast.games.registry import study_files
@@ -19,6 +17,7 @@ from levelcast.stages.jobs.job import Job
 from levelcast.stages.loading import game_of
 from levelcast.stages.paths import PINNED_NAMES, PINNED_PARTS
 from levelcast.stages.split import deal, write_splits
+from levelcast.telemetry.by_level import by_level
 from levelcast.telemetry.params import SplitParams
 from levelcast.telemetry.pinning import (
     attempts_until,
@@ -27,25 +26,28 @@ from levelcast.telemetry.pinning import (
     pinned_names,
     renamed,
 )
-from levelcast.telemetry.tables import read_arrow, write_arrow
+from levelcast.telemetry.tables import same_rows, write_arrow, write_batches
 
 
 def run(job: Job) -> None:
     tables, day = job.input("tables"), job.param("splits", SplitParams).learn_until
-    attempts = attempts_until(tables, day)
-    names = pinned_names(attempts, catalogue_of(job))
+    names = pinned_names(tables, day, catalogue_of(job))
     write_splits(job.draft / PINNED_PARTS["splits"], renamed(deal(job, names, names), names))
     write_json(job.draft / PINNED_NAMES, {pinned: own for own, pinned in names.items()})
     _pin_levels(job, names)
 
     folder = Path(PINNED_PARTS["tables"])
-    _pin_table(job, pinned_attempts(attempts, names), folder / "attempts.parquet")
+    attempts = pinned_attempts(attempts_until(tables, day), names, job.draft)
+    write_batches(attempts, job.draft / folder / "attempts.parquet")
+    _keep_earlier(job, folder / "attempts.parquet")
     (job.draft / folder / "moves").mkdir()
-    by_level = attempts.group_by("level").aggregate([("attempt", "list")])
-    for level, ids in zip(by_level["level"].to_pylist(), by_level["attempt_list"], strict=True):
+    ids = attempts_until(tables, day, ["level", "attempt"])
+    for level, own in by_level(ids, list(names), job.draft):
         path = tables / "moves" / f"{level}.parquet"
-        if level in names and path.exists() and len(moves := pinned_moves(path, ids.values)):
-            _pin_table(job, moves, folder / "moves" / f"{names[level]}.parquet")
+        if path.exists() and len(moves := pinned_moves(path, own["attempt"].combine_chunks())):
+            place = folder / "moves" / f"{names[level]}.parquet"
+            write_arrow(moves, job.draft / place)
+            _keep_earlier(job, place)
 
 
 def _pin_levels(job: Job, names: Mapping[str, str]) -> None:
@@ -61,12 +63,11 @@ def _pin_levels(job: Job, names: Mapping[str, str]) -> None:
         shutil.copyfile(source, job.draft / place)
 
 
-def _pin_table(job: Job, table: pa.Table, place: Path) -> None:
+def _keep_earlier(job: Job, place: Path) -> None:
     target = job.draft / place
-    write_arrow(table, target)
     with suppress(LevelcastError):
         earlier = _earlier(job, place)
-        if earlier and read_arrow(earlier).equals(read_arrow(target)):
+        if earlier and same_rows(earlier, target):
             shutil.copyfile(earlier, target)
 
 

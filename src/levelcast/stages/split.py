@@ -10,7 +10,7 @@ from levelcast.core.files import write_json
 from levelcast.stages.catalogue import catalogue_of
 from levelcast.stages.jobs.job import Job
 from levelcast.telemetry.params import SplitParams
-from levelcast.telemetry.pinning import attempts_until, pinned_names
+from levelcast.telemetry.pinning import pinned_names
 from levelcast.telemetry.splits import Split, extend_splits, split_levels
 from levelcast.telemetry.tables import read_table
 
@@ -18,8 +18,7 @@ from levelcast.telemetry.tables import read_table
 def run(job: Job) -> None:
     tables, day = job.input("tables"), job.param("splits", SplitParams).learn_until
     rates = read_table(tables / "rates.parquet")
-    early = attempts_until(tables, day, ["level", "counted", "attempts"])
-    known = pinned_names(early, catalogue_of(job))
+    known = pinned_names(tables, day, catalogue_of(job))
     write_splits(job.draft, deal(job, known, set(rates.loc[rates["attempts"] > 0, "level"])))
 
 

@@ -54,16 +54,13 @@ class Trainer:
         self, groups: Mapping[str, Iterable[str]], left_out: Iterable[str] = ()
     ) -> dict[str, Rows]:
         """The moves of each group of players, on all the split's levels but those `left_out`."""
-        attempts, skipped = self.attempts, set(left_out)
-        wanted = {
-            name: set(attempts.loc[attempts["player"].isin(players), "attempt"])
-            for name, players in groups.items()
-        }
+        skipped, members = set(left_out), {name: set(group) for name, group in groups.items()}
         split = Split(
             [level for level in self.split.train if level not in skipped],
             [level for level in self.split.held_out if level not in skipped],
         )
-        return draw_samples(self.job.input("tables"), split, wanted, self.caps, self.seed)
+        tables, scratch = self.job.input("tables"), self.job.draft.parent
+        return draw_samples(tables, split, members, self.caps, self.seed, scratch)
 
     def keep(self, samples: Mapping[str, Rows]) -> None:
         write_samples(self.job.input("tables"), samples, self.samples)

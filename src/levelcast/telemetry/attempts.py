@@ -2,7 +2,7 @@
 
 import difflib
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,7 @@ COLUMNS = (
     *("level", "won", "attempts", "wins", "attempt", "player", "time", "level_version"),
     *("source", "assisted", "censored", "seed", *_MEASURES),
 )
+COUNTS = ("attempts", "wins", *_MEASURES)
 SOURCES = ("player", "designer", "tester")
 _SHAPES = "Give level and won for one attempt a row, or level, attempts and wins for sums"
 
@@ -51,7 +52,7 @@ def parse_attempts(rows: Rows, params: TelemetryParams) -> tuple[pd.DataFrame, l
             **{name: rows.counts(name, default=0) for name in _MEASURES},
         }
     )
-    notes = [*_lookalike_levels(frame), *_lookalike_columns(rows)]
+    notes = [*lookalike_levels(frame["level"].unique()), *_lookalike_columns(rows)]
     has_window = bool(params.first_day or params.last_day)
     if has_window:
         rows.require("time", remedy="Add it, or unset first_day and last_day")
@@ -78,6 +79,17 @@ def pseudonyms(purpose: str, ids: np.ndarray) -> np.ndarray:
     return np.array(hashes, object)[indices]
 
 
+def attempt_keys(ids: np.ndarray) -> np.ndarray:
+    """The hashes of which attempts' pseudonyms are the digits. An empty id has the key 0."""
+    indices, names = pd.factorize(ids)
+    hashes = [stable_hash("attempt", name) if name else 0 for name in names]
+    return np.array(hashes, np.uint64)[indices]
+
+
+def key_pseudonyms(keys: np.ndarray) -> np.ndarray:
+    return np.array([f"{key:016x}" if key else "" for key in keys.tolist()], object)
+
+
 def _seeds(rows: Rows) -> np.ndarray:
     """A game may log a seed only for the attempts whose moves it logs."""
     seeds = np.zeros(len(rows), np.uint64)
@@ -98,9 +110,9 @@ def _sources(rows: Rows) -> pd.Series:
     return sources
 
 
-def _lookalike_levels(frame: pd.DataFrame) -> Iterator[str]:
+def lookalike_levels(levels: Iterable[str]) -> Iterator[str]:
     spellings: dict[str, str] = {}
-    for level in frame["level"].unique():
+    for level in levels:
         plain = unicodedata.normalize("NFKC", level).casefold().rstrip(".").lstrip("0")
         if (first := spellings.setdefault(plain, level)) != level:
             yield f"{first!a} and {level!a} look alike, but are taken as two levels."

@@ -1,6 +1,6 @@
 """The moves that a network learns from and is judged on: a sample of each level's."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -13,16 +13,16 @@ from levelcast.core.files import atomic, natural_order
 from levelcast.core.seeds import generator, stable_hash
 from levelcast.games.interface import Game, Level
 from levelcast.games.positions import Positions, positions_of
+from levelcast.telemetry.best import COLUMNS, best_players
+from levelcast.telemetry.by_level import by_level
 from levelcast.telemetry.params import MovesPerLevel, SplitParams
 from levelcast.telemetry.replay import ILLEGAL, turns
 from levelcast.telemetry.selection import join_positions, select_positions
 from levelcast.telemetry.splits import Split
 from levelcast.telemetry.states import has_states
-from levelcast.telemetry.tables import read_arrow, read_table, write_arrow
+from levelcast.telemetry.tables import read_arrow, read_batches, write_arrow
 
 PARTS = ("train", "validation", "test", "unseen")
-
-_PRIOR_WINS = 2  # keeps one lucky win from making a player the best
 
 
 def write_examples(
@@ -34,16 +34,19 @@ def write_examples(
     target: Path,
 ) -> None:
     """Sample the moves that `ingest` wrote in `tables` into `target/<part>/<level>.parquet`."""
-    wanted = _attempts_of_best(tables, split.train) if players == "best" else None
+    levels = [*split.train, *split.held_out]
     with atomic(target) as draft:
         for part in PARTS:
             (draft / part).mkdir(parents=True)
-        for level in [*split.train, *split.held_out]:
+        groups: Iterable[tuple[str, Sequence[set[str] | None]]] = ((it, [None]) for it in levels)
+        if players == "best":
+            groups = attempts_of(tables, [_best_of(tables, split.train)], levels, draft)
+        for level, wanted in groups:
             path = tables / "moves" / f"{level}.parquet"
             if not path.exists():
                 continue
             table = read_arrow(path)
-            (drawn,) = draw_rows(table, level, split, [wanted], params.moves_per_level, seed)
+            (drawn,) = draw_rows(table, level, split, wanted, params.moves_per_level, seed)
             for part, rows in drawn.items():
                 write_sample(table, rows, draft / part / path.name)
         for part in MovesPerLevel.model_fields:
@@ -53,6 +56,17 @@ def write_examples(
                     file=tables / "moves",
                     remedy="Supply the moves of more attempts, or train no network on them",
                 )
+
+
+def attempts_of(
+    tables: Path, groups: Iterable[Collection[str]], levels: Sequence[str], scratch: Path
+) -> Iterator[tuple[str, list[set[str]]]]:
+    """Each played level, with the ids of the attempts there by each group of players."""
+    members = [set(group) for group in groups]
+    batches = read_batches(tables / "attempts.parquet", ["level", "player", "attempt"])
+    for level, table in by_level(batches, levels, scratch):
+        pairs = list(zip(table["player"].to_pylist(), table["attempt"].to_pylist(), strict=True))
+        yield level, [{attempt for player, attempt in pairs if player in own} for own in members]
 
 
 def draw_rows(
@@ -121,26 +135,16 @@ def read_with_attempts(
         yield join_positions(positions), np.concatenate(chosen), attempts
 
 
-def best_players(attempts: pd.DataFrame, levels: list[str]) -> set[str]:
-    """The quarter of players who need the fewest attempts for a win, given the levels they met."""
-    counted = attempts[attempts["counted"] & attempts["level"].isin(levels)]
-    totals = counted.groupby("level")[["attempts", "passes"]].transform("sum")
-    counted = counted.assign(expected=counted["attempts"] * totals["passes"] / totals["attempts"])
-    players = counted[counted["player"] != ""].groupby("player")[["passes", "expected"]].sum()
-    skill = (players["passes"] + _PRIOR_WINS) / (players["expected"] + _PRIOR_WINS)
-    return set(skill.nlargest(-(-len(skill) // 4)).index)
-
-
-def _attempts_of_best(tables: Path, levels: list[str]) -> set[str]:
-    attempts = read_table(tables / "attempts.parquet")
-    best = best_players(attempts, levels)
+def _best_of(tables: Path, levels: list[str]) -> set[str]:
+    path = tables / "attempts.parquet"
+    best = best_players(lambda: (each.to_pandas() for each in read_batches(path, COLUMNS)), levels)
     if not best:
         raise LevelcastError(
             "names no players, so the best cannot be found",
-            file=tables / "attempts.parquet",
+            file=path,
             remedy="Add a player column to the raw attempts, or train on `players: all`",
         )
-    return set(attempts.loc[attempts["player"].isin(best), "attempt"])
+    return best
 
 
 def _parts_of(attempts: list[str], quotas: list[int], seed: int) -> np.ndarray:

@@ -5,14 +5,15 @@ from pathlib import Path
 
 from levelcast.core.files import atomic
 from levelcast.games.interface import Game, Level
-from levelcast.telemetry.examination import Assign, Study, examine, whole_logs
+from levelcast.telemetry.examination import Outputs, examine, whole_logs
 from levelcast.telemetry.layout import INFERRED, TableLayout
 from levelcast.telemetry.params import TelemetryParams
 from levelcast.telemetry.quality.page import write_report
 from levelcast.telemetry.quality.params import USUAL_LIMITS, QualityParams
 from levelcast.telemetry.quality.report import stop_if_too_faulty, warnings_of
-from levelcast.telemetry.rates import pass_rates, unrated_levels
-from levelcast.telemetry.tables import write_arrow, write_table
+from levelcast.telemetry.rates import unrated_levels
+from levelcast.telemetry.study import Assign, Study
+from levelcast.telemetry.tables import write_table
 
 
 def ingest(
@@ -36,14 +37,10 @@ def ingest(
     """
     study = Study(game, levels, params, quality, left_out, assign, recordings, synthetic)
     logs = whole_logs(game, raw, layout)
-    with atomic(target / "moves") as draft:
-        draft.mkdir()
-        attempts, report = examine(
-            study, logs, draft, lambda name, moves: write_arrow(moves, draft / f"{name}.parquet")
-        )
+    with atomic(target / "moves") as moves, atomic(target / "attempts.parquet") as attempts:
+        moves.mkdir()
+        totals, report = examine(study, logs, moves, Outputs(attempts, moves))
         stop_if_too_faulty(report, raw)
-        rates = pass_rates(attempts, logs.attempts.path)
-    write_table(attempts, target / "attempts.parquet")
-    write_table(rates, target / "rates.parquet")
+    write_table(totals.rates(), target / "rates.parquet")
     write_report(report, target)
-    return [*report["notes"], *warnings_of(report["findings"]), *unrated_levels(attempts)]
+    return [*report["notes"], *warnings_of(report["findings"]), *unrated_levels(totals.by_level())]

@@ -3,7 +3,7 @@
 Nothing that happens later may show in these, or a week's telemetry would retrain the networks.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import date
 from pathlib import Path
 
@@ -13,47 +13,55 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from levelcast.core.errors import LevelcastError
+from levelcast.telemetry.by_level import lots_by_level
 from levelcast.telemetry.catalogue import Catalogue
 from levelcast.telemetry.splits import Split
-from levelcast.telemetry.tables import read_arrow
+from levelcast.telemetry.tables import read_arrow, read_batches
 
 _PLACE = "splits.learn_until"
 _UNUSED = ("time", "seed")  # no network reads these, and a later export may add them
 
 
-def attempts_until(tables: Path, day: date | None, columns: list[str] | None = None) -> pa.Table:
+def attempts_until(
+    tables: Path, day: date | None, columns: list[str] | None = None
+) -> Iterator[pa.Table]:
     """The judged attempts up to the end of `day`. One without a time cannot be among them."""
     path = tables / "attempts.parquet"
     if day is None:
-        return pq.read_table(path, columns=columns)
+        yield from read_batches(path, columns)
+        return
     if not _has_dates(path):
         raise LevelcastError(
             "the attempts have no dates", place=_PLACE, remedy="Add a time column, or write null"
         )
-    end = pd.Timestamp(day, tz="UTC") + pd.Timedelta(days=1)
-    table = pq.read_table(path, columns=columns, filters=pc.field("time") < end)
-    if not len(table):
+    end, found = pd.Timestamp(day, tz="UTC") + pd.Timedelta(days=1), False
+    for batch in read_batches(path, columns and [*columns, "time"]):
+        if len(early := batch.filter(pc.field("time") < end)):
+            found = True
+            yield early
+    if not found:
         raise LevelcastError(
             f"no attempt was made by {day}", place=_PLACE, remedy="Name a later day, or write null"
         )
-    return table
 
 
 def _has_dates(path: Path) -> bool:
     """A `time` that only numbers the attempts reads as the first days of 1970."""
     if "time" not in pq.read_schema(path).names:
         return False
-    last = pc.max(pq.read_table(path, columns=["time"])["time"]).as_py()
-    return last is not None and last.year >= 1980
+    lasts = (pc.max(batch["time"]).as_py() for batch in read_batches(path, ["time"]))
+    return any(last is not None and last.year >= 1980 for last in lasts)
 
 
-def pinned_names(attempts: pa.Table, catalogue: Catalogue) -> dict[str, str]:
-    """The versions that `attempts` give a rate, in order, each with the id that it had then.
+def pinned_names(tables: Path, day: date | None, catalogue: Catalogue) -> dict[str, str]:
+    """The versions that had a rate by `day`, in order, each with the id that it had then.
 
     The last played version of a level goes by the level's own id, even after a retune.
     """
-    rated = attempts.filter(pc.field("counted") & (pc.field("attempts") > 0))
-    played = set(rated["level"].unique().to_pylist())
+    played = set()
+    for batch in attempts_until(tables, day, ["level", "counted", "attempts"]):
+        rated = batch.filter(pc.field("counted") & (pc.field("attempts") > 0))
+        played.update(rated["level"].unique().to_pylist())
     families = {own: level for own, level in catalogue.families.items() if own in played}
     latest = {level: own for own, level in families.items()}
     return {own: level if latest[level] == own else own for own, level in families.items()}
@@ -70,16 +78,23 @@ def renamed(splits: Mapping[str, Split], names: Mapping[str, str]) -> dict[str, 
     }
 
 
-def pinned_attempts(attempts: pa.Table, names: Mapping[str, str]) -> pa.Table:
+def pinned_attempts(
+    attempts: Iterable[pa.Table], names: Mapping[str, str], scratch: Path
+) -> Iterator[pa.Table]:
     """In a form that neither the order of the raw rows nor a later retune changes."""
+    batches = (_renamed_attempts(batch, names) for batch in attempts)
+    for table in lots_by_level(batches, sorted(names.values()), scratch):
+        yield table.sort_by([(name, "ascending") for name in table.column_names])
+
+
+def _renamed_attempts(attempts: pa.Table, names: Mapping[str, str]) -> pa.Table:
     frame = attempts.to_pandas().drop(columns=list(_UNUSED), errors="ignore")
     # Attempts at a version that has no file stay under their level's id.
     orphans = frame["level"].where(frame["level"].isin(list(names.values())) & ~frame["current"])
     frame["level"] = frame["level"].map(names).astype(orphans.dtype).fillna(orphans)
     frame["level_version"] = frame["level_version"].mask(frame["current"].astype(bool), "")
     table = pa.Table.from_pandas(frame.dropna(subset="level"), preserve_index=False)
-    order = [(name, "ascending") for name in table.column_names]
-    return table.sort_by(order).replace_schema_metadata().combine_chunks()
+    return table.replace_schema_metadata()
 
 
 def pinned_moves(path: Path, attempts: pa.Array) -> pa.Table:

@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +38,8 @@ class Rows:
     layout: TableLayout = INFERRED
     parts: tuple[Path, ...] = ()
     part_of: np.ndarray | None = None  # each row's index in `parts`
+    # By column, values from the rest of the table that show how it writes dates and numbers.
+    telling: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -136,6 +138,7 @@ class Rows:
             times, empty = instants.to_pandas().rename(None), instants.is_null().to_numpy()
         else:
             distinct, codes = self._distinct(name)
+            distinct += self.telling.get(name, ())
             texts = pd.Series(map(_unless_empty, distinct), dtype="string[pyarrow]")
             parsed, undecided = parse_times(texts, self.layout.dates)
             self.refuse(
@@ -164,6 +167,7 @@ class Rows:
     def _written_counts(self, name: str, default: int | None) -> np.ndarray:
         """-1 where a value is no count."""
         texts, codes = self._distinct(name)
+        texts += self.telling.get(name, ())
         # One part's decimal mark says nothing about another's.
         mark = self.layout.decimal or (None if self.parts else values.shown_mark(texts))
 

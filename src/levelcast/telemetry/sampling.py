@@ -32,7 +32,7 @@ def sampled_logs(game: Game, raw: Path, layout: TableLayout) -> Logs:
     attempts = join_rows(attempts_path, [chunk for part in parts for chunk in part])
     untold = [] if whole else [*_NEED_EVERY_ATTEMPT, "few_moves"]
     if moves_path is None:
-        return Logs(raw, attempts, None, tuple(untold))
+        return Logs(raw, [attempts], None, tuple(untold))
 
     parts, whole = _beginnings(moves_path, key_columns(game), layout, MOST_MOVES)
     moves = [join_rows(part[0].path, part) for part in parts if part]
@@ -42,7 +42,7 @@ def sampled_logs(game: Game, raw: Path, layout: TableLayout) -> Logs:
             moves = list(map(_inner_attempts, moves))
         else:
             untold += _NEED_WHOLE_ATTEMPTS
-    return Logs(raw, attempts, moves, tuple(untold))
+    return Logs(raw, [attempts], moves, tuple(untold))
 
 
 def _beginnings(

@@ -49,12 +49,18 @@ def check_sums(attempts: pd.DataFrame, rows: Rows, tally: Tally) -> pd.Series:
     return attempts["level"].isin(totals.index[impossible])
 
 
-def hiding_players(attempts: pd.DataFrame, known: Collection[str]) -> pd.DataFrame:
-    """Where a row's columns have slipped, its level is a player's id, which must not be shown."""
+def hiding_players(
+    attempts: pd.DataFrame, known: Collection[str], players: Collection[str] | None = None
+) -> pd.DataFrame:
+    """Where a row's columns have slipped, its level is a player's id, which must not be shown.
+
+    `players` are the pseudonyms to look for, if `attempts` are only a part of their table.
+    """
+    players = attempts["player"].unique() if players is None else players
     strange = attempts.loc[~attempts["level"].isin(list(known)), "level"].unique()
     # Short numbers stay: they are as likely to be levels, and name nobody.
     names = np.array([name for name in strange if len(name) > 4 or not name.isdecimal()], object)
-    is_player = pd.Series(pseudonyms("player", names)).isin(attempts["player"]).to_numpy()
+    is_player = pd.Series(pseudonyms("player", names)).isin(players).to_numpy()
     is_address = np.array([bool(_ADDRESS.fullmatch(name)) for name in names], bool)
     levels_as_players = pseudonyms("player", np.array(list(known), object))
     swapped = attempts["level"].isin(names) & attempts["player"].isin(levels_as_players)

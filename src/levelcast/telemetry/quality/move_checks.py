@@ -51,7 +51,8 @@ class LevelCheck:
 
     def sound_moves(self, table: pa.Table) -> pa.Table:
         """The moves that can be learnt from, in order of attempt and step."""
-        log = _Log(table.sort_by([("owner", "ascending"), ("step", "ascending")]))
+        order = [(name, "ascending") for name in ("owner", "step", "piece", "row")]
+        log = _Log(table.sort_by(order))
         repeated = (log.places > 0) & (log.steps == np.roll(log.steps, 1))
         self._add("duplicate_moves", repeated, log, "step {step} appears twice")
         log = log.without(repeated)

@@ -12,6 +12,7 @@ from levelcast.telemetry.quality.tally import Tally
 
 def check_volume(
     judged: pd.DataFrame,
+    players: int,
     levels: Collection[str],
     moves: Mapping[str, int] | None,
     params: QualityParams,
@@ -32,7 +33,7 @@ def check_volume(
     return {
         "levels": len(levels),
         "played_levels": len(played),
-        "players": counted.loc[counted["player"] != "", "player"].nunique() or None,
+        "players": players or None,
         "attempts": int(played.sum()),
         "moves": None if moves is None else sum(moves.values()),
     }

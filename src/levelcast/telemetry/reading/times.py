@@ -1,6 +1,7 @@
 """Times as logs, databases and spreadsheets write them, as instants in UTC."""
 
 import re
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ _COMPACT = r"20[0-9]{2}[01][0-9][0-3][0-9]([0-2][0-9][0-5][0-9][0-5][0-9])?"
 _ISO = r"[0-9]{4}-[0-9]{2}-[0-9]{2}|[0-9]{8}T"
 _SPREADSHEET_DAYS = (36_526, 73_051)  # the years 2000 to 2099
 _SPREADSHEET_DAY_OF_1970 = 25_569
+_SMALL = 1e8  # too small for a Unix time
 # A count is in the first unit under which it falls before the year 5138.
 _MICROSECONDS_BELOW = {1e11: 1e6, 1e14: 1e3, 1e17: 1, 9e18: 1e-3}
 
@@ -49,7 +51,7 @@ def parse_times(texts: pd.Series, order: DateOrder | None) -> tuple[pd.Series, n
     times[iso.index] = _from_iso(iso.str.removesuffix(" UTC"))
 
     others = texts[times.isna() & (texts.str.len() < 60)]
-    spelt = [" ".join(text.lower().split()) for text in others]
+    spelt = [_spelt(text) for text in others]
     order = order or _shown_order(spelt)
     times[others.index] = _from_iso(pd.Series([_iso(it, order) for it in spelt], others.index))
     undecided = np.zeros(len(texts), bool)
@@ -58,17 +60,30 @@ def parse_times(texts: pd.Series, order: DateOrder | None) -> tuple[pd.Series, n
     return times, undecided & times.isna().to_numpy()
 
 
+def telling_times(texts: pd.Series) -> list[str]:
+    """The few of `texts` that decide all that they decide about how other times are read."""
+    is_number = texts.str.fullmatch(_NUMBER) & ~texts.str.fullmatch(_COMPACT)
+    numbers, others = _as_numbers(texts[is_number]), texts[~is_number & (texts != "")]
+    counting = texts[is_number][(numbers < _SMALL) & ~_is_day(numbers)]
+    dates = others[~others.str.match(_ISO) & (others.str.len() < 60)]
+    proofs = {_proof(_spelt(text)): text for text in dates}
+    return [*counting[:1], *others[:1], *proofs.values()]
+
+
+def _spelt(text: str) -> str:
+    return " ".join(text.lower().split())
+
+
 def _from_iso(texts: pd.Series) -> pd.Series:
     return pd.to_datetime(texts, format="ISO8601", utc=True, errors="coerce").astype(_UTC)
 
 
 def _from_numbers(texts: pd.Series, *, alone: bool) -> pd.Series:
     """Unix times or a spreadsheet's days. Small numbers with no dates beside them give an order."""
-    numbers = texts.str.replace(",", ".").astype("float64[pyarrow]").to_numpy(float)
+    numbers = _as_numbers(texts)
     bounds, units = list(_MICROSECONDS_BELOW), list(_MICROSECONDS_BELOW.values())
     microseconds = numbers * np.select([numbers < bound for bound in bounds], units, np.nan)
-    small = numbers < 1e8
-    is_day = (numbers >= _SPREADSHEET_DAYS[0]) & (numbers < _SPREADSHEET_DAYS[1])
+    small, is_day = numbers < _SMALL, _is_day(numbers)
     if is_day[small].all() or not alone:
         milliseconds = np.round((numbers - _SPREADSHEET_DAY_OF_1970) * 86_400e3)
         microseconds[small] = np.where(is_day, milliseconds * 1e3, np.nan)[small]
@@ -76,17 +91,30 @@ def _from_numbers(texts: pd.Series, *, alone: bool) -> pd.Series:
     return pd.Series(instants, texts.index).dt.tz_localize("UTC")
 
 
+def _as_numbers(texts: pd.Series) -> np.ndarray:
+    return texts.str.replace(",", ".").astype("float64[pyarrow]").to_numpy(float)
+
+
+def _is_day(numbers: np.ndarray) -> np.ndarray:
+    return (numbers >= _SPREADSHEET_DAYS[0]) & (numbers < _SPREADSHEET_DAYS[1])
+
+
 def _shown_order(texts: list[str]) -> DateOrder | None:
-    """The order that some dates prove and none contradicts. Dots are written day first."""
-    orders: set[DateOrder] = set()
-    for date in filter(None, map(_YEAR_LAST.fullmatch, texts)):
-        if int(date["b"]) > 12:
-            orders.add("month_first")
-        elif date["mark"] == "." or (int(date["a"]) > 12 and len(date["year"]) == 4):
-            orders.add("day_first")
-        elif int(date["a"]) > 12:
-            return None  # 24/01/13 may begin with its year
-    return orders.pop() if len(orders) == 1 else None
+    """The order that some dates prove and none contradicts."""
+    proofs = set(map(_proof, texts)) - {None}
+    order = proofs.pop() if len(proofs) == 1 else None
+    return None if order == "doubt" else order
+
+
+def _proof(text: str) -> DateOrder | Literal["doubt"] | None:
+    """Dots are written day first."""
+    if not (date := _YEAR_LAST.fullmatch(text)):
+        return None
+    if int(date["b"]) > 12:
+        return "month_first"
+    if date["mark"] == "." or (int(date["a"]) > 12 and len(date["year"]) == 4):
+        return "day_first"
+    return "doubt" if int(date["a"]) > 12 else None  # 24/01/13 may begin with its year
 
 
 def _iso(text: str, order: DateOrder | None) -> str:

@@ -71,6 +71,11 @@ def shown_mark(texts: Iterable[str]) -> DecimalMark | None:
     return marks.pop() if len(marks) == 1 else None
 
 
+def telling_numbers(texts: Iterable[str]) -> list[str]:
+    """The few of `texts` from which `shown_mark` would learn as much as from all."""
+    return list({tuple(readings(text)): text for text in texts if not text.isdigit()}.values())
+
+
 def whole_number(text: str, mark: DecimalMark | None = None) -> int | None:
     """From 0 up. `mark` only decides where the two marks give different numbers."""
     if len(text) < 40 and text.isascii() and text.isdigit():
