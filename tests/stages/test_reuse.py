@@ -27,13 +27,13 @@ def run(tmp_path, monkeypatch):
     """Runs the job, and returns the levels that it played."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(loading, "load_game", lambda *_: CountdownInFiles())
-    played, play = [], simulate.simulate
+    played, play = [], simulate.simulate_all
 
-    def counted(game, level, *rest, **options):
-        played.append(level.id)
-        return play(game, level, *rest, **options)
+    def counted(game, wanted, **options):
+        played.extend(series.level.id for series in wanted)
+        return play(game, wanted, **options)
 
-    monkeypatch.setattr(simulate, "simulate", counted)
+    monkeypatch.setattr(simulate, "simulate_all", counted)
     Path("levels").mkdir()
     for name in "abc":
         Path(f"levels/{name}.txt").write_text("8")

@@ -12,7 +12,9 @@ if TYPE_CHECKING:
     from levelcast.networks.policy import Policy
 
 
-def load_agent(game: Game, params: AgentParams, network_folder: Path | None) -> Agent:
+def load_agent(
+    game: Game, params: AgentParams, network_folder: Path | None, device: str = "cpu"
+) -> Agent:
     """The agent, with whatever it needs from the folder that its network's training wrote."""
     if params.kind != "imitation" or network_folder is None:
         return build_agent(game, params)
@@ -20,7 +22,7 @@ def load_agent(game: Game, params: AgentParams, network_folder: Path | None) -> 
     from levelcast.agents.quitting import read_quitting
     from levelcast.networks.policy import load_policy
 
-    policy = load_policy(network_folder, game)
+    policy = load_policy(network_folder, game, device)
     if params.gives_up and (quitting := read_quitting(network_folder, game)):
         return QuittingImitationAgent(game, policy, params.temperature, quitting=quitting)
     return ImitationAgent(game, policy, params.temperature)

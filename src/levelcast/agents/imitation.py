@@ -1,6 +1,7 @@
 """The agent that plays as a trained network expects players to."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 
@@ -19,12 +20,22 @@ class ImitationAgent:
     game: Game
     policy: Policy
     temperature: float = 0.0
+    _told: tuple[Positions, np.ndarray] | None = field(default=None, kw_only=True)
 
     def choose(self, batch: Batch, moves: Moves, seeds: Seeds) -> np.ndarray:
-        return codes_at(moves, self._pick(positions_of(self.game, batch, moves), seeds))
+        return codes_at(moves, self._pick(*self._look(batch, moves), seeds))
 
-    def _pick(self, positions: Positions, seeds: Seeds) -> np.ndarray:
-        logits = self.policy.logits(positions)
+    def told(self, positions: Positions, logits: np.ndarray) -> Self:
+        """This agent for one turn, whose logits have been worked out for it."""
+        return replace(self, _told=(positions, logits))
+
+    def _look(self, batch: Batch, moves: Moves) -> tuple[Positions, np.ndarray]:
+        if self._told:
+            return self._told
+        positions = positions_of(self.game, batch, moves)
+        return positions, self.policy.logits(positions)
+
+    def _pick(self, positions: Positions, logits: np.ndarray, seeds: Seeds) -> np.ndarray:
         if self.temperature:
             return sample(logits / self.temperature, positions.moves, seeds)
         return best(logits, positions.moves.offsets)
@@ -39,8 +50,8 @@ class QuittingImitationAgent(ImitationAgent):
     def choose_and_quit(
         self, batch: Batch, moves: Moves, seeds: Seeds, made: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        positions = positions_of(self.game, batch, moves)
-        picks = self._pick(positions, seeds)
+        positions, logits = self._look(batch, moves)
+        picks = self._pick(positions, logits, seeds)
         chances, moved = np.zeros(len(picks)), picks >= 0
         chances[moved] = self.quitting.chances(positions.features[picks[moved]], made[moved])
         return codes_at(moves, picks), uniform(derive(seeds, _QUIT_STREAM)) < chances

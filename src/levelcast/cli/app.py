@@ -1,5 +1,7 @@
 """The commands. Each imports what it needs when it runs, so that all of them start quickly."""
 
+import atexit
+import gc
 import io
 import sys
 from typing import NoReturn
@@ -28,6 +30,10 @@ for group in (level_commands, design_commands, table_commands, game_commands, st
 
 
 def main() -> None:
+    # Imports make many objects that are never garbage. Searching through them, as they
+    # load and again at exit, would take over a third of a short command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     # Windows encodes piped output in a code page that may lack the letters of a level's name.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

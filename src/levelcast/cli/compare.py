@@ -6,15 +6,14 @@ from pathlib import Path
 
 from levelcast.cli.output import print_table, print_warnings, print_wrapped
 from levelcast.cli.pack_table import interval
-from levelcast.cli.play import forecasters_level, study_forecaster
+from levelcast.cli.play import forecasters_level, open_forecaster
 from levelcast.design.comparison import Comparison, compare
-from levelcast.forecast.forecaster import Forecaster
 
 
 def compare_files(
     a: Path, b: Path, folder: Path | None, *, attempts: int | None, seed: int, as_json: bool
 ) -> None:
-    forecaster = Forecaster.load(folder or study_forecaster())
+    forecaster = open_forecaster(folder)
     first, second = (forecasters_level(path, forecaster) for path in (a, b))
     found = compare(forecaster, first, second, seed=seed, attempts=attempts)
     if as_json:

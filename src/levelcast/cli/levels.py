@@ -1,15 +1,19 @@
 """Going through the level files named on a command line."""
 
 import re
+import threading
 from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
 
 from levelcast.cli.output import Row, complain
 from levelcast.core.errors import LevelcastError
 from levelcast.core.files import read_text
 from levelcast.games.capabilities import Boosters, Checkable, Findings, require
+from levelcast.games.concurrency import thread_safe
 from levelcast.games.interface import Game, Level
 from levelcast.games.registry import GAMES, folder_game, game_of, level_files
+from levelcast.simulation.threads import spread
 
 _BOOSTER = "--booster"
 
@@ -19,19 +23,24 @@ def for_each_level(
     work: Callable[[Game, Level, Path], Row],
     boosters: dict[str, int] | None = None,
     expected: Game | None = None,
+    *,
+    threads: int = 1,
 ) -> list[Row]:
     """A row per level. A bad file does not stop the others: its row has an `error`."""
-    rows = []
-    for file in files_among(paths, folder_game(expected)):
+    usual, one_at_a_time = folder_game(expected), threading.Lock()
+
+    def row_of(file: Path) -> Row:
         try:
             game = game_of(file, expected)
-            level = boosted(game, game.load_level(file), boosters)
-            rows.append({"level": file.stem} | work(game, level, file))
+            with nullcontext() if thread_safe(game) else one_at_a_time:
+                level = boosted(game, game.load_level(file), boosters)
+                return {"level": file.stem} | work(game, level, file)
         except LevelcastError as error:
             if error.place == _BOOSTER:  # no file's fault, so it is said once
                 raise
-            rows.append({"level": file.stem, "error": str(error.in_file(file))})
-    return rows
+            return {"level": file.stem, "error": str(error.in_file(file))}
+
+    return spread(row_of, files_among(paths, usual), threads if thread_safe(usual) else 1)
 
 
 def files_among(paths: list[Path], game: Game) -> list[Path]:

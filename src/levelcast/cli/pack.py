@@ -10,11 +10,10 @@ import typer
 from levelcast.cli.levels import for_each_level
 from levelcast.cli.output import OUTSIDE_BAND, Row, complain, exit_on, writing
 from levelcast.cli.pack_table import print_pack
-from levelcast.cli.play import study_forecaster
+from levelcast.cli.play import open_forecaster
 from levelcast.core.errors import LevelcastError
 from levelcast.design.named_agents import require_game
 from levelcast.design.pack import profile, spikes
-from levelcast.forecast.forecaster import Forecaster
 from levelcast.games.interface import Game, Level
 from levelcast.reports.pack_csv import write_pack_csv
 
@@ -36,7 +35,7 @@ def forecast_pack(
     as_json: bool,
 ) -> None:
     wanted = None if band is None else read_band(band)
-    forecaster = Forecaster.load(folder or study_forecaster())
+    forecaster = open_forecaster(folder)
     for target in filter(None, (csv, html)):
         if target.is_dir() or target.suffix.lower() in forecaster.game.level_suffixes:
             remedy = "Name a file such as pack.csv or pack.html"
@@ -48,7 +47,7 @@ def forecast_pack(
         found = profile(forecaster, level, seed=seed, attempts=attempts)
         return asdict(found) | {"warnings": found.warnings + caveats}
 
-    rows = for_each_level(paths, forecast, boosters, forecaster.game)
+    rows = for_each_level(paths, forecast, boosters, forecaster.game, threads=forecaster.threads)
     _flag([row for row in rows if "error" not in row], wanted)
     if as_json:
         print(json.dumps(rows, indent=2))

@@ -11,15 +11,16 @@ from levelcast.forecast.forecaster import Forecaster
 from levelcast.games.interface import Game, Level
 from levelcast.games.registry import game_of
 from levelcast.simulation.attempts import simulate
+from levelcast.simulation.threads import usual_threads
 
 
 def simulate_levels(
     paths: list[Path], agent: str, *, attempts: int, seed: int, boosters: dict[str, int]
 ) -> list[Row]:
-    build = agent_builder(agent)
+    build, threads = agent_builder(agent), usual_threads()
 
     def play(game: Game, level: Level, _: Path) -> Row:
-        table = simulate(game, level, build(game), attempts=attempts, seed=seed)
+        table = simulate(game, level, build(game), attempts=attempts, seed=seed, threads=threads)
         wins, moves = int(table["won"].sum()), int(table["moves"].sum())
         return {
             "attempts": attempts,
@@ -31,7 +32,7 @@ def simulate_levels(
             "endings": table["ending"].value_counts().to_dict(),
         }
 
-    return for_each_level(paths, play, boosters, game_of_agent(agent))
+    return for_each_level(paths, play, boosters, game_of_agent(agent), threads=threads)
 
 
 def forecasters_level(path: Path, forecaster: Forecaster) -> Level:
@@ -43,6 +44,10 @@ def forecasters_level(path: Path, forecaster: Forecaster) -> Level:
         return game.load_level(path)
     except LevelcastError as error:
         raise error.in_file(path) from None
+
+
+def open_forecaster(folder: Path | None) -> Forecaster:
+    return Forecaster.load(folder or study_forecaster(), threads=usual_threads())
 
 
 def study_forecaster() -> Path:

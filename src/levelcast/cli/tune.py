@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from levelcast.cli.output import printable, writing
-from levelcast.cli.play import forecasters_level, study_forecaster
+from levelcast.cli.play import forecasters_level, open_forecaster
 from levelcast.core.errors import LevelcastError
 from levelcast.core.files import write_text
 from levelcast.design.edits import Suggestion
 from levelcast.design.tuning import Locks, Tuning, tune
-from levelcast.forecast.forecaster import Forecaster
 from levelcast.games.capabilities import LevelText, MoveLimit, require
 from levelcast.games.interface import Game
 
@@ -32,7 +31,7 @@ def tune_file(
     rate = _read_target(str(target))
     locks = Locks(_names(lock_cells), _names(lock_goals), _read_moves(moves))
     _require_free(out, force)
-    loaded = Forecaster.load(forecaster or study_forecaster())
+    loaded = open_forecaster(forecaster)
     game, level = loaded.game, forecasters_level(path, loaded)
     if out is not None:
         _require_level_file(out, game)

@@ -13,6 +13,7 @@ from levelcast.forecast.forecaster import Forecaster
 from levelcast.games.interface import Game, Level
 from levelcast.games.registry import GAMES, game_of, load_game
 from levelcast.simulation.attempts import simulate
+from levelcast.simulation.threads import usual_threads
 
 # A level does not name its game, so each kind of level is noted with the games that read one.
 _READERS: dict[type, dict[str, Game]] = {}
@@ -28,7 +29,7 @@ def load_level(path: Path | str, game: str | None = None) -> Level:
 
 def load_forecaster(folder: Path | str) -> Forecaster:
     """The forecaster in a folder such as `results/demo/forecaster`."""
-    return Forecaster.load(folder)
+    return Forecaster.load(folder, threads=usual_threads())
 
 
 def simulate_level(
@@ -48,7 +49,7 @@ def simulate_level(
     else:
         rules = load_game(game) if game else _game_playing(level)
         player = agent_builder(agent, place="agent")(rules)
-    return simulate(rules, level, player, attempts=attempts, seed=seed)
+    return simulate(rules, level, player, attempts=attempts, seed=seed, threads=usual_threads())
 
 
 def forecast_level(

@@ -7,12 +7,15 @@ import numpy as np
 import pandas as pd
 
 from levelcast.design.relimiting import playable
-from levelcast.design.stopping import Stop, until_stopped
+from levelcast.design.stopping import Stop, raise_if_stopped
 from levelcast.forecast.forecaster import Forecaster
 from levelcast.forecast.manifest import NamedAgent
 from levelcast.games.capabilities import ExtraMoves, Stars
+from levelcast.games.concurrency import thread_safe
 from levelcast.games.interface import Ending, Game, Level
-from levelcast.simulation.attempts import Playthrough, playthroughs
+from levelcast.simulation.playthrough import Playthrough
+from levelcast.simulation.series import Part, Series
+from levelcast.simulation.threads import spread
 
 
 @dataclass(frozen=True)
@@ -66,17 +69,23 @@ def play_limits(
     overtime = manifest.overtime if isinstance(game, ExtraMoves) else 0
     # Overtime is granted by itself, as in a forecast, since a network sees the moves left.
     grants = [overtime, max(e.move_limit for e in judged.values()) - level.move_limit]
-    tables = {}
+    parts: dict[str, list[Part]] = {}
     for agent in agents:
         player, count = forecaster.agents[agent.name], forecaster.share_of(agent, attempts)
-        use = purpose or agent.purpose
-        plays = playthroughs(game, level, player, count, seed, use, manifest.batch)
-        parts = [
-            _record(game, play, level.move_limit, grants).table(game, judged, overtime)
-            for play in until_stopped(plays, stop)
-        ]
-        tables[agent.name] = pd.concat(parts, ignore_index=True)
-    return tables
+        series = Series(level, player, count, seed, purpose or agent.purpose)
+        parts[agent.name] = series.batches(manifest.batch)
+
+    def play(part: Part) -> pd.DataFrame:
+        raise_if_stopped(stop)
+        history = _record(game, part.start(game), level.move_limit, grants)
+        return history.table(game, judged, overtime)
+
+    threads = forecaster.threads if thread_safe(game) else 1
+    played = iter(spread(play, [part for own in parts.values() for part in own], threads))
+    return {
+        name: pd.concat([next(played) for _ in own], ignore_index=True)
+        for name, own in parts.items()
+    }
 
 
 def _record(game: Game, play: Playthrough, limit: int, grants: Sequence[int]) -> History:

@@ -5,7 +5,7 @@ import numpy as np
 from levelcast.forecast.forecaster import Forecaster
 from levelcast.games.capabilities import CellsLeft
 from levelcast.games.interface import Ending, Level
-from levelcast.simulation.attempts import playthroughs
+from levelcast.simulation.series import Series
 
 
 def leftovers(
@@ -19,7 +19,8 @@ def leftovers(
     if not isinstance(game, CellsLeft):
         return None
     parts = []
-    for play in playthroughs(game, level, agent, attempts, seed, "forecast", batch):
+    for part in Series(level, agent, attempts, seed).batches(batch):
+        play = part.start(game)
         play.finish()
         parts.append(game.cells_left(play.batch)[game.outcome(play.batch).ending != Ending.WON])
     lost = np.concatenate(parts)

@@ -9,7 +9,8 @@ from levelcast.agents.agent import Agent
 from levelcast.games.capabilities import Drawable, GoalProgress, MoveCells, require
 from levelcast.games.cells import cell_name
 from levelcast.games.interface import Batch, Ending, Game, Level
-from levelcast.simulation.attempts import Playthrough, attempt_seeds
+from levelcast.simulation.playthrough import Playthrough
+from levelcast.simulation.series import attempt_seeds
 
 
 @dataclass

@@ -1,9 +1,7 @@
 """Giving up work whose answer nobody wants any more."""
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
+from collections.abc import Callable
 
-T = TypeVar("T")
 Stop = Callable[[], bool] | None
 
 
@@ -11,8 +9,6 @@ class Stopped(Exception):  # noqa: N818 (it was asked for, so it is no error)
     """The caller's `stop` came true."""
 
 
-def until_stopped(batches: Iterable[T], stop: Stop) -> Iterator[T]:
-    for batch in batches:
-        if stop is not None and stop():
-            raise Stopped
-        yield batch
+def raise_if_stopped(stop: Stop) -> None:
+    if stop is not None and stop():
+        raise Stopped

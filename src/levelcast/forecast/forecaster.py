@@ -23,7 +23,7 @@ from levelcast.forecast.manifest import (
 )
 from levelcast.games.interface import Game, Level
 from levelcast.games.registry import load_game
-from levelcast.simulation.attempts import simulate
+from levelcast.simulation.attempts import Series, simulate_all
 
 SYNTHETIC_WARNING = "calibrated on synthetic players, so it says nothing of real ones"
 
@@ -57,9 +57,10 @@ class Forecaster:
     manifest: Manifest
     game: Game
     agents: dict[str, Agent]
+    threads: int = 1  # which play its batches, and change no result
 
     @classmethod
-    def load(cls, folder: Path | str, game: Game | None = None) -> Self:
+    def load(cls, folder: Path | str, game: Game | None = None, *, threads: int = 1) -> Self:
         """`game` defaults to the registered one that the manifest names."""
         folder = Path(folder)
         manifest = read_manifest(folder)
@@ -71,7 +72,7 @@ class Forecaster:
                 network = network_of(each.params)
                 weights = None if network is None else folder / NETWORKS / network
                 agents[each.name] = load_agent(game, each.params, weights)
-            return cls(folder, manifest, game, agents)
+            return cls(folder, manifest, game, agents, threads)
         except LevelcastError as error:
             raise error.in_file(folder / MANIFEST) from None
 
@@ -95,21 +96,18 @@ class Forecaster:
 
         Any agents that only a cohort needs play besides, in the same proportion.
         """
-        manifest = self.manifest
-        return {
-            agent.name: simulate(
-                self.game,
-                level,
-                self.agents[agent.name],
-                attempts=self.share_of(agent, attempts),
-                seed=seed,
-                purpose=agent.purpose,
-                batch=manifest.batch,
-                overtime=manifest.overtime,
-                luck_of=luck_of,
-            )
-            for agent in manifest.agents + manifest.cohorts_agents
-        }
+        manifest, wanted = self.manifest, {}
+        for agent in manifest.agents + manifest.cohorts_agents:
+            player, count = self.agents[agent.name], self.share_of(agent, attempts)
+            wanted[agent.name] = Series(level, player, count, seed, agent.purpose, luck_of)
+        tables = simulate_all(
+            self.game,
+            list(wanted.values()),
+            batch=manifest.batch,
+            overtime=manifest.overtime,
+            threads=self.threads,
+        )
+        return dict(zip(wanted, tables, strict=True))
 
     def share_of(self, agent: NamedAgent, attempts: int | None) -> int:
         """How often an agent plays when the team plays so many times in all."""

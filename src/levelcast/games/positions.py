@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from levelcast.games.capabilities import MoveCells, MoveFeatures
 from levelcast.games.interface import Batch, Game, Moves, Observation
 
 
@@ -23,8 +22,9 @@ class Positions:
 
 
 def positions_of(game: Game, batch: Batch, moves: Moves) -> Positions:
-    cells = game.move_cells(batch, moves) if isinstance(game, MoveCells) else None
-    if isinstance(game, MoveFeatures):
+    # As `isinstance` would find the capabilities, but that takes longer than a small batch's step.
+    cells = game.move_cells(batch, moves) if hasattr(game, "move_cells") else None
+    if hasattr(game, "move_features") and hasattr(game, "describe_moves"):
         features = game.describe_moves(batch, moves)
     else:
         features = np.zeros((len(moves.codes), 0), np.uint8)

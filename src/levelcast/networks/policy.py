@@ -1,8 +1,9 @@
 """A stored network as a player of a game. None needs torch to play."""
 
+from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -23,7 +24,14 @@ class Policy(Protocol):
         """float32 (m,): a softmax over one state's moves gives the chance of each."""
 
 
-def load_policy(folder: Path, game: Game) -> Policy:
+@runtime_checkable
+class JointPolicy(Policy, Protocol):
+    def joint_logits(self, parts: Sequence[Positions]) -> list[np.ndarray]:
+        """The `logits` of each part, from one call of the network. Their levels may differ."""
+
+
+def load_policy(folder: Path, game: Game, device: str = "cpu") -> Policy:
+    """`device` is for torch: the fast network is compiled for the CPU."""
     params = read_architecture(folder, game)
     if params.architecture == "fast":
         return fast.FastPolicy(game, params, read_weights(folder, fast.weight_shapes(game, params)))
@@ -32,7 +40,7 @@ def load_policy(folder: Path, game: Game) -> Policy:
         return policy(game, params, folder)
     from levelcast.networks.torch_policy import TorchPolicy
 
-    return TorchPolicy(game, params, folder)
+    return TorchPolicy(game, params, folder, device)
 
 
 def unmet_need(game: Game, architecture: str) -> str | None:

@@ -1,32 +1,50 @@
-"""Play with a network that has no compiled form."""
+"""Play with a network that has no compiled form, on the CPU or on a GPU."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import torch
 
+from levelcast.core.errors import LevelcastError
 from levelcast.games.interface import Game
 from levelcast.games.positions import Positions
 from levelcast.networks.build import build_network
 from levelcast.networks.module import torch_threads
 from levelcast.networks.params import ArchitectureParams
-from levelcast.networks.states import moves_of, pack
+from levelcast.networks.states import States, join, moves_of, pack
 from levelcast.networks.stored import read_weights
 
 
 class TorchPolicy:
-    def __init__(self, game: Game, params: ArchitectureParams, folder: Path) -> None:
+    def __init__(
+        self, game: Game, params: ArchitectureParams, folder: Path, device: str = "cpu"
+    ) -> None:
+        if device != "cpu" and not torch.cuda.is_available():
+            raise LevelcastError(
+                "torch finds no GPU",
+                place="simulation.device",
+                remedy="Set it to cpu, or install a torch that is built for this machine's GPU",
+            )
         self._game, self._network = game, build_network(game, params, seed=0).eval()
         weights = read_weights(folder, {n: w.shape for n, w in self._network.weights().items()})
         self._network.load_state_dict({name: torch.tensor(w) for name, w in weights.items()})
+        self._device = torch.device(device)
+        self._network.to(self._device)
 
     def logits(self, positions: Positions) -> np.ndarray:
-        states = pack(self._game, positions)
+        return self._logits(pack(self._game, positions))
+
+    def joint_logits(self, parts: Sequence[Positions]) -> list[np.ndarray]:
+        logits = self._logits(join([pack(self._game, part) for part in parts]))
+        return np.split(logits, np.cumsum([len(part.moves.codes) for part in parts])[:-1])
+
+    def _logits(self, states: States) -> np.ndarray:
         self._network.check(states)
-        live = np.flatnonzero(positions.moves.counts)
+        live = np.flatnonzero(np.diff(states.move_offsets))
         if not len(live):
             return np.zeros(0, np.float32)
         inputs, classes = self._network.encode(states, live)
         with torch_threads(1), torch.inference_mode():  # sums vary with the number of threads
-            scores = self._network(*map(torch.from_numpy, inputs)).numpy()
-        return scores[moves_of(states, live)[0], classes]
+            scores = self._network(*(torch.from_numpy(each).to(self._device) for each in inputs))
+            return scores.cpu().numpy()[moves_of(states, live)[0], classes]

@@ -13,7 +13,8 @@ from levelcast.core.files import atomic, natural_order
 from levelcast.core.seeds import Seeds
 from levelcast.games.interface import WAIT, Batch, Game, Level, Moves
 from levelcast.games.positions import Positions, positions_of
-from levelcast.simulation.attempts import Playthrough, attempt_seeds
+from levelcast.simulation.playthrough import Playthrough
+from levelcast.simulation.series import attempt_seeds
 from levelcast.telemetry.examples import PARTS
 from levelcast.telemetry.params import MovesPerLevel
 from levelcast.telemetry.selection import join_positions, select_positions

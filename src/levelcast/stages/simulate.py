@@ -1,6 +1,6 @@
 """One agent's attempts at one shard of the levels."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import pandas as pd
 
@@ -9,7 +9,7 @@ from levelcast.agents.build import load_agent
 from levelcast.agents.params import AgentParams
 from levelcast.core.seeds import stable_hash
 from levelcast.games.interface import Game, Level
-from levelcast.simulation.attempts import simulate
+from levelcast.simulation.attempts import Series, simulate_all
 from levelcast.simulation.params import SimulationParams
 from levelcast.stages.catalogue import catalogue_of
 from levelcast.stages.jobs.job import Job
@@ -21,17 +21,16 @@ from levelcast.telemetry.tables import read_table, write_table
 
 def run(job: Job) -> None:
     game, params = game_of(job), job.param(f"agents.{job.wildcards['agent']}", AgentParams)
-    agent = load_agent(game, params, next(iter(job.inputs("network")), None))
+    agent = load_agent(game, params, next(iter(job.inputs("network")), None), device_of(job))
     only = None
     if job.inputs("splits"):  # an inner split's network is wanted only where it is new
         only = split_named(splits_of(job), job.wildcards["split"]).held_out
     levels = shard_of(job, only)
-    kept = already_played(job, levels)
-    tables = [
-        kept[level.id] if level.id in kept else play_level(job, game, level, agent, params.attempts)
-        for level in levels
-    ]
-    write_table(pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(), job.draft)
+    tables = already_played(job, levels)
+    new = [level for level in levels if level.id not in tables]
+    tables |= play_levels(job, game, new, agent, params.attempts)
+    in_order = [tables[level.id] for level in levels]
+    write_table(pd.concat(in_order, ignore_index=True) if levels else pd.DataFrame(), job.draft)
 
 
 def shard_of(job: Job, only: Collection[str] | None = None) -> list[Level]:
@@ -59,17 +58,25 @@ def already_played(job: Job, levels: list[Level]) -> dict[str, pd.DataFrame]:
     return {str(level): table for level, table in kept.groupby("level")}
 
 
-def play_level(
-    job: Job, game: Game, level: Level, agent: Agent, attempts: int, purpose: str = "forecast"
-) -> pd.DataFrame:
-    settings = job.param("simulation", SimulationParams)
-    return simulate(
+def device_of(job: Job) -> str:
+    return job.param("simulation", SimulationParams).device_for(job.gpus)
+
+
+def play_levels(
+    job: Job,
+    game: Game,
+    levels: Sequence[Level],
+    agent: Agent,
+    attempts: int,
+    purpose: str = "forecast",
+) -> dict[str, pd.DataFrame]:
+    settings, seed = job.param("simulation", SimulationParams), job.param("seed", int)
+    tables = simulate_all(
         game,
-        level,
-        agent,
-        attempts=attempts,
-        seed=job.param("seed", int),
-        purpose=purpose,
+        [Series(level, agent, attempts, seed, purpose) for level in levels],
         batch=settings.batch,
         overtime=settings.overtime,
+        threads=job.threads,
+        network_batch=settings.network_batch_for(job.gpus),
     )
+    return {level.id: table for level, table in zip(levels, tables, strict=True)}

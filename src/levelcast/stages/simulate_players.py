@@ -8,7 +8,7 @@ from levelcast.core.documents import read_json
 from levelcast.players.params import purpose_of
 from levelcast.stages.jobs.job import Job
 from levelcast.stages.loading import game_of
-from levelcast.stages.simulate import already_played, play_level, shard_of
+from levelcast.stages.simulate import already_played, device_of, play_levels, shard_of
 from levelcast.telemetry.tables import write_table
 
 
@@ -20,13 +20,14 @@ def run(job: Job) -> None:
     if attempts:  # as many as the whole team, which would otherwise gain just by playing more
         attempts[team["baseline"]] = sum(attempts.values())
     tables, kept = [], already_played(job, levels)
+    new = [level for level in levels if level.id not in kept]
     for name, count in attempts.items():
         params = ImitationParams(network=name, temperature=temperature)
-        agent = load_agent(game, params, folder / name)
+        agent = load_agent(game, params, folder / name, device_of(job))
+        played = play_levels(job, game, new, agent, count, purpose_of(name))
         for level in levels:
             if (earlier := kept.get(level.id)) is not None:
                 tables.append(earlier[earlier["agent"] == name])
             else:
-                played = play_level(job, game, level, agent, count, purpose_of(name))
-                tables.append(played.assign(agent=name))
+                tables.append(played[level.id].assign(agent=name))
     write_table(pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(), job.draft)

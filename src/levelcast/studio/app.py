@@ -11,6 +11,7 @@ from starlette.exceptions import HTTPException
 from levelcast.core.documents import read_yaml
 from levelcast.core.errors import LevelcastError
 from levelcast.forecast.forecaster import Forecaster
+from levelcast.simulation.threads import usual_threads
 from levelcast.studio.advisor import Advisor
 from levelcast.studio.guards import Guard, error_response
 from levelcast.studio.plays import Plays
@@ -26,7 +27,7 @@ def create_app(study: Path, folder: Path | None = None, forecaster: Path | None 
     """`folder` holds the levels, somewhere inside `study`."""
     folder = folder or levels_folder(study)
     inside(folder, study)
-    loaded = Forecaster.load(forecaster) if forecaster else None
+    loaded = Forecaster.load(forecaster, threads=usual_threads()) if forecaster else None
     shelf = Shelf(study, folder, loaded.game if loaded else None)
     advisor, turns = Advisor(loaded), Turns()
     warm_up(shelf, advisor)

@@ -10,7 +10,8 @@ from levelcast.games.capabilities import MoveCells
 from levelcast.games.interface import Batch, Game
 from levelcast.games.positions import positions_of
 from levelcast.networks.policy import Policy
-from levelcast.simulation.attempts import Playthrough, attempt_seeds
+from levelcast.simulation.playthrough import Playthrough
+from levelcast.simulation.series import attempt_seeds
 from levelcast.studio.drafts import Draft
 
 Frame = dict[str, Any]

@@ -13,7 +13,7 @@ import pyarrow as pa
 from levelcast.core.errors import LevelcastError
 from levelcast.games.interface import Batch, Ending
 from levelcast.networks.policy import Policy
-from levelcast.simulation.attempts import attempt_seeds
+from levelcast.simulation.series import attempt_seeds
 from levelcast.studio.drafts import Draft
 from levelcast.studio.errors import NotFoundError
 from levelcast.studio.frames import frame_of

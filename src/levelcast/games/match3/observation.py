@@ -1,12 +1,23 @@
 """Between the engine's records and the named layers and counters that others see."""
 
 import functools
+from enum import IntEnum
 
 import numpy as np
+from numpy import uint64 as at  # an unsigned index needs no check for counting from the end
 
+from levelcast.core.compiled import entry_point, inlined
 from levelcast.games.interface import Counter, Layer, Observation
 from levelcast.games.match3.elements import COLOURS, ELEMENTS, Cover, Goal, Kind
-from levelcast.games.match3.engine.state import COLOUR_BIT, COLOUR_NUMBER, TRAITS, board_view
+from levelcast.games.match3.engine.state import (
+    BORDER,
+    COLOUR_BIT,
+    COLOUR_NUMBER,
+    DOWN,
+    TRAITS,
+    State,
+    board_view,
+)
 from levelcast.games.match3.level import Match3Level
 
 LONGEST_SHOWN_FUSE = 10
@@ -32,26 +43,23 @@ COUNTERS = (
 )
 
 _HAS_LAYERS = np.array([ELEMENTS[kind].layers > 0 for kind in Kind], np.uint8)
-_COLOUR_GOALS = slice(Goal.BLUE, Goal.YELLOW + 1)
+
+
+class _Varying(IntEnum):
+    """The layers that play can change."""
+
+    KIND = 0
+    LAYERS = 1
+    COVER = 2
+    JELLY = 3
+    FUSE = 4
+    WANTED = 5
+    COLOUR = 6
 
 
 def observe(states: np.ndarray, level: Match3Level) -> Observation:
-    def read(field: str) -> np.ndarray:
-        return board_view(states, field, level.shape).copy()
-
-    colour, kind = read("colour"), read("kind")
-    layers = {"kind": kind}
-    for name in _varying_layers(level):
-        if name == "layers":
-            layers[name] = read("count") * _HAS_LAYERS.take(kind)
-        elif name == "fuse":
-            layers[name] = np.minimum(read("count"), LONGEST_SHOWN_FUSE) * (kind == Kind.BOMB)
-        elif name == "wanted":
-            wanted = (states["needed"][:, _COLOUR_GOALS] > 0) @ COLOUR_BIT[1:]
-            layers[name] = (colour & wanted[:, None, None] != 0).view(np.uint8)
-        else:
-            layers[name] = read(name)
-    layers["colour"] = COLOUR_NUMBER.take(colour)
+    names, numbers = _varying_layers(level)
+    layers = dict(zip(names, _read_layers(states, numbers, *level.shape), strict=True))
     for name, layer in _fixed_layers(level).items():
         layers[name] = np.repeat(layer[None], len(states), axis=0)
     counters = {"moves_left": states["moves_left"].astype(np.int32)}
@@ -60,17 +68,52 @@ def observe(states: np.ndarray, level: Match3Level) -> Observation:
     return Observation(layers, counters)
 
 
+@entry_point
+def _read_layers(states: np.ndarray, layers: np.ndarray, rows: int, columns: int) -> np.ndarray:
+    """uint8 (layers, n, rows, columns). Compiled, since NumPy would hold up the other threads."""
+    values = np.empty((len(layers), len(states), rows, columns), np.uint8)
+    for attempt in range(len(states)):
+        state = states[attempt]
+        for index in range(len(layers)):
+            layer = layers[index]
+            for row in range(rows):
+                first = (row + BORDER) * DOWN + BORDER
+                for column in range(columns):
+                    values[index, attempt, row, column] = _shown(state, layer, at(first + column))
+    return values
+
+
+@inlined
+def _shown(state: State, layer: int, cell: np.uint64) -> int:
+    if layer == _Varying.KIND:
+        return state.kind[cell]
+    if layer == _Varying.LAYERS:
+        return state.count[cell] * _HAS_LAYERS[state.kind[cell]]
+    if layer == _Varying.COVER:
+        return state.cover[cell]
+    if layer == _Varying.JELLY:
+        return state.jelly[cell]
+    if layer == _Varying.FUSE:
+        return min(state.count[cell], LONGEST_SHOWN_FUSE) * (state.kind[cell] == Kind.BOMB)
+    colour = COLOUR_NUMBER[state.colour[cell]]  # which is also the number of its goal
+    return colour if layer == _Varying.COLOUR else (colour > 0) & (state.needed[colour] > 0)
+
+
 @functools.lru_cache(maxsize=64)
-def _varying_layers(level: Match3Level) -> list[str]:
+def _varying_layers(level: Match3Level) -> tuple[list[str], np.ndarray]:
+    """The names and the numbers of those that the level can have."""
     cells = [cell for _, cell in level.cells()]
     possible = {
-        "layers": any(ELEMENTS[kind].layers for kind in level.kinds),
-        "cover": Kind.MIXER in level.kinds or any(cell.cover for cell in cells),
-        "jelly": any(cell.jelly for cell in cells),
-        "fuse": Kind.BOMB in level.kinds,
-        "wanted": any(Goal.BLUE <= goal <= Goal.YELLOW for goal, _ in level.goals),
+        _Varying.KIND: True,
+        _Varying.LAYERS: any(ELEMENTS[kind].layers for kind in level.kinds),
+        _Varying.COVER: Kind.MIXER in level.kinds or any(cell.cover for cell in cells),
+        _Varying.JELLY: any(cell.jelly for cell in cells),
+        _Varying.FUSE: Kind.BOMB in level.kinds,
+        _Varying.WANTED: any(Goal.BLUE <= goal <= Goal.YELLOW for goal, _ in level.goals),
+        _Varying.COLOUR: True,
     }
-    return [name for name, can_occur in possible.items() if can_occur]
+    layers = [layer for layer, can_occur in possible.items() if can_occur]
+    return [layer.name.lower() for layer in layers], np.array(layers, np.int64)
 
 
 @functools.lru_cache(maxsize=64)
