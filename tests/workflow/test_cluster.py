@@ -44,7 +44,7 @@ def test_jobs_ask_for_what_the_user_says_there_is(unbuilt):
     for rule, made, resources, command in jobs:
         trains = rule.startswith("train") or rule in ("thesis_search", "thesis_quartile")
         plays = rule.startswith("simulate")
-        gpus = 2 if trains else int(plays and "/any/" not in made)
+        gpus = 2 if trains else int(plays and "/eisen/" in made)
         assert f" {3 if plays else 1} {gpus} 2>&1" in command, made
         assert {"mem_mb", "runtime"} <= set(re.findall(r"(\w+)=\d", resources)), made
         assert f"gpu={gpus}" in resources, made

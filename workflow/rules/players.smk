@@ -88,7 +88,7 @@ rule simulate_players:
         f"{BENCHMARKS}/simulate_players/{{approach}}-{{split}}-{{shard}}.tsv"
     threads: threads_of(SIMULATION, workflow)
     resources:
-        **needs(mem_mb=2000, runtime=240, gpu=SIMULATION.gpus),
+        **needs(mem_mb=2000, runtime=240, gpu=plan.gpus_of_players()),
     shell:
         RUN_STAGE
 

@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import Field, NonNegativeInt, PositiveInt
 
 from levelcast.core.documents import Model
+from levelcast.training.params import NetworkParams
 
 _OVERHEAD_MB = 500  # on a node, two Snakemake processes share the job's memory
 
@@ -20,6 +21,10 @@ class Hardware(Model):
 class ComputeParams(Model):
     training: Hardware = Field(default_factory=Hardware)
     simulation: Hardware = Field(default_factory=Hardware)
+
+    def gpus_to_play(self, network: NetworkParams) -> int:
+        """The fast network is compiled for the CPU, and would leave a GPU idle."""
+        return 0 if network.architecture == "fast" else self.simulation.gpus
 
 
 def needs(*, mem_mb: int, runtime: int, gpu: Any = 0) -> dict[str, Any]:

@@ -77,8 +77,14 @@ class Plan:
         return [self.network.format(split=split, network=params.network)]
 
     def gpus_of(self, agent: str) -> int:
-        """Only an agent with a network has a use for one."""
-        return self.params.compute.simulation.gpus if self.network_of(agent, "main") else 0
+        params = self.params.agents[agent]
+        if not isinstance(params, ImitationParams):
+            return 0
+        return self.params.compute.gpus_to_play(self.params.networks[params.network])
+
+    def gpus_of_players(self) -> int:
+        players = self.params.players
+        return self.params.compute.gpus_to_play(players.network) if players else 0
 
     def checks_before(self, agent: str) -> list[str]:
         """What a simulation waits for. It can start while the players are being generated."""
