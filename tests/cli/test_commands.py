@@ -31,8 +31,12 @@ def test_check_reports_every_file_and_fails_for_the_bad_one(folder):
     assert "level2.yaml, moves: found 'none'" in result.stderr
 
 
-def test_simulate_goes_on_past_a_bad_file_and_repeats_for_a_seed(folder):
-    first, second = (run("simulate", folder, "--attempts", 40, "--json") for _ in range(2))
+def test_simulate_goes_on_past_a_bad_file_and_repeats_for_a_seed(folder, monkeypatch):
+    def in_threads(count):
+        monkeypatch.setenv("LEVELCAST_THREADS", count)
+        return run("simulate", folder, "--attempts", 40, "--json")
+
+    first, second = in_threads("1"), in_threads("3")
     bad, good = json.loads(first.stdout)
     assert first.stdout == second.stdout
     assert "error" in bad

@@ -11,6 +11,7 @@ from designer import made_up_forecaster
 
 import levelcast
 from levelcast.design.comparison import resampled_rates
+from levelcast.design.curves import limit_curve
 from levelcast.design.pack import spikes
 from levelcast.games.registry import load_game
 
@@ -27,6 +28,12 @@ def forecaster(tmp_path_factory):
 def level(tmp_path):
     (tmp_path / "small.yaml").write_text(LEVEL)
     return levelcast.load_level(tmp_path / "small.yaml")
+
+
+def test_threads_change_neither_a_forecast_nor_a_curve(forecaster, level):
+    one, three = (replace(forecaster, threads=count) for count in (1, 3))
+    assert one.forecast(level, attempts=450) == three.forecast(level, attempts=450)
+    assert limit_curve(one, level, attempts=450) == limit_curve(three, level, attempts=450)
 
 
 @pytest.mark.parametrize(

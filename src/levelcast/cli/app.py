@@ -1,7 +1,5 @@
 """The commands. Each imports what it needs when it runs, so that all of them start quickly."""
 
-import atexit
-import gc
 import io
 import sys
 from typing import NoReturn
@@ -16,6 +14,7 @@ from levelcast.cli import (
     table_commands,
 )
 from levelcast.cli.extras import WORKFLOW_MODULES, missing_extra
+from levelcast.cli.garbage import collect_rarely
 from levelcast.cli.output import BAD_INPUT, complain
 from levelcast.core.errors import LevelcastError
 
@@ -30,10 +29,7 @@ for group in (level_commands, design_commands, table_commands, game_commands, st
 
 
 def main() -> None:
-    # Imports make many objects that are never garbage. Searching through them, as they
-    # load and again at exit, would take over a third of a short command's time.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    collect_rarely()
     # Windows encodes piped output in a code page that may lack the letters of a level's name.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -5,6 +5,7 @@ import time
 import webbrowser
 from pathlib import Path
 
+from levelcast.cli.garbage import collect_as_usual
 from levelcast.cli.output import complain
 from levelcast.cli.play import study_forecaster
 from levelcast.core.errors import LevelcastError
@@ -22,6 +23,7 @@ def serve(folder: Path | None, *, forecaster: Path | None, port: int, open_brows
         except LevelcastError as error:
             complain("warning", f"{error} Until then you can edit and play, but not forecast.")
     with running(create_app(study, levels, forecaster), port) as address:
+        collect_as_usual()
         print(f"The studio is at {address} (Ctrl+C stops it)", flush=True)
         if open_browser:
             webbrowser.open(address)
