@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import torch
 from countdown import Countdown, Pile
+from lightning.pytorch.loggers import MLFlowLogger
 from lightning.pytorch.loggers.logger import DummyLogger
 from swaps import Swaps, jelly_lover, random_positions
 
@@ -12,6 +13,7 @@ from levelcast.core.errors import LevelcastError
 from levelcast.games.positions import positions_of
 from levelcast.networks.policy import load_policy
 from levelcast.training import checkpoints
+from levelcast.training.devices import ONE_CPU, Devices, granted
 from levelcast.training.fit import fit
 from levelcast.training.params import NetworkParams
 
@@ -43,10 +45,12 @@ class Epochs(DummyLogger):
         self.seen.append(step)
 
 
-def train(folder, examples, game=None, seed=0, logger=None, **settings):
+def train(folder, examples, game=None, seed=0, logger=None, devices=ONE_CPU, **settings):
     params = NetworkParams(**{"batch": 64, "max_epochs": 4} | settings)
     places = {"target": folder / "network", "checkpoints": folder / "checkpoints"}
-    return fit(game or Swaps(), examples, params, seed=seed, logger=logger, **places)
+    return fit(
+        game or Swaps(), examples, params, seed=seed, logger=logger, devices=devices, **places
+    )
 
 
 def stored(folder, name):
@@ -153,6 +157,70 @@ def test_a_killed_run_resumes_to_the_same_bytes(tmp_path, monkeypatch, player, e
     train(tmp_path, examples, logger=logger, max_epochs=epochs)
     assert logger.seen[0] == 3
     assert files(tmp_path) == files(tmp_path / "whole")
+
+
+def test_a_streamed_run_learns_resumes_to_the_same_bytes_and_leaves_nothing(tmp_path, monkeypatch):
+    examples = examples_of(jelly_lover, states=400, shapes=[(9, 9), (5, 7), (4, 4), (6, 3)])
+    settings, logger = {"buffer_mb": 0.1, "reach": 0}, Epochs()
+    scores = train(tmp_path / "whole", examples, **settings)
+    assert scores["test"]["top1"] > 2 * scores["test"]["random"]
+    top1, _ = replay(tmp_path / "whole", Swaps(), examples("test"))
+    assert scores["test"]["top1"] == pytest.approx(top1, abs=0.002)
+    die_while_saving_the_third_epoch(tmp_path, examples, monkeypatch, **settings)
+    train(tmp_path, examples, logger=logger, **settings)
+    assert logger.seen[0] == 3
+    assert files(tmp_path) == files(tmp_path / "whole")
+    assert not list((tmp_path / "checkpoints").iterdir())
+
+
+def test_expanding_boards_on_the_device_trains_the_same_network(tmp_path):
+    examples = examples_of(jelly_lover, states=100)
+    train(tmp_path / "host", examples, max_epochs=2)
+    train(tmp_path, examples, devices=Devices(expands=True), max_epochs=2)
+    assert files(tmp_path) == files(tmp_path / "host")
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [{}, {"architecture": "edge", "depth": 1}, {"architecture": "eisen", "filters": 4}],
+    ids=["fast", "edge", "eisen"],
+)
+def test_mixed_precision_comes_close_to_full_and_stores_full_weights(tmp_path, shape):
+    examples = examples_of(jelly_lover, states=40, shapes=[(9, 9)])
+    settings = {"max_epochs": 2, "batch": 20, **shape}
+    train(tmp_path / "full", examples, **settings)
+    train(tmp_path, examples, devices=Devices(mixed=True, expands=True), **settings)
+    _, full = replay(tmp_path / "full", Swaps(), examples("test"))
+    _, mixed = replay(tmp_path, Swaps(), examples("test"))
+    assert mixed != full
+    assert mixed == pytest.approx(full, rel=0.02)
+
+
+@pytest.mark.acceptance
+def test_two_processes_train_as_one_does(tmp_path, monkeypatch):
+    monkeypatch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
+    monkeypatch.chdir(tmp_path)
+    # 129 states: the last batch holds one, which leaves the second process with none.
+    examples = examples_of(jelly_lover, states=43, shapes=[(9, 9), (5, 7), (4, 4)])
+    settings = {"max_epochs": 3, "buffer_mb": 0.01, "batch": 32}
+    alone = train(tmp_path / "alone", examples, **settings)
+    logger = MLFlowLogger(tracking_uri=f"sqlite:///{tmp_path}/mlflow.db")
+    assert logger.run_id  # as in a study, the run exists before training
+    devices = Devices(count=2, expands=True)
+    scores = train(tmp_path, examples, logger=logger, devices=devices, **settings)
+    assert scores["test"] == pytest.approx(alone["test"], abs=0.01)
+    curves = stored(tmp_path / "alone", "curves.json")
+    assert stored(tmp_path, "curves.json") == [pytest.approx(each, rel=1e-3) for each in curves]
+    logged = logger.experiment.get_metric_history(logger.run_id, "validation_loss")
+    assert sorted(point.step for point in logged) == [1, 2, 3]
+
+
+def test_a_job_gets_the_gpus_that_it_was_given_or_an_error(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    assert granted(0) == Devices("cpu", 1, mixed=False, expands=False)
+    assert granted(2) == Devices("cuda", 2, mixed=True, expands=True)
+    with pytest.raises(LevelcastError, match="given 3 GPUs, but torch finds 2"):
+        granted(3)
 
 
 def test_dropout_and_batch_norm_resume_exactly_and_rest_outside_training(tmp_path, monkeypatch):

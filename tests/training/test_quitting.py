@@ -25,8 +25,9 @@ from levelcast.networks.policy import save_untrained
 from levelcast.simulation.attempts import Playthrough, attempt_seeds, simulate
 from levelcast.telemetry.replay import could_go_on, move_columns
 from levelcast.telemetry.states import state_columns
-from levelcast.telemetry.tables import write_arrow
-from levelcast.training.quitting import learn_quitting
+from levelcast.telemetry.tables import write_arrow, write_table
+from levelcast.training import quitting
+from levelcast.training.quitting import learn_quitting, sampled_attempts
 
 GAME = load_game("rush_hour")
 LEVEL = Puzzle("p", parse_board("CC.A..\n...A..\nRR.A..\n......\n...BB.\n......", 1), 12)
@@ -69,6 +70,30 @@ def test_a_planted_rule_is_recovered(tmp_path):
     long = features[:, LONG_CAR] == 1
     assert chances[long] == pytest.approx(0.25, abs=0.05)
     assert chances[~long] == pytest.approx(0.03, abs=0.015)
+
+
+def test_only_the_sampled_attempts_are_read_and_they_teach_the_same(tmp_path):
+    attempts = logged(tmp_path, (0.1, 0.2), 300)
+    unsampled = attempts.assign(attempt="other " + attempts["attempt"])
+    everything = pd.concat([unsampled, attempts]).assign(player="someone")
+    write_table(everything, tmp_path / "attempts.parquet")
+    read = sampled_attempts(tmp_path, tmp_path)
+    assert read["attempt"].tolist() == attempts["attempt"].tolist()
+    ours, whole = (
+        learn_quitting(GAME, {"p": LEVEL}, each, tmp_path) for each in (read, everything)
+    )
+    np.testing.assert_array_equal(ours.weights, whole.weights)
+
+
+def test_a_large_sample_is_thinned_to_levels_from_all_along_it(tmp_path, monkeypatch):
+    names = [f"level{number}" for number in range(12)]
+    for name in names:
+        moves = pd.DataFrame({"attempt": name, "step": range(10)})
+        write_table(moves, tmp_path / "train" / f"{name}.parquet")
+    attempts = pd.DataFrame({"attempt": names, "level": names, "wins": 0, "censored": False})
+    write_table(attempts.assign(moves_used=10), tmp_path / "attempts.parquet")
+    monkeypatch.setattr(quitting, "_MOST_MOVES", 30)
+    assert sampled_attempts(tmp_path, tmp_path)["level"].tolist() == ["level0", "level4", "level8"]
 
 
 def test_attempts_that_were_censored_or_ended_by_the_game_are_not_given_up(tmp_path):

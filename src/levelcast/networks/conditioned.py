@@ -5,6 +5,7 @@ import copy
 import numpy as np
 import torch
 
+from levelcast.networks.device_states import Picked
 from levelcast.networks.module import Network
 from levelcast.networks.states import States
 
@@ -22,6 +23,9 @@ class Conditioned(Network):
 
     def encode(self, states: States, picks: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
         return self.plain.encode(states, picks)
+
+    def expand(self, picked: Picked) -> tuple[list[torch.Tensor], torch.Tensor]:
+        return self.plain.expand(picked)
 
     def forward(self, *inputs: torch.Tensor) -> torch.Tensor:
         *seen, traits = inputs

@@ -5,6 +5,8 @@ import torch
 from torch import nn
 
 from levelcast.games.interface import Game
+from levelcast.networks import device_planes
+from levelcast.networks.device_states import Picked
 from levelcast.networks.edge_inputs import (
     board_planes,
     directions,
@@ -12,11 +14,11 @@ from levelcast.networks.edge_inputs import (
     trait_sizes,
     trait_tokens,
 )
-from levelcast.networks.layers import GAINS, convolution, linear
+from levelcast.networks.layers import GAINS, as_maps, convolution, linear
 from levelcast.networks.module import Network, by_state
 from levelcast.networks.params import ArchitectureParams
 from levelcast.networks.states import States, moves_of
-from levelcast.networks.vocabulary import DIRECTIONS
+from levelcast.networks.vocabulary import DIRECTIONS, schema_of
 
 _TABLE_SCALE = 0.02  # small, so that an input which training never meets changes little
 
@@ -24,7 +26,7 @@ _TABLE_SCALE = 0.02  # small, so that an input which training never meets change
 class EdgeNetwork(Network):
     def __init__(self, game: Game, params: ArchitectureParams) -> None:
         super().__init__()
-        self.game, filters, gain = game, params.filters, GAINS["relu"]
+        self.game, filters, gain = schema_of(game), params.filters, GAINS["relu"]
         inputs = [plane_count(game)] + [filters] * (params.depth - 1)
         self.body = nn.ModuleList(convolution(count, filters, gain) for count in inputs)
         self.pair = linear(2 * filters, DIRECTIONS * filters, gain)
@@ -43,16 +45,21 @@ class EdgeNetwork(Network):
         counters = np.log1p(states.counters[picks]).astype(np.float32)
         return [planes, counters, ends, directions(cells), traits, owners, classes], classes
 
+    def expand(self, picked: Picked) -> tuple[list[torch.Tensor], torch.Tensor]:
+        return device_planes.edge_inputs(self.game, picked), picked.places
+
     def steady_weights(self) -> torch.Tensor:
         """The tokens of a move's length."""
         return self.traits[None, : trait_sizes(self.game)[0]]
 
     def forward(self, *inputs: torch.Tensor, shift: torch.Tensor | None = None) -> torch.Tensor:
         planes, counters, ends, ways, traits, owners, classes = inputs
-        maps = planes.permute(0, 3, 1, 2).float()
-        on_board = maps[:, :1]  # so that a small board scores the same beside a larger one
+        maps = as_maps(planes)
+        on_board, is_padded = maps[:, :1], not planes[..., 0].all()
         for layer in self.body:
-            maps = torch.relu(layer(maps)) * on_board
+            maps = torch.relu_(layer(maps))
+            if is_padded:  # so that a small board scores the same beside a larger one
+                maps = maps * on_board
         cells = maps.permute(0, 2, 3, 1).flatten(0, 2)
         pairs = nn.functional.embedding(ends, cells).flatten(1)
         each_way = self.pair(pairs).unflatten(1, (DIRECTIONS, -1))

@@ -5,7 +5,9 @@ import torch
 from torch import nn
 
 from levelcast.games.interface import Game
-from levelcast.networks.layers import GAINS, convolution, linear
+from levelcast.networks import device_planes
+from levelcast.networks.device_states import Picked
+from levelcast.networks.layers import GAINS, as_maps, convolution, linear
 from levelcast.networks.module import Network
 from levelcast.networks.numpy_eisen import DENSE_UNITS, DEPTH
 from levelcast.networks.params import ArchitectureParams
@@ -18,6 +20,7 @@ from levelcast.networks.planes import (
     with_moves_left,
 )
 from levelcast.networks.states import States
+from levelcast.networks.vocabulary import schema_of
 
 _ACTIVATIONS = {"elu": nn.ELU, "relu": nn.ReLU}
 
@@ -25,7 +28,7 @@ _ACTIVATIONS = {"elu": nn.ELU, "relu": nn.ReLU}
 class EisenNetwork(Network):
     def __init__(self, game: Game, params: ArchitectureParams) -> None:
         super().__init__()
-        self.game, self.blocks, self.planes = game, params.residual_blocks, params.planes
+        self.game, self.blocks, self.planes = schema_of(game), params.residual_blocks, params.planes
         filters, gain = params.filters, GAINS[params.activation]
         depth = 1 + 2 * self.blocks if self.blocks else DEPTH
         self.activation = _ACTIVATIONS[params.activation]()
@@ -46,12 +49,18 @@ class EisenNetwork(Network):
             planes = with_moves_left(self.game, planes, states.counters[picks])
         return [planes], swaps
 
+    def expand(self, picked: Picked) -> tuple[list[torch.Tensor], torch.Tensor]:
+        planes = device_planes.eisen_planes(
+            self.game, picked, moves_left=self.planes == "anghileri"
+        )
+        return [planes], device_planes.swap_numbers(picked.cells)
+
     def steady_weights(self) -> torch.Tensor:
         """The kernels of the plane of ones."""
         return self.get_parameter("body.0.weight")[None, None, :, -1]
 
     def forward(self, planes: torch.Tensor, shift: torch.Tensor | None = None) -> torch.Tensor:
-        maps = self.body[0](planes.permute(0, 3, 1, 2).float())
+        maps = self.body[0](as_maps(planes))
         if shift is not None:
             kernels, ones = shift.flatten(0, 1)[:, None], shift.new_ones(1, 1, SIDE, SIDE)
             maps = maps + nn.functional.conv2d(ones, kernels, padding="same").reshape_as(maps)

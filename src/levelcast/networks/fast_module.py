@@ -7,7 +7,9 @@ import torch
 from torch.nn import Parameter, functional
 
 from levelcast.games.interface import Game
+from levelcast.networks import device_tokens
 from levelcast.networks.bags import spread, tokenise
+from levelcast.networks.device_states import Picked
 from levelcast.networks.fast import weight_shapes
 from levelcast.networks.module import Network, by_state
 from levelcast.networks.params import ArchitectureParams
@@ -31,6 +33,10 @@ class FastNetwork(Network):
     def encode(self, states: States, picks: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
         owners, classes = moves_of(states, picks)
         return [*tokenise(self.words, states, picks), owners, classes], classes
+
+    def expand(self, picked: Picked) -> tuple[list[torch.Tensor], torch.Tensor]:
+        tokens = device_tokens.tokenise(self.words, picked)
+        return [*tokens, picked.owners, picked.places], picked.places
 
     def steady_weights(self) -> torch.Tensor:
         """The tokens of a move's code, or of its first cell's column in each direction."""

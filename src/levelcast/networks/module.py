@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import numpy as np
 import torch
 
+from levelcast.networks.device_states import Picked
 from levelcast.networks.states import States
 
 
@@ -16,6 +17,10 @@ class Network(torch.nn.Module, ABC):
     @abstractmethod
     def encode(self, states: States, picks: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
         """The inputs for the picked states, and the class of each of their legal moves (m,)."""
+
+    @abstractmethod
+    def expand(self, picked: Picked) -> tuple[list[torch.Tensor], torch.Tensor]:
+        """What `encode` gives, made on the device that holds the states."""
 
     def check(self, states: States) -> None:
         """Raise `LevelcastError` for states that the architecture cannot read."""

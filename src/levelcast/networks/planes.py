@@ -5,6 +5,7 @@ import numpy as np
 from levelcast.core.errors import LevelcastError
 from levelcast.games.interface import Game
 from levelcast.networks.states import States, layer_values, moves_of
+from levelcast.networks.vocabulary import Schema
 
 SIDE = 9
 SWAPS = 2 * SIDE * (SIDE - 1)
@@ -12,7 +13,7 @@ SWAPS = 2 * SIDE * (SIDE - 1)
 _REMEDY = "Use the fast architecture, which takes any board and any move"
 
 
-def plane_count(game: Game) -> int:
+def plane_count(game: Game | Schema) -> int:
     items = sum(layer.size - 1 for layer in game.layers)
     return items + sum(counter.is_goal for counter in game.counters) + 2
 
@@ -37,7 +38,7 @@ def swap_numbers(cells: np.ndarray) -> np.ndarray:
 
 
 def planes_and_swaps(
-    game: Game, states: States, picks: np.ndarray
+    game: Game | Schema, states: States, picks: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """uint8 (n, 9, 9, planes) of items, objectives, legal moves and ones; each move's number."""
     planes: np.ndarray = np.zeros((len(picks), SIDE, SIDE, plane_count(game)), np.uint8)
@@ -60,7 +61,7 @@ def planes_and_swaps(
     return planes, swap_numbers(cells)
 
 
-def with_moves_left(game: Game, planes: np.ndarray, counters: np.ndarray) -> np.ndarray:
+def with_moves_left(game: Game | Schema, planes: np.ndarray, counters: np.ndarray) -> np.ndarray:
     """Anghileri's planes, float32: 1 ÷ moves left, or zeros, in place of the legal moves."""
     left = counters[:, [counter.name == "moves_left" for counter in game.counters]].sum(axis=1)
     planes = planes.astype(np.float32)

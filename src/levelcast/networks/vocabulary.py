@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from levelcast.games.capabilities import MoveCells, MoveFeature, MoveFeatures
-from levelcast.games.interface import Game
+from levelcast.games.interface import Counter, Game, Layer
 
 BUCKETS = 31  # one for each bit length of a positive int32
 SIDE = 16  # rows, columns and distances from here on share tokens with smaller ones
@@ -44,8 +44,20 @@ class Vocabulary(NamedTuple):
     move_tokens: int
 
 
-def move_features(game: Game) -> tuple[MoveFeature, ...]:
-    return game.move_features if isinstance(game, MoveFeatures) else ()
+class Schema(NamedTuple):
+    """What a network reads of a game. Unlike a game, it can always be sent to another process."""
+
+    layers: tuple[Layer, ...]
+    counters: tuple[Counter, ...]
+    move_features: tuple[MoveFeature, ...]
+
+
+def schema_of(game: Game) -> Schema:
+    return Schema(game.layers, game.counters, move_features(game))
+
+
+def move_features(game: Game | Schema) -> tuple[MoveFeature, ...]:
+    return game.move_features if isinstance(game, Schema | MoveFeatures) else ()
 
 
 def build_vocabulary(game: Game, reach: int | None) -> Vocabulary:

@@ -22,6 +22,7 @@ from levelcast.stages.loading import game_of, levels_of
 from levelcast.stages.tracking import Run, tracked_run
 from levelcast.thesis.grid import Training, configured
 from levelcast.thesis.params import QuartileParams, SearchParams
+from levelcast.training.devices import Devices, granted
 from levelcast.training.fit import Examples, fit
 from levelcast.training.params import NetworkParams
 
@@ -46,7 +47,7 @@ def train_all(
             params = configured(network, settings, size.epochs)
             logged = {"network": params.model_dump(), "seed": seed, "thesis": size.model_dump()}
             with tracked_run(job, "thesis", f"thesis {name} {len(trainings)}", logged) as tracked:
-                outcome = _train(game, examples, params, seed, folder, tracked)
+                outcome = _train(game, examples, params, seed, folder, tracked, granted(job.gpus))
             write_json(record, asdict(Training(settings, seed, **outcome)))
         trainings.append(read_json(record))
     write_json(job.draft, {"trainings": trainings})
@@ -54,7 +55,13 @@ def train_all(
 
 
 def _train(
-    game: Game, examples: Examples, params: NetworkParams, seed: int, folder: Path, tracked: Run
+    game: Game,
+    examples: Examples,
+    params: NetworkParams,
+    seed: int,
+    folder: Path,
+    tracked: Run,
+    devices: Devices,
 ) -> dict[str, Any]:
     moves: Counter[str] = Counter()
 
@@ -67,7 +74,14 @@ def _train(
     target, started = folder / "network", time.monotonic()
     try:
         accuracy = fit(
-            game, counted, params, seed=seed, target=target, checkpoints=folder, logger=logger
+            game,
+            counted,
+            params,
+            seed=seed,
+            target=target,
+            checkpoints=folder,
+            logger=logger,
+            devices=devices,
         )
         curves = json.loads(read_text(target / "curves.json"))
     except LevelcastError as error:

@@ -12,16 +12,16 @@ from levelcast.stages.jobs.job import Job
 from levelcast.stages.loading import game_of, levels_of
 from levelcast.stages.tracking import tracked_run
 from levelcast.telemetry.examples import read_examples
-from levelcast.telemetry.tables import read_table
+from levelcast.training.devices import granted
 from levelcast.training.fit import fit
 from levelcast.training.params import NetworkParams
-from levelcast.training.quitting import learn_quitting
+from levelcast.training.quitting import learn_quitting, sampled_attempts
 
 
 def run(job: Job) -> None:
     game, name, split = game_of(job), job.wildcards["network"], job.wildcards["split"]
     params, seed = job.param(f"networks.{name}", NetworkParams), job.param("seed", int)
-    levels = levels_of(job)
+    levels, devices = levels_of(job), granted(job.gpus)
     examples = functools.partial(read_examples, game, levels, job.input("examples"))
     # Outside the output and DVC's folders, both of which a rerun or a checkout may empty.
     checkpoints = Path("results", job.param("study", str), "checkpoints", split, name)
@@ -39,8 +39,9 @@ def run(job: Job) -> None:
             target=job.draft,
             checkpoints=own_checkpoints,
             logger=logger,
+            devices=devices,
         )
-        attempts = read_table(job.input("tables") / "attempts.parquet")
+        attempts = sampled_attempts(job.input("tables"), job.input("examples"))
         quitting = learn_quitting(game, levels, attempts, job.input("examples"))
         write_quitting(job.draft, game, quitting)
         tracked.log_metrics({**accuracy, "seconds": time.monotonic() - started})

@@ -27,7 +27,9 @@ from levelcast.stages.jobs.job import Job
 from levelcast.stages.teams import Accuracy, Trainer, lacking
 from levelcast.telemetry.examples import read_with_attempts
 from levelcast.telemetry.tables import read_table
+from levelcast.training.attempts import attempts_in
 from levelcast.training.dataset import LevelExamples
+from levelcast.training.devices import granted
 from levelcast.training.fit import learn
 
 _CONDITIONED = "conditioned"
@@ -100,8 +102,9 @@ def _train_team(job: Job, trainer: Trainer, params: StrategyParams) -> dict[str,
 def _train_conditioned(trainer: Trainer, players: pd.DataFrame) -> tuple[Conditioned, Accuracy]:
     """On the baseline's moves, in its order and from its first weights."""
     game, params, seed = trainer.game, trainer.params, trainer.seed
-    attempts = trainer.attempts[["attempt", "player"]].merge(players).set_index("attempt")
-    attempts = attempts[attempts.index != ""]
+    sample = sorted((trainer.samples / POOLED).glob("*/*.parquet"))
+    attempts = attempts_in(trainer.job.input("tables"), sample, ["attempt", "player"])
+    attempts = attempts.merge(players).set_index("attempt")
 
     def examples(part: str) -> Iterator[LevelExamples]:
         read = read_with_attempts(game, trainer.levels, trainer.samples / POOLED, part)
@@ -111,7 +114,10 @@ def _train_conditioned(trainer: Trainer, players: pd.DataFrame) -> tuple[Conditi
     network = Conditioned(build_network(game, params, seed), len(TRAITS))
     checkpoints = trainer.checkpoints / "epochs" / _CONDITIONED
     with trainer.tracked(_CONDITIONED) as (logger, log_accuracy):
-        accuracy, _ = learn(game, network, examples, params, seed, checkpoints, logger=logger)
+        devices = granted(trainer.job.gpus)
+        accuracy, _ = learn(
+            game, network, examples, params, seed, checkpoints, logger=logger, devices=devices
+        )
         log_accuracy(accuracy)
     return network, accuracy
 

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 
 from levelcast.networks.module import Network
-from levelcast.training.dataset import Batch, Batches
+from levelcast.training.batches import Batch, Batches
 
 
 def hits(logits: np.ndarray, owners: np.ndarray, played: np.ndarray) -> np.ndarray:
@@ -21,18 +21,22 @@ def hits(logits: np.ndarray, owners: np.ndarray, played: np.ndarray) -> np.ndarr
 
 
 def hits_of(scores: torch.Tensor, batch: Batch) -> np.ndarray:
-    logits = scores[batch.owners, batch.classes]
+    logits = scores[batch.owners, batch.classes].float()
     return hits(*(each.cpu().numpy() for each in (logits, batch.owners, batch.played)))
 
 
 def accuracy(network: Network, batches: Batches) -> dict[str, float]:
     network.eval()
     with torch.inference_mode():
-        every = np.hstack([hits_of(network(*batch.inputs), batch) for batch in batches])
-    return summarise(every)
+        sums = sum(hits_of(network(*batch.inputs), batch).sum(axis=1) for batch in batches)
+    return _means(np.asarray(sums), len(batches.data))
 
 
 def summarise(every: np.ndarray) -> dict[str, float]:
     """From the `hits` of all the states."""
-    top1, top3, random = every.mean(axis=1).tolist()
-    return {"top1": top1, "top3": top3, "random": random, "moves": every.shape[1]}
+    return _means(every.sum(axis=1), every.shape[1])
+
+
+def _means(sums: np.ndarray, moves: int) -> dict[str, float]:
+    top1, top3, random = (sums / moves).tolist()
+    return {"top1": top1, "top3": top3, "random": random, "moves": moves}

@@ -18,20 +18,21 @@ from levelcast.core.errors import LevelcastError
 from levelcast.core.files import atomic
 from levelcast.games.interface import Game
 from levelcast.networks.stored import describe
-from levelcast.training.dataset import Dataset
+from levelcast.training.dataset import Source
+from levelcast.training.devices import Devices
 from levelcast.training.params import NetworkParams
 
 
-def checkpoint_name(game: Game, params: NetworkParams, seed: int, data: Iterable[Dataset]) -> str:
+def checkpoint_name(
+    game: Game, params: NetworkParams, seed: int, devices: Devices, data: Iterable[Source]
+) -> str:
     """A name that changes with anything that training depends on, its own code included."""
-    digest = hashlib.sha256(repr((describe(game, params), params, seed)).encode())
+    digest = hashlib.sha256(repr((describe(game, params), params, seed, devices)).encode())
     for package in (Path(networks.__file__).parent, Path(__file__).parent):
         for source in sorted(package.glob("*.py")):
             digest.update(source.read_bytes())
     for part in data:
-        for array in (*part.states, part.chosen, part.traits):
-            if array is not None:
-                digest.update(array.reshape(-1).data)
+        digest.update(part.digest().encode())
     return f"checkpoint-{digest.hexdigest()[:16]}.safetensors"
 
 

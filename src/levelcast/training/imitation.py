@@ -1,6 +1,7 @@
 """The Lightning module: predict the played move, and remember the best epoch."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,19 +9,30 @@ import torch
 from lightning.pytorch import LightningModule
 from torch.nn import functional
 
-from levelcast.core.seeds import stable_hash
+from levelcast.core.seeds import generator, stable_hash
 from levelcast.networks.module import Network
 from levelcast.training.accuracy import hits_of
-from levelcast.training.dataset import Batch
+from levelcast.training.batches import Batch, Batches
+from levelcast.training.dataset import Order, Source
 from levelcast.training.params import NetworkParams
 
 MONITORED = "validation_loss"
 
 
 class Imitation(LightningModule):
-    def __init__(self, network: Network, params: NetworkParams, seed: int) -> None:
+    def __init__(
+        self,
+        network: Network,
+        params: NetworkParams,
+        seed: int,
+        train: Source,
+        validation: Source,
+        *,
+        expands: bool,
+    ) -> None:
         super().__init__()
         self.network, self.params, self.seed = network, params, seed
+        self._train, self._validation, self._expands = train, validation, expands
         self.curves: list[dict[str, float]] = []
         self.best_loss = math.inf
         self.best_weights: dict[str, torch.Tensor] = {}
@@ -36,48 +48,75 @@ class Imitation(LightningModule):
         decay = torch.optim.lr_scheduler.ExponentialLR(optimiser, self.params.learning_rate_decay)
         return [optimiser], [decay]
 
+    def train_dataloader(self) -> Batches:
+        def shuffle() -> Order:
+            return generator(self.seed, "batches", self.current_epoch).permutation
+
+        return replace(self._batches(self._train), order=shuffle)
+
+    def val_dataloader(self) -> Batches:
+        return self._batches(self._validation)
+
+    def _batches(self, data: Source) -> Batches:
+        return Batches(
+            self.network,
+            data,
+            self.params.batch,
+            expands=self._expands,
+            rank=self.global_rank,
+            ranks=self.trainer.world_size,
+        )
+
+    def transfer_batch_to_device(self, batch: Batch, *_: Any, **__: Any) -> Batch:
+        return batch  # it is there already, and Lightning's walk through it takes time
+
     def on_train_epoch_start(self) -> None:
         # By epoch, so that a resumed run drops the same units.
-        torch.manual_seed(stable_hash(self.seed, "dropout", self.current_epoch))
+        torch.manual_seed(stable_hash(self.seed, "dropout", self.current_epoch) ^ self.global_rank)
         self._train_loss, self._trained = torch.zeros((), device=self.device), 0
-        self._validation_loss = 0.0
-        self._validation_hits: list[np.ndarray] = []
+        self._validation_sums = np.zeros(4)  # the loss, top-1, top-3 and the states
 
     def training_step(self, batch: Batch) -> torch.Tensor:
-        loss = _loss(self.network(*batch.inputs), batch)
+        loss = _loss(self.network(*batch.inputs), batch) * batch.weight
         self._train_loss += loss.detach()
-        self._trained += len(batch.played)
-        return loss / self.params.batch  # so that a short last batch counts for no more
+        self._trained += len(batch.played) * batch.weight
+        # A short last batch counts for no more, and the devices' gradients are averaged.
+        return loss / (self.params.batch / self.trainer.world_size)
 
     def validation_step(self, batch: Batch) -> None:
         scores = self.network(*batch.inputs)
-        self._validation_loss += float(_loss(scores, batch))
-        self._validation_hits.append(hits_of(scores, batch))
+        top1, top3, _ = hits_of(scores, batch).sum(axis=1)
+        sums = [float(_loss(scores, batch)), top1, top3, len(batch.played)]
+        self._validation_sums += np.array(sums) * batch.weight
 
     def on_validation_epoch_end(self) -> None:
-        top1, top3, _ = np.hstack(self._validation_hits)
-        loss = self._validation_loss / len(top1)
-        self.log_dict({MONITORED: loss, "top1": top1.mean().item()}, prog_bar=True, logger=False)
+        own = [float(self._train_loss), self._trained, *self._validation_sums]
+        sums = torch.tensor(own, dtype=torch.float64, device=self.device)
+        of_all = self.trainer.strategy.reduce(sums, reduce_op="sum").tolist()
+        train_loss, trained, *measures, validated = of_all
+        loss, top1, top3 = (measure / validated for measure in measures)
+        self.log_dict({MONITORED: loss, "top1": top1}, prog_bar=True, logger=False)
         point = {
-            "train_loss": float(self._train_loss) / self._trained,
+            "train_loss": train_loss / trained,
             MONITORED: loss,
-            "validation_top1": top1.mean().item(),
-            "validation_top3": top3.mean().item(),
+            "validation_top1": top1,
+            "validation_top3": top3,
         }
         if not all(map(math.isfinite, point.values())):
             return  # early stopping ends a run that has diverged
         self.curves.append({"epoch": self.current_epoch + 1, **point})
-        if self.logger:
+        if self.logger and self.trainer.is_global_zero:
             self.logger.log_metrics(point, step=self.current_epoch + 1)
         if loss < self.best_loss:
             self.best_loss = loss
             self.best_weights = {name: w.clone() for name, w in self.network.state_dict().items()}
 
-    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        checkpoint["so_far"] = [self.curves, self.best_loss, self.best_weights]
+    def get_extra_state(self) -> Any:
+        """It goes wherever the weights go: into checkpoints, and back from other processes."""
+        return [self.curves, self.best_loss, self.best_weights]
 
-    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        self.curves, self.best_loss, self.best_weights = checkpoint["so_far"]
+    def set_extra_state(self, state: Any) -> None:
+        self.curves, self.best_loss, self.best_weights = state
 
 
 def _loss(scores: torch.Tensor, batch: Batch) -> torch.Tensor:

@@ -24,6 +24,7 @@ class NetworkParams(ArchitectureParams):
     max_epochs: PositiveInt = 10
     max_minutes: PositiveFloat | None = None
     patience: PositiveInt = 3  # epochs without a lower validation loss before training stops
+    buffer_mb: PositiveFloat = 512  # more examples than this are streamed from disk
 
     @model_validator(mode="before")
     @classmethod

@@ -1,5 +1,6 @@
 """Learning when players restart or give up, from a split's examples."""
 
+import math
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -13,10 +14,13 @@ from levelcast.core.files import natural_order
 from levelcast.games.interface import Game, Level
 from levelcast.games.positions import positions_of
 from levelcast.telemetry.replay import could_go_on, turns
-from levelcast.telemetry.tables import read_arrow
+from levelcast.telemetry.tables import read_arrow, read_batches
+from levelcast.training.attempts import attempts_in
 
 RIDGE = 30.0
 
+_COLUMNS = ["attempt", "level", "wins", "censored", "moves_used"]
+_MOST_MOVES = 1_000_000  # the regression holds them all, and has only a few hundred weights
 _FEWEST_QUITS = 20
 # Giving up is a habit of players. What looks like it on only a few levels is more likely a loss
 # that the stored states do not reproduce.
@@ -38,6 +42,13 @@ class _Marked(NamedTuple):
     path: Path
     went_on: np.ndarray
     quit: np.ndarray
+
+
+def sampled_attempts(tables: Path, examples: Path) -> pd.DataFrame:
+    """What `learn_quitting` needs of the attempts. Of a large sample, only every n-th level's."""
+    files = _in_order(examples / "train")
+    moves = sum(len(batch) for path in files for batch in read_batches(path, ["step"]))
+    return attempts_in(tables, files[:: max(1, math.ceil(moves / _MOST_MOVES))], _COLUMNS)
 
 
 def learn_quitting(
@@ -62,7 +73,7 @@ def read_decisions(
     by_level = dict(iter(logged.assign(lost_early=lost_early).groupby("level")))
     marked = [
         _mark(game, levels[path.stem], by_level[path.stem], path)
-        for path in sorted(part.iterdir(), key=lambda path: natural_order(path.stem))
+        for path in _in_order(part)
         if path.stem in by_level
     ]
     quits = np.array([each.quit.sum() for each in marked])
@@ -84,6 +95,10 @@ def fit_quitting(game: Game, decisions: Decisions, ridge: float = RIDGE) -> Quit
     inputs = csr_array((np.ones(active.size), active.ravel(), rows), (len(active), sum(sizes)))
     fitted = LogisticRegression(C=1 / ridge, tol=1e-6, max_iter=1000).fit(inputs, decisions.quit)
     return Quitting(sizes, fitted.coef_[0], float(fitted.intercept_[0]))
+
+
+def _in_order(part: Path) -> list[Path]:
+    return sorted(part.iterdir(), key=lambda path: natural_order(path.stem))
 
 
 def _mark(game: Game, level: Level, attempts: pd.DataFrame, path: Path) -> _Marked:
