@@ -10,6 +10,7 @@ from levelcast.core.errors import LevelcastError
 from levelcast.games.interface import Game
 from levelcast.games.positions import Positions
 from levelcast.networks.build import build_network
+from levelcast.networks.device_states import pick, to_device
 from levelcast.networks.module import torch_threads
 from levelcast.networks.params import ArchitectureParams
 from levelcast.networks.states import States, join, moves_of, pack
@@ -33,18 +34,24 @@ class TorchPolicy:
         self._network.to(self._device)
 
     def logits(self, positions: Positions) -> np.ndarray:
-        return self._logits(pack(self._game, positions))
+        return self._logits(pack(self._game, positions), compact=self._device.type != "cpu")
 
     def joint_logits(self, parts: Sequence[Positions]) -> list[np.ndarray]:
-        logits = self._logits(join([pack(self._game, part) for part in parts]))
+        logits = self._logits(join([pack(self._game, part) for part in parts]), compact=True)
         return np.split(logits, np.cumsum([len(part.moves.codes) for part in parts])[:-1])
 
-    def _logits(self, states: States) -> np.ndarray:
+    def _logits(self, states: States, *, compact: bool) -> np.ndarray:
+        """With `compact`, the boards go to the device as they are, and become planes there."""
         self._network.check(states)
         live = np.flatnonzero(np.diff(states.move_offsets))
         if not len(live):
             return np.zeros(0, np.float32)
-        inputs, classes = self._network.encode(states, live)
         with torch_threads(1), torch.inference_mode():  # sums vary with the number of threads
-            scores = self._network(*(torch.from_numpy(each).to(self._device) for each in inputs))
-            return scores.cpu().numpy()[moves_of(states, live)[0], classes]
+            if compact:
+                picks = torch.tensor(live, device=self._device)
+                picked = pick(to_device(states, self._device), picks)
+                planes, columns = self._network.expand(picked)
+                return self._network(*planes)[picked.owners, columns].cpu().numpy()
+            inputs, classes = self._network.encode(states, live)
+            scores = self._network(*map(torch.from_numpy, inputs)).numpy()
+        return scores[moves_of(states, live)[0], classes]
