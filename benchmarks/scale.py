@@ -43,7 +43,7 @@ Costs = dict[str, dict[str, float]]
 
 
 def copy_data(data: Path, raw: Path, copies: int) -> None:
-    """A level's copies follow it in the order of play, so that players' careers keep their shape."""
+    """A level's copies follow it in the order of play, so players' careers keep their shape."""
     import pandas as pd
     import pyarrow.compute as pc
     import pyarrow.parquet as pq

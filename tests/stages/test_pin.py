@@ -105,8 +105,10 @@ def test_nothing_after_the_day_shows_even_without_the_earlier_output(studio):
     assert splits_in("out")["main"] == {
         "train": ["1", "2@2025-02-03", "2", "3"],
         "held_out": ["0", "4", "5"],
+        "later": [],
     }
-    assert splits_in("out/pinned")["main"] == {"train": ["1", "2", "3"], "held_out": ["4"]}
+    pinned = {"train": ["1", "2", "3"], "held_out": ["4"], "later": []}
+    assert splits_in("out/pinned")["main"] == pinned
     assert Path("out/pinned/levels/2.txt").read_text() == "first"
     assert read_table(Path("out/pinned/tables/moves/2.parquet"))["attempt"].nunique() == 2
     rates = read_table(Path("out/tables/rates.parquet")).set_index("level")["attempts"]

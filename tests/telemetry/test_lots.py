@@ -12,16 +12,18 @@ from levelcast.telemetry import lots, tables
 from levelcast.telemetry.attempts import parse_attempts
 from levelcast.telemetry.batches import attempt_batches
 from levelcast.telemetry.best import best_players
+from levelcast.telemetry.ingest import ingest
 from levelcast.telemetry.layout import INFERRED
 from levelcast.telemetry.lots import KEY, by_key, in_lots, keyed
 from levelcast.telemetry.params import TelemetryParams
 from levelcast.telemetry.pinning import attempts_until, pinned_attempts
 from levelcast.telemetry.reading import streams
+from levelcast.telemetry.recordings import logged_move, write_recording
 from levelcast.telemetry.tables import read_table, same_rows, write_batches
 
 
 def shrink(monkeypatch, block=300):
-    monkeypatch.setattr(lots, "LOT_BYTES", 2500)
+    monkeypatch.setattr(lots, "LOT_BYTES", 4000)
     monkeypatch.setattr(lots, "_PILES", 4)
     monkeypatch.setattr(tables, "BATCH_ROWS", 7)
     monkeypatch.setattr(streams, "BLOCK", block)
@@ -93,15 +95,13 @@ def test_a_days_log_may_mix_levels_and_columns(tmp_path, monkeypatch):
     for step in range(3):
         day = [moves_along(name, [0, 1, 2, 3])[step] for name in names]
         if step == 1:
-            day = [move | {"counter_moves_left": 2} for move in day if move["attempt"] < "1"]
-        else:
-            day = [{k: v for k, v in move.items() if k != "counter_moves_left"} for move in day]
+            day = [dict(reversed(move.items())) for move in day if move["attempt"] < "1"]
         write_moves(day, tmp_path / "moves" / f"{step}.parquet")
     report_on(tmp_path, Walk(), levels)
     for level in levels:
         stored = read_table(tmp_path / "tables" / "moves" / f"{level}.parquet")
         assert stored["step"].tolist() == ([0, 1, 2] if level == "0" else [0, 2]) * 5
-        assert ("counter_moves_left" in stored) == (level == "0")
+        assert (stored["counter_moves_left"] == 3 - stored["step"]).all()
 
 
 @pytest.mark.parametrize(
@@ -150,3 +150,25 @@ def test_the_best_players_are_found_across_batches():
     table = table.sample(frac=1, random_state=0)
     batches = [table[at : at + 9] for at in range(0, len(table), 9)]
     assert best_players(lambda: batches, list("abcdef")) == set("01234")
+
+
+def test_recordings_count_with_their_level_in_whichever_lot_it_is(tmp_path, monkeypatch):
+    shrink(monkeypatch)
+    game, levels = Walk(), {name: Corridor(name) for name in "abcd"}
+    write_logs(tmp_path, [{"level": name, "won": 0} for name in "abc" * 20])
+    for name in "bd":
+        batch = game.reset(levels[name], np.zeros(1, np.uint64))
+        move = logged_move(game, batch, game.legal_moves(batch).codes[0])
+        write_recording(
+            tmp_path / "studio" / f"at-{name}", levels[name], game.outcome(batch), [move]
+        )
+    params, stored = TelemetryParams(count_designers=True), tmp_path / "tables"
+    ingest(
+        game, levels, tmp_path, stored, params, assign=lambda it: it, recordings=tmp_path / "studio"
+    )
+    assert read_table(stored / "rates.parquet")["attempts"].tolist() == [20, 21, 20, 1]
+    assert len(read_table(stored / "attempts.parquet")) == 62
+    for name in "bd":
+        assert read_table(stored / "moves" / f"{name}.parquet")["attempt"].tolist() == [
+            f"at-{name}"
+        ]

@@ -24,10 +24,10 @@ from levelcast.stages.tracking import tracked_run
 from levelcast.telemetry.examples import read_examples
 from levelcast.telemetry.params import MovesPerLevel
 from levelcast.telemetry.splits import Split, split_named
-from levelcast.telemetry.tables import read_table
+from levelcast.training.devices import granted
 from levelcast.training.fit import fit
 from levelcast.training.params import NetworkParams
-from levelcast.training.quitting import learn_quitting
+from levelcast.training.quitting import learn_quitting, sampled_attempts
 
 Accuracy = dict[str, dict[str, float]]
 
@@ -41,7 +41,6 @@ class Trainer:
         self.params: NetworkParams = job.param("players.network", NetworkParams)
         self.caps: MovesPerLevel = job.param("players.moves_per_level", MovesPerLevel)
         self.most_states: int = job.param("players.strategies.states", int)
-        self.attempts = read_table(job.input("tables") / "attempts.parquet")
         self.split_name = job.wildcards["split"]
         self.split = split_named(splits_of(job), self.split_name)
         # Outside the output and DVC's folders, both of which a rerun or a checkout may empty.
@@ -84,8 +83,10 @@ class Trainer:
                 target=target,
                 checkpoints=self.checkpoints / "epochs" / group,
                 logger=logger,
+                devices=granted(self.job.gpus),
             )
-            quitting = learn_quitting(self.game, self.levels, self.attempts, self.samples / group)
+            attempts = sampled_attempts(self.job.input("tables"), self.samples / group)
+            quitting = learn_quitting(self.game, self.levels, attempts, self.samples / group)
             write_quitting(target, self.game, quitting)
             log_accuracy(accuracy)
         return accuracy

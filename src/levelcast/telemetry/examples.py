@@ -88,7 +88,8 @@ def draw_rows(
         for number, (part, quota) in enumerate(quotas.items()):
             rows = np.flatnonzero((eligible & (parts == number))[owners])
             if len(rows):
-                drawn[part] = generator(seed, "examples", level, part).permutation(rows)[:quota]
+                shuffled = generator(seed, "examples", level, part).permutation(rows)
+                drawn[part] = shuffled[:quota].copy()  # a view would keep all the rows in memory
         yield drawn
 
 
