@@ -16,12 +16,13 @@ from levelcast.telemetry.params import is_inner
 
 # `config` holds only what --configfile and --config lay over params.yaml.
 plan = open_study(config, workflow.config_settings.configfiles)
-kinds, thesis = plan.players, ThesisPlan(plan)
+kinds, thesis, compute = plan.players, ThesisPlan(plan), plan.params.compute
 orders = Orders(plan.job_params() | thesis.job_params(), workflow)
 tracked = orders.tracked
 
 PINNED = plan.pinned_parts  # all that networks may know of levels and players
-TRAINING, SIMULATION = plan.params.compute.training, plan.params.compute.simulation
+TRAINING_THREADS = threads_of(compute.training_threads, workflow)
+SIMULATION_THREADS = threads_of(compute.simulation_threads, workflow)
 LOGS = f"{plan.root}/logs"
 BENCHMARKS = f"{plan.root}/benchmarks"
 PYTHON = shlex.quote(sys.executable)

@@ -12,7 +12,7 @@ from levelcast.core.files import write_json
 from levelcast.stages.jobs.orders import Orders
 from levelcast.stages.jobs.receipts import read_receipt
 from levelcast.stages.jobs.runner import STATE, journal_of, main
-from levelcast.stages.study.compute import Hardware, needs, threads_of
+from levelcast.stages.study.compute import needs, threads_of
 
 OUTPUT = Path("out.txt")
 
@@ -81,9 +81,9 @@ def test_a_retry_gets_more_memory_and_time():
 
 def test_a_node_uses_no_more_threads_than_were_submitted(monkeypatch):
     monkeypatch.setenv("SLURM_CPUS_PER_TASK", "4")
-    assert threads_of(Hardware(threads=16), snakemake(on_node=True)) == 4
-    assert threads_of(Hardware(threads=2), snakemake(on_node=True)) == 2
-    assert threads_of(Hardware(threads=16), snakemake()) == 16
+    assert threads_of(16, snakemake(on_node=True)) == 4
+    assert threads_of(2, snakemake(on_node=True)) == 2
+    assert threads_of(16, snakemake()) == 16
 
 
 def test_threads_and_gpus_reach_the_stage_and_not_its_receipt(run):

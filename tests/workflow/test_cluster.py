@@ -36,7 +36,7 @@ def slurm(script):
 
 
 def test_jobs_ask_for_what_the_user_says_there_is(unbuilt):
-    unbuilt.set("compute", {"training": {"gpus": 2}, "simulation": {"gpus": 1, "threads": 3}})
+    unbuilt.set("compute", {"training_gpus": 2, "simulation_gpus": 1, "simulation_threads": 3})
     profile = ("--profile", "profiles/slurm", "--cores", "8")
     output = unbuilt.run("snakemake", "all", "thesis", "-n", "-p", *profile, *SMOKE)
     jobs = re.findall(r"rule (\w+):\n.*?output: (\S+).*?resources: (.*?)\n(.*?tee)", output, re.S)
@@ -45,16 +45,16 @@ def test_jobs_ask_for_what_the_user_says_there_is(unbuilt):
         trains = rule.startswith("train") or rule in ("thesis_search", "thesis_quartile")
         plays = rule.startswith("simulate")
         gpus = 2 if trains else int(plays and "/eisen/" in made)
-        assert f" {3 if plays else 1} {gpus} 2>&1" in command, made
+        assert f" {3 if plays else max(gpus, 1)} {gpus} 2>&1" in command, made
         assert {"mem_mb", "runtime"} <= set(re.findall(r"(\w+)=\d", resources)), made
         assert f"gpu={gpus}" in resources, made
 
 
 def test_no_gpu_is_asked_for_by_default_and_bad_hardware_is_refused():
     compute = read_params({}, "params.yaml", REPOSITORY).compute
-    assert (compute.training.gpus, compute.simulation.gpus) == (0, 0)
-    with pytest.raises(LevelcastError, match=r"compute\.training\.threads"):
-        read_params({"compute": {"training": {"threads": 0}}}, "params.yaml", REPOSITORY)
+    assert (compute.training_gpus, compute.simulation_gpus) == (0, 0)
+    with pytest.raises(LevelcastError, match=r"compute\.simulation_threads"):
+        read_params({"compute": {"simulation_threads": 0}}, "params.yaml", REPOSITORY)
 
 
 def test_a_new_study_gets_the_profile():

@@ -19,9 +19,9 @@ rule train:
     benchmark:
         f"{BENCHMARKS}/train/{{split}}-{{network}}.tsv"
     priority: 1  # simulations wait for it
-    threads: threads_of(TRAINING, workflow)
+    threads: TRAINING_THREADS
     resources:
-        **needs(mem_mb=4000, runtime=240, gpu=TRAINING.gpus),
+        **needs(mem_mb=4000, runtime=240, gpu=compute.training_gpus),
     shell:
         RUN_STAGE
 
@@ -43,7 +43,7 @@ rule simulate:
         f"{LOGS}/simulate/{{split}}-{{agent}}-{{shard}}.log",
     benchmark:
         f"{BENCHMARKS}/simulate/{{split}}-{{agent}}-{{shard}}.tsv"
-    threads: threads_of(SIMULATION, workflow)
+    threads: SIMULATION_THREADS
     resources:
         **needs(mem_mb=2000, runtime=240, gpu=lambda job: plan.gpus_of(job.agent)),
     shell:

@@ -53,9 +53,9 @@ rule train_cohorts:
     benchmark:
         f"{BENCHMARKS}/train_cohorts/{{split}}.tsv"
     priority: 2
-    threads: threads_of(TRAINING, workflow)
+    threads: TRAINING_THREADS
     resources:
-        **needs(mem_mb=4000, runtime=240, gpu=TRAINING.gpus),
+        **needs(mem_mb=4000, runtime=240, gpu=compute.training_gpus),
     shell:
         RUN_STAGE
 
@@ -70,9 +70,9 @@ rule train_strategies:
     benchmark:
         f"{BENCHMARKS}/train_strategies/{{split}}.tsv"
     priority: 2
-    threads: threads_of(TRAINING, workflow)
+    threads: TRAINING_THREADS
     resources:
-        **needs(mem_mb=4000, runtime=240, gpu=TRAINING.gpus),
+        **needs(mem_mb=4000, runtime=240, gpu=compute.training_gpus),
     shell:
         RUN_STAGE
 
@@ -86,7 +86,7 @@ rule simulate_players:
         f"{LOGS}/simulate_players/{{approach}}-{{split}}-{{shard}}.log",
     benchmark:
         f"{BENCHMARKS}/simulate_players/{{approach}}-{{split}}-{{shard}}.tsv"
-    threads: threads_of(SIMULATION, workflow)
+    threads: SIMULATION_THREADS
     resources:
         **needs(mem_mb=2000, runtime=240, gpu=plan.gpus_of_players()),
     shell:

@@ -54,9 +54,9 @@ rule thesis_search:
         f"{LOGS}/thesis_search/{{network}}.log",
     benchmark:
         f"{BENCHMARKS}/thesis_search/{{network}}.tsv"
-    threads: threads_of(TRAINING, workflow)
+    threads: TRAINING_THREADS
     resources:
-        **needs(mem_mb=4000, runtime=240, gpu=TRAINING.gpus),
+        **needs(mem_mb=4000, runtime=240, gpu=compute.training_gpus),
     shell:
         RUN_STAGE
 
@@ -78,9 +78,9 @@ rule thesis_quartile:
         f"{LOGS}/thesis_quartile/{{players}}.log",
     benchmark:
         f"{BENCHMARKS}/thesis_quartile/{{players}}.tsv"
-    threads: threads_of(TRAINING, workflow)
+    threads: TRAINING_THREADS
     resources:
-        **needs(mem_mb=4000, runtime=240, gpu=TRAINING.gpus),
+        **needs(mem_mb=4000, runtime=240, gpu=compute.training_gpus),
     shell:
         RUN_STAGE
 

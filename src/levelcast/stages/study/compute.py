@@ -1,9 +1,9 @@
 """What a job asks of the machine or the cluster. None of it enters a receipt."""
 
 import os
-from typing import Any
+from typing import Any, Literal
 
-from pydantic import Field, NonNegativeInt, PositiveInt
+from pydantic import NonNegativeInt, PositiveInt
 
 from levelcast.core.documents import Model
 from levelcast.training.params import NetworkParams
@@ -11,20 +11,21 @@ from levelcast.training.params import NetworkParams
 _OVERHEAD_MB = 500  # on a node, two Snakemake processes share the job's memory
 
 
-class Hardware(Model):
-    """For each job of a kind."""
-
-    threads: PositiveInt = 1
-    gpus: NonNegativeInt = 0
-
-
 class ComputeParams(Model):
-    training: Hardware = Field(default_factory=Hardware)
-    simulation: Hardware = Field(default_factory=Hardware)
+    """For each job of the kind."""
+
+    simulation_threads: PositiveInt = 1
+    simulation_gpus: Literal[0, 1] = 0
+    training_gpus: NonNegativeInt = 0
+
+    @property
+    def training_threads(self) -> int:
+        """One for each device. More would make a network's sums vary with their number."""
+        return max(self.training_gpus, 1)
 
     def gpus_to_play(self, network: NetworkParams) -> int:
         """The fast network is compiled for the CPU, and would leave a GPU idle."""
-        return 0 if network.architecture == "fast" else self.simulation.gpus
+        return 0 if network.architecture == "fast" else self.simulation_gpus
 
 
 def needs(*, mem_mb: int, runtime: int, gpu: Any = 0) -> dict[str, Any]:
@@ -36,7 +37,7 @@ def needs(*, mem_mb: int, runtime: int, gpu: Any = 0) -> dict[str, Any]:
     }
 
 
-def threads_of(hardware: Hardware, workflow: Any) -> int:
+def threads_of(wanted: int, workflow: Any) -> int:
     """On a node, no more than were submitted, which `--cores` may have cut down."""
     granted = os.environ.get("SLURM_CPUS_PER_TASK") if workflow.remote_exec else None
-    return min(hardware.threads, int(granted)) if granted else hardware.threads
+    return min(wanted, int(granted)) if granted else wanted
