@@ -53,3 +53,16 @@ def test_the_compiler_cache_moves_when_any_module_of_the_package_changes(tmp_pat
         (tmp_path / "inner" / "callee.py").write_text(source)
         folders.add(cache_folder.__wrapped__(tmp_path))
     assert len(folders) == 2
+
+
+@pytest.mark.parametrize("index", [0, 7, 1 << 42, -1])
+def test_a_child_is_the_same_by_number_as_by_array(index):
+    seeds = streams(0, "test", "level", range(3))
+    assert derive(seeds, index).tolist() == derive(seeds, np.full(3, index)).tolist()
+
+
+def test_children_follow_splitmix64():
+    assert derive(np.zeros(1, np.uint64), np.arange(2)).tolist() == [
+        0xE220A8397B1DCDAF,
+        0x6E789E6AA1B965F4,
+    ]

@@ -3,16 +3,26 @@
 import numpy as np
 
 from levelcast.agents.agent import best, codes_at, move_seeds
+from levelcast.core.compiled import entry_point
 from levelcast.core.seeds import Seeds, derive, uniform
 from levelcast.games.capabilities import GoalProgress, Searchable, require
-from levelcast.games.interface import Batch, Game, Moves
+from levelcast.games.interface import WAIT, Batch, Game, Moves
 
 
 class RandomAgent:
     def choose(self, batch: Batch, moves: Moves, seeds: Seeds) -> np.ndarray:
-        counts = moves.counts
-        picks = moves.offsets[:-1] + (uniform(seeds) * counts).astype(np.int64)
-        return codes_at(moves, np.where(counts > 0, picks, -1))
+        return _codes_by_chance(moves.codes, moves.offsets, seeds)
+
+
+@entry_point
+def _codes_by_chance(codes: np.ndarray, offsets: np.ndarray, seeds: Seeds) -> np.ndarray:
+    chosen = np.full(len(offsets) - 1, WAIT, np.int32)
+    for row in range(len(chosen)):
+        count = offsets[row + 1] - offsets[row]
+        if count:
+            chance = ((seeds[row] >> np.uint64(12)) + 0.5) / 2.0**52  # as `uniform` has it
+            chosen[row] = codes[offsets[row] + int(chance * count)]
+    return chosen
 
 
 class GreedyAgent:

@@ -11,7 +11,8 @@ OVERRUN = """
 from drawn import GAME, open_level, seeds
 
 batch = GAME.reset(open_level(), seeds(1))
-batch.states["cell_count"] = batch.states["cells"].size + 1
+batch.states["straight_top"] = 0
+batch.states["chute_start"] += batch.states["chute_cells"].size
 GAME.playout(batch)
 """
 

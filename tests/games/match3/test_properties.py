@@ -243,3 +243,14 @@ def test_refills_follow_the_seed_and_are_evenly_spread():
     shares = np.bincount(colours.ravel())[1:] / np.count_nonzero(colours)
     assert len(np.unique(colours, axis=0)) == 300
     assert np.allclose(shares, 1 / level.colours, atol=0.02)
+
+
+@many
+@given(level_seeds)
+def test_the_short_cut_for_straight_chutes_changes_nothing(seed):
+    batch = GAME.reset(level_from(seed), seeds(8))
+    short, long = (GAME.copy(batch, np.arange(8), seeds(8, seed=1)) for _ in range(2))
+    long.states["straight_top"] = 0
+    assert GAME.playout(short) == GAME.playout(long)
+    for field in ("kind", "colour", "count", "cover", "jelly", "score", "random"):
+        assert (short.states[field] == long.states[field]).all()

@@ -18,7 +18,7 @@ from levelcast.games.match3.elements import BOOSTERS, Kind
 from levelcast.games.match3.engine import batch as engine
 from levelcast.games.match3.engine.goals import LEFTOVER_MOVE_POINTS
 from levelcast.games.match3.engine.move_features import MOVE_FEATURES, describe_moves
-from levelcast.games.match3.engine.state import COLOUR_NUMBER, STATE, board_view
+from levelcast.games.match3.engine.state import CACHE_LINE, COLOUR_NUMBER, STATE, board_view
 from levelcast.games.match3.layout import blank_state
 from levelcast.games.match3.level import Cell, Match3Level
 from levelcast.games.match3.level_file import (
@@ -35,6 +35,7 @@ _TO_CLEAR = (
     *(Kind.FROSTING, Kind.SWIRL, Kind.CHOCOLATE, Kind.POPCORN),
     *(Kind.CAKE, Kind.MIXER, Kind.BOMB, Kind.INGREDIENT),
 )
+_STEP = engine.Task.STEP.value
 _NO_CODES = np.empty(0, np.int32)
 _BYTES = np.dtype((np.void, STATE.itemsize))
 
@@ -45,8 +46,12 @@ class Attempts(NamedTuple):
 
 
 def _take(states: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    rows = np.arange(len(states))[rows]  # checked here, since a `take` that checks copies twice
+    size = len(rows) * STATE.itemsize
+    memory = np.empty(size + CACHE_LINE, np.uint8)
+    aligned = memory[-memory.ctypes.data % CACHE_LINE :][:size].view(_BYTES)
     # As plain bytes, since NumPy copies records one field at a time.
-    return states.view(_BYTES).take(rows).view(STATE)
+    return states.view(_BYTES).take(rows, out=aligned, mode="clip").view(STATE)
 
 
 def _blank(level: Match3Level, count: int) -> np.ndarray:
@@ -78,12 +83,12 @@ class Match3:
         return Moves(*engine.legal_moves(batch.states))
 
     def step(self, batch: Attempts, codes: np.ndarray) -> None:
-        codes = np.require(codes, np.int32, ["C", "W"])
+        codes = np.array(codes, np.int32)
         if codes.shape != batch.states.shape:
             raise ValueError(f"{len(codes)} moves for {len(batch.states)} attempts")
         if (row := engine.first_illegal(batch.states, codes)) >= 0:
             raise ValueError(f"move {codes[row]} is not legal in attempt {row}")
-        engine.advance(batch.states, engine.Task.STEP.value, codes)
+        engine.advance(batch.states, _STEP, codes)
 
     def observe(self, batch: Attempts) -> Observation:
         return observation.observe(batch.states, batch.level)

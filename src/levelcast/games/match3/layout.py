@@ -6,7 +6,7 @@ import itertools
 import numpy as np
 
 from levelcast.games.match3.elements import CANNONS, MIXER_OUTPUTS, Goal, Kind
-from levelcast.games.match3.engine.state import COLOUR_BIT, STATE, TRAITS, State, cell_at
+from levelcast.games.match3.engine.state import COLOUR_BIT, DOWN, STATE, TRAITS, State, cell_at
 from levelcast.games.match3.level import Match3Level
 from levelcast.games.match3.routes import (
     cake_corners,
@@ -49,11 +49,19 @@ def _lay_chutes(state: State, level: Match3Level) -> None:
         state["chute_of"][members] = number
         if feeder.get(run[-1]) == run[0]:
             state["loop_bottom"][number] = members[0]
+        elif _is_straight(state, members):
+            state["straight_bottom"][number] = members[0]
+            state["straight_top"][number] = members[-1]
         start += len(run)
         state["chute_start"][number + 1] = start
         state["chute_count"] += 1
     for source, gap in closed_slopes(level):
         state["closed_left" if source[1] < gap[1] else "closed_right"][cell_at(*gap)] = True
+
+
+def _is_straight(state: State, members: list[int]) -> bool:
+    upright = all(lower - upper == DOWN for lower, upper in itertools.pairwise(members))
+    return upright and [cell for cell in members if state["spawner"][cell]] == members[-1:]
 
 
 def _lay_exits(state: State, level: Match3Level) -> None:

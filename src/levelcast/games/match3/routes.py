@@ -48,6 +48,8 @@ def closed_slopes(level: Match3Level) -> list[tuple[Place, Place]]:
     A cell's lap counts the upward portals above it in its chute, and a closed loop lies beyond
     every lap. Falling never lowers the lap, so all comes to rest if no slide on a circuit does.
     """
+    if not level.portals:
+        return []
     feeder = feeders(level)
     laps: dict[Place, int] = {}
     looped: set[Place] = set()
@@ -106,6 +108,8 @@ def _spread(steps: dict[Place, dict[Place, int]], starts: Iterable[Place]) -> se
 
 def exit_distances(level: Match3Level) -> dict[Place, int]:
     """The least effort that brings an ingredient to an exit, for each cell that has a route."""
+    if not any(cell.exit for _, cell in level.cells()):
+        return {}
     steps = _steps(level, by_swaps=True)
     distances = {place: 0 for place, cell in level.cells() if cell.exit and place in steps}
     before: dict[Place, int] = {}

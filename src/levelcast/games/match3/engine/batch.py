@@ -8,7 +8,7 @@ from levelcast.core.compiled import entry_point
 from levelcast.games.interface import WAIT, Ending
 from levelcast.games.match3.engine import goals, turn
 from levelcast.games.match3.engine.board import roll, wide
-from levelcast.games.match3.engine.matches import mark_lines
+from levelcast.games.match3.engine.hints import prefetch
 from levelcast.games.match3.engine.state import BORDER, DOWN
 from levelcast.games.match3.engine.swaps import cells_of, find_swaps, is_legal
 
@@ -39,6 +39,7 @@ def advance(states: np.ndarray, task: int, codes: np.ndarray) -> int:
                 turn.play(state, wide(state.legal[roll(state, state.legal_count)]))
                 played += 1
         elif codes[row] != WAIT:
+            prefetch(states[min(row + 1, len(states) - 1)])
             turn.play(state, wide(codes[row]))
             played += 1
     return played
@@ -56,7 +57,6 @@ def first_illegal(states: np.ndarray, codes: np.ndarray) -> int:
 @entry_point
 def refresh_legal_moves(states: np.ndarray) -> None:
     for row in range(len(states)):
-        mark_lines(states[row])
         find_swaps(states[row])
         if not states[row].legal_count:
             states[row].ending = Ending.NO_LEGAL_MOVE
@@ -70,8 +70,9 @@ def legal_moves(states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         offsets[row + 1] = offsets[row] + (state.ending == Ending.PLAYING) * state.legal_count
     codes = np.empty(offsets[-1], np.int32)
     for row in range(len(states)):
+        listed, start = states[row].legal, np.uint64(offsets[row])
         for index in range(offsets[row + 1] - offsets[row]):
-            codes[offsets[row] + index] = states[row].legal[index]
+            codes[start + np.uint64(index)] = listed[index]  # unsigned, so that it is vectorised
     return codes, offsets
 
 

@@ -3,6 +3,8 @@
 from levelcast.core.compiled import helper
 from levelcast.games.match3.elements import COLOURED, STOPS_BEAM
 from levelcast.games.match3.engine.board import cells_ahead, wide
+from levelcast.games.match3.engine.cell_sets import Cells, having
+from levelcast.games.match3.engine.hints import never_inline, never_unroll
 from levelcast.games.match3.engine.hits import Cause, hit, hit_matched
 from levelcast.games.match3.engine.mechanics import fish, specials, wheels
 from levelcast.games.match3.engine.state import DOWN, NOWHERE, RIGHT, Blast, State
@@ -10,6 +12,8 @@ from levelcast.games.match3.engine.state import DOWN, NOWHERE, RIGHT, Blast, Sta
 
 @helper
 def run_blasts(state: State) -> None:
+    never_inline()
+    never_unroll()
     done = 0
     while done < state.blast_count:
         blast = state.blasts[done, 0]
@@ -35,6 +39,7 @@ def run_blasts(state: State) -> None:
 
 @helper
 def _beam(state: State, origin: int, step: int) -> None:
+    never_unroll()
     hit(state, origin, Cause.BLAST)
     for direction in (-step, step):
         for distance in range(1, cells_ahead(origin, direction) + 1):
@@ -55,6 +60,8 @@ def _swim(state: State, carried: int) -> None:
 
 @helper
 def _roll_wheel(state: State, start: int, step: int, whole_line: bool) -> None:
+    never_inline()
+    never_unroll()
     made = 0
     for distance in range(cells_ahead(start, step) + 1):
         cell = start + distance * step
@@ -66,26 +73,25 @@ def _roll_wheel(state: State, start: int, step: int, whole_line: bool) -> None:
 
 @helper
 def _remove_colour(state: State, colour: int) -> None:
+    never_inline()
     state.match_number = state.match_number % 255 + 1
-    size = 0
-    for index in range(state.cell_count):
-        cell = wide(state.cells[index])
-        if state.colour[cell] & colour and state.traits[cell] & COLOURED:
-            state.nudged_by[cell] = state.match_number
-            state.group[size] = cell
-            size += 1
-    for index in range(size):
-        hit_matched(state, wide(state.group[index]), Cause.BLAST)
+    cells = _of_colour(state, colour)
+    for cell in cells:
+        state.nudged_by[cell] = state.match_number
+    for cell in cells:
+        hit_matched(state, cell, Cause.BLAST)
 
 
 @helper
 def _commonest_colour(state: State) -> int:
     commonest, most = 0, 0
     for number in range(6):
-        count = 0
-        for index in range(state.cell_count):
-            cell = state.cells[index]
-            count += state.colour[cell] >> number & (state.traits[cell] & COLOURED != 0)
+        count = len(_of_colour(state, 1 << number))
         if count > most:
             commonest, most = 1 << number, count
     return commonest
+
+
+@helper
+def _of_colour(state: State, colour: int) -> Cells:
+    return having(state.colour, colour) & having(state.traits, COLOURED)

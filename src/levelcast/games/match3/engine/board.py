@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from levelcast.core.compiled import helper
+from levelcast.core.compiled import helper, inlined
 from levelcast.games.match3.elements import COLOURED, FALLS, Kind
+from levelcast.games.match3.engine.cell_sets import Cells, equal, having
+from levelcast.games.match3.engine.hints import never_unroll
 from levelcast.games.match3.engine.state import (
     BORDER,
     COLOUR_NUMBER,
     DOWN,
-    FIRST,
     GOAL_OF_KIND,
-    LAST,
     MAX_BLASTS,
     NOWHERE,
     RIGHT,
@@ -21,7 +21,7 @@ from levelcast.games.match3.engine.state import (
 PROMISED = 2  # in `vacated`
 
 
-@helper
+@inlined
 def roll(state: State, sides: int) -> int:
     """A number in `range(sides)` from the attempt's own stream (SplitMix64)."""
     state.random += np.uint64(0x9E3779B97F4A7C15)
@@ -35,7 +35,7 @@ wide: type[int] = np.int64  # type: ignore[assignment]
 """Widens a stored byte, since Numba would compile a helper again for each type of argument."""
 
 
-@helper
+@inlined
 def put(state: State, cell: int, kind: int, colour: int, count: int) -> None:
     state.kind[cell] = kind
     state.colour[cell] = colour
@@ -58,19 +58,25 @@ def may_hold(state: State, kind: Kind) -> bool:
 
 @helper
 def count_kind(state: State, kind: int) -> int:
-    found, wanted = np.uint8(0), np.uint8(kind)
-    for cell in range(FIRST, LAST):
-        found = np.uint8(found + (state.kind[cell] == wanted))
-    return wide(found)
+    return len(equal(state.kind, kind))
+
+
+@inlined
+def copy_piece(state: State, source: int, cell: int) -> None:
+    state.kind[cell], state.colour[cell] = state.kind[source], state.colour[source]
+    state.count[cell], state.traits[cell] = state.count[source], state.traits[source]
 
 
 @helper
 def exchange(state: State, cell: int, other: int) -> None:
-    for layer in (state.kind, state.colour, state.count, state.traits):
-        layer[cell], layer[other] = layer[other], layer[cell]
+    kind, colour = state.kind[cell], state.colour[cell]
+    count, traits = state.count[cell], state.traits[cell]
+    copy_piece(state, other, cell)
+    state.kind[other], state.colour[other] = kind, colour
+    state.count[other], state.traits[other] = count, traits
 
 
-@helper
+@inlined
 def disturb(state: State, cell: int) -> None:
     """Have gravity look at this cell's chute again."""
     state.unsettled[state.chute_of[cell]] = True
@@ -92,6 +98,11 @@ def credit(state: State, goal: int) -> None:
 @helper
 def credit_piece(state: State, cell: int) -> None:
     credit(state, wide(GOAL_OF_KIND[state.kind[cell]]))
+    credit_colour(state, cell)
+
+
+@helper
+def credit_colour(state: State, cell: int) -> None:
     if state.colour[cell]:
         credit(state, wide(COLOUR_NUMBER[state.colour[cell]]))
 
@@ -123,14 +134,24 @@ def pick_listed(state: State, size: int) -> int:
 
 
 @helper
+def pick(state: State, cells: Cells) -> int:
+    """One of the cells, or NOWHERE if there are none."""
+    skipped = roll(state, len(cells)) if cells else 0
+    for index, cell in enumerate(cells):
+        if index == skipped:
+            return cell
+    return NOWHERE
+
+
+@helper
+def plain_cells(state: State) -> Cells:
+    return equal(state.kind, Kind.CANDY) & having(state.traits, FALLS)
+
+
+@helper
 def pick_plain(state: State) -> int:
     """A random plain candy that is not on a conveyor, or NOWHERE."""
-    size = 0
-    for index in range(state.cell_count):
-        cell = wide(state.cells[index])
-        state.choices[size] = cell
-        size += is_plain(state, cell) and not state.on_belt[cell]
-    return pick_listed(state, size)
+    return pick(state, plain_cells(state) & equal(state.on_belt, 0))
 
 
 @helper
@@ -155,6 +176,7 @@ def promise(state: State, cell: int, kind: int, colour: int, layers: int) -> Non
 
 @helper
 def keep_promises(state: State) -> None:
+    never_unroll()
     for index in range(state.made_count):
         made = state.made
         cell, kind = wide(made[index, 0]), wide(made[index, 1])

@@ -5,13 +5,14 @@ from levelcast.games.match3.elements import SPECIAL, WILD, Goal, Kind
 from levelcast.games.match3.engine.board import (
     credit,
     credit_piece,
-    is_plain,
+    plain_cells,
     put,
     queue_blast,
     roll,
     vacate,
     wide,
 )
+from levelcast.games.match3.engine.cell_sets import equal
 from levelcast.games.match3.engine.hits import Cause, hit
 from levelcast.games.match3.engine.mechanics import fish, jelly, wheels
 from levelcast.games.match3.engine.state import DOWN, RIGHT, Blast, State
@@ -93,10 +94,8 @@ def _spread(state: State, kind: int, colour: int) -> None:
         credit(state, Goal.STRIPED_COLOUR_BOMB)
     elif kind == Kind.WRAPPED:
         credit(state, Goal.WRAPPED_COLOUR_BOMB)
-    for index in range(state.cell_count):
-        cell = wide(state.cells[index])
-        if is_plain(state, cell) and state.colour[cell] == colour:
-            put(state, cell, Kind.STRIPED_ROW + roll(state, 2) if striped else kind, colour, 0)
+    for cell in plain_cells(state) & equal(state.colour, colour):
+        put(state, cell, Kind.STRIPED_ROW + roll(state, 2) if striped else kind, colour, 0)
 
 
 @helper

@@ -27,12 +27,17 @@ def goals_left(state: State) -> float:
 def judge(state: State) -> Ending:
     """The ending that the settled board has earned. A win has still to pass `score_win`."""
     state.needed[Goal.SCORE.value] = max(0, state.asked[Goal.SCORE.value] - state.score)
+    if not (state.only_score and state.moves_left) and _all_met(state):
+        return Ending.WON
+    return Ending.PLAYING if state.moves_left else Ending.OUT_OF_MOVES
+
+
+@helper
+def _all_met(state: State) -> bool:
     needed = 0
     for goal in range(GOALS):
         needed |= state.needed[goal]
-    if not needed and not (state.only_score and state.moves_left):
-        return Ending.WON
-    return Ending.PLAYING if state.moves_left else Ending.OUT_OF_MOVES
+    return not needed
 
 
 @helper

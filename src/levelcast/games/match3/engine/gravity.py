@@ -1,29 +1,47 @@
 """Falling. A chute is a run of cells that feed one another, listed from the bottom up."""
 
-from levelcast.core.compiled import helper
-from levelcast.games.match3.elements import Kind
-from levelcast.games.match3.engine.board import count_kind, disturb, exchange, is_loose, roll, wide
+from levelcast.core.compiled import helper, inlined
+from levelcast.games.match3.elements import FALLS, Kind
+from levelcast.games.match3.engine.board import (
+    copy_piece,
+    disturb,
+    exchange,
+    is_loose,
+    put,
+    roll,
+    wide,
+)
+from levelcast.games.match3.engine.cell_sets import ANY, equal, having
+from levelcast.games.match3.engine.hints import never_inline, never_unroll
 from levelcast.games.match3.engine.mechanics import cannons, ingredients, portals
-from levelcast.games.match3.engine.refill import refill
-from levelcast.games.match3.engine.state import DOWN, NOWHERE, RIGHT, State
+from levelcast.games.match3.engine.refill import refill, refill_candy
+from levelcast.games.match3.engine.state import DOWN, FLOWS, GRID, NOWHERE, RIGHT, Refill, State
 
 
 @helper
 def settle(state: State) -> None:
     """Let pieces fall straight, then slide into gaps that nothing feeds, until all is still."""
-    first = 0
+    never_inline()
+    never_unroll()
     if state.armed:
         cannons.take_stock(state)
         first = roll(state, state.chute_count)  # or the leftmost cannon would always fire first
-    for turn in range(first, first + state.chute_count):
-        _drain(state, turn if turn < state.chute_count else turn - state.chute_count)
+        for chute in having(state.unsettled, ANY):
+            if chute >= first:
+                _drain(state, chute)
+    for chute in having(state.unsettled, ANY):
+        _drain(state, chute)
     sliding = True
     while sliding:  # this ends, since the layout closes every slope that would make a circuit
-        sliding = count_kind(state, wide(Kind.EMPTY)) > 0 and _slide(state)
+        sliding = bool(equal(state.kind, Kind.EMPTY)) and _slide(state)
 
 
-@helper
+@inlined
 def _drain(state: State, chute: int) -> None:
+    never_unroll()
+    top = wide(state.straight_top[chute])
+    if top != NOWHERE and state.refill == Refill.RANDOM and not cannons.is_ready(state, top):
+        state.unsettled[chute] = not _fall_straight(state, wide(state.straight_bottom[chute]), top)
     while state.unsettled[chute]:
         state.unsettled[chute] = False
         if state.loop_bottom[chute] != NOWHERE:
@@ -31,28 +49,75 @@ def _drain(state: State, chute: int) -> None:
         _fall(state, chute)
 
 
+@inlined
+def _fall_straight(state: State, bottom: int, top: int) -> bool:
+    """`_fall` for the commonest chute. It gives up at an ingredient, and says if it finished."""
+    never_unroll()
+    cell = landing = bottom
+    while cell >= top:
+        traits = state.traits[cell]
+        if traits & FLOWS:
+            copy_piece(state, cell, _unsigned(landing))
+            landing -= DOWN * (traits & FALLS)
+        else:
+            while landing > cell:
+                put(state, _unsigned(landing), Kind.EMPTY, 0, 0)
+                landing -= DOWN
+            if traits & FALLS:
+                return False
+            landing -= DOWN
+        cell -= DOWN
+    while landing >= top:
+        refill_candy(state, _unsigned(landing))
+        landing -= DOWN
+    return True
+
+
+@inlined
+def _unsigned(cell: int) -> int:
+    """The same cell, in a form that spares Numba its test for a negative index."""
+    return cell & GRID - 1
+
+
 @helper
 def _fall(state: State, chute: int) -> None:
+    never_inline()
+    never_unroll()
     start, end = wide(state.chute_start[chute]), wide(state.chute_start[chute + 1])
     landing, spawner = start, -1
     for index in range(start, end):
         cell = wide(state.chute_cells[index])
-        if is_loose(state, cell):
-            if landing != index:
-                if state.kind[cell] == Kind.INGREDIENT:
-                    landing = ingredients.resting_place(state, index, landing)
-                exchange(state, cell, wide(state.chute_cells[landing]))
+        traits = state.traits[cell]
+        if traits & FLOWS:
+            # Gaps are copied too, and then overwritten: that is faster than telling them apart.
+            copy_piece(state, cell, wide(state.chute_cells[landing]))
+            landing += traits & FALLS
+        elif traits & FALLS:
+            _empty(state, landing, index)
+            landing = ingredients.resting_place(state, index, landing)
+            exchange(state, cell, wide(state.chute_cells[landing]))
             landing += 1
-        elif state.kind[cell] != Kind.EMPTY:
-            _top_up(state, landing, spawner)
+        else:
+            _empty(state, landing, index)
+            if landing <= spawner:
+                _top_up(state, landing, spawner)
             landing = index + 1
         if state.spawner[cell]:
             spawner = index
+    _empty(state, landing, end)
     _top_up(state, landing, spawner)
+
+
+@inlined
+def _empty(state: State, start: int, end: int) -> None:
+    never_unroll()
+    for index in range(start, end):
+        put(state, wide(state.chute_cells[index]), Kind.EMPTY, 0, 0)
 
 
 @helper
 def _top_up(state: State, landing: int, spawner: int) -> None:
+    never_unroll()
     for index in range(landing, spawner + 1):
         source = wide(state.chute_cells[spawner])
         if not refill(state, source, wide(state.chute_cells[index])):
@@ -63,11 +128,9 @@ def _top_up(state: State, landing: int, spawner: int) -> None:
 @helper
 def _slide(state: State) -> bool:
     """Slide a piece diagonally into each gap that can take one, from the top down."""
-    slid = False
-    for index in range(state.cell_count):
-        gap = wide(state.cells[index])
-        if state.kind[gap] != Kind.EMPTY:
-            continue
+    never_inline()
+    slid, gap = False, _next_gap(state, wide(NOWHERE))
+    while gap != NOWHERE:
         left, right = gap - DOWN - RIGHT, gap - DOWN + RIGHT
         from_left = _can_slide(state, left) and not state.closed_left[gap]
         from_right = _can_slide(state, right) and not state.closed_right[gap]
@@ -78,7 +141,18 @@ def _slide(state: State) -> bool:
                 disturb(state, cell)
                 _drain(state, wide(state.chute_of[cell]))
             slid = True
+        gap = _next_gap(state, gap)
     return slid
+
+
+@helper
+def _next_gap(state: State, after: int) -> int:
+    """The next gap that has a loose piece diagonally above it, or NOWHERE."""
+    loose = having(state.traits, FALLS)
+    for gap in equal(state.kind, Kind.EMPTY) & (loose << DOWN - RIGHT | loose << DOWN + RIGHT):
+        if gap > after:
+            return gap
+    return NOWHERE
 
 
 @helper

@@ -2,9 +2,10 @@
 
 from enum import IntEnum
 
-from levelcast.core.compiled import helper
+from levelcast.core.compiled import helper, inlined
 from levelcast.games.match3.elements import BRITTLE, COLOURED, IMMUNE, SPECIAL, Kind
-from levelcast.games.match3.engine.board import credit_piece, vacate, wide
+from levelcast.games.match3.engine.board import credit_colour, credit_piece, is_plain, vacate, wide
+from levelcast.games.match3.engine.hints import never_inline, never_unroll
 from levelcast.games.match3.engine.mechanics import (
     blockers,
     bombs,
@@ -30,8 +31,26 @@ class Cause(IntEnum):
     BLAST = 2
 
 
-@helper
+@inlined
 def hit(state: State, cell: int, cause: Cause) -> None:
+    if is_plain(state, cell):  # as nearly all are, so this case costs no call
+        credit_colour(state, cell)
+        _remove(state, cell, cause)
+    else:
+        _hit_other(state, cell, cause)
+
+
+@helper
+def _remove(state: State, cell: int, cause: Cause) -> None:
+    vacate(state, cell)
+    jelly.wipe(state, cell)
+    if cause == Cause.BLAST:
+        state.score += BLAST_POINTS
+
+
+@helper
+def _hit_other(state: State, cell: int, cause: Cause) -> None:
+    never_inline()
     kind, traits = wide(state.kind[cell]), state.traits[cell]
     if traits & IMMUNE:
         return
@@ -40,12 +59,8 @@ def hit(state: State, cell: int, cause: Cause) -> None:
     elif traits & (COLOURED | SPECIAL):
         colour = wide(state.colour[cell])
         credit_piece(state, cell)
-        vacate(state, cell)
-        jelly.wipe(state, cell)
-        if cause == Cause.BLAST:
-            state.score += BLAST_POINTS
-        if kind != Kind.CANDY:
-            _after_removal(state, cell, kind, colour)
+        _remove(state, cell, cause)
+        _after_removal(state, cell, kind, colour)
     elif kind != Kind.EMPTY:
         _hit_blocker(state, cell, kind)
     elif not state.vacated[cell]:
@@ -88,11 +103,21 @@ def _hit_blocker(state: State, cell: int, kind: int) -> None:
             blockers.pop(state, cell)
 
 
-@helper
+@inlined
 def hit_matched(state: State, cell: int, cause: Cause) -> None:
     """Hit a cell, and the brittle pieces beside it that this match has not yet hurt."""
     hit(state, cell, cause)
+    traits = state.traits
+    vertical = traits[cell - DOWN] | traits[cell + DOWN]
+    if (vertical | traits[cell - RIGHT] | traits[cell + RIGHT]) & BRITTLE:
+        _nudge(state, cell)
+
+
+@helper
+def _nudge(state: State, cell: int) -> None:
+    never_inline()
+    never_unroll()
     for beside in (cell - DOWN, cell - RIGHT, cell + RIGHT, cell + DOWN):
         if state.traits[beside] & BRITTLE and state.nudged_by[beside] != state.match_number:
             state.nudged_by[beside] = state.match_number
-            hit(state, beside, Cause.NEIGHBOUR)
+            _hit_other(state, beside, Cause.NEIGHBOUR)

@@ -2,51 +2,76 @@
 
 import numpy as np
 
-from levelcast.core.compiled import helper
+from levelcast.core.compiled import helper, inlined
 from levelcast.games.match3.elements import COLOURED, Kind
 from levelcast.games.match3.engine.board import PROMISED, promise, wide
+from levelcast.games.match3.engine.cell_sets import having
+from levelcast.games.match3.engine.hints import never_inline, never_unroll
 from levelcast.games.match3.engine.hits import Cause, hit_matched
 from levelcast.games.match3.engine.state import DOWN, FIRST, LAST, NOWHERE, RIGHT, State
 
-IN_ROW, IN_COLUMN, GATHERED = 1, 2, 4
+IN_ROW, IN_COLUMN, STARTS_LINE, GATHERED = 1, 2, 4, 8
+CROSSING = IN_ROW | IN_COLUMN
+
+
+@helper
+def note_colours(state: State) -> None:
+    """Bring `matchable` up to date: each cell's colour, unless something hides it."""
+    for cell in range(FIRST, LAST):
+        state.matchable[cell] = state.colour[cell] * (state.traits[cell] & COLOURED != 0)
 
 
 @helper
 def mark_lines(state: State) -> bool:
     """Mark every cell that lies in a line of three; says whether there is any."""
+    note_colours(state)
+    found = np.uint8(0)
     for cell in range(FIRST, LAST):
-        state.matchable[cell] = state.colour[cell] * (state.traits[cell] & COLOURED != 0)
-    colour, found = state.matchable, np.uint8(0)
-    for cell in range(FIRST, LAST):
-        left, right = colour[cell - RIGHT], colour[cell + RIGHT]
-        up, down = colour[cell - DOWN], colour[cell + DOWN]
-        row = left & (colour[cell - 2 * RIGHT] | right) | right & colour[cell + 2 * RIGHT]
-        column = up & (colour[cell - 2 * DOWN] | down) | down & colour[cell + 2 * DOWN]
-        marks = (colour[cell] & row != 0) * IN_ROW | (colour[cell] & column != 0) * IN_COLUMN
+        marks = _marks(state, cell, RIGHT, IN_ROW) | _marks(state, cell, DOWN, IN_COLUMN)
         state.in_line[cell] = marks
         found = np.uint8(found | marks)
     return bool(found)
 
 
+@inlined
+def _marks(state: State, cell: int, step: int, mark: int) -> np.uint8:
+    colour = state.matchable
+    before, after = colour[cell] & colour[cell - step], colour[cell] & colour[cell + step]
+    inside = before & (colour[cell - 2 * step] | after)
+    starts = after & colour[cell + 2 * step]
+    return np.uint8(mark if inside else mark | STARTS_LINE if starts else 0)
+
+
 @helper
 def clear_matches(state: State, first: int, second: int) -> None:
     """Clear the marked lines. `first` and `second` are the swapped cells, or NOWHERE."""
-    for index in range(state.cell_count):
-        cell = wide(state.cells[index])
-        if 0 < state.in_line[cell] < GATHERED:
+    for cell in having(state.in_line, STARTS_LINE):
+        if not state.in_line[cell] & GATHERED:
             _clear_group(state, cell, first, second)
 
 
-@helper
+@inlined
 def _gather(state: State, start: int) -> tuple[int, int, int]:
-    """List the lines that cross the one at `start`: their cells, longest length and crossing."""
+    """List the match that begins at `start`: its cells, longest length and crossing."""
+    step = RIGHT if state.in_line[start] & IN_ROW else DOWN
+    cell, size, marks = start, 0, 0
+    while state.matchable[cell] == state.matchable[start]:
+        state.group[size] = cell
+        marks |= state.in_line[cell]
+        cell, size = cell + step, size + 1
+    return _gather_crossed(state, start) if marks & CROSSING == CROSSING else (size, size, NOWHERE)
+
+
+@helper
+def _gather_crossed(state: State, start: int) -> tuple[int, int, int]:
+    never_inline()
     state.group[0] = start
     state.in_line[start] |= GATHERED
     colour, size, done, longest, crossing = state.matchable[start], 1, 0, 0, NOWHERE
     while done < size:
         cell = wide(state.group[done])
         done += 1
-        if state.in_line[cell] == IN_ROW | IN_COLUMN | GATHERED:
+        if state.in_line[cell] & CROSSING == CROSSING:
             crossing = cell
         for mark, step in ((IN_ROW, RIGHT), (IN_COLUMN, DOWN)):
             if not state.in_line[cell] & mark:
@@ -67,6 +92,8 @@ def _gather(state: State, start: int) -> tuple[int, int, int]:
 
 @helper
 def _clear_group(state: State, start: int, first: int, second: int) -> None:
+    never_inline()
+    never_unroll()
     size, longest, crossing = _gather(state, start)
     state.score += (60 if size == 3 else 120 if size == 4 else 200) * state.depth
     state.match_number = state.match_number % 255 + 1

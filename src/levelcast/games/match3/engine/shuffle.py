@@ -2,7 +2,7 @@
 
 from levelcast.core.compiled import helper
 from levelcast.games.match3.elements import COLOURED, Kind
-from levelcast.games.match3.engine.board import is_plain, line_colours, random_colour, roll, wide
+from levelcast.games.match3.engine.board import line_colours, plain_cells, random_colour, roll, wide
 from levelcast.games.match3.engine.matches import mark_lines
 from levelcast.games.match3.engine.state import TRAITS, State
 from levelcast.games.match3.engine.swaps import find_swaps
@@ -24,12 +24,10 @@ def deal(state: State) -> None:
 def shuffle(state: State) -> bool:
     """Permute the plain candies until there is a move and no match; says whether that worked."""
     size = 0
-    for index in range(state.cell_count):
-        cell = wide(state.cells[index])
-        if is_plain(state, cell):
-            state.group[size] = cell
-            state.held[size] = state.colour[cell]
-            size += 1
+    for cell in plain_cells(state):
+        state.group[size] = cell
+        state.held[size] = state.colour[cell]
+        size += 1
     for _ in range(TRIES):
         _redeal(state, size)
         if not mark_lines(state):

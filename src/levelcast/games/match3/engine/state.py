@@ -11,6 +11,7 @@ import numpy as np
 
 from levelcast.games.match3.elements import (
     CANNONS,
+    FALLS,
     MAX_SIDE,
     MIXER_OUTPUTS,
     ORDERED_AS,
@@ -32,11 +33,17 @@ NOWHERE = 0  # a corner of the border
 # Passes over this constant range compile to a few vector instructions.
 FIRST, LAST = BORDER * DOWN, GRID - BORDER * DOWN
 
+CACHE_LINE = 64
 MAX_BLASTS = 384
 GOALS = len(Goal)
 NO_GOAL = GOALS  # a spare slot, of which nothing is ever needed
 
 TRAITS = np.array([[traits_of(kind, cover) for kind in Kind] for cover in Cover], np.uint8)
+# One more trait, for gravity's sake: a gap, or a piece that falls as far as it can.
+FLOWS = 128
+TRAITS[TRAITS & FALLS != 0] |= FLOWS
+TRAITS[Cover.NONE, Kind.EMPTY] |= FLOWS
+TRAITS[Cover.NONE, Kind.INGREDIENT] ^= FLOWS
 GOAL_OF_KIND = np.array([ORDERED_AS.get(kind, NO_GOAL) for kind in Kind], np.uint8)
 
 # In the engine a colour is one bit, so that `a & b & c` tests for a line.
@@ -68,7 +75,14 @@ def _numbers(*names: str) -> list[tuple]:
     return [(name, np.int64) for name in names]
 
 
-STATE = np.dtype(
+def _record(fields: list[tuple]) -> np.dtype:
+    """Each layer starts a cache line, as does the next record, which vector instructions like."""
+    fields = sorted(fields, key=lambda field: np.dtype([field]).itemsize % CACHE_LINE != 0)
+    size = np.dtype(fields, align=True).itemsize
+    return np.dtype([*fields, ("padding", np.uint8, CACHE_LINE - size % CACHE_LINE)], align=True)
+
+
+STATE = _record(
     [
         # The piece in each cell: these four move together. `count` holds a blocker's layers,
         # a bomb's fuse or a chameleon's other colour.
@@ -77,7 +91,7 @@ STATE = np.dtype(
         # Progress.
         ("random", np.uint64),
         *_numbers("ending", "moves_left", "moves_made", "score", "shuffles", "refill"),
-        *_numbers("chocolate_removed", "chocolate_paused"),
+        *_numbers("chocolate_removed", "chocolate_paused", "cannons_ready"),
         *[(name, np.uint8, len(CANNONS)) for name in ("cannon_loaded", "cannon_due")],
         ("needed", np.int32, GOALS + 1),
         # The legal moves, kept up to date.
@@ -97,19 +111,28 @@ STATE = np.dtype(
         ("cells", np.uint8, MAX_CELLS),
         ("chute_cells", np.uint8, MAX_CELLS),
         ("chute_start", np.uint8, MAX_CELLS + 1),
+        # The ends of each chute that is one upright run under its only spawner, or NOWHERE.
+        *[(name, np.uint8, MAX_CELLS) for name in ("straight_top", "straight_bottom")],
         *_layers("chute_of", "closed_left", "closed_right"),
         *_layers("spawner", "exit", "exit_nearness", "on_belt", "cake_corner"),
         # Working space within one move.
         *_numbers("depth", "primed", "blast_count", "made_count", "match_number", "touched_count"),
-        ("matchable", np.uint8, GRID + DOWN),  # the search for swaps reads three rows ahead
+        ("matchable", np.uint8, GRID + CACHE_LINE),  # the search for swaps reads past the end
         *_layers("in_line", "vacated", "nudged_by"),
-        ("unsettled", np.uint8, MAX_CELLS),
+        *_layers("unsettled"),  # by chute, not by cell
         *[(name, np.uint8, MAX_CELLS) for name in ("group", "held", "hand", "choices")],
         ("tally", np.uint8, 32),
         ("made", np.uint8, (MAX_CELLS, 4)),
         ("blasts", np.uint8, (MAX_BLASTS, 3)),
-    ],
-    align=True,
+    ]
+)
+
+# What nearly every move reads or writes.
+BUSIEST = (
+    *("kind", "colour", "count", "traits", "jelly", "random", "refill", "needed", "swaps"),
+    *("colours", "armed", "kinds", "asked", "chute_of", "straight_top", "straight_bottom"),
+    *("depth", "match_number", "matchable", "in_line", "vacated", "nudged_by", "unsettled"),
+    "group",
 )
 
 

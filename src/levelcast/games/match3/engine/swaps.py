@@ -1,8 +1,11 @@
 """The legal moves. A move's code is twice its upper or left cell, plus one if it is vertical."""
 
+import numpy as np
+
 from levelcast.core.compiled import helper, inlined
 from levelcast.games.match3.elements import FALLS, SPECIAL, WILD
-from levelcast.games.match3.engine.board import wide
+from levelcast.games.match3.engine.cell_sets import ANY, having
+from levelcast.games.match3.engine.matches import note_colours
 from levelcast.games.match3.engine.state import DOWN, FIRST, GRID, LAST, RIGHT, State
 
 
@@ -18,18 +21,19 @@ def is_legal(state: State, code: int) -> bool:
 
 @helper
 def find_swaps(state: State) -> None:
-    """List the legal moves. `mark_lines` must have seen the board as it now stands."""
+    """List the legal moves."""
+    note_colours(state)
     for cell in range(FIRST, LAST):
         sideways, down = _can_swap(state, cell, RIGHT, DOWN), _can_swap(state, cell, DOWN, RIGHT)
-        state.swaps[cell] = sideways | down << 1
+        state.swaps[cell] = (1 if sideways else 0) | (2 if down else 0)
     count = 0
-    for index in range(state.cell_count):
-        cell = wide(state.cells[index])
+    for cell in having(state.swaps, ANY):
         # Writing always and counting only when legal is faster than a branch that is a coin toss.
-        state.legal[count] = 2 * cell
-        count += state.swaps[cell] & 1
-        state.legal[count] = 2 * cell + 1
-        count += state.swaps[cell] >> 1
+        swaps = state.swaps[cell]
+        state.legal[np.uint64(count)] = 2 * cell
+        count += swaps & 1
+        state.legal[np.uint64(count)] = 2 * cell + 1
+        count += swaps >> 1
     state.legal_count = count
 
 
@@ -40,9 +44,15 @@ def _can_swap(state: State, cell: int, along: int, across: int) -> bool:
     traits, other_traits = state.traits[cell], state.traits[other]
     line = other_colour & _awaited(state, cell, -along, across)
     line |= colour & _awaited(state, other, along, across)
-    wild = (traits & WILD != 0) & (other_colour != 0) | (other_traits & WILD != 0) & (colour != 0)
-    both = traits & other_traits
-    return (both & FALLS != 0) & ((line | both & SPECIAL != 0) | wild)
+    wild = _has(traits, WILD) & (other_colour != 0) | _has(other_traits, WILD) & (colour != 0)
+    both = np.uint8(traits & other_traits)
+    return _has(both, FALLS) & (_has(np.uint8(line), ANY) | _has(both, SPECIAL) | wild)
+
+
+@inlined
+def _has(byte: np.uint8, bits: int) -> bool:
+    """Tested as a byte, or a vector would hold only an eighth as many cells."""
+    return np.uint8(byte & bits) != np.uint8(0)
 
 
 @inlined

@@ -2,12 +2,14 @@
 
 from levelcast.core.compiled import helper
 from levelcast.games.interface import Ending
-from levelcast.games.match3.elements import SPECIAL
+from levelcast.games.match3.elements import FALLS, SPECIAL
 from levelcast.games.match3.engine.blasts import run_blasts
-from levelcast.games.match3.engine.board import exchange, is_loose, keep_promises, wide
+from levelcast.games.match3.engine.board import exchange, keep_promises, wide
+from levelcast.games.match3.engine.cell_sets import having
 from levelcast.games.match3.engine.combinations import combine
 from levelcast.games.match3.engine.goals import goals_left, judge, score_win
 from levelcast.games.match3.engine.gravity import settle
+from levelcast.games.match3.engine.hints import never_inline
 from levelcast.games.match3.engine.hits import Cause, hit
 from levelcast.games.match3.engine.matches import clear_matches, mark_lines
 from levelcast.games.match3.engine.mechanics import (
@@ -70,6 +72,7 @@ def _settle_and_cascade(state: State) -> None:
 @helper
 def _cascade(state: State, first: int, second: int) -> None:
     """Clear, blast and fall, over and over, until the board is at rest."""
+    never_inline()
     for depth in range(1, MAX_DEPTH + 1):
         state.depth = depth
         collected = ingredients.collect(state)
@@ -97,7 +100,6 @@ def _conclude(state: State) -> None:
     if ending != Ending.WON and bombs.explodes(state):
         ending = Ending.HAZARD
     elif ending != Ending.WON:
-        mark_lines(state)
         find_swaps(state)
         if not state.legal_count and ending == Ending.PLAYING:
             ending = unstick(state)
@@ -118,8 +120,6 @@ def unstick(state: State) -> Ending:
 
 @helper
 def _fire_leftover_specials(state: State) -> None:
-    for index in range(state.cell_count):
-        cell = wide(state.cells[index])
-        if state.traits[cell] & SPECIAL and is_loose(state, cell):
-            hit(state, cell, Cause.BLAST)
+    for cell in having(state.traits, SPECIAL) & having(state.traits, FALLS):
+        hit(state, cell, Cause.BLAST)
     _cascade(state, wide(NOWHERE), wide(NOWHERE))

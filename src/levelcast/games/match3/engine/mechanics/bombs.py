@@ -2,7 +2,8 @@
 
 from levelcast.core.compiled import helper
 from levelcast.games.match3.elements import Cover, Kind
-from levelcast.games.match3.engine.board import may_hold, wide
+from levelcast.games.match3.engine.board import may_hold
+from levelcast.games.match3.engine.cell_sets import equal
 from levelcast.games.match3.engine.state import State
 
 POINTS = 3000
@@ -12,10 +13,8 @@ POINTS = 3000
 def tick(state: State) -> None:
     """Done before the swap, so that a bomb which arrives during a move keeps its whole fuse."""
     if may_hold(state, Kind.BOMB):
-        for index in range(state.cell_count):
-            cell = wide(state.cells[index])
-            if state.kind[cell] == Kind.BOMB and state.cover[cell] != Cover.MARMALADE:
-                state.count[cell] -= 1
+        for cell in equal(state.kind, Kind.BOMB) - equal(state.cover, Cover.MARMALADE):
+            state.count[cell] -= 1
 
 
 @helper
@@ -25,9 +24,4 @@ def defuse(state: State) -> None:
 
 @helper
 def explodes(state: State) -> bool:
-    if may_hold(state, Kind.BOMB):
-        for index in range(state.cell_count):
-            cell = wide(state.cells[index])
-            if state.kind[cell] == Kind.BOMB and not state.count[cell]:
-                return True
-    return False
+    return may_hold(state, Kind.BOMB) and bool(equal(state.kind, Kind.BOMB) & equal(state.count, 0))

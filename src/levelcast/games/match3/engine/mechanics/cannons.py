@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from levelcast.core.compiled import helper
+from levelcast.core.compiled import helper, inlined
 from levelcast.games.match3.elements import CANNONS, Goal, Kind
 from levelcast.games.match3.engine.board import count_kind, roll, wide
 from levelcast.games.match3.engine.state import Refill, State
@@ -23,6 +23,7 @@ def tick(state: State) -> None:
 @helper
 def take_stock(state: State) -> None:
     """Work out how many of each kind are due, before pieces fall."""
+    state.cannons_ready = 0
     for cannon in range(len(_KINDS)):
         if not state.armed >> cannon & 1:
             continue
@@ -36,12 +37,19 @@ def take_stock(state: State) -> None:
         if kind == Kind.INGREDIENT:
             due = min(due, state.needed[Goal.INGREDIENTS.value] - present)
         state.cannon_due[cannon] = min(max(0, due), state.cell_count)
+        state.cannons_ready |= wide(due > 0) << cannon
+
+
+@inlined
+def is_ready(state: State, spawner: int) -> bool:
+    """Whether the spawner may have more than candy to emit in this fall."""
+    return state.cannons_ready != 0 and state.cannons[spawner] & state.cannons_ready != 0
 
 
 @helper
 def next_kind(state: State, spawner: int) -> int:
     """What this spawner emits now."""
-    if state.cannons[spawner] and state.refill != Refill.CALM:
+    if is_ready(state, spawner) and state.refill != Refill.CALM:
         for cannon in range(len(_KINDS)):
             if state.cannons[spawner] >> cannon & 1 and state.cannon_due[cannon]:
                 state.cannon_due[cannon] -= 1

@@ -2,7 +2,8 @@
 
 from levelcast.core.compiled import helper
 from levelcast.games.match3.elements import Kind
-from levelcast.games.match3.engine.board import may_hold, wide
+from levelcast.games.match3.engine.board import may_hold
+from levelcast.games.match3.engine.cell_sets import equal
 from levelcast.games.match3.engine.state import State
 
 
@@ -11,9 +12,7 @@ def switch(state: State) -> bool:
     """Says whether any did."""
     switched = False
     if may_hold(state, Kind.CHAMELEON):
-        for index in range(state.cell_count):
-            cell = wide(state.cells[index])
-            if state.kind[cell] == Kind.CHAMELEON:
-                state.colour[cell], state.count[cell] = state.count[cell], state.colour[cell]
-                switched = True
+        for cell in equal(state.kind, Kind.CHAMELEON):
+            state.colour[cell], state.count[cell] = state.count[cell], state.colour[cell]
+            switched = True
     return switched

@@ -1,7 +1,7 @@
 """Chocolate grows over one candy after each move that removed none."""
 
 from levelcast.core.compiled import helper
-from levelcast.games.match3.elements import Kind
+from levelcast.games.match3.elements import Cover, Kind
 from levelcast.games.match3.engine.board import (
     count_kind,
     is_loose,
@@ -10,6 +10,7 @@ from levelcast.games.match3.engine.board import (
     put,
     wide,
 )
+from levelcast.games.match3.engine.cell_sets import equal
 from levelcast.games.match3.engine.state import DOWN, RIGHT, State
 
 
@@ -28,14 +29,12 @@ def grow(state: State) -> None:
     if state.chocolate_paused:
         return
     size = 0
-    for index in range(state.cell_count):
-        source = wide(state.cells[index])
-        kind = state.kind[source]
-        if (kind == Kind.CHOCOLATE or kind == Kind.CHOCOLATE_SPAWNER) and not state.cover[source]:
-            for cell in (source - DOWN, source - RIGHT, source + RIGHT, source + DOWN):
-                edible = is_loose(state, cell) and state.colour[cell] and not state.on_belt[cell]
-                if edible and size < len(state.choices):
-                    state.choices[size] = cell
-                    size += 1
+    sources = equal(state.kind, Kind.CHOCOLATE) | equal(state.kind, Kind.CHOCOLATE_SPAWNER)
+    for source in sources & equal(state.cover, Cover.NONE):
+        for cell in (source - DOWN, source - RIGHT, source + RIGHT, source + DOWN):
+            edible = is_loose(state, cell) and state.colour[cell] and not state.on_belt[cell]
+            if edible and size < len(state.choices):
+                state.choices[size] = cell
+                size += 1
     if size:
         put(state, pick_listed(state, size), Kind.CHOCOLATE, 0, 0)

@@ -3,6 +3,7 @@
 from levelcast.core.compiled import helper
 from levelcast.games.match3.elements import Cover
 from levelcast.games.match3.engine.board import set_cover, wide
+from levelcast.games.match3.engine.cell_sets import ANY, having
 from levelcast.games.match3.engine.state import State
 
 POINTS = 20
@@ -17,8 +18,7 @@ def free(state: State, cell: int) -> None:
 
 @helper
 def turn_key(state: State) -> None:
-    for index in range(state.cell_count):
-        cell = wide(state.cells[index])
+    for cell in having(state.cover, ANY):
         if state.cover[cell] >= Cover.CHEST_1:
             state.score += POINTS
             thinner = wide(state.cover[cell]) - 1

@@ -1,9 +1,11 @@
 """Fish swim to a cell that matters and hit it. A fish candy or a bobber releases them."""
 
 from levelcast.core.compiled import helper
-from levelcast.games.match3.elements import BRITTLE, IMMUNE, STOPS_BEAM, Kind
-from levelcast.games.match3.engine.board import pick_listed, queue_blast, wide
-from levelcast.games.match3.engine.state import NOWHERE, Blast, State
+from levelcast.games.match3.elements import BRITTLE, FALLS, IMMUNE, STOPS_BEAM, Kind
+from levelcast.games.match3.engine.board import pick, queue_blast
+from levelcast.games.match3.engine.cell_sets import ANY, equal, having
+from levelcast.games.match3.engine.hints import never_inline, never_unroll
+from levelcast.games.match3.engine.state import Blast, State
 
 SCHOOL = 3
 
@@ -11,6 +13,7 @@ SCHOOL = 3
 @helper
 def release(state: State, cell: int, count: int, carried: int) -> None:
     """`carried` is the kind of special whose effect each fish brings along."""
+    never_unroll()
     for _ in range(count):
         queue_blast(state, Blast.FISH, cell, carried)
 
@@ -18,26 +21,13 @@ def release(state: State, cell: int, count: int, carried: int) -> None:
 @helper
 def target(state: State) -> int:
     """A random cell with jelly; failing that, a blocker, or else any piece."""
-    size, top = 0, 0
-    for index in range(state.cell_count):
-        cell = wide(state.cells[index])
-        rank = _rank(state, cell)
-        if rank > top:
-            size, top = 0, rank
-        if rank == top:
-            state.choices[size] = cell
-            size += 1
-    return pick_listed(state, size) if top else NOWHERE
-
-
-@helper
-def _rank(state: State, cell: int) -> int:
-    kind = state.kind[cell]
-    spent = kind == Kind.CAKE and not state.count[cell]
-    if state.traits[cell] & IMMUNE or kind == Kind.BOBBER or spent:
-        return 0
-    if state.jelly[cell] and not state.vacated[cell]:
-        return 3
-    if kind == Kind.EMPTY:
-        return 0
-    return 2 if state.cover[cell] or state.traits[cell] & (BRITTLE | STOPS_BEAM) else 1
+    never_inline()
+    spent = equal(state.kind, Kind.CAKE) & equal(state.count, 0)
+    useless = having(state.traits, IMMUNE) | equal(state.kind, Kind.BOBBER) | spent
+    jelly = having(state.jelly, ANY) - having(state.vacated, ANY) - useless
+    if jelly:
+        return pick(state, jelly)
+    blockers = having(state.cover, ANY) | having(state.traits, BRITTLE | STOPS_BEAM)
+    if blockers - useless:
+        return pick(state, blockers - useless)
+    return pick(state, having(state.traits, FALLS) - useless)

@@ -2,7 +2,8 @@
 
 from levelcast.core.compiled import helper
 from levelcast.games.match3.elements import Kind
-from levelcast.games.match3.engine.board import credit_piece, is_loose, may_hold, vacate, wide
+from levelcast.games.match3.engine.board import credit_piece, is_loose, may_hold, vacate
+from levelcast.games.match3.engine.cell_sets import ANY, equal, having
 from levelcast.games.match3.engine.state import State
 
 POINTS = 10_000
@@ -21,9 +22,8 @@ def collect(state: State) -> bool:
     """Says whether there was any to collect."""
     collected = False
     if may_hold(state, Kind.INGREDIENT):
-        for index in range(state.cell_count):
-            cell = wide(state.cells[index])
-            if state.exit[cell] and state.kind[cell] == Kind.INGREDIENT and is_loose(state, cell):
+        for cell in equal(state.kind, Kind.INGREDIENT) & having(state.exit, ANY):
+            if is_loose(state, cell):
                 credit_piece(state, cell)
                 vacate(state, cell)
                 state.score += POINTS
@@ -35,7 +35,6 @@ def collect(state: State) -> bool:
 def on_their_way(state: State) -> float:
     """Partial credit for those on the board: under one each, and more the nearer an exit."""
     nearness = 0
-    for index in range(state.cell_count):
-        cell = state.cells[index]
-        nearness += (state.kind[cell] == Kind.INGREDIENT) * state.exit_nearness[cell]
+    for cell in equal(state.kind, Kind.INGREDIENT):
+        nearness += state.exit_nearness[cell]
     return nearness / 256

@@ -1,7 +1,7 @@
 """A magic mixer turns candies into blockers whenever it is left alone for long enough."""
 
 from levelcast.core.compiled import helper
-from levelcast.games.match3.elements import Kind
+from levelcast.games.match3.elements import Cover, Kind
 from levelcast.games.match3.engine.board import (
     create,
     may_hold,
@@ -11,15 +11,15 @@ from levelcast.games.match3.engine.board import (
     set_cover,
     wide,
 )
+from levelcast.games.match3.engine.cell_sets import ANY, equal, having
 from levelcast.games.match3.engine.state import NOWHERE, Blast, State
 
 
 @helper
 def tick(state: State) -> None:
     if may_hold(state, Kind.MIXER):
-        for index in range(state.cell_count):
-            cell = wide(state.cells[index])
-            state.mixer_timer[cell] += state.kind[cell] == Kind.MIXER and not state.cover[cell]
+        for cell in equal(state.kind, Kind.MIXER) & equal(state.cover, Cover.NONE):
+            state.mixer_timer[cell] += 1
 
 
 @helper
@@ -33,8 +33,7 @@ def interrupt(state: State, cell: int, destroyed: bool) -> None:
 def spew(state: State) -> None:
     if not may_hold(state, Kind.MIXER):
         return
-    for index in range(state.cell_count):
-        mixer = wide(state.cells[index])
+    for mixer in having(state.mixer_timer, ANY):
         if state.mixer_timer[mixer] >= state.mixer_every:
             state.mixer_timer[mixer] = 0
             choice = roll(state, state.mixer_choices)

@@ -3,6 +3,7 @@
 from levelcast.core.compiled import helper
 from levelcast.games.match3.elements import Kind
 from levelcast.games.match3.engine.board import is_loose, wide
+from levelcast.games.match3.engine.hints import never_inline, never_unroll
 from levelcast.games.match3.engine.state import State
 
 
@@ -13,6 +14,8 @@ def cut_loop(state: State, chute: int) -> None:
     That is on a fixed piece if there is one. Otherwise they would fall forever, and the loop is
     cut at a set place.
     """
+    never_inline()
+    never_unroll()
     start = wide(state.chute_start[chute])
     size, turn = state.chute_start[chute + 1] - start, 0
     for index in range(size):

@@ -3,6 +3,7 @@
 from levelcast.core.compiled import helper
 from levelcast.games.match3.elements import Kind
 from levelcast.games.match3.engine.board import put, queue_blast, vacate, wide
+from levelcast.games.match3.engine.cell_sets import equal
 from levelcast.games.match3.engine.state import Blast, State
 
 
@@ -31,9 +32,7 @@ def queue_effect(state: State, cell: int, kind: int) -> None:
 def fire_primed(state: State) -> None:
     """Give each wrapped candy its second blast, where it has landed."""
     state.primed = False
-    for index in range(state.cell_count):
-        cell = wide(state.cells[index])
-        if state.kind[cell] == Kind.PRIMED:
-            queue_blast(state, Blast.SQUARE, cell, wide(state.count[cell]))
-            vacate(state, cell)
-            state.vacated[cell] = False  # so that this blast reaches the jelly under it
+    for cell in equal(state.kind, Kind.PRIMED):
+        queue_blast(state, Blast.SQUARE, cell, wide(state.count[cell]))
+        vacate(state, cell)
+        state.vacated[cell] = False  # so that this blast reaches the jelly under it
