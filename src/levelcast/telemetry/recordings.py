@@ -1,6 +1,6 @@
 """Designers' attempts in the studio: a folder for each, with its attempt and its moves."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +16,7 @@ from levelcast.telemetry.rates import judge, some_levels
 from levelcast.telemetry.replay import move_columns
 from levelcast.telemetry.sources import read_rows
 from levelcast.telemetry.states import state_columns
+from levelcast.telemetry.study import Assign
 from levelcast.telemetry.tables import write_arrow, write_table
 
 _ATTEMPTS, _MOVES = "attempts.parquet", "moves.parquet"
@@ -57,7 +58,7 @@ def read_recordings(
     folder: Path,
     levels: Mapping[str, Level],
     params: TelemetryParams,
-    assign: Callable[[pd.DataFrame], pd.DataFrame],
+    assign: Assign | None,
 ) -> tuple[list[pd.DataFrame], list[Path], list[str]]:
     """The judged attempts on versions that the study holds, their moves, and warnings.
 
@@ -68,7 +69,7 @@ def read_recordings(
     kept, moves, strays = [], [], []
     for path in sorted(folder.glob(f"[!.]*/{_ATTEMPTS}")):
         attempts, _ = parse_attempts(read_rows(path, COLUMNS), params)
-        attempts = assign(attempts)
+        attempts = assign(attempts) if assign else attempts
         judged = judge(attempts, params, versions=versions, move_limits={})
         if judged["current"].all():
             usable = judge(attempts, lenient, versions=versions, move_limits={})["usable"]
