@@ -123,8 +123,8 @@ def main() -> int:
     parser.add_argument("--keep", action="store_true", help="leave the studies and logs on disk")
     keep = parser.parse_args().keep
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the servers are stopped
-    os.environ["no_proxy"] = "127.0.0.1"
     folder, failed = Path(tempfile.mkdtemp(prefix="levelcast-")), False
+    os.environ.update(TMPDIR=str(folder), no_proxy="127.0.0.1")
     try:
         for passed, claim in _trial(folder):
             print(f"{'ok' if passed else 'FAILED':<7}{claim}")
