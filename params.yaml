@@ -95,6 +95,8 @@ agents:
 simulation:
   shards: 2  # jobs for each agent: raise it to use more cores
   batch: 250  # attempts played at once
+  device: auto  # or cpu, cuda: where torch networks play
+  network_batch: null  # the most states in one call of such a network; null is 8000 on a GPU
   overtime: 5  # moves that an agent may play past the limit
 
 # Kinds of player, and a forecast for each (docs/players.md). null turns all of it off.
