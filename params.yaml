@@ -99,6 +99,9 @@ simulation:
   network_batch: null  # the most states in one call of such a network; null is 8000 on a GPU
   overtime: 5  # moves that an agent may play past the limit
 
+# For each job; changing it reruns nothing (docs/cluster.md).
+compute: {simulation_threads: 1, simulation_gpus: 0, training_gpus: 0}
+
 # Kinds of player, and a forecast for each (docs/players.md). null turns all of it off.
 players:
   fewest_levels: 50  # that a player must have played to have traits

@@ -4,6 +4,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+# Snakemake's Slurm plugin asks Slurm a question on every start. No real cluster is to hear it.
+os.environ["SLURM_CONF"] = os.devnull
+
 # No deadline: the first example of a property may have to wait for the compiler.
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")

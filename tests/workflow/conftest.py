@@ -1,11 +1,7 @@
-import os
 from pathlib import Path
 
 import pytest
 from studies import SMOKE, Study
-
-# Snakemake's Slurm plugin asks Slurm a question on every start. No real cluster is to hear it.
-os.environ["SLURM_CONF"] = os.devnull
 
 
 @pytest.hookimpl(tryfirst=True)
