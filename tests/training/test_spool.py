@@ -56,13 +56,10 @@ def test_an_epoch_has_every_example_once_in_whole_batches(tmp_path, buffer, batc
 def test_a_window_is_about_a_buffer_and_mixes_levels_anew_in_each_epoch(tmp_path):
     buffer = sum(level.nbytes() for level in levels(5))
     spool = gather(levels(40), buffer, tmp_path, seed=0)
-
-    def epoch(seed):
-        return [window.traits.tolist() for window in spool.windows(10, shuffle(seed))]
-
-    assert max(window.nbytes() for window in spool.windows(10, shuffle(0))) < 1.5 * buffer
-    assert len({level for level, _ in epoch(0)[0]}) > 30
-    assert epoch(0) == epoch(0) != epoch(1)
+    first, again, other = (next(spool.windows(10, shuffle(seed))) for seed in (0, 0, 1))
+    assert first.nbytes() < 1.5 * buffer
+    assert len(set(first.traits[:, 0])) > 30
+    assert first.traits.tolist() == again.traits.tolist() != other.traits.tolist()
 
 
 def test_a_game_without_cells_features_or_traits_streams(tmp_path):

@@ -27,7 +27,8 @@ _OFFSETS = {"boards": "board_offsets"} | dict.fromkeys(
 
 def gather(levels: Iterable[Dataset], buffer_bytes: float, folder: Path, seed: int) -> Source:
     """The levels' examples: in memory if they fit the buffer, or else in files in `folder`."""
-    spool, held, size = Spool(folder, seed), [], 0
+    spool, size = Spool(folder, seed), 0
+    held: list[Dataset] = []
     for level in levels:
         if size > buffer_bytes:
             spool.write(held)
