@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, NonNegativeFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 
 from levelcast.core.documents import Model
 
@@ -13,6 +13,15 @@ class _AgentParams(Model):
 
 class RandomParams(_AgentParams):
     kind: Literal["random"] = "random"
+
+
+class FirstParams(_AgentParams):
+    kind: Literal["first"] = "first"
+
+
+class MonteCarloParams(_AgentParams):
+    kind: Literal["monte_carlo"] = "monte_carlo"
+    refills: PositiveInt = 5
 
 
 class GreedyParams(_AgentParams):
@@ -32,6 +41,27 @@ class ImitationParams(_AgentParams):
     gives_up: bool = False  # abandons attempts as the players did
 
 
+class DqnAgentParams(_AgentParams):
+    kind: Literal["dqn"] = "dqn"
+    network: str
+
+
+class GuidedParams(_AgentParams):
+    kind: Literal["guided"] = "guided"
+    network: str
+    simulations: PositiveInt = 8
+    exploration: NonNegativeFloat = 0.6
+    temperature: NonNegativeFloat = 1.0
+    depth: NonNegativeInt | None = None  # the moves of a playout; None plays to the end
+
+
+NetworkAgentParams = ImitationParams | DqnAgentParams | GuidedParams
 AgentParams = Annotated[
-    RandomParams | GreedyParams | MctsParams | ImitationParams, Field(discriminator="kind")
+    RandomParams | FirstParams | MonteCarloParams | GreedyParams | MctsParams | NetworkAgentParams,
+    Field(discriminator="kind"),
 ]
+
+
+def network_of(params: AgentParams) -> str | None:
+    """The name of the network that the agent plays by, if it has one."""
+    return params.network if isinstance(params, NetworkAgentParams) else None

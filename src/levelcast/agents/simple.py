@@ -1,4 +1,4 @@
-"""The two agents that neither search nor learn."""
+"""The agents that neither search nor learn."""
 
 import numpy as np
 
@@ -23,6 +23,30 @@ def _codes_by_chance(codes: np.ndarray, offsets: np.ndarray, seeds: Seeds) -> np
             chance = ((seeds[row] >> np.uint64(12)) + 0.5) / 2.0**52  # as `uniform` has it
             chosen[row] = codes[offsets[row] + int(chance * count)]
     return chosen
+
+
+class FirstAgent:
+    """Plays the first legal move, in the order that the game lists them."""
+
+    def choose(self, batch: Batch, moves: Moves, seeds: Seeds) -> np.ndarray:
+        return codes_at(moves, np.where(moves.counts, moves.offsets[:-1], -1))
+
+
+class MonteCarloAgent:
+    """Tries each move on several imagined refills, and takes the one that scores most at once."""
+
+    def __init__(self, game: Game, *, refills: int) -> None:
+        self._game, self._refills = game, refills
+        self._search = require(game, Searchable, "the Monte Carlo agent")
+
+    def choose(self, batch: Batch, moves: Moves, seeds: Seeds) -> np.ndarray:
+        luck, owners = move_seeds(moves, seeds), moves.owners
+        points = uniform(luck)  # less than one, so it only breaks ties
+        for refill in range(self._refills):
+            trials = self._search.copy(batch, owners, derive(luck, refill))
+            self._game.step(trials, moves.codes)
+            points += self._game.outcome(trials).score
+        return codes_at(moves, best(points, moves.offsets))
 
 
 class GreedyAgent:

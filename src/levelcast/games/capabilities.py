@@ -159,6 +159,15 @@ class Generative(Protocol):
 
 
 @runtime_checkable
+class ScoreAttack(Protocol):
+    def score_attack(self, *, side: int, colours: int, moves: int, specials: bool) -> Level:
+        """An open board with no goal, played to the last move. A point is a piece removed."""
+
+    def is_score_attack(self, batch: Batch) -> bool:
+        """Whether the attempts are at such a level, where there is only the score to play for."""
+
+
+@runtime_checkable
 class Importer(Protocol):
     def import_study(self, source: Path, target: Path) -> None:
         """Write a data set of the game's own form into `target` as levels, attempts and moves."""
