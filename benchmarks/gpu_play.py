@@ -26,7 +26,6 @@ from levelcast.simulation.threads import usual_threads
 
 GAME = Match3()
 ROUNDS, MOVES = 3, 10
-CPU_ATTEMPTS = 32  # for each thread, which is enough to time something so slow
 
 
 def generated(count: int) -> list[Match3Level]:
@@ -53,7 +52,7 @@ def measure(
 
     on_device = series(device, levels, attempts)
     contenders = {
-        "cpu": (series("cpu", levels[:threads], min(attempts, CPU_ATTEMPTS)), None),
+        "cpu": (series("cpu", levels[:threads], attempts), None),  # a level a thread: it is slow
         "by_batch": (on_device, None),
         "joined": (on_device, GPU_NETWORK_BATCH),
     }

@@ -3,6 +3,7 @@
 import tempfile
 from collections import deque
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -79,9 +80,10 @@ def examine(
         chunks = chain(chunks or (), (read_rows(file, key_columns(study.game)) for file in files))
 
     totals, rejections, moves = Totals(), Rejections(study.game), {}
-    with tempfile.TemporaryDirectory(dir=scratch) as folder:
+    with tempfile.TemporaryDirectory(dir=scratch) as folder, ExitStack() as on_exit:
         scratch = Path(folder)
         owners = Owners(scratch, dict(zip(recorded["key"], recorded["attempt"], strict=True)))
+        on_exit.callback(owners.close)
         lots = _with_recordings(judged_lots(study, logs.attempts, scratch, tally), recorded)
         kept = filter(len, (_kept(lot, owners, totals) for lot in lots))
         if outputs:

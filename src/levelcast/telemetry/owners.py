@@ -50,6 +50,11 @@ class Owners:
         self._records = np.memmap(folder / "records", _RECORD, "r")
         self.levels = np.array([*self._numbers, ""], object)
 
+    def close(self) -> None:
+        """Unmap the files, which Windows and NFS would otherwise refuse to remove."""
+        for mapped in ("_keys", "_records"):
+            vars(self).pop(mapped, None)
+
     def find(self, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each id's attempt, its index in `levels`, and whether it is usable. -1 is no attempt."""
         keys, indices = np.unique(attempt_keys(ids), return_inverse=True)

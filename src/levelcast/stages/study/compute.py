@@ -23,9 +23,11 @@ class ComputeParams(Model):
         """One for each device. More would make a network's sums vary with their number."""
         return max(self.training_gpus, 1)
 
-    def gpus_to_play(self, network: NetworkParams) -> int:
+    def gpus_to_play(self, network: NetworkParams, device: str) -> int:
         """The fast network is compiled for the CPU, and would leave a GPU idle."""
-        return 0 if network.architecture == "fast" else self.simulation_gpus
+        if network.architecture == "fast":
+            return 0
+        return self.simulation_gpus if device == "auto" else int(device == "cuda")
 
 
 def needs(*, mem_mb: int, runtime: int, gpu: Any = 0) -> dict[str, Any]:

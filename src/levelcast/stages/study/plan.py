@@ -80,11 +80,13 @@ class Plan:
         params = self.params.agents[agent]
         if not isinstance(params, ImitationParams):
             return 0
-        return self.params.compute.gpus_to_play(self.params.networks[params.network])
+        return self.params.compute.gpus_to_play(
+            self.params.networks[params.network], self.params.simulation.device
+        )
 
     def gpus_of_players(self) -> int:
-        players = self.params.players
-        return self.params.compute.gpus_to_play(players.network) if players else 0
+        players, device = self.params.players, self.params.simulation.device
+        return self.params.compute.gpus_to_play(players.network, device) if players else 0
 
     def checks_before(self, agent: str) -> list[str]:
         """What a simulation waits for. It can start while the players are being generated."""
