@@ -52,6 +52,9 @@ class EdgeNetwork(Network):
         """The tokens of a move's length."""
         return self.traits[None, : trait_sizes(self.game)[0]]
 
+    def last_weights(self) -> list[torch.Tensor]:
+        return [self.head.weight]
+
     def forward(self, *inputs: torch.Tensor, shift: torch.Tensor | None = None) -> torch.Tensor:
         planes, counters, ends, ways, traits, owners, classes = inputs
         maps = as_maps(planes)

@@ -59,6 +59,10 @@ class EisenNetwork(Network):
         """The kernels of the plane of ones."""
         return self.get_parameter("body.0.weight")[None, None, :, -1]
 
+    def last_weights(self) -> list[torch.Tensor]:
+        last = self.tail[-1] if isinstance(self.tail, nn.Sequential) else self.head
+        return list(last.parameters())
+
     def forward(self, planes: torch.Tensor, shift: torch.Tensor | None = None) -> torch.Tensor:
         maps = self.body[0](as_maps(planes))
         if shift is not None:

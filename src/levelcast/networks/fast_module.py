@@ -44,6 +44,9 @@ class FastNetwork(Network):
             return self.move_table[None, :CODES]
         return self.move_table[: DIRECTIONS * 3 * SIDE].unflatten(0, (DIRECTIONS, 3, SIDE))[:, 2]
 
+    def last_weights(self) -> list[torch.Tensor]:
+        return [self.head]
+
     def forward(self, *inputs: torch.Tensor, shift: torch.Tensor | None = None) -> torch.Tensor:
         state_tokens, state_offsets, move_tokens, move_offsets, owners, classes = inputs
         shared = _sum_rows(self.state_table, state_tokens, state_offsets)

@@ -1,7 +1,7 @@
 """What training needs of an architecture."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 import numpy as np
@@ -31,6 +31,16 @@ class Network(torch.nn.Module, ABC):
         The keyword `shift` (n, ...) of a call acts as if added to every row, for each state alone.
         """
         raise NotImplementedError
+
+    def last_weights(self) -> Iterable[torch.Tensor]:
+        """Those of the linear layer that gives the scores."""
+        raise NotImplementedError
+
+    @torch.no_grad()
+    def scale(self, factor: float) -> None:
+        """Multiply every score by `factor`."""
+        for weight in self.last_weights():
+            weight.mul_(factor)
 
     def weights(self) -> dict[str, np.ndarray]:
         return {name: value.cpu().numpy().copy() for name, value in self.state_dict().items()}

@@ -25,11 +25,12 @@ _KEYS = {
         "planes",
     },
     "edge": {"filters", "depth"},
+    "deng": {"side", "extra_features"},
 }
 
 
 class ArchitectureParams(Model):
-    architecture: Literal["fast", "eisen", "edge"] = "fast"
+    architecture: Literal["fast", "eisen", "edge", "deng"] = "fast"
     width: Width = 32
     hidden: Width = 32
     reach: Annotated[int, Field(ge=0, le=12)] | None = 2  # 2 is a 6×5 window; null is no window
@@ -42,6 +43,8 @@ class ArchitectureParams(Model):
     filters: PositiveInt = 35
     planes: Literal["eisen", "anghileri"] = "eisen"
     depth: PositiveInt = 4
+    side: Annotated[int, Field(ge=2, le=16)] = 10  # of the largest board
+    extra_features: bool = False
 
     @model_validator(mode="before")
     @classmethod
