@@ -10,7 +10,7 @@ import numpy as np
 from levelcast.core.documents import suggest, validate
 from levelcast.core.errors import LevelcastError
 from levelcast.core.files import write_text
-from levelcast.core.seeds import Seeds, streams
+from levelcast.core.seeds import Seeds, derive, streams
 from levelcast.games.capabilities import Edit, Findings
 from levelcast.games.interface import Moves, Observation, Outcome
 from levelcast.games.match3 import candy_crush, checks, edits, generator, observation, traits
@@ -18,7 +18,7 @@ from levelcast.games.match3.elements import BOOSTERS, Kind
 from levelcast.games.match3.engine import batch as engine
 from levelcast.games.match3.engine.goals import LEFTOVER_MOVE_POINTS
 from levelcast.games.match3.engine.move_features import MOVE_FEATURES, describe_moves
-from levelcast.games.match3.engine.state import CACHE_LINE, COLOUR_NUMBER, STATE, board_view
+from levelcast.games.match3.engine.state import CACHE_LINE, COLOUR_NUMBER, STATE, Refill, board_view
 from levelcast.games.match3.layout import blank_state
 from levelcast.games.match3.level import Cell, Match3Level
 from levelcast.games.match3.level_file import (
@@ -30,12 +30,14 @@ from levelcast.games.match3.level_file import (
 )
 from levelcast.games.match3.level_text import level_text
 from levelcast.games.match3.notation import write_grid, write_piece
+from levelcast.games.match3.score_attack import ScoreAttackLevel, score_attack
 
 _TO_CLEAR = (
     *(Kind.FROSTING, Kind.SWIRL, Kind.CHOCOLATE, Kind.POPCORN),
     *(Kind.CAKE, Kind.MIXER, Kind.BOMB, Kind.INGREDIENT),
 )
 _STEP = engine.Task.STEP.value
+_TABLE_STREAM = 1 << 40  # beyond the rolls of any attempt, which are children of its seed too
 _NO_CODES = np.empty(0, np.int32)
 _BYTES = np.dtype((np.void, STATE.itemsize))
 
@@ -76,6 +78,8 @@ class Match3:
     def reset(self, level: Match3Level, seeds: Seeds) -> Attempts:
         states = _blank(level, len(seeds))
         states["random"] = seeds
+        if isinstance(level, ScoreAttackLevel):
+            states["table"] = derive(seeds, _TABLE_STREAM)
         engine.advance(states, engine.Task.BEGIN.value, _NO_CODES)
         return Attempts(level, states)
 
@@ -96,11 +100,14 @@ class Match3:
     def outcome(self, batch: Attempts) -> Outcome:
         states = batch.states
         ending = states["ending"].astype(np.uint8)
-        return Outcome(ending, states["score"].copy(), states["shuffles"].copy())
+        score = states["removed" if self.is_score_attack(batch) else "score"]
+        return Outcome(ending, score.copy(), states["shuffles"].copy())
 
     def copy(self, batch: Attempts, rows: np.ndarray, seeds: Seeds) -> Attempts:
         states = _take(batch.states, rows)
         states["random"] = seeds
+        if self.is_score_attack(batch):  # a search must not read ahead in the tables
+            states["refill"] = states["usual_refill"] = Refill.RANDOM
         return Attempts(batch.level, states)
 
     def playout(self, batch: Attempts) -> int:
@@ -147,6 +154,12 @@ class Match3:
 
     def generate(self, name: str, random: np.random.Generator) -> Match3Level:
         return generator.generate(name, random)
+
+    def score_attack(self, *, side: int, colours: int, moves: int, specials: bool) -> Match3Level:
+        return score_attack(side, colours, moves, specials)
+
+    def is_score_attack(self, batch: Attempts) -> bool:
+        return isinstance(batch.level, ScoreAttackLevel)
 
     def with_move_limit(self, level: Match3Level, limit: int) -> Match3Level:
         return dataclasses.replace(level, move_limit=limit)

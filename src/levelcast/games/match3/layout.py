@@ -6,7 +6,15 @@ import itertools
 import numpy as np
 
 from levelcast.games.match3.elements import CANNONS, MIXER_OUTPUTS, Goal, Kind
-from levelcast.games.match3.engine.state import COLOUR_BIT, DOWN, STATE, TRAITS, State, cell_at
+from levelcast.games.match3.engine.state import (
+    COLOUR_BIT,
+    DOWN,
+    STATE,
+    TRAITS,
+    Refill,
+    State,
+    cell_at,
+)
 from levelcast.games.match3.level import Match3Level
 from levelcast.games.match3.routes import (
     cake_corners,
@@ -15,6 +23,7 @@ from levelcast.games.match3.routes import (
     exit_distances,
     feeders,
 )
+from levelcast.games.match3.score_attack import ScoreAttackLevel
 
 
 @functools.lru_cache(maxsize=64)
@@ -100,3 +109,6 @@ def _lay_settings(state: State, level: Match3Level) -> None:
     makes = [MIXER_OUTPUTS[name] for name in level.mixers.makes]
     state["mixer_makes"][: len(makes)], state["mixer_choices"] = makes, len(makes)
     state["mixer_amount"], state["mixer_every"] = level.mixers.amount, level.mixers.every
+    if isinstance(level, ScoreAttackLevel):
+        state["score_attack"], state["no_specials"] = True, not level.specials
+        state["refill"] = state["usual_refill"] = Refill.TABLE

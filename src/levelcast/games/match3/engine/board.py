@@ -19,14 +19,20 @@ from levelcast.games.match3.engine.state import (
 )
 
 PROMISED = 2  # in `vacated`
+GAMMA = np.uint64(0x9E3779B97F4A7C15)
 
 
 @inlined
 def roll(state: State, sides: int) -> int:
     """A number in `range(sides)` from the attempt's own stream (SplitMix64)."""
-    state.random += np.uint64(0x9E3779B97F4A7C15)
-    mixed = state.random
-    mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    state.random += GAMMA
+    return scramble(state.random, sides)
+
+
+@inlined
+def scramble(key: np.uint64, sides: int) -> int:
+    """The number in `range(sides)` that a stream has at this key. Its keys are `GAMMA` apart."""
+    mixed = (key ^ (key >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return (wide(mixed >> np.uint64(32)) * sides) >> 32
 

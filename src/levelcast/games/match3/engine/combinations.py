@@ -103,4 +103,5 @@ def _spend(state: State, cell: int) -> None:
     """Remove a special without its own effect."""
     credit_piece(state, cell)
     vacate(state, cell)
+    state.removed += 1
     jelly.wipe(state, cell)

@@ -11,7 +11,9 @@ LEFTOVER_MOVE_POINTS = 3000
 
 @helper
 def goals_left(state: State) -> float:
-    """The mean, over the level's goals, of the share still needed."""
+    """The mean, over the level's goals, of the share still needed. A score attack is never done."""
+    if state.score_attack:
+        return 1.0
     left, asked = 0.0, 0
     for goal in range(GOALS):
         if state.asked[goal]:
@@ -37,7 +39,7 @@ def _all_met(state: State) -> bool:
     needed = 0
     for goal in range(GOALS):
         needed |= state.needed[goal]
-    return not needed
+    return not (needed or state.score_attack)
 
 
 @helper

@@ -43,6 +43,7 @@ def hit(state: State, cell: int, cause: Cause) -> None:
 @helper
 def _remove(state: State, cell: int, cause: Cause) -> None:
     vacate(state, cell)
+    state.removed += 1
     jelly.wipe(state, cell)
     if cause == Cause.BLAST:
         state.score += BLAST_POINTS

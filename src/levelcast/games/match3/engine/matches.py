@@ -101,7 +101,7 @@ def _clear_group(state: State, start: int, first: int, second: int) -> None:
         state.nudged_by[state.group[index]] = state.match_number
     for index in range(size):
         hit_matched(state, wide(state.group[index]), Cause.MATCH)
-    if size == 3:
+    if size == 3 or state.no_specials:
         return
 
     site, best = NOWHERE, -1

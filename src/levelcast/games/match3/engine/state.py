@@ -65,6 +65,7 @@ class Blast(IntEnum):
 class Refill(IntEnum):
     RANDOM = 0
     CALM = 1  # avoids making lines, to end a runaway cascade
+    TABLE = 2  # the n-th piece of each column follows from `table` alone
 
 
 def _layers(*names: str) -> list[tuple]:
@@ -91,14 +92,18 @@ STATE = _record(
         # Progress.
         ("random", np.uint64),
         *_numbers("ending", "moves_left", "moves_made", "score", "shuffles", "refill"),
+        *_numbers("usual_refill", "removed"),
         *_numbers("chocolate_removed", "chocolate_paused", "cannons_ready"),
         *[(name, np.uint8, len(CANNONS)) for name in ("cannon_loaded", "cannon_due")],
         ("needed", np.int32, GOALS + 1),
+        ("table", np.uint64),
+        ("drawn", np.int32, DOWN),  # from each column's table
         # The legal moves, kept up to date.
         *_numbers("legal_count"),
         ("legal", np.uint16, 2 * MAX_CELLS),
         *_layers("swaps"),
         # The level, which play never changes.
+        *_numbers("score_attack", "no_specials"),
         *_numbers("colours", "first_star", "only_score", "cell_count", "chute_count", "armed"),
         *_numbers("kinds", "fuse", "mixer_amount", "mixer_every", "mixer_choices", "belt_count"),
         ("boosters", np.uint8, len(Kind)),
@@ -132,7 +137,7 @@ BUSIEST = (
     *("kind", "colour", "count", "traits", "jelly", "random", "refill", "needed", "swaps"),
     *("colours", "armed", "kinds", "asked", "chute_of", "straight_top", "straight_bottom"),
     *("depth", "match_number", "matchable", "in_line", "vacated", "nudged_by", "unsettled"),
-    "group",
+    *("group", "removed", "score_attack"),
 )
 
 

@@ -38,7 +38,7 @@ def begin(state: State) -> None:
         state.unsettled[chute] = True
     _settle_and_cascade(state)
     boosters.place(state)
-    state.chocolate_removed = False
+    state.chocolate_removed, state.removed = False, 0
     _conclude(state)
 
 
@@ -82,14 +82,14 @@ def _cascade(state: State, first: int, second: int) -> None:
             break
         run_blasts(state)
         keep_promises(state)
-        state.refill = Refill.CALM if depth >= CALM_DEPTH else Refill.RANDOM
+        state.refill = Refill.CALM.value if depth >= CALM_DEPTH else state.usual_refill
         settle(state)
         first = second = NOWHERE
         for cell in range(FIRST, LAST):
             state.vacated[cell] = state.nudged_by[cell] = 0
         if state.primed:
             specials.fire_primed(state)
-    state.refill, state.depth = Refill.RANDOM, 1
+    state.refill, state.depth = state.usual_refill, 1
 
 
 @helper
