@@ -1,0 +1,32 @@
+"""Mean scores and their ratios, with 95% intervals over the boards."""
+
+from collections.abc import Sequence
+from typing import TypedDict
+
+import numpy as np
+from scipy import stats
+
+
+class Estimate(TypedDict):
+    value: float
+    low: float
+    high: float
+
+
+def mean_score(scores: Sequence[int]) -> Estimate:
+    return _around(float(np.mean(scores)), np.asarray(scores))
+
+
+def paired_ratio(scores: Sequence[int], reference: Sequence[int]) -> Estimate | None:
+    """One mean over another, of the same boards, by the delta method. None if that one is zero."""
+    ours, theirs = np.asarray(scores), np.asarray(reference)
+    if not theirs.mean():
+        return None
+    ratio = float(ours.mean() / theirs.mean())
+    return _around(ratio, (ours - ratio * theirs) / theirs.mean())
+
+
+def _around(value: float, terms: np.ndarray) -> Estimate:
+    """Student's interval, for a value that errs as the mean of `terms` does."""
+    margin = float(stats.t.ppf(0.975, len(terms) - 1) * stats.sem(terms))
+    return Estimate(value=value, low=value - margin, high=value + margin)

@@ -1,0 +1,1 @@
+"""dqn.html: Deng's comparison on our engine, with his figures beside it."""
