@@ -13,6 +13,7 @@ from levelcast.calibration.spread import Audience, Dispersion, beta_shapes, obse
 from levelcast.core.documents import Model, Share
 from levelcast.core.errors import LevelcastError
 
+NEVER_WON = "no agent ever won it: check that it can be won"
 _MOST_LOG_ODDS = 12
 
 
@@ -69,7 +70,7 @@ class Calibration(Model):
         found, novel = [], []
         rates = {name: rate for name, rate in predictors.items() if _is_agent_rate(name)}
         if rates and not any(rates.values()):
-            found.append("no agent ever won it: check that it can be won")
+            found.append(NEVER_WON)
         for name, value in predictors.items():
             kind, _, subject = name.partition(":")
             low, high = self.seen.get(name, (0, 0))

@@ -11,9 +11,11 @@ from levelcast.cli.levels import for_each_level
 from levelcast.cli.output import OUTSIDE_BAND, Row, complain, exit_on, writing
 from levelcast.cli.pack_table import print_pack
 from levelcast.cli.play import open_forecaster
+from levelcast.cli.ranking import number_ranks, print_ranking, standing_row
 from levelcast.core.errors import LevelcastError
 from levelcast.design.named_agents import require_game
 from levelcast.design.pack import profile, spikes
+from levelcast.forecast.forecaster import Forecaster
 from levelcast.games.interface import Game, Level
 from levelcast.reports.pack_csv import write_pack_csv
 
@@ -36,6 +38,10 @@ def forecast_pack(
 ) -> None:
     wanted = None if band is None else read_band(band)
     forecaster = open_forecaster(folder)
+    if wanted and forecaster.only_ranks:
+        problem = "this forecaster is uncalibrated, so it has no pass rates to hold to a band"
+        remedy = "Leave it out, or add players' attempts to the study"
+        raise LevelcastError(problem, place="--band", remedy=remedy)
     for target in filter(None, (csv, html)):
         if target.is_dir() or target.suffix.lower() in forecaster.game.level_suffixes:
             remedy = "Name a file such as pack.csv or pack.html"
@@ -44,23 +50,29 @@ def forecast_pack(
 
     def forecast(game: Game, level: Level, _: Path) -> Row:
         require_game(forecaster, game)
+        if forecaster.only_ranks:
+            return standing_row(forecaster, level, seed, attempts)
         found = profile(forecaster, level, seed=seed, attempts=attempts)
         return asdict(found) | {"warnings": found.warnings + caveats}
 
     rows = for_each_level(paths, forecast, boosters, forecaster.game, threads=forecaster.threads)
-    _flag([row for row in rows if "error" not in row], wanted)
+    sound = [row for row in rows if "error" not in row]
+    if forecaster.only_ranks:
+        number_ranks(sound)
+    else:
+        _flag(sound, wanted)
     if as_json:
         print(json.dumps(rows, indent=2))
+    elif forecaster.only_ranks:
+        print_ranking(rows)
     else:
         print_pack(rows)
     if csv:
         with writing(csv):
             write_pack_csv(rows, csv)
     if html:
-        from levelcast.reports.pack_page import write_pack_page  # Plotly is slow to import
-
         with writing(html):
-            write_pack_page(rows, html, forecaster.manifest, wanted)
+            _write_page(rows, html, forecaster, wanted)
     _exit(rows, wanted)
 
 
@@ -73,6 +85,17 @@ def read_band(text: str) -> tuple[float, float]:
             return low, high
     remedy = "Write two pass rates, the lower first, such as 20-60% or 0.2-0.6"
     raise LevelcastError(f"cannot use {text!r}", place="--band", remedy=remedy)
+
+
+def _write_page(
+    rows: list[Row], target: Path, forecaster: Forecaster, band: tuple[float, float] | None
+) -> None:
+    from levelcast.reports import pack_page, ranking  # Plotly is slow to import
+
+    if forecaster.only_ranks:
+        ranking.write_ranked_pack(rows, target)
+    else:
+        pack_page.write_pack_page(rows, target, forecaster.manifest, band)
 
 
 def _flag(rows: list[Row], band: tuple[float, float] | None) -> None:

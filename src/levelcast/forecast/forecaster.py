@@ -9,8 +9,9 @@ import pandas as pd
 
 from levelcast.agents.agent import Agent
 from levelcast.agents.build import load_agent
-from levelcast.calibration.model import Calibration
+from levelcast.calibration.model import NEVER_WON, Calibration
 from levelcast.calibration.predictors import LevelFacts, level_predictors, play_predictors
+from levelcast.calibration.ranking import UNCALIBRATED, ease_of
 from levelcast.core.errors import LevelcastError
 from levelcast.forecast.manifest import (
     MANIFEST,
@@ -52,6 +53,18 @@ class Forecast:
 
 
 @dataclass(frozen=True)
+class Standing:
+    """Where a level stands among those of a study that had no players."""
+
+    level: str
+    difficulty: float  # the share of the study's levels that the agents find easier
+    ease: float
+    warnings: list[str]
+    agent_rate: float
+    attempts: int
+
+
+@dataclass(frozen=True)
 class Forecaster:
     folder: Path
     manifest: Manifest
@@ -83,6 +96,29 @@ class Forecaster:
 
     def forecast(self, level: Level, *, seed: int = 0, attempts: int | None = None) -> Forecast:
         return self.conclude(level, self.play(level, seed=seed, attempts=attempts))
+
+    @property
+    def only_ranks(self) -> bool:
+        return self.manifest.ranking is not None
+
+    def rank(self, level: Level, *, seed: int = 0, attempts: int | None = None) -> Standing:
+        if (ranking := self.manifest.ranking) is None:
+            raise LevelcastError(
+                "has no ranking, which only a study without players gives it",
+                file=self.folder / MANIFEST,
+                remedy="Forecast the level instead",
+            )
+        tables = list(self.play(level, seed=seed, attempts=attempts).values())
+        ease = float(ease_of(tables, {level.id: level.move_limit}).iloc[0])
+        ever_won = any(table["won"].any() for table in tables)
+        return Standing(
+            level=level.id,
+            difficulty=ranking.difficulty(ease),
+            ease=ease,
+            warnings=[UNCALIBRATED] if ever_won else [NEVER_WON, UNCALIBRATED],
+            agent_rate=float(tables[0]["won"].mean()),
+            attempts=sum(map(len, tables)),
+        )
 
     def play(
         self,
@@ -124,7 +160,7 @@ class Forecaster:
     def calibration(self) -> Calibration:
         if self.manifest.calibration is None:
             raise LevelcastError(
-                "has no calibration, so it can play levels but not forecast them",
+                "has no calibration, so it knows nothing of players' pass rates",
                 file=self.folder / MANIFEST,
                 remedy="Rebuild it in a study that has players' attempts",
             )

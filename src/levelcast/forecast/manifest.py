@@ -15,6 +15,7 @@ from pydantic import (
 
 from levelcast.agents.params import AgentParams, ImitationParams
 from levelcast.calibration.model import Calibration
+from levelcast.calibration.ranking import Ranking
 from levelcast.core.documents import Model, read_json, validate
 from levelcast.core.errors import LevelcastError
 from levelcast.core.files import read_bytes
@@ -51,9 +52,10 @@ class Manifest(Model):
     batch: PositiveInt  # as when it was calibrated, since logits vary with the size of a batch
     overtime: NonNegativeInt  # moves played past the limit
     calibration: Calibration | None
+    ranking: Ranking | None = None  # in its place, where the study had no players
     cohorts: dict[str, Cohort]  # the weakest first
     order: tuple[str, ...]  # the study's levels. Any other level is taken to follow them
-    players: Literal["synthetic", "real"]
+    players: Literal["synthetic", "real", "none"]
     pass_rate: dict[str, JsonValue]  # its definition
     trained_on: dict[str, JsonValue]
     networks: dict[FileName, dict[FileName, str]]  # the SHA-256 of each file of each network

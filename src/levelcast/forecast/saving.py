@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from levelcast.calibration.model import Calibration
+from levelcast.calibration.ranking import Ranking
 from levelcast.core.documents import validate
 from levelcast.core.files import atomic, write_json
 from levelcast.forecast.manifest import (
@@ -34,6 +35,7 @@ def save_forecaster(
     pass_rate: Mapping[str, Any],
     trained_on: Mapping[str, Any],
     cohorts: Mapping[str, Cohort] | None = None,
+    ranking: Ranking | None = None,
 ) -> None:
     """agents: the most telling first. networks: folders by name; those in use are copied in.
 
@@ -50,9 +52,10 @@ def save_forecaster(
         "batch": batch,
         "overtime": overtime,
         "calibration": calibration,
+        "ranking": ranking,
         "cohorts": dict(cohorts or {}),
         "order": order,
-        "players": "synthetic" if synthetic else "real",
+        "players": "none" if ranking else "synthetic" if synthetic else "real",
         "pass_rate": dict(pass_rate),
         "trained_on": dict(trained_on),
         "networks": {

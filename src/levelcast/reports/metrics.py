@@ -29,6 +29,7 @@ def study_metrics(study: Study) -> dict[str, Any]:
     scores[FORECASTER]["attempts"] = sum(forecaster.shipped.team.values())
     return {
         "players": "synthetic" if study.synthetic else "real",
+        "calibrated": True,
         "default": FORECASTER,
         "nominal_coverage": evaluation.params.coverage,
         "equal_attempts": evaluation.equal_attempts,

@@ -13,7 +13,7 @@ _NOTHING = "–"
 
 
 def write_page(template: str, target: Path, **values: Any) -> None:
-    """`template` extends page.html.j2, which needs `synthetic`: whether the players are."""
+    """`template` extends page.html.j2, which needs `synthetic`: None if no players took part."""
     page = _environment().get_template(template)
     write_text(target, page.render(plotly=get_plotlyjs(), **values))
 

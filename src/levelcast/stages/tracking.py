@@ -47,9 +47,9 @@ class Run:
 
 @contextmanager
 def tracked_run(job: Job, kind: str, name: str, params: Mapping[str, Any]) -> Iterator[Run]:
-    """A run in the experiment named after the study. The job must have the input `tables`."""
+    """A run in the experiment named after the study."""
     client, experiment = _connect(job.param("study", str))
-    tags = {"kind": kind, "data_hash": job.input_digest("tables"), **_git_tags()}
+    tags = {"kind": kind, **_data_tags(job), **_git_tags()}
     run = Run(client, client.create_run(experiment, tags=tags, run_name=name).info.run_id)
     status = "FAILED"
     try:
@@ -100,6 +100,12 @@ def _connect(study: str) -> tuple[MlflowClient, str]:
         if experiment.lifecycle_stage == "deleted":  # its name stays taken
             client.restore_experiment(experiment.experiment_id)
         return client, experiment.experiment_id
+
+
+def _data_tags(job: Job) -> dict[str, str]:
+    """A job that reads no telemetry is known by its levels, if it reads those."""
+    name = next(filter(job.inputs, ("tables", "levels")), None)
+    return {"data_hash": job.input_digest(name)} if name else {}
 
 
 def _git_tags() -> dict[str, str]:

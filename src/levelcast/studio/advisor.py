@@ -43,8 +43,9 @@ class Advisor:
         without_cohorts = whole.manifest.model_copy(update={"cohorts": {}})
         team = dataclasses.replace(whole, manifest=without_cohorts)
         attempts = attempts or min(team.usual_attempts, FORECAST_ATTEMPTS)
-        forecast = dataclasses.asdict(team.forecast(draft.level, seed=seed, attempts=attempts))
-        del forecast["cohorts"]
+        judge = team.rank if team.only_ranks else team.forecast
+        answer = vars(judge(draft.level, seed=seed, attempts=attempts))
+        forecast = {key: answer[key] for key in answer if key in ForecastAnswer.model_fields}
         found = draft.findings()
         forecast["warnings"] = found.warnings + forecast["warnings"]
         return ForecastAnswer(**forecast, version=draft.level.version, errors=found.errors)
@@ -52,15 +53,21 @@ class Advisor:
     def details(self, draft: Draft, pause: Pause, *, seed: int = 0) -> dict[str, Any]:
         forecaster, level = self._forecaster_for(draft, pause), draft.level
         attempts = min(forecaster.usual_attempts, FORECAST_ATTEMPTS)
-        forecast = forecaster.forecast(level, seed=seed, attempts=attempts)
-        curve = dataclasses.asdict(limit_curve(forecaster, level, seed=seed, attempts=attempts))
-        return {
+        details: dict[str, Any] = {
             "version": level.version,
-            "attempts": forecast.attempts,
-            "cohorts": dataclasses.asdict(forecast)["cohorts"],
-            "curve": curve,
-            "leftovers": leftovers(forecaster, level, seed=seed),
+            "attempts": attempts,
+            "cohorts": {},
+            "curve": None,
         }
+        if not forecaster.only_ranks:
+            forecast = forecaster.forecast(level, seed=seed, attempts=attempts)
+            curve = limit_curve(forecaster, level, seed=seed, attempts=attempts)
+            details |= {
+                "attempts": forecast.attempts,
+                "cohorts": dataclasses.asdict(forecast)["cohorts"],
+                "curve": dataclasses.asdict(curve),
+            }
+        return details | {"leftovers": leftovers(forecaster, level, seed=seed)}
 
     def tune(self, draft: Draft, pause: Pause, body: TuneBody) -> dict[str, Any]:
         tuning = tune(

@@ -71,9 +71,10 @@ class SaveBody(Model):
 class ForecastAnswer(Model):
     level: str
     version: str
-    rate: float
-    low: float
-    high: float
+    rate: float | None = None  # these three are null if the forecaster is uncalibrated
+    low: float | None = None
+    high: float | None = None
+    difficulty: float | None = None  # and only then is this given
     attempts: int
     agent_rate: float
     errors: list[str]

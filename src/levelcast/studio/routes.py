@@ -45,6 +45,7 @@ def level_routes(shelf: Shelf, advisor: Advisor, turns: Turns) -> APIRouter:
             "unsupported": why_not_editable(shelf.game),
             "forecaster": str(forecaster.folder) if forecaster else None,
             "missing": None if forecaster else str(advisor.missing()),
+            "uncalibrated": bool(forecaster and forecaster.only_ranks),
             "agents": advisor.agent_names,
             "agent": advisor.usual_agent,
             "cohorts": list(forecaster.manifest.cohorts) if forecaster else [],

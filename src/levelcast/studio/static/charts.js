@@ -8,6 +8,12 @@ const LINE_STYLES = 4;
 
 export const intervalText = ({ low, high }) => `${Math.round(100 * low)}–${percent(high)}`;
 
+export const difficultyText = ({ difficulty }) => `${Math.round(100 * difficulty)}`;
+
+/** An uncalibrated forecast has only a difficulty, which fills the bar from the left. */
+export const drawDifficulty = ({ difficulty }) =>
+  drawInterval({ rate: difficulty, low: 0, high: difficulty });
+
 export function drawInterval({ rate, low, high }) {
   const at = (share) => `${100 * share}%`;
   const bar = (look, from, to) =>

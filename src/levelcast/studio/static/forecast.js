@@ -1,7 +1,14 @@
 // The right-hand pane. After an edit it asks for the rate first, and for the slower details next.
 
 import { fromThisTab, Latest, levelOf } from "./api.js";
-import { drawCurve, drawInterval, drawSwatch, intervalText } from "./charts.js";
+import {
+  difficultyText,
+  drawCurve,
+  drawDifficulty,
+  drawInterval,
+  drawSwatch,
+  intervalText,
+} from "./charts.js";
 import { byId, html, percent, show } from "./dom.js";
 
 const QUIET_MILLISECONDS = 150;
@@ -18,10 +25,14 @@ function showFindings({ errors = [], warnings = [] }) {
 
 export function showForecast(forecast) {
   const { rate, attempts } = forecast;
+  const [figure, meaning, bar] =
+    rate === null
+      ? [difficultyText(forecast), "of 100, among the study's levels", drawDifficulty(forecast)]
+      : [percent(rate), `likely ${intervalText(forecast)}`, drawInterval(forecast)];
   settle(
     "headline",
-    html("p", {}, html("span", { id: "rate" }, percent(rate)), ` likely ${intervalText(forecast)}`),
-    drawInterval(forecast),
+    html("p", {}, html("span", { id: "rate" }, figure), ` ${meaning}`),
+    bar,
     note(`From ${attempts.toLocaleString("en")} simulated attempts`),
   );
   showFindings(forecast);
@@ -55,8 +66,10 @@ export class ForecastPane {
   #timer = null;
 
   /** `missing` says why there is no forecaster, if there is none. */
-  constructor(draft, { missing }, showHeat) {
+  constructor(draft, { missing, uncalibrated }, showHeat) {
     Object.assign(this, { draft, missing, showHeat });
+    if (uncalibrated) show(byId("measure"), "Difficulty (uncalibrated)");
+    byId("tuning").hidden = uncalibrated;
   }
 
   refresh() {

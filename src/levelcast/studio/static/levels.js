@@ -1,16 +1,20 @@
 // The left-hand pane: the folder's levels, with their forecasts filled in one at a time.
 
 import { levelRoute, request } from "./api.js";
-import { drawInterval } from "./charts.js";
+import { difficultyText, drawDifficulty, drawInterval } from "./charts.js";
 import { announce, byId, html, percent, show } from "./dom.js";
 import { BLANK_LEVEL } from "./grid.js";
 
+const summarise = (forecast) =>
+  forecast.rate === null
+    ? [`${difficultyText(forecast)}/100`, drawDifficulty(forecast)]
+    : [percent(forecast.rate), drawInterval(forecast)];
+
 function fillEntry(button, { name, error, forecast }) {
-  const verdict = error
-    ? html("span", { class: "bad" }, "error")
-    : html("span", {}, forecast && percent(forecast.rate));
+  const [figure, bar] = forecast ? summarise(forecast) : [];
+  const verdict = error ? html("span", { class: "bad" }, "error") : html("span", {}, figure);
   button.title = error ?? name;
-  show(button, html("span", {}, name), verdict, forecast && drawInterval(forecast));
+  show(button, html("span", {}, name), verdict, bar);
 }
 
 export class LevelList {
