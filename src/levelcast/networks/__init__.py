@@ -1,1 +1,1 @@
-"""The networks that imitate players: their inputs, their weights on disk, and play."""
+"""The networks that score moves: their inputs, their weights on disk, and play."""

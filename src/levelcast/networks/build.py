@@ -7,6 +7,7 @@ import torch
 from levelcast.core.seeds import stable_hash
 from levelcast.games.capabilities import MoveCells, require
 from levelcast.games.interface import Game
+from levelcast.networks.deng import DengNetwork
 from levelcast.networks.edge import EdgeNetwork
 from levelcast.networks.eisen import EisenNetwork
 from levelcast.networks.fast_module import FastNetwork
@@ -17,6 +18,7 @@ _NETWORKS: dict[str, Callable[[Game, ArchitectureParams], Network]] = {
     "fast": FastNetwork,
     "eisen": EisenNetwork,
     "edge": EdgeNetwork,
+    "deng": DengNetwork,
 }
 
 

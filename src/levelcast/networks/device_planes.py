@@ -1,13 +1,15 @@
 """The convolutional networks' inputs, made on the device. The NumPy originals are in
-`edge_inputs` and `planes`."""
+`edge_inputs`, `planes` and `deng_inputs`."""
 
 import torch
 from torch.nn import functional
 
+from levelcast.networks.deng_inputs import AROUND
 from levelcast.networks.device_states import Picked, directions, lengths
 from levelcast.networks.edge_inputs import OFFSETS, REACH, trait_sizes
-from levelcast.networks.planes import SIDE, SWAPS
-from levelcast.networks.vocabulary import Schema
+from levelcast.networks.params import ArchitectureParams
+from levelcast.networks.planes import SIDE
+from levelcast.networks.vocabulary import DIRECTIONS, Schema
 
 
 def edge_inputs(game: Schema, picked: Picked) -> list[torch.Tensor]:
@@ -49,10 +51,24 @@ def eisen_planes(game: Schema, picked: Picked, *, moves_left: bool) -> torch.Ten
     return torch.cat([*items, goals[:, None, None] & ones, moves, ones], dim=-1)
 
 
-def swap_numbers(cells: torch.Tensor) -> torch.Tensor:
+def deng_planes(game: Schema, params: ArchitectureParams, picked: Picked) -> torch.Tensor:
+    count, rows, columns = picked.on_board.shape
+    padding = [0, 0, 0, params.side - columns, 0, params.side - rows]
+    layers = list(zip(game.layers, functional.pad(picked.values, padding).unbind(-1), strict=True))
+    planes = [_items(values.clamp(max=layer.size - 1), layer.size) for layer, values in layers]
+    if params.extra_features:
+        can_swap = picked.values.new_zeros(count, params.side, params.side, DIRECTIONS)
+        for ends in (picked.cells, picked.cells.roll(2, dims=1)):
+            can_swap[picked.owners, ends[:, 0], ends[:, 1], directions(ends)] = 1
+        planes.append(can_swap)
+        planes += [_neighbours_alike(values) for layer, values in layers if layer.interchangeable]
+    return torch.cat(planes, dim=-1).to(torch.uint8)
+
+
+def swap_numbers(cells: torch.Tensor, side: int = SIDE) -> torch.Tensor:
     row, column = cells[:, :2].minimum(cells[:, 2:]).T
     horizontal = cells[:, 0] == cells[:, 2]
-    return torch.where(horizontal, row * (SIDE - 1) + column, SWAPS // 2 + row * SIDE + column)
+    return torch.where(horizontal, row * (side - 1) + column, (side - 1 + row) * side + column)
 
 
 def _items(values: torch.Tensor, size: int) -> torch.Tensor:
@@ -65,3 +81,9 @@ def _likeness(labels: torch.Tensor) -> torch.Tensor:
     others = (padded[:, REACH + down :, REACH + right :] for down, right in OFFSETS)
     near = torch.stack([labels, *(other[:, :rows, :columns] for other in others)], dim=-1)
     return (near == labels[..., None]) & (labels != 0)[..., None]
+
+
+def _neighbours_alike(labels: torch.Tensor) -> torch.Tensor:
+    side, padded = labels.shape[1], functional.pad(labels, [1] * 4)
+    same = [labels == padded[:, down : down + side, right : right + side] for down, right in AROUND]
+    return (torch.stack(same).sum(dim=0, dtype=torch.uint8) * (labels != 0))[..., None]

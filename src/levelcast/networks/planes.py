@@ -24,17 +24,21 @@ def require_swaps_on_nine_by_nine(states: States) -> None:
         rows, columns = misfits[0]
         problem = f"the eisen architecture takes only {SIDE}×{SIDE} boards, not {rows}×{columns}"
         raise LevelcastError(problem, remedy=_REMEDY)
+    require_neighbours(states, "eisen")
+
+
+def require_neighbours(states: States, architecture: str) -> None:
     cells = states.cells.astype(np.int16)
     if (np.abs(cells[:, 2:] - cells[:, :2]).sum(axis=1) != 1).any():
-        problem = "the eisen architecture takes only moves between neighbouring cells"
+        problem = f"the {architecture} architecture takes only moves between neighbouring cells"
         raise LevelcastError(problem, remedy=_REMEDY)
 
 
-def swap_numbers(cells: np.ndarray) -> np.ndarray:
+def swap_numbers(cells: np.ndarray, side: int = SIDE) -> np.ndarray:
     """The horizontal swaps row by row, then the vertical ones."""
     row, column = np.minimum(cells[:, :2], cells[:, 2:]).astype(np.int64).T
     horizontal = cells[:, 0] == cells[:, 2]
-    return np.where(horizontal, row * (SIDE - 1) + column, SWAPS // 2 + row * SIDE + column)
+    return np.where(horizontal, row * (side - 1) + column, (side - 1 + row) * side + column)
 
 
 def planes_and_swaps(

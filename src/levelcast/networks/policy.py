@@ -1,6 +1,6 @@
 """A stored network as a player of a game. None needs torch to play."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Protocol, runtime_checkable
@@ -13,6 +13,7 @@ from levelcast.games.capabilities import MoveCells
 from levelcast.games.interface import Game
 from levelcast.games.positions import Positions
 from levelcast.networks import fast
+from levelcast.networks.numpy_deng import NumpyDengPolicy
 from levelcast.networks.numpy_edge import NumpyEdgePolicy
 from levelcast.networks.numpy_eisen import NumpyEisenPolicy
 from levelcast.networks.params import ArchitectureParams
@@ -30,14 +31,20 @@ class JointPolicy(Policy, Protocol):
         """The `logits` of each part, from one call of the network. Their levels may differ."""
 
 
+_WITHOUT_TORCH: dict[str, Callable[[Game, ArchitectureParams, Path], Policy]] = {
+    "edge": NumpyEdgePolicy,
+    "eisen": NumpyEisenPolicy,
+    "deng": NumpyDengPolicy,
+}
+
+
 def load_policy(folder: Path, game: Game, device: str = "cpu") -> Policy:
     """`device` is for torch: the fast network is compiled for the CPU."""
     params = read_architecture(folder, game)
     if params.architecture == "fast":
         return fast.FastPolicy(game, params, read_weights(folder, fast.weight_shapes(game, params)))
     if find_spec("torch") is None:  # a designer's install
-        policy = NumpyEdgePolicy if params.architecture == "edge" else NumpyEisenPolicy
-        return policy(game, params, folder)
+        return _WITHOUT_TORCH[params.architecture](game, params, folder)
     from levelcast.networks.torch_policy import TorchPolicy
 
     return TorchPolicy(game, params, folder, device)
