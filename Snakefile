@@ -10,14 +10,16 @@ from pathlib import Path
 
 from levelcast.stages.jobs.orders import Orders
 from levelcast.stages.study.compute import needs, threads_of
+from levelcast.stages.study.dqn_plan import DqnPlan
 from levelcast.stages.study.opening import lock_study, open_study, warn_without_tracking_server
 from levelcast.stages.study.thesis_plan import ThesisPlan
 from levelcast.telemetry.params import is_inner
 
 # `config` holds only what --configfile and --config lay over params.yaml.
 plan = open_study(config, workflow.config_settings.configfiles)
-kinds, thesis, compute = plan.players, ThesisPlan(plan), plan.params.compute
-orders = Orders(plan.job_params() | thesis.job_params(), workflow)
+kinds, compute = plan.players, plan.params.compute
+thesis, dqn = ThesisPlan(plan), DqnPlan(plan)
+orders = Orders(plan.job_params() | thesis.job_params() | dqn.job_params(), workflow)
 tracked = orders.tracked
 
 PINNED = plan.pinned_parts  # all that networks may know of levels and players
@@ -52,14 +54,16 @@ onstart:
 include: "workflow/rules/data.smk"
 include: "workflow/rules/play.smk"
 include: "workflow/rules/players.smk"
-include: "workflow/rules/forecast.smk"
+include: "workflow/rules/forecast.smk" if plan.calibrated else "workflow/rules/ranking.smk"
+include: "workflow/rules/metrics.smk"
 include: "workflow/rules/thesis.smk"
+include: "workflow/rules/dqn.smk"
 
 
 rule all:
     default_target: True
     input:
-        plan.rehearsal,
+        plan.checked,
         plan.report,
         plan.metrics,
         plan.forecaster,
@@ -67,9 +71,7 @@ rule all:
 
 rule data:
     input:
-        plan.rehearsal,
-        plan.pinned,
-        plan.all_examples(),
+        plan.all_data(),
 
 
 rule networks:

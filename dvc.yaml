@@ -58,7 +58,9 @@ stages:
       - results/${study}/players: {persist: true}
 
   evaluate:
-    cmd: snakemake all
+    cmd:
+      - snakemake all
+      - mkdir -p results/${study}/review  # a study without players has none
     deps:
       - results/${study}/data
       - results/${study}/players

@@ -1,4 +1,4 @@
-# Every kind of rule, network and agent, at a size that only shows that they run.
+# The demo's rules, and Eisen's network too, at a size that only shows that they run.
 study: smoke
 synthetic:
   levels: 10
@@ -35,3 +35,14 @@ thesis:
   quartile: {moves_per_level: {train: 50, validation: 10, test: 10}, epochs: 2, seeds: 2}
   agents: {best: eisen}
   attempts: [20, 40]
+dqn:
+  setting: {side: 6, moves: 5}
+  boards: 20
+  baselines:
+    mcts: {kind: mcts, simulations: 4}
+  networks:
+    dqn: {moves: 2000}
+    dqn_refills: null
+    dqn_deng: null
+    dqn_deng_refills: null
+    dqn_deng_features: null

@@ -68,23 +68,6 @@ rule report:
         RUN_STAGE
 
 
-rule publish_metrics:
-    input:
-        unpack(tracked(plan.metrics, evaluation=plan.evaluation)),
-    output:
-        plan.metrics,
-    log:
-        f"{LOGS}/publish_metrics.log",
-    benchmark:
-        f"{BENCHMARKS}/publish_metrics.tsv"
-    localrule: True  # a copy is not worth a place in the queue
-    threads: 1
-    resources:
-        **needs(mem_mb=500, runtime=10),
-    shell:
-        RUN_STAGE
-
-
 rule save_forecaster:
     input:
         unpack(

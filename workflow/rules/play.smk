@@ -6,10 +6,12 @@ rule train:
         unpack(
             tracked(
                 plan.network,
-                levels=PINNED["levels"],
-                tables=PINNED["tables"],
-                examples=lambda job: plan.examples_of(job.network, job.split),
-                after=plan.rehearsal,
+                levels=plan.training_input("levels"),
+                tables=plan.training_input("tables"),
+                splits=plan.training_input("splits"),
+                examples=plan.training_input("examples"),
+                start=plan.training_input("start"),
+                after=plan.checked,
             )
         ),
     output:
@@ -21,7 +23,7 @@ rule train:
     priority: 1  # simulations wait for it
     threads: TRAINING_THREADS
     resources:
-        **needs(mem_mb=4000, runtime=240, gpu=compute.training_gpus),
+        **needs(mem_mb=4000, runtime=240, gpu=lambda job: plan.gpus_to_train(job.network)),
     shell:
         RUN_STAGE
 

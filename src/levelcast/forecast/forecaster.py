@@ -9,6 +9,7 @@ import pandas as pd
 
 from levelcast.agents.agent import Agent
 from levelcast.agents.build import load_agent
+from levelcast.agents.params import network_of
 from levelcast.calibration.model import NEVER_WON, Calibration
 from levelcast.calibration.predictors import LevelFacts, level_predictors, play_predictors
 from levelcast.calibration.ranking import UNCALIBRATED, ease_of
@@ -18,7 +19,6 @@ from levelcast.forecast.manifest import (
     NETWORKS,
     Manifest,
     NamedAgent,
-    network_of,
     read_manifest,
     require_same_game,
 )

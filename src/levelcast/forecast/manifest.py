@@ -13,7 +13,7 @@ from pydantic import (
     model_validator,
 )
 
-from levelcast.agents.params import AgentParams, ImitationParams
+from levelcast.agents.params import AgentParams, network_of
 from levelcast.calibration.model import Calibration
 from levelcast.calibration.ranking import Ranking
 from levelcast.core.documents import Model, read_json, validate
@@ -71,10 +71,6 @@ class Manifest(Model):
             if network is not None and not self.networks.get(network):
                 raise ValueError(f"agent {agent.name!r} lacks its network {network!r}. {_REBUILD}")
         return self
-
-
-def network_of(params: AgentParams) -> str | None:
-    return params.network if isinstance(params, ImitationParams) else None
 
 
 def checksum(path: Path) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from levelcast.agents.params import network_of
 from levelcast.calibration.model import Calibration
 from levelcast.calibration.ranking import Ranking
 from levelcast.core.documents import validate
@@ -16,7 +17,6 @@ from levelcast.forecast.manifest import (
     Manifest,
     NamedAgent,
     checksum,
-    network_of,
 )
 from levelcast.games.interface import Game
 

@@ -10,6 +10,7 @@ from levelcast.calibration.params import FORECASTER
 from levelcast.calibration.scores import by_band, noise_floor
 from levelcast.core.spreadsheets import write_csv
 from levelcast.players.comparison import headline
+from levelcast.reports.newcomers import newcomer_metrics
 from levelcast.reports.study import BySplit, Players, Study
 
 _ACCURACIES = ("top1", "top3", "random")
@@ -47,6 +48,7 @@ def study_metrics(study: Study) -> dict[str, Any]:
             for split, choice in forecaster.choices.items()
         },
         **(_player_metrics(study.players) if study.players else {}),
+        **newcomer_metrics(study),
         "provisional_levels": len(evaluation.outcomes.provisional),
         "skipped": dict(study.skipped),
     }

@@ -9,6 +9,7 @@ from levelcast.calibration.predictors import ELEMENT, LEVEL, PLAY
 from levelcast.calibration.scores import by_band, covered, covers_too_few, noise_floor
 from levelcast.reports import figures
 from levelcast.reports.metrics import policy_metrics
+from levelcast.reports.newcomers import newcomers_of
 from levelcast.reports.players import analysis, cohorts, comparison, demands, networks
 from levelcast.reports.rendering import write_page
 from levelcast.reports.study import Study
@@ -50,6 +51,7 @@ def write_report(study: Study, target: Path) -> None:
         ranking=sorted(evaluation.results.items(), key=lambda item: item[1].scores.mae),
         policies={name: policy_metrics(splits) for name, splits in study.accuracy.items()},
         curves={name: splits[MAIN_SPLIT] for name, splits in study.curves.items()},
+        newcomers=newcomers_of(study),
         figures=figures,
         players=study.players,
         cohort_figures=cohorts,

@@ -32,6 +32,7 @@ class Study:
     rates: pd.DataFrame  # the players': level, attempts, wins, rate, low, high
     evaluation: Evaluation
     players: Players | None = None
+    kinds: Mapping[str, str] = field(default_factory=dict)  # by agent; `fine_tuned` is one too
     order: Sequence[str] = ()  # all the levels
     retired: Sequence[str] = ()  # their old versions
     pass_rate: Mapping[str, Any] = field(default_factory=dict)  # its definition

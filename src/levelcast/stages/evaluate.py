@@ -43,7 +43,7 @@ def run(job: Job) -> None:
         figures = metrics["forecast"][agent] | speed
         if network := params["agent"].get("network"):
             params["network"] = job.param(f"networks.{network}", dict)
-            figures |= metrics["policy"][network]
+            figures |= metrics["policy"].get(network, {})
         _track(job, study, agent, params, figures)
 
 

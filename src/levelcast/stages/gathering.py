@@ -31,7 +31,8 @@ def gather_study(job: Job) -> Study:
     params, splits = job.param("forecast", CalibrationParams), splits_of(job)
     rates = read_table(job.input("tables") / "rates.parquet")
     simulations, facts = gather_simulations(job, splits), facts_of(job)
-    plain = [name for name in simulations if job.param(f"agents.{name}.kind", str) in _BASELINES]
+    kinds = {name: _kind(job, name) for name in simulations}
+    plain = [name for name, kind in kinds.items() if kind in _BASELINES]
     overtime = job.param("simulation.overtime", int)
     evaluation = evaluate(
         rates,
@@ -51,6 +52,7 @@ def gather_study(job: Job) -> Study:
         rates=rates,
         evaluation=evaluation,
         players=gather_players(job, evaluation),
+        kinds=kinds,
         order=catalogue.current,
         retired=catalogue.old,
         pass_rate=job.param("telemetry", dict),
@@ -73,10 +75,22 @@ def gather_simulations(job: Job, splits: dict[str, Split]) -> Simulations:
     return {agent: cross_fitted(by_split, splits) for agent, by_split in tables.items()}
 
 
+def _kind(job: Job, agent: str) -> str:
+    kind: str = job.param(f"agents.{agent}.kind", str)
+    tuned = kind == "imitation" and not _imitates(job, job.param(f"agents.{agent}.network", str))
+    return "fine_tuned" if tuned else kind
+
+
+def _imitates(job: Job, network: str) -> bool:
+    return bool(job.param(f"networks.{network}.method", str) == "imitation")
+
+
 def _by_network(job: Job, file: str) -> dict[str, dict[str, Any]]:
+    """Of the networks that are measured against players' moves."""
     documents: dict[str, dict[str, Any]] = defaultdict(dict)
     for folder in job.inputs("networks"):
-        documents[folder.name][folder.parent.name] = json.loads((folder / file).read_bytes())
+        if _imitates(job, folder.name):
+            documents[folder.name][folder.parent.name] = json.loads((folder / file).read_bytes())
     return dict(documents)
 
 

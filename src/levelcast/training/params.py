@@ -1,4 +1,4 @@
-"""An entry of `networks` in params.yaml."""
+"""An entry of `networks` in params.yaml whose method is `imitation`."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
@@ -16,6 +16,7 @@ _EISEN_DEFAULTS = {
 
 
 class NetworkParams(ArchitectureParams):
+    method: Literal["imitation"] = "imitation"
     players: Literal["all", "best"] = "all"
     learning_rate: PositiveFloat = 0.004
     learning_rate_decay: Annotated[float, Field(gt=0, le=1)] = 0.75  # a factor after each epoch

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import NonNegativeInt, PositiveInt
 
 from levelcast.core.documents import Model
-from levelcast.training.params import NetworkParams
+from levelcast.networks.params import ArchitectureParams
 
 _OVERHEAD_MB = 500  # on a node, two Snakemake processes share the job's memory
 
@@ -23,7 +23,7 @@ class ComputeParams(Model):
         """One for each device. More would make a network's sums vary with their number."""
         return max(self.training_gpus, 1)
 
-    def gpus_to_play(self, network: NetworkParams, device: str) -> int:
+    def gpus_to_play(self, network: ArchitectureParams, device: str) -> int:
         """The fast network is compiled for the CPU, and would leave a GPU idle."""
         if network.architecture == "fast":
             return 0

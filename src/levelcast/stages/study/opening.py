@@ -22,6 +22,8 @@ def open_study(overrides: Mapping[str, Any], presets: Sequence[Path | str]) -> P
         plan = Plan(read_params(overrides, label))
     except LevelcastError as error:
         _stop(error.in_file(label))
+    if reason := plan.holdings.no_attempts:
+        print(f"Uncalibrated: {reason}, so the levels are only ranked.", file=sys.stderr)
     for name, reason in plan.skipped.items():
         print(f"Skipping {name}: {reason}", file=sys.stderr)
     return plan

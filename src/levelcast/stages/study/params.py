@@ -4,19 +4,20 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, NonNegativeInt, StringConstraints, field_validator, model_validator
 
-from levelcast.agents.params import AgentParams, ImitationParams
+from levelcast.agents.params import AgentParams, network_of
 from levelcast.calibration.params import FORECASTER, CalibrationParams
 from levelcast.core.documents import Model, Name, suggest
+from levelcast.dqn_study.params import DqnStudyParams
 from levelcast.games.definitions import GameDefinition
 from levelcast.players.params import PlayerParams
 from levelcast.simulation.params import SimulationParams
 from levelcast.stages.study.compute import ComputeParams
+from levelcast.stages.study.networks import PLAYS_BY, AnyNetwork
 from levelcast.synthetic.params import SyntheticParams
 from levelcast.telemetry.layout import TableLayout
 from levelcast.telemetry.params import SplitParams, TelemetryParams
 from levelcast.telemetry.quality.params import QualityParams
 from levelcast.thesis.params import ThesisParams
-from levelcast.training.params import NetworkParams
 
 
 class DataParams(Model):
@@ -39,13 +40,14 @@ class Params(Model):
     quality: QualityParams = Field(default_factory=QualityParams)
     telemetry: TelemetryParams = Field(default_factory=TelemetryParams)
     splits: SplitParams = Field(default_factory=SplitParams)
-    networks: dict[Name, NetworkParams] = Field(default_factory=dict)
+    networks: dict[Name, AnyNetwork] = Field(default_factory=dict)
     agents: dict[Name, AgentParams]
     simulation: SimulationParams = Field(default_factory=SimulationParams)
     players: PlayerParams | None = None
     forecast: CalibrationParams = Field(default_factory=CalibrationParams)
-    extras: tuple[Literal["thesis"], ...] = ()
+    extras: tuple[Literal["thesis", "dqn"], ...] = ()
     thesis: ThesisParams = Field(default_factory=ThesisParams)
+    dqn: DqnStudyParams = Field(default_factory=DqnStudyParams)
     compute: ComputeParams = Field(default_factory=ComputeParams)
 
     @field_validator("networks", "agents", mode="before")
@@ -66,9 +68,18 @@ class Params(Model):
                 if name.startswith(("baseline-", "cohort-", "strategy-")) or name == FORECASTER:
                     raise ValueError(f"{section}.{name} has a name that results use. Rename it")
         for name, agent in self.agents.items():
-            if isinstance(agent, ImitationParams):
-                _require_among(f"agents.{name}.network", agent.network, list(self.networks))
+            if (used := network_of(agent)) is not None:
+                self._require_network(f"agents.{name}.network", used, PLAYS_BY[agent.kind])
+        for name, network in self.networks.items():
+            if network.method == "fine_tune":
+                self._require_network(f"networks.{name}.start", network.start, ("imitation",))
         return self
+
+    def _require_network(self, key: str, name: str, methods: tuple[str, ...]) -> None:
+        _require_among(key, name, list(self.networks))
+        if (method := self.networks[name].method) not in methods:
+            remedy = f"Name a network whose method is {' or '.join(methods)}"
+            raise ValueError(f"{key} names {name!r}, whose method is {method}. {remedy}")
 
 
 def _require_among(key: str, name: str, known: list[str]) -> None:

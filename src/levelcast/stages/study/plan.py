@@ -1,19 +1,19 @@
-"""Which networks and agents a study's game allows, and where each output lies."""
+"""What a study makes, from which inputs, and where each output lies."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from levelcast.agents import build
-from levelcast.agents.params import ImitationParams
+from levelcast.agents.params import network_of
 from levelcast.core.errors import LevelcastError
 from levelcast.games.capabilities import Generative, Importer, require
-from levelcast.networks import policy
 from levelcast.stages.paths import ANY_SPLIT, PINNED_PARTS
+from levelcast.stages.study.holdings import Holdings
 from levelcast.stages.study.own_game import game_params, study_game
 from levelcast.stages.study.params import Params
 from levelcast.stages.study.players_plan import PlayersPlan
-from levelcast.telemetry.params import RECORDINGS
+from levelcast.stages.study.roster import Roster
+from levelcast.telemetry.params import MAIN_SPLIT, RECORDINGS
 from levelcast.telemetry.releases import TABLE
 from levelcast.telemetry.sources import find_table
 
@@ -24,9 +24,11 @@ class Plan:
     def __init__(self, params: Params) -> None:
         self.params = params
         self._game = study_game(params)
-        self.skipped: dict[str, str] = {}
-        self._choose_what_runs()
         self._check_data_source()
+        self.holdings = holdings = Holdings.of(params)
+        self.calibrated = not holdings.no_attempts
+        roster = Roster(params, self._game, holdings)
+        self.skipped, self._networks, self._agents = roster.skipped, roster.networks, roster.agents
 
         self.root = root = f"results/{params.study}"
         self.generated_levels = f"{root}/data/generated_levels"
@@ -47,7 +49,9 @@ class Plan:
         self.forecaster = f"{root}/forecaster"
         self.metrics = f"{root}/metrics.json"
         self.report = f"{root}/report.html"
-        self.players = PlayersPlan(params, root)
+        self.players = PlayersPlan(params, root, has_moves=not holdings.no_moves)
+        # What long work waits for: by then every input has been checked.
+        self.checked = self.rehearsal if self.calibrated else self.levels
 
         self.folder = folder = Path(params.data.folder).as_posix()
         self.raw_levels, self.raw_telemetry = {
@@ -66,23 +70,38 @@ class Plan:
         derived = {"skipped": self.skipped, **game_params(self.params)}
         return self.params.model_dump(mode="json", exclude={"compute"}) | derived
 
-    def examples_of(self, network: str, split: str) -> str:
-        return self.examples.format(split=split, players=self.params.networks[network].players)
+    def training_inputs(self, network: str, split: str) -> dict[str, str]:
+        """All that the network may learn from."""
+        if not self.calibrated:
+            return {"levels": self.levels}
+        params, pinned = self.params.networks[network], self.pinned_parts
+        if params.method == "dqn":
+            return {"levels": pinned["levels"], "splits": pinned["splits"]}
+        if params.method == "fine_tune":
+            return pinned | {"start": self.network.format(split=split, network=params.start)}
+        examples = self.examples.format(split=split, players=params.players)
+        return {"levels": pinned["levels"], "tables": pinned["tables"], "examples": examples}
+
+    def training_input(self, name: str) -> Callable[[Any], str | list[str]]:
+        """From a training's wildcards to one of those inputs, which its method may not have."""
+        return lambda job: self.training_inputs(job.network, job.split).get(name, [])
+
+    def gpus_to_train(self, network: str) -> int:
+        """The other methods spend their time playing, on the CPU."""
+        imitates = self.params.networks[network].method == "imitation"
+        return self.params.compute.training_gpus if imitates else 0
 
     def network_of(self, agent: str, split: str) -> list[str]:
         """The agent's network, if it has one."""
-        params = self.params.agents[agent]
-        if not isinstance(params, ImitationParams):
-            return []
-        return [self.network.format(split=split, network=params.network)]
+        name = network_of(self.params.agents[agent])
+        return [] if name is None else [self.network.format(split=split, network=name)]
 
     def gpus_of(self, agent: str) -> int:
-        params = self.params.agents[agent]
-        if not isinstance(params, ImitationParams):
+        if (name := network_of(self.params.agents[agent])) is None:
             return 0
-        return self.params.compute.gpus_to_play(
-            self.params.networks[params.network], self.params.simulation.device
-        )
+        while (network := self.params.networks[name]).method == "fine_tune":
+            name = network.start
+        return self.params.compute.gpus_to_play(network, self.params.simulation.device)
 
     def gpus_of_players(self) -> int:
         players, device = self.params.players, self.params.simulation.device
@@ -91,13 +110,19 @@ class Plan:
     def checks_before(self, agent: str) -> list[str]:
         """What a simulation waits for. It can start while the players are being generated."""
         generated = self.params.data.source == "synthetic"
-        return [] if generated and not self.network_of(agent, "main") else [self.rehearsal]
+        return [] if generated and not self.network_of(agent, "main") else [self.checked]
+
+    def all_data(self) -> list[str]:
+        return (
+            [self.rehearsal, self.pinned, *self.all_examples()]
+            if self.calibrated
+            else [self.levels]
+        )
 
     def all_examples(self) -> list[str]:
         splits = self._trained_splits()
-        return sorted(
-            {self.examples_of(name, split) for name in self._networks for split in splits}
-        )
+        inputs = (self.training_inputs(name, split) for name in self._networks for split in splits)
+        return sorted({each["examples"] for each in inputs if "examples" in each})
 
     def all_networks(self, splits: Sequence[str] = ()) -> list[str]:
         splits = splits or self._trained_splits()
@@ -112,35 +137,11 @@ class Plan:
         ]
 
     def _splits_of(self, agent: str) -> list[str]:
-        learns = isinstance(self.params.agents[agent], ImitationParams)
-        return self._trained_splits() if learns else [ANY_SPLIT]
+        return self._trained_splits() if network_of(self.params.agents[agent]) else [ANY_SPLIT]
 
     def _trained_splits(self) -> list[str]:
-        return self.params.splits.names + self.params.splits.inner_names
-
-    def _choose_what_runs(self) -> None:
-        game = self._game
-        self._networks, self._agents = [], []
-        for name, network in self.params.networks.items():
-            if reason := policy.unmet_need(game, network.architecture):
-                self.skipped[f"network {name}"] = reason
-            else:
-                self._networks.append(name)
-        for name, agent in self.params.agents.items():
-            reason = build.unmet_need(game, agent)
-            if isinstance(agent, ImitationParams):
-                reason = reason or self.skipped.get(f"network {agent.network}")
-            if reason:
-                self.skipped[name] = reason
-            else:
-                self._agents.append(name)
-        candidates = self.params.forecast.candidates or list(self.params.agents)
-        if not set(candidates) & set(self._agents):
-            raise LevelcastError(
-                f"agent {candidates[0]!r} cannot play: {self.skipped[candidates[0]]}",
-                place="forecast.candidates",
-                remedy="Offer another agent",
-            )
+        splits = self.params.splits
+        return splits.names + splits.inner_names if self.calibrated else [MAIN_SPLIT]
 
     def _check_data_source(self) -> None:
         game, data = self._game, self.params.data

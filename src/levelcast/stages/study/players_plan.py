@@ -1,4 +1,4 @@
-"""Where the outputs of player modelling lie. With `players: null` there are none."""
+"""Where the outputs of player modelling lie. With `players: null`, or no moves, there are none."""
 
 from collections.abc import Sequence
 
@@ -10,10 +10,11 @@ from levelcast.stages.study.params import Params
 
 
 class PlayersPlan:
-    def __init__(self, params: Params, root: str) -> None:
-        self._splits = params.splits.names if params.players else []
+    def __init__(self, params: Params, root: str, *, has_moves: bool = True) -> None:
+        players = params.players if has_moves else None
+        self._splits = params.splits.names if players else []
         self._shards = range(params.simulation.shards)
-        architecture = params.players.network.architecture if params.players else "fast"
+        architecture = players.network.architecture if players else "fast"
         if reason := policy.unmet_need(study_game(params), architecture):
             raise LevelcastError(reason, place="players.network", remedy="Use the fast one")
 

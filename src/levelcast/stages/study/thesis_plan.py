@@ -60,7 +60,8 @@ class ThesisPlan:
         if search is None:
             self.skipped[part] = "thesis.search is null"
             return []
-        if search.agent and not self._allow(part, self._agent_lacks(search.agent)):
+        lack = self._agent_lacks(search.agent) if search.agent else self._plan.holdings.no_moves
+        if not self._allow(part, lack):
             return []
         return [
             name
@@ -72,6 +73,7 @@ class ThesisPlan:
         quartile = self._params.quartile
         reason = "thesis.quartile is null"
         lack = self._architecture_lacks(quartile.architecture) if quartile else reason
+        lack = lack or self._plan.holdings.no_moves
         return ["all", "best"] if self._allow("All players against the best", lack) else []
 
     def _choose_agents(self) -> dict[str, str]:

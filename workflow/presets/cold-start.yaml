@@ -1,0 +1,8 @@
+# A new game: levels in data/raw/levels, with or without pass rates (docs/cold-start.md).
+study: cold-start
+data:
+  source: files
+networks:
+  dqn: {method: dqn}
+agents:
+  dqn: {kind: dqn, network: dqn, attempts: 500}
