@@ -137,6 +137,14 @@ class ShallowCopy(Countdown):
         return 2
 
 
+class AlwaysAnAttack(Countdown):
+    def score_attack(self, **setting):
+        raise NotImplementedError
+
+    def is_score_attack(self, batch):
+        return True
+
+
 class Crashing(Countdown):
     def outcome(self, batch):
         return batch[99]
@@ -158,6 +166,7 @@ class Crashing(Countdown):
         (FalseLimit, "move_limit", "another limit"),
         (OneCell, "move_cells", "same cells"),
         (ShallowCopy, "copies", "changed its original"),
+        (AlwaysAnAttack, "score_attack", "an ordinary level"),
         (Crashing, "moves", "IndexError at test_conformance.py, line"),
     ],
 )

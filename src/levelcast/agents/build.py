@@ -41,7 +41,12 @@ def build_agent(game: Game, params: AgentParams, policy: "Policy | None" = None)
     if params.kind == "mcts":
         from levelcast.agents.mcts import MctsAgent
 
-        return MctsAgent(game, simulations=params.simulations, exploration=params.exploration)
+        return MctsAgent(
+            game,
+            simulations=params.simulations,
+            exploration=params.exploration,
+            horizon=params.horizon,
+        )
     from levelcast.agents.simple import FirstAgent, GreedyAgent, MonteCarloAgent, RandomAgent
 
     if params.kind == "monte_carlo":

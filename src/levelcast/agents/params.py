@@ -32,6 +32,7 @@ class MctsParams(_AgentParams):
     kind: Literal["mcts"] = "mcts"
     simulations: PositiveInt = 200
     exploration: NonNegativeFloat = 0.6
+    horizon: PositiveInt | None = None  # the moves that a simulation looks ahead
 
 
 class ImitationParams(_AgentParams):

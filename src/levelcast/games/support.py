@@ -22,6 +22,7 @@ USES: dict[str, tuple[type, ...]] = {
     "editing, watching and playing in the studio": (can.LevelText, can.Drawable),
     "the studio's heat map": (can.CellsLeft,),
     "generated levels": (can.Generative,),
+    "Deng's comparison of DQN with search": (can.ScoreAttack, can.Searchable),
 }
 
 

@@ -105,6 +105,20 @@ def level_text(trial: Trial) -> None:
     expect(again.version == level.version, "the level has another version once written and read")
 
 
+def score_attack(trial: Trial) -> None:
+    """A score attack starts from no points, loses none, and is never won."""
+    game = trial.game
+    expect(not game.is_score_attack(trial.start()), "an ordinary level counts as a score attack")
+    attack = Trial(game, game.score_attack(side=8, colours=5, moves=5, specials=False), trial.file)
+    batch = attack.start()
+    expect(game.is_score_attack(batch), "is_score_attack does not know a score attack")
+    scores = [game.outcome(batch).score.copy() for _ in attack.walk(batch)]
+    scores.append(game.outcome(batch).score)
+    expect(scores[0] == 0, "a score attack starts with points")
+    expect(np.diff(scores, axis=0) >= 0, "a move lowered the score")
+    expect(attack.endings(batch) != Ending.WON, "a score attack was won")
+
+
 CHECKS: dict[Callable[[Trial], None], type] = {
     copies: can.Searchable,
     progress: can.GoalProgress,
@@ -115,4 +129,5 @@ CHECKS: dict[Callable[[Trial], None], type] = {
     stored_states: can.Restorable,
     level_features: can.LevelFeatures,
     level_text: can.LevelText,
+    score_attack: can.ScoreAttack,
 }

@@ -1,0 +1,140 @@
+"""The agents that play for points, against slow references."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from countdown import Countdown
+from drawn import GAME, Board, open_level, seeds
+
+from levelcast.agents.build import build_agent, unmet_need
+from levelcast.agents.mcts import MctsAgent
+from levelcast.agents.params import (
+    DqnAgentParams,
+    FirstParams,
+    GuidedParams,
+    MctsParams,
+    MonteCarloParams,
+    RandomParams,
+    network_of,
+)
+from levelcast.games.interface import WAIT, Moves
+from levelcast.simulation.attempts import simulate
+
+
+def attack(moves):
+    return GAME.score_attack(side=7, colours=5, moves=moves, specials=False)
+
+
+def choose(params, batch, whim=None, policy=None):
+    whim = seeds(len(batch.states), 1) if whim is None else whim
+    return build_agent(GAME, params, policy).choose(batch, GAME.legal_moves(batch), whim)
+
+
+def expected_rewards(batch, row, refills=400):
+    """Each legal move's mean instant reward, one move at a time."""
+    moves, rewards = GAME.legal_moves(batch), {}
+    for code in moves.codes[moves.owners == row]:
+        trials = GAME.copy(batch, np.full(refills, row), seeds(refills, 7))
+        GAME.step(trials, np.full(refills, code))
+        rewards[code] = GAME.outcome(trials).score.mean()
+    return rewards
+
+
+def test_the_first_agent_plays_the_first_legal_move_or_waits():
+    moves = Moves(np.array([5, 7, 9, 4], np.int32), np.array([0, 0, 3, 4, 4]))
+    codes = build_agent(GAME, FirstParams()).choose(None, moves, seeds(4))
+    assert codes.tolist() == [WAIT, 5, 4, WAIT]
+
+
+@pytest.mark.parametrize("params", [MonteCarloParams(refills=100), MctsParams(simulations=600)])
+def test_the_last_move_has_all_but_the_highest_expected_reward(params):
+    batch = GAME.reset(attack(moves=1), seeds(12))
+    rewards = [expected_rewards(batch, row) for row in range(12)]
+    tops = np.array([max(each.values()) for each in rewards])
+    chosen = [each[code] for each, code in zip(rewards, choose(params, batch), strict=True)]
+    at_random = [np.mean(list(each.values())) for each in rewards]
+    assert (tops - chosen).mean() < 0.1 * (tops - at_random).mean()
+
+
+def test_mcts_gives_up_points_now_for_more_on_the_next_move():
+    level = attack(moves=2)
+    dry = tuple(tuple(cell._replace(spawner=False) for cell in row) for row in level.board)
+    batch = GAME.reset(replace(level, board=dry), seeds(16))  # no refills, so little luck
+    moves = GAME.legal_moves(batch)
+    after = GAME.copy(batch, moves.owners, seeds(len(moves.codes)))
+    GAME.step(after, moves.codes)
+    totals = GAME.outcome(after).score.astype(float)
+    for move in range(len(totals)):
+        totals[move] = max(expected_rewards(after, move, 4).values(), default=totals[move])
+    tops = np.maximum.reduceat(totals, moves.offsets[:-1])
+
+    def regret(params):
+        return (tops - totals[moves.codes == choose(params, batch)[moves.owners]]).mean()
+
+    assert regret(MctsParams(simulations=800)) < regret(MctsParams(horizon=1)) / 3
+
+
+def test_monte_carlo_breaks_ties_by_chance():
+    board = Board("r r b r\nF5 F5 F5 F5\ng g o g")
+    twins = GAME.copy(board.batch, np.zeros(200, int), seeds(200))
+    _, counts = np.unique(choose(MonteCarloParams(), twins), return_counts=True)
+    assert counts == pytest.approx([100, 100], abs=25)
+
+
+@pytest.mark.parametrize("params", [MonteCarloParams(), MctsParams(simulations=30)])
+def test_a_search_never_sees_the_tables(params):
+    batch = GAME.reset(attack(moves=5), seeds(30))
+    before = choose(params, batch)
+    batch.states["table"] = seeds(30, 9)
+    assert (choose(params, batch) == before).all()
+
+
+@pytest.mark.parametrize("params", [MonteCarloParams(), MctsParams(simulations=20, horizon=3)])
+def test_an_attempt_does_not_depend_on_its_batch(params):
+    level, agent = open_level(6, goals={"red": 9}, moves=5), build_agent(GAME, params)
+    together, apart = (simulate(GAME, level, agent, attempts=6, seed=0, batch=n) for n in (6, 2))
+    assert together["moves"].nunique() > 1
+    assert together.equals(apart)
+
+
+def test_searching_outscores_random_play_which_outscores_the_first_move():
+    first, random, monte_carlo, mcts = (
+        simulate(GAME, attack(20), build_agent(GAME, params), attempts=60, seed=0)["score"].mean()
+        for params in (
+            FirstParams(),
+            RandomParams(),
+            MonteCarloParams(),
+            MctsParams(simulations=60),
+        )
+    )
+    assert first < random < min(monte_carlo, mcts) / 1.4
+
+
+@pytest.mark.parametrize(
+    ("horizon", "limit", "length"), [(1, 9, 1), (4, 9, 4), (4, 2, 2), (None, 9, 3)]
+)
+def test_every_simulation_stops_at_the_horizon_or_the_end(horizon, limit, length):
+    agent = MctsAgent(GAME, simulations=80, exploration=0.6, horizon=horizon)
+    batch = GAME.reset(attack(limit), seeds(5))
+    agent.choose(batch, GAME.legal_moves(batch), seeds(5))
+    assert agent.steps == 5 * 80 * length
+
+
+def test_a_dqn_agent_plays_the_highest_value():
+    class ValuesLateMoves:
+        def logits(self, positions):
+            return positions.moves.codes * np.float32(0.001)
+
+    batch = GAME.reset(attack(1), seeds(20))
+    moves = GAME.legal_moves(batch)
+    codes = choose(DqnAgentParams(network="q"), batch, policy=ValuesLateMoves())
+    assert (codes == np.maximum.reduceat(moves.codes, moves.offsets[:-1])).all()
+
+
+def test_each_kind_says_what_it_needs():
+    dqn, guided = DqnAgentParams(network="q"), GuidedParams(network="n")
+    assert [network_of(each) for each in (dqn, guided, MctsParams())] == ["q", "n", None]
+    assert unmet_need(Countdown(), FirstParams()) is unmet_need(Countdown(), dqn) is None
+    assert "Searchable" in unmet_need(Countdown(), MonteCarloParams())
+    assert "Searchable" in unmet_need(Countdown(), guided)
