@@ -21,7 +21,7 @@ from levelcast.training.fit import _quiet_lightning
 
 _UNREWARDED = {
     "score": "Choose the objective `goals`, since this game keeps no score",
-    "goals": "Add easier levels or more `moves`; for levels without goals choose the objective `score`",
+    "goals": "Add easier levels or more `moves`, or choose the objective `score`",
 }
 
 

@@ -12,7 +12,7 @@ from levelcast.networks.params import ArchitectureParams
 Share = Annotated[float, Field(ge=0, le=1)]
 
 _SCORE_DEFAULTS = {"discount": 0.3}
-_CONVOLUTIONAL_DEFAULTS = {"moves": 50_000, "batch": 64, "learning_rate": 0.001}
+_CONVOLUTIONAL_DEFAULTS = {"moves": 80_000, "attempts": 32, "batch": 64, "learning_rate": 0.001}
 
 
 class DqnParams(ArchitectureParams):
@@ -24,9 +24,9 @@ class DqnParams(ArchitectureParams):
     discount: Share = 0.8
     moves: PositiveInt = 400_000  # to play in all
     attempts: PositiveInt = 128  # played in a round, between spells of learning
-    levels_per_round: PositiveInt = 8
+    levels_per_round: PositiveInt = 16
     epsilon: Share = 0.1  # the chance of a random move, once it has fallen from 1
-    exploration: Annotated[float, Field(gt=0, le=1)] = 0.3  # the share of `moves` that takes
+    exploration: Annotated[float, Field(gt=0, le=1)] = 0.3  # the share of `moves` for the fall
     memory: PositiveInt = 100_000  # the latest moves, which are replayed
     replays: PositiveFloat = 2  # how often a move is learnt from, on average
     batch: PositiveInt = 256
