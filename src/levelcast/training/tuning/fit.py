@@ -104,11 +104,15 @@ def _pass_rates(
     seed: int,
     purpose: str,
 ) -> dict[str, float]:
-    agent, attempts = ImitationAgent(game, policy), params.survey_attempts
-    return {
-        name: simulate(game, level, agent, attempts=attempts, seed=seed, purpose=purpose).won.mean()
-        for name, level in levels.items()
-    }
+    """A level that offers no move has nothing to teach, and is left out."""
+    agent, rates = ImitationAgent(game, policy), {}
+    for name, level in levels.items():
+        table = simulate(
+            game, level, agent, attempts=params.survey_attempts, seed=seed, purpose=purpose
+        )
+        if table["moves"].any():
+            rates[name] = float(table["won"].mean())
+    return rates
 
 
 def _reinforce(
@@ -119,7 +123,8 @@ def _reinforce(
             accelerator="cpu",
             plugins=[LightningEnvironment()],  # behave the same inside a Slurm job
             logger=logger or False,
-            max_epochs=1,
+            max_epochs=module.params.rounds,
+            reload_dataloaders_every_n_epochs=1,
             enable_checkpointing=False,
             enable_model_summary=False,
             enable_progress_bar=False,

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 from lightning.pytorch import LightningModule
+from torch.utils.data import DataLoader
 
 from levelcast.core.errors import LevelcastError
 from levelcast.core.seeds import generator
@@ -21,12 +22,9 @@ from levelcast.training.tuning.params import FineTuneParams
 
 _CLIP = 0.2  # PPO's: how far a move's chance may drift from the one that it was played with
 
-Step = tuple[Episodes, np.ndarray]
-"""A round's episodes, and the states among them that one step learns from."""
-
 
 class PolicyGradient(LightningModule):
-    """The whole training is one epoch. `as_policy` gives the network as it stands, for play."""
+    """An epoch is a round. `as_policy` gives the network as it stands, for play."""
 
     def __init__(
         self,
@@ -40,35 +38,25 @@ class PolicyGradient(LightningModule):
         super().__init__()
         self.network = network.eval()  # it must learn as it played: no dropout, fixed norms
         self._start = copy.deepcopy(network).requires_grad_(False)
-        self._game, self._levels, self._as_policy = game, levels, as_policy
+        self._game, self._as_policy = game, as_policy
+        self._visits, self._moves = enumerate(_in_turn(levels, seed)), 0
         self.params, self.seed = params, seed
         self.curves: list[dict[str, float]] = []
-        self._sums = np.zeros(3)  # the loss, the divergence and the states, in this round
+        self._sums = np.zeros(2)  # the loss and the divergence, in this round
 
     def configure_optimizers(self) -> Any:
         return torch.optim.Adam(self.network.parameters(), self.params.learning_rate, fused=True)
 
-    def train_dataloader(self) -> Iterator[Step]:
-        random, moves = generator(self.seed, "tuning"), 0
-        queue = itertools.chain.from_iterable(
-            random.permutation(len(self._levels)) for _ in itertools.count()
-        )
-        visits = enumerate(self._levels[index] for index in queue)
-        for number in range(1, self.params.rounds + 1):
-            policy, due = self._as_policy(), itertools.islice(visits, self.params.levels_per_round)
-            if parts := [part for visit in due if (part := self._play(policy, *visit))]:
-                episodes = join_episodes(parts)
-                order, size = random.permutation(episodes.live), self.params.batch
-                for first in range(0, len(order), size):
-                    yield episodes, np.sort(order[first : first + size])
-                moves += len(order)
-                self._record(number, moves, episodes)
+    def train_dataloader(self) -> DataLoader:
+        policy = self._as_policy()
+        played = filter(None, (self._play(policy, *visit) for visit in self._visits))
+        self._round = join_episodes(list(itertools.islice(played, self.params.levels_per_round)))
+        order = generator(self.seed, "batches", self.current_epoch).permutation(self._round.live)
+        steps: Any = np.split(order, range(self.params.batch, len(order), self.params.batch))
+        return DataLoader(steps, batch_size=None, collate_fn=np.sort)
 
-    def transfer_batch_to_device(self, batch: Step, *_: Any, **__: Any) -> Step:
-        return batch
-
-    def training_step(self, batch: Step, _: int) -> torch.Tensor:
-        episodes, picks = batch
+    def training_step(self, picks: np.ndarray) -> torch.Tensor:
+        episodes = self._round
         arrays, classes = self.network.encode(episodes.states, picks)
         inputs = [torch.from_numpy(array) for array in arrays]
         owners, places = map(torch.from_numpy, moves_of(episodes.states, picks))
@@ -87,23 +75,31 @@ class PolicyGradient(LightningModule):
         loss = self.params.anchor * divergence - gain.sum()
         if not loss.isfinite():
             raise LevelcastError("training diverged", remedy="Lower the network's learning_rate")
-        self._sums += loss.item(), divergence.item(), len(picks)
+        self._sums += loss.item(), divergence.item()
         return loss / self.params.batch  # a short last batch counts for no more
+
+    def on_train_epoch_end(self) -> None:
+        loss, divergence = (self._sums / len(self._round.live)).tolist()
+        self._sums[:] = 0
+        self._moves += len(self._round.live)
+        point = {
+            "loss": loss,
+            "divergence": divergence,
+            "pass_rate": float(self._round.won.mean()),
+            "progress": float(self._round.progress.mean()),
+        }
+        self.curves.append({"round": self.current_epoch + 1, "moves": self._moves, **point})
+        if self.logger:
+            self.logger.log_metrics(point, step=self.current_epoch + 1)
 
     def _play(self, policy: Policy, visit: int, level: Level) -> Episodes | None:
         numbers = visit * self.params.attempts + np.arange(self.params.attempts)
         luck, whim = attempt_seeds(level, numbers, seed=self.seed, purpose="tuning")
         return play_episodes(self._game, level, policy, luck, whim, self.params.discount)
 
-    def _record(self, number: int, moves: int, episodes: Episodes) -> None:
-        loss, divergence, states = self._sums.tolist()
-        self._sums[:] = 0
-        point = {
-            "loss": loss / states,
-            "divergence": divergence / states,
-            "pass_rate": float(episodes.won.mean()),
-            "progress": float(episodes.progress.mean()),
-        }
-        self.curves.append({"round": number, "moves": moves, **point})
-        if self.logger:
-            self.logger.log_metrics(point, step=number)
+
+def _in_turn(levels: Sequence[Level], seed: int) -> Iterator[Level]:
+    """Without end: every level once, and then again in another order."""
+    random = generator(seed, "tuning")
+    while True:
+        yield from (levels[index] for index in random.permutation(len(levels)))
