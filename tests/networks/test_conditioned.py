@@ -29,6 +29,7 @@ def some_positions(game):
         (Swaps(), {}),
         (Countdown(), {}),
         (Swaps(), {"architecture": "edge"}),
+        (Swaps(), {"architecture": "deng"}),
         (Swaps(), SMALL_EISEN),
         (Swaps(), SMALL_EISEN | {"planes": "anghileri", "first_kernel": 5, "batch_norm": True}),
     ],

@@ -56,6 +56,17 @@ def test_eisens_planes_expand_as_they_encode(planes):
     assert_same_inputs(Swaps(), {"architecture": "eisen", "planes": planes}, levels)
 
 
+@pytest.mark.parametrize("extra", [False, True])
+def test_dengs_planes_expand_as_they_encode(extra):
+    levels = [
+        random_positions(0, shape=(4, 8)),
+        random_positions(1, shape=(7, 5), lacking=["jelly"]),
+        random_positions(2, lacking=["colour"]),
+    ]
+    levels[0].observation.layers["jelly"][:, 1] = 200
+    assert_same_inputs(Swaps(), {"architecture": "deng", "extra_features": extra}, levels)
+
+
 def test_a_game_without_cells_expands_as_it_encodes():
     game = Countdown()
     batches = [game.reset(Pile("pile", pile, 9), range(4)) for pile in (1, 5, 11)]

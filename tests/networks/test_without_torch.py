@@ -17,6 +17,8 @@ EISEN = {"architecture": "eisen", "filters": 6}
     [
         {"architecture": "edge"},
         {"architecture": "edge", "depth": 1, "filters": 5},
+        {"architecture": "deng"},
+        {"architecture": "deng", "side": 9, "extra_features": True},
         EISEN,
         EISEN | {"activation": "relu", "head": "dense"},
         EISEN | {"head": "dense", "batch_norm": True, "first_kernel": 5},
