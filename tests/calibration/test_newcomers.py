@@ -62,7 +62,8 @@ def test_held_out_levels_are_counted_apart_from_training_ones(evaluation):
 def test_only_an_agent_that_follows_the_players_lowers_the_error(evaluation):
     newcomers = judge_newcomers(evaluation, KINDS)
     apt, idle = newcomers.agents.values()
-    assert apt.chosen and apt.gain.low > 0
+    assert apt.chosen
+    assert apt.gain.low > 0
     assert apt.mae == pytest.approx(evaluation.forecaster.scores.mae)
     assert apt.gain.points == pytest.approx(newcomers.mae_without - apt.mae)
     assert idle.gain.low <= 0
@@ -91,9 +92,12 @@ def test_the_report_and_the_metrics_speak_of_newcomers_only_where_there_are_some
 
     study = Study("s", "g", True, RATES, evaluation, kinds=KINDS)
     section = written(study).split('<section id="newcomers">')[1].split("</section>")[0]
-    assert "&lt;apt&gt;" in section and "<td>1 of 3</td>" in section and "Yes" in section
+    assert "&lt;apt&gt;" in section
+    assert "<td>1 of 3</td>" in section
+    assert "Yes" in section
     metrics = json.loads(json.dumps(study_metrics(study), allow_nan=False))
     assert metrics["newcomers"]["agents"]["idle"]["training"]["won"] == 1
 
     plain = replace(study, kinds={})
-    assert 'id="newcomers"' not in written(plain) and "newcomers" not in study_metrics(plain)
+    assert 'id="newcomers"' not in written(plain)
+    assert "newcomers" not in study_metrics(plain)

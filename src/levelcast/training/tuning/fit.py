@@ -18,7 +18,7 @@ from levelcast.core.files import atomic, write_json
 from levelcast.core.seeds import generator
 from levelcast.games.interface import Game, Level
 from levelcast.networks.build import build_network
-from levelcast.networks.module import Network, torch_threads
+from levelcast.networks.module import torch_threads
 from levelcast.networks.policy import Policy, load_policy
 from levelcast.networks.stored import read_architecture, read_weights, write_network
 from levelcast.simulation.attempts import simulate
@@ -66,23 +66,23 @@ def fine_tune(
             return load_policy(draft, game)
 
         curves: list[dict[str, float]] = []
-        draft.mkdir(exist_ok=True)
+        draft.mkdir()
         if rare and params.by == "policy_gradient":
             module = PolicyGradient(game, list(rare.values()), network, as_policy, params, seed)
             curves = _reinforce(module, logger, threads)
         elif rare and more_examples:
+            wanted = _with_rehearsal(list(rare), list(levels), params.times, seed)
             with tempfile.TemporaryDirectory(dir=draft) as scratch:
-                wanted = _with_rehearsal(list(rare), list(levels), params.times, seed)
-                curves = _imitate(
+                examples, schedule = more_examples(wanted, Path(scratch)), _schedule(params)
+                _, curves = learn(
                     game,
                     network,
-                    more_examples,
-                    wanted,
-                    params,
+                    examples,
+                    schedule,
                     seed,
                     Path(scratch),
-                    logger,
-                    threads,
+                    logger=logger,
+                    threads=threads,
                 )
         figures: dict[str, float] = {"rarely_won_levels": len(rare)}
         for when, policy in {"before": first, "after": as_policy()}.items():
@@ -139,21 +139,7 @@ def _with_rehearsal(rare: list[str], levels: list[str], times: int, seed: int) -
     return dict.fromkeys(rare, times) | {others[index]: 1 for index in drawn}
 
 
-def _imitate(
-    game: Game,
-    network: Network,
-    more_examples: MoreExamples,
-    wanted: Mapping[str, int],
-    params: FineTuneParams,
-    seed: int,
-    scratch: Path,
-    logger: Logger | None,
-    threads: int,
-) -> list[dict[str, float]]:
-    schedule = NetworkParams(
+def _schedule(params: FineTuneParams) -> NetworkParams:
+    return NetworkParams(
         learning_rate=params.learning_rate, batch=params.batch, max_epochs=params.epochs
     )
-    examples = more_examples(wanted, scratch)
-    return learn(game, network, examples, schedule, seed, scratch, logger=logger, threads=threads)[
-        1
-    ]

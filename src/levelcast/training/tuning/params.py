@@ -20,10 +20,10 @@ class FineTuneParams(Model):
     by: Literal["policy_gradient", "more_moves"] = "policy_gradient"
     rarely_won: Annotated[float, Field(ge=0, le=1)] = 0.1  # the start's pass rate, at most
     survey_attempts: PositiveInt = 50  # at each training level, to find that rate
-    learning_rate: PositiveFloat = 0.0005
+    learning_rate: PositiveFloat = 0.001
     batch: PositiveInt = 512
 
-    rounds: PositiveInt = 100  # of playing, and then learning from that play
+    rounds: PositiveInt = 60  # of playing, and then learning from that play
     levels_per_round: PositiveInt = 4
     attempts: Annotated[int, Field(ge=2)] = 64  # at a level in a round: each other's baseline
     discount: Annotated[float, Field(ge=0, le=1)] = 0.9
