@@ -57,22 +57,34 @@ def test_the_last_move_has_all_but_the_highest_expected_reward(params):
     assert (tops - chosen).mean() < 0.1 * (tops - at_random).mean()
 
 
-def test_mcts_gives_up_points_now_for_more_on_the_next_move():
-    level = attack(moves=2)
-    dry = tuple(tuple(cell._replace(spawner=False) for cell in row) for row in level.board)
-    batch = GAME.reset(replace(level, board=dry), seeds(16))  # no refills, so little luck
+def best_totals(batch, luck):
+    """For each legal move, the score after it and the best second move."""
     moves = GAME.legal_moves(batch)
-    after = GAME.copy(batch, moves.owners, seeds(len(moves.codes)))
-    GAME.step(after, moves.codes)
-    totals = GAME.outcome(after).score.astype(float)
-    for move in range(len(totals)):
-        totals[move] = max(expected_rewards(after, move, 4).values(), default=totals[move])
+    once = GAME.copy(batch, moves.owners, seeds(len(moves.codes), luck))
+    GAME.step(once, moves.codes)
+    seconds = GAME.legal_moves(once)
+    twice = GAME.copy(once, seconds.owners, seeds(len(seconds.codes), luck))
+    GAME.step(twice, seconds.codes)
+    totals = GAME.outcome(once).score
+    np.maximum.at(totals, seconds.owners, GAME.outcome(twice).score)
+    return totals
+
+
+def test_mcts_finds_the_best_two_moves_where_no_luck_matters():
+    level = GAME.score_attack(side=5, colours=5, moves=2, specials=False)
+    dry = tuple(tuple(cell._replace(spawner=False) for cell in row) for row in level.board)
+    dealt = GAME.reset(replace(level, board=dry), seeds(400))
+    by_luck = np.ptp([best_totals(dealt, luck) for luck in range(12)], axis=0)  # slides, shuffles
+    certain = np.flatnonzero(np.bincount(GAME.legal_moves(dealt).owners, by_luck) == 0)
+    batch = GAME.copy(dealt, certain, seeds(len(certain)))
+    moves, totals = GAME.legal_moves(batch), best_totals(batch, 0)
     tops = np.maximum.reduceat(totals, moves.offsets[:-1])
 
-    def regret(params):
-        return (tops - totals[moves.codes == choose(params, batch)[moves.owners]]).mean()
+    def mistakes(params):
+        return (totals[moves.codes == choose(params, batch)[moves.owners]] < tops).mean()
 
-    assert regret(MctsParams(simulations=800)) < regret(MctsParams(horizon=1)) / 3
+    assert mistakes(MctsParams(simulations=500, exploration=1.5)) < 0.03
+    assert mistakes(MctsParams(simulations=50, horizon=1)) > 0.15
 
 
 def test_monte_carlo_breaks_ties_by_chance():
