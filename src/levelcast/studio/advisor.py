@@ -26,6 +26,8 @@ class Advisor:
     def __init__(self, forecaster: Forecaster | None) -> None:
         self.forecaster = forecaster
         self._own = forecaster.agents if forecaster else {}
+        team = forecaster.manifest.agents if forecaster else ()
+        self._dqns = {each.name for each in team if each.params.kind == "dqn"}
         self.agent_names = list(dict.fromkeys([*PLAIN_AGENTS, *self._own]))
         self.usual_agent = forecaster.manifest.agents[0].name if forecaster else "greedy"
 
@@ -94,8 +96,12 @@ class Advisor:
         return agent_builder(name)(game)
 
     def policy(self, game: Game, agent: str) -> Policy | None:
-        """The network of the named agent, or else the forecaster's first."""
-        agents = [self._own.get(agent), *self._own.values()] if self._plays(game) else []
+        """The network of the named agent, or else the forecaster's first.
+
+        A DQN's is passed over, since its values are no chances of a move.
+        """
+        names = [agent, *self._own] if self._plays(game) else []
+        agents = [self._own.get(name) for name in names if name not in self._dqns]
         return next((each.policy for each in agents if isinstance(each, ImitationAgent)), None)
 
     def _plays(self, game: Game) -> bool:

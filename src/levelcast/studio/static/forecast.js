@@ -27,7 +27,7 @@ export function showForecast(forecast) {
   const { rate, attempts } = forecast;
   const [figure, meaning, bar] =
     rate === null
-      ? [difficultyText(forecast), "of 100, among the study's levels", drawDifficulty(forecast)]
+      ? [difficultyText(forecast), "of 100 in this study", drawDifficulty(forecast)]
       : [percent(rate), `likely ${intervalText(forecast)}`, drawInterval(forecast)];
   settle(
     "headline",
