@@ -29,6 +29,7 @@ _REBUILD = "Copy the forecaster's folder again, or rebuild it with the workflow"
 
 # One step of a path, so that a manifest can name nothing outside its folder.
 FileName = Annotated[str, StringConstraints(pattern=r"^[^./\\:\x00][^/\\:\x00]*$")]
+PlayerKind = Literal["synthetic", "real", "none"]
 
 
 class NamedAgent(Model):
@@ -55,7 +56,7 @@ class Manifest(Model):
     ranking: Ranking | None = None  # in its place, where the study had no players
     cohorts: dict[str, Cohort]  # the weakest first
     order: tuple[str, ...]  # the study's levels. Any other level is taken to follow them
-    players: Literal["synthetic", "real", "none"]
+    players: PlayerKind
     pass_rate: dict[str, JsonValue]  # its definition
     trained_on: dict[str, JsonValue]
     networks: dict[FileName, dict[FileName, str]]  # the SHA-256 of each file of each network

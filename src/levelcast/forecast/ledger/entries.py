@@ -8,7 +8,7 @@ import shutil
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, NamedTuple
 
 from filelock import FileLock
 from pydantic import AwareDatetime, Field, JsonValue
@@ -52,7 +52,7 @@ class Record(Model):
 
     forecaster: Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]  # the SHA-256 of its manifest
     game: str
-    players: Literal["synthetic", "real"]
+    players: PlayerKind
     pass_rate: dict[str, JsonValue]  # its definition
     coverage: Share
     learnt: tuple[str, ...]  # the levels that a network or the calibration learnt from
