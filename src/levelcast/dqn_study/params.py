@@ -15,7 +15,7 @@ _BASELINES: dict[str, Any] = {
     "first": {"kind": "first"},
     RANDOM: {"kind": "random"},
     "monte_carlo": {"kind": "monte_carlo"},
-    "mcts": {"kind": "mcts", "simulations": 50},
+    "mcts": {"kind": "mcts"},
 }
 _OURS: dict[str, Any] = {"architecture": "fast"}
 _DENGS: dict[str, Any] = {"architecture": "deng"}
