@@ -17,6 +17,7 @@ from levelcast.core.documents import Model, Share, read_json, validate
 from levelcast.core.errors import LevelcastError
 from levelcast.core.files import atomic, write_json, write_text
 from levelcast.core.formats import require_format
+from levelcast.forecast.manifest import PlayerKind
 
 LEDGER_FORMAT = 1
 ENTRY, FORECASTER = "entry.json", "forecaster"
