@@ -11,8 +11,13 @@ from levelcast.reports.plotting import GREY, INK, SERIES, as_text, new_figure
 
 _CURVE_AXES: dict[str, dict[str, Any]] = {
     "return": {"title": "Return of a training attempt", "rangemode": "tozero"},
-    "loss": {"title": "Loss", "type": "log", "dtick": "D2"},
+    "loss": {"title": "Loss", "rangemode": "tozero"},
 }
+
+
+def ranked(metrics: Mapping[str, Any]) -> list[str]:
+    """The contenders, from the highest score down."""
+    return sorted(metrics["score"], key=metrics["score"].get, reverse=True)
 
 
 def score_and_cost(metrics: Mapping[str, Any]) -> go.Figure:
@@ -23,6 +28,9 @@ def score_and_cost(metrics: Mapping[str, Any]) -> go.Figure:
         height=400,
     )
     colours = _colours(metrics["training"])
+    # Neighbours in score would write over each other on the same side.
+    baselines = [name for name in ranked(metrics) if name not in colours]
+    sides = dict(zip(baselines, itertools.cycle(("top center", "bottom center"))))
     for name, label in zip(metrics["score"], as_text(metrics["score"]), strict=True):
         score, is_dqn = metrics["score"][name], name in colours
         figure.add_scatter(
@@ -31,7 +39,7 @@ def score_and_cost(metrics: Mapping[str, Any]) -> go.Figure:
             error_y={"array": [metrics["interval"][name]["high"] - score], "color": GREY},
             name=label,
             text=[label],
-            textposition="top center",
+            textposition=sides.get(name),
             cliponaxis=False,
             mode="markers" if is_dqn else "markers+text",
             showlegend=is_dqn,

@@ -17,7 +17,7 @@ def write_comparison(comparison: Comparison, target: Path) -> None:
         comparison=comparison,
         params=comparison.params,
         metrics=metrics,
-        ranked=sorted(metrics["score"], key=metrics["score"].get, reverse=True),
+        ranked=figures.ranked(metrics),
         figures=figures,
         his=published.ROWS,
     )
