@@ -51,6 +51,7 @@ class GuidedAgent:
             luck = derive(seeds[live], simulation // self._width)
             trial = self._search.copy(batch, live, luck)
             root = root or self._advise(trial)
+            assert root is not None  # every copied attempt has a move
             self._simulate(trial, root, trees, nodes, luck)
             tree.back_up(trees, nodes, self._values(trial))
         assert root is not None
