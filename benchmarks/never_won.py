@@ -85,6 +85,6 @@ if __name__ == "__main__":
     parser.add_argument("folder", type=Path, help="the level files, named episodeElevelL.txt")
     parser.add_argument("network", type=Path, help="such as results/demo/networks/main/fast")
     parser.add_argument("--every", type=int, default=5, help="tune among every n-th earlier level")
-    parser.add_argument("--attempts", type=int, default=30, help="at each never-won level")
+    parser.add_argument("--attempts", type=int, default=200, help="at each never-won level")
     options = parser.parse_args()
     main(options.folder, options.network, options.every, options.attempts)
