@@ -129,7 +129,7 @@ forecast:
   equal_attempts: 50  # agents are also compared on their first so many attempts
   baseline_features: []  # level features, each of which also forecasts alone
 
-# Optional targets that `dvc repro` builds too, and that the report links to: thesis.
+# Optional targets that `dvc repro` builds too, and that the report links to: thesis, dqn.
 extras: []
 
 # `snakemake thesis` repeats Eisen's thesis (docs/thesis.md). In a preset, null drops a part.
@@ -151,3 +151,8 @@ thesis:
   quartile: {architecture: fast, seeds: 3}  # all players against the best quarter
   agents: {mcts: mcts, all: cnn, best: cnn_best}
   attempts: [100, 1000]
+
+# `snakemake dqn` repeats Deng's comparison (docs/dqn-study.md).
+dqn:
+  setting: {side: 10, colours: 5, moves: 40, specials: false}
+  boards: 1000

@@ -92,7 +92,7 @@ def learn(
         _scratch(checkpoints) as scratch,
         torch_threads(threads),
         torch.random.fork_rng(devices=[]),
-        _quiet_lightning(),
+        quiet_lightning(),
     ):
         data = _read(game, examples, network, params.buffer_mb * MIB, scratch, seed)
         train, validation = data.pop("train"), data["validation"]
@@ -165,7 +165,7 @@ def _trainer(
 
 
 @contextmanager
-def _quiet_lightning() -> Iterator[None]:
+def quiet_lightning() -> Iterator[None]:
     """Hold back Lightning's tips and its remarks on the hardware and on torch's internals."""
     log = logging.getLogger("lightning.pytorch")
     level = log.level

@@ -17,7 +17,7 @@ from levelcast.networks.module import torch_threads
 from levelcast.networks.stored import write_network
 from levelcast.training.dqn.learner import QLearner
 from levelcast.training.dqn.params import DqnParams
-from levelcast.training.fit import _quiet_lightning
+from levelcast.training.fit import quiet_lightning
 
 _UNREWARDED = {
     "score": "Choose the objective `goals`, since this game keeps no score",
@@ -41,7 +41,7 @@ def fit_dqn(
     if reason := params.unmet_need(game):
         raise LevelcastError(reason, remedy="Choose the reward `instant`")
     network = build_network(game, params, seed)
-    with torch_threads(threads), torch.random.fork_rng(devices=[]), _quiet_lightning():
+    with torch_threads(threads), torch.random.fork_rng(devices=[]), quiet_lightning():
         torch.manual_seed(stable_hash(seed, "dropout"))
         learner = QLearner(game, levels, network, params, seed)
         _trainer(logger).fit(learner)

@@ -22,7 +22,7 @@ from levelcast.networks.module import torch_threads
 from levelcast.networks.policy import Policy, load_policy
 from levelcast.networks.stored import read_architecture, read_weights, write_network
 from levelcast.simulation.attempts import simulate
-from levelcast.training.fit import _quiet_lightning, learn
+from levelcast.training.fit import learn, quiet_lightning
 from levelcast.training.params import NetworkParams
 from levelcast.training.tuning.examples import MoreExamples
 from levelcast.training.tuning.params import FineTuneParams
@@ -118,7 +118,7 @@ def _pass_rates(
 def _reinforce(
     module: PolicyGradient, logger: Logger | None, threads: int
 ) -> list[dict[str, float]]:
-    with torch_threads(threads), _quiet_lightning():
+    with torch_threads(threads), quiet_lightning():
         Trainer(
             accelerator="cpu",
             plugins=[LightningEnvironment()],  # behave the same inside a Slurm job
