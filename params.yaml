@@ -56,7 +56,8 @@ splits:
     validation: 200
     test: 200
 
-# Networks that learn to imitate players (docs/networks.md). In a preset, null drops one.
+# Networks that imitate players (docs/networks.md), or by another `method` learn without them
+# (docs/dqn.md) or are fine-tuned (docs/stronger-play.md). In a preset, null drops one.
 networks:
   fast:
     architecture: fast  # or edge, or eisen
