@@ -157,3 +157,14 @@ thesis:
 dqn:
   setting: {side: 10, colours: 5, moves: 40, specials: false}
   boards: 1000
+  baselines:
+    first: {kind: first}
+    random: {kind: random}
+    monte_carlo: {kind: monte_carlo}
+    mcts: {kind: mcts}
+  networks:
+    dqn: {architecture: fast}
+    dqn_refills: {architecture: fast, reward: mean_refills}
+    dqn_deng: {architecture: deng}
+    dqn_deng_refills: {architecture: deng, reward: mean_refills}
+    dqn_deng_features: {architecture: deng, extra_features: true}

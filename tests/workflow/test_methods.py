@@ -93,3 +93,15 @@ def test_only_imitation_trains_on_a_gpu_and_a_tuned_network_plays_like_its_start
 def test_a_wrong_reference_is_refused(plan_with, section, entry, message):
     with pytest.raises(LevelcastError, match=message):
         plan_with(**{section: NEWCOMERS[section] | {"new": entry}})
+
+
+def test_a_preset_drops_one_contender_and_keeps_the_rest(plan_with):
+    kept = plan_with(dqn={"networks": {"dqn_deng": None}}).params.dqn
+    assert (len(kept.networks), len(kept.baselines)) == (4, 4)
+
+
+def test_attempts_that_go_missing_do_not_turn_a_forecaster_into_a_ranking(plan_with):
+    Path("results/demo/data/tables").mkdir(parents=True)
+    with pytest.raises(LevelcastError, match="Restore"):
+        plan_with()
+    assert not plan_with(study="anew").calibrated

@@ -1,15 +1,17 @@
 """Difficulty without players: where a level stands among others, by how agents fare on it."""
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from levelcast.calibration.choice import Evidence, Team
 from levelcast.calibration.params import CalibrationParams
 from levelcast.core.documents import Model
+
+if TYPE_CHECKING:  # its imports would slow the start of every forecast
+    from levelcast.calibration.choice import Evidence, Team
 
 UNCALIBRATED = "uncalibrated: this ranks levels by how agents fare, and is no players' pass rate"
 
@@ -45,14 +47,14 @@ def ease_of(tables: Sequence[pd.DataFrame], move_limits: Mapping[str, int]) -> p
     return pd.concat(means, axis=1).mean(axis=1).round(9)
 
 
-def strongest_team(evidence: Evidence, params: CalibrationParams) -> Team:
+def strongest_team(evidence: "Evidence", params: CalibrationParams) -> "Team":
     """With no players to choose by, the candidates that win most: weak ones lose every level."""
     offered = [agent for agent in params.candidates or evidence.tables if agent in evidence.tables]
     offered.sort(key=lambda agent: -evidence.tables[agent]["won"].mean())
     return evidence.team(offered[: params.most_agents], params.attempts)
 
 
-def rank_levels(evidence: Evidence, team: Team, move_limits: Mapping[str, int]) -> pd.DataFrame:
+def rank_levels(evidence: "Evidence", team: "Team", move_limits: Mapping[str, int]) -> pd.DataFrame:
     """The levels of `move_limits`, the hardest first: their ease, difficulty and rank."""
     tables = [evidence.tables[agent] for agent in team]
     played = [

@@ -36,6 +36,11 @@ class Plan:
         self.imported = f"{root}/data/imported"
         self.levels = f"{root}/data/levels"
         self.tables = f"{root}/data/tables"
+        if holdings.no_attempts and Path(self.tables).exists():
+            raise LevelcastError(
+                f"{holdings.no_attempts}, although this study has been built on some",
+                remedy="Restore the table, or rank the levels under another `study`",
+            )
         self.splits = f"{root}/data/splits.json"
         self.pinned = f"{root}/data/pinned"
         self.pinned_parts = {name: f"{self.pinned}/{part}" for name, part in PINNED_PARTS.items()}
