@@ -35,7 +35,7 @@ def levelcast(*arguments, **options):
 
 def posix_uses(source):
     banned = {f"{module}.{name}" for module, names in POSIX_NAMES.items() for name in names.split()}
-    names = set()
+    names, guarded = set(), set()
     for node in ast.walk(ast.parse(source)):
         if isinstance(node, ast.Import):
             names |= {alias.name for alias in node.names}
@@ -43,12 +43,15 @@ def posix_uses(source):
             names |= {node.module, *(f"{node.module}.{alias.name}" for alias in node.names)}
         elif isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
             names.add(f"{node.value.id}.{node.attr}")
-    return names & (banned | POSIX_MODULES)
+        elif isinstance(node, ast.Call) and ast.unparse(node.func) == "hasattr":
+            guarded.add(".".join(ast.unparse(each).strip("'") for each in node.args))
+    return (names - guarded) & (banned | POSIX_MODULES)
 
 
 def test_no_module_uses_what_only_posix_has():
     example = "import fcntl, os\nfrom signal import SIGKILL\nos.fork(), os.getpid()"
     assert posix_uses(example) == {"fcntl", "signal.SIGKILL", "os.fork"}
+    assert posix_uses("hasattr(os, 'nice') and os.nice(1) and os.fork()") == {"os.fork"}
     uses = {path: posix_uses(path.read_bytes()) for path in PACKAGE.rglob("*.py")}
     assert {path: names for path, names in uses.items() if names} == {}
 
@@ -56,7 +59,9 @@ def test_no_module_uses_what_only_posix_has():
 def test_the_modules_that_messages_blame_on_the_extra_are_the_extras():
     project = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["project"]
     extra = project["optional-dependencies"]["workflow"]
-    assert {Requirement(each).name.split(".")[0] for each in extra} == set(WORKFLOW_MODULES)
+    names = {Requirement(each).name.split(".")[0] for each in extra}
+    # Only Snakemake imports its plugin.
+    assert names - {"snakemake-executor-plugin-slurm"} == set(WORKFLOW_MODULES)
 
 
 def test_the_designers_packages_import_without_the_extra():
