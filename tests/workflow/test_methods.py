@@ -6,6 +6,7 @@ import pytest
 from studies import REPOSITORY
 
 from levelcast import LevelcastError
+from levelcast.dqn_study.params import DqnStudyParams
 from levelcast.stages.study.plan import Plan
 from levelcast.stages.study.presets import read_params
 
@@ -105,3 +106,7 @@ def test_attempts_that_go_missing_do_not_turn_a_forecaster_into_a_ranking(plan_w
     with pytest.raises(LevelcastError, match="Restore"):
         plan_with()
     assert not plan_with(study="anew").calibrated
+
+
+def test_params_yaml_lists_the_contenders_that_a_study_without_them_gets(plan_with):
+    assert plan_with().params.dqn == DqnStudyParams()
