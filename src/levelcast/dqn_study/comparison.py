@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from levelcast.dqn_study.intervals import Estimate, mean_score, paired_ratio
+from levelcast.calibration.intervals import Estimate, mean_score, paired_ratio
 from levelcast.dqn_study.params import RANDOM, DqnStudyParams
 from levelcast.dqn_study.play import Play
 

@@ -1,4 +1,4 @@
-"""Mean scores and their ratios, with 95% intervals over the boards."""
+"""Means and their ratios, with 95% intervals over independent trials."""
 
 from collections.abc import Sequence
 from typing import TypedDict
@@ -13,12 +13,14 @@ class Estimate(TypedDict):
     high: float
 
 
-def mean_score(scores: Sequence[int]) -> Estimate:
+def mean_score(scores: Sequence[float] | np.ndarray) -> Estimate:
     return _around(float(np.mean(scores)), np.asarray(scores))
 
 
-def paired_ratio(scores: Sequence[int], reference: Sequence[int]) -> Estimate | None:
-    """One mean over another, of the same boards, by the delta method. None if that one is zero."""
+def paired_ratio(
+    scores: Sequence[float] | np.ndarray, reference: Sequence[float] | np.ndarray
+) -> Estimate | None:
+    """One mean over another, of the same trials, by the delta method. None if that one is zero."""
     ours, theirs = np.asarray(scores), np.asarray(reference)
     if not theirs.mean():
         return None

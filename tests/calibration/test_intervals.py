@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from levelcast.dqn_study.intervals import mean_score, paired_ratio
+from levelcast.calibration.intervals import mean_score, paired_ratio
 
 
 def boards(random, count):
