@@ -6,6 +6,11 @@ from typing import TYPE_CHECKING, Any
 from levelcast.core.errors import LevelcastError
 
 if TYPE_CHECKING:
+    from levelcast.adapt.director.design import Learning, Part
+    from levelcast.adapt.director.director import Director
+    from levelcast.adapt.skill.fitting import fit_skill_model
+    from levelcast.adapt.skill.help import SkillHelp
+    from levelcast.adapt.skill.model import SkillModel
     from levelcast.design.api import (
         compare_levels,
         forecast_level,
@@ -22,9 +27,11 @@ if TYPE_CHECKING:
 __all__ = [
     "WAIT",
     "Counter",
+    "Director",
     "Ending",
     "Findings",
     "Layer",
+    "Learning",
     "LevelcastError",
     "Locks",
     "Match3Env",
@@ -33,7 +40,11 @@ __all__ = [
     "Moves",
     "Observation",
     "Outcome",
+    "Part",
+    "SkillHelp",
+    "SkillModel",
     "compare_levels",
+    "fit_skill_model",
     "forecast_level",
     "load_forecaster",
     "load_level",
@@ -58,6 +69,12 @@ _LAZY = {
     "load_level": "levelcast.design.api",
     "simulate_level": "levelcast.design.api",
     "tune_level": "levelcast.design.api",
+    "SkillHelp": "levelcast.adapt.skill.help",
+    "SkillModel": "levelcast.adapt.skill.model",
+    "fit_skill_model": "levelcast.adapt.skill.fitting",
+    "Director": "levelcast.adapt.director.director",
+    "Learning": "levelcast.adapt.director.design",
+    "Part": "levelcast.adapt.director.design",
 }
 
 

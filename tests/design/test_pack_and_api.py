@@ -98,15 +98,16 @@ def test_the_api_says_when_it_is_given_a_path_for_a_level(forecaster):
         levelcast.forecast_level("small.yaml", forecaster)
 
 
-def test_the_manuals_example_runs(forecaster, tmp_path, monkeypatch):
-    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S)
+def test_the_manuals_examples_run(forecaster, tmp_path, monkeypatch):
+    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S)
     shutil.copytree(forecaster.folder, tmp_path / "results/demo/forecaster")
     (tmp_path / "levels").mkdir()
     (tmp_path / "levels/02-jelly-heart.yaml").write_text(LEVEL)  # a quicker level in its place
     monkeypatch.chdir(tmp_path)
     names = {}
-    exec(example, names)
+    exec("\n".join(examples), names)
     assert len(names["attempts"]) == 100
     assert names["forecast"].low < names["forecast"].rate < names["forecast"].high
     assert names["tuning"].level.move_limit == names["tuning"].moves
     assert names["change"].a.rate == names["forecast"].rate
+    assert names["terminated"].shape == (256,)
