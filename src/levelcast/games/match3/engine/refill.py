@@ -27,6 +27,8 @@ def refill(state: State, spawner: int, landing: int) -> bool:
     kind = cannons.next_kind(state, spawner) if state.armed else Kind.CANDY.value
     if state.refill == Refill.TABLE:
         colour = _next_in_table(state, spawner % DOWN)
+    elif state.refill == Refill.EASED and roll(state, 100) < state.favour:
+        colour = wide(state.favoured)
     else:
         avoided = line_colours(state, landing) if state.refill == Refill.CALM else 0
         colour = random_colour(state, avoided)

@@ -66,6 +66,7 @@ class Refill(IntEnum):
     RANDOM = 0
     CALM = 1  # avoids making lines, to end a runaway cascade
     TABLE = 2  # the n-th piece of each column follows from `table` alone
+    EASED = 3  # a piece has the `favoured` colour with a chance of `favour` per cent
 
 
 def _layers(*names: str) -> list[tuple]:
@@ -129,6 +130,7 @@ STATE = _record(
         ("tally", np.uint8, 32),
         ("made", np.uint8, (MAX_CELLS, 4)),
         ("blasts", np.uint8, (MAX_BLASTS, 3)),
+        *[(name, np.uint8) for name in ("favoured", "favour")],
     ]
 )
 

@@ -1,0 +1,1 @@
+"""A side-scrolling shooter, after Office Wing. Its waves come from outside."""

@@ -1,0 +1,1 @@
+"""Tetris, tick by tick, with one set of rules for people and for programs."""
