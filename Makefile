@@ -27,6 +27,7 @@ lint: $(READY)
 
 bench: $(READY)
 	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/decisions.py
 
 # The smoke study through a one-node Slurm on loopback (docs/cluster.md).
 slurm: $(READY)

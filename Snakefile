@@ -9,7 +9,8 @@ import sys
 from pathlib import Path
 
 from levelcast.stages.jobs.orders import Orders
-from levelcast.stages.study.compute import needs, threads_of
+from levelcast.stages.study.adapt_plan import AdaptPlan
+from levelcast.stages.study.compute import lift_default_job_rate, needs, threads_of
 from levelcast.stages.study.dqn_plan import DqnPlan
 from levelcast.stages.study.opening import lock_study, open_study, warn_without_tracking_server
 from levelcast.stages.study.thesis_plan import ThesisPlan
@@ -18,7 +19,7 @@ from levelcast.telemetry.params import is_inner
 # `config` holds only what --configfile and --config lay over params.yaml.
 plan = open_study(config, workflow.config_settings.configfiles)
 kinds, compute = plan.players, plan.params.compute
-thesis, dqn = ThesisPlan(plan), DqnPlan(plan)
+thesis, dqn, adapt = ThesisPlan(plan), DqnPlan(plan), AdaptPlan(plan)
 orders = Orders(plan.job_params() | thesis.job_params() | dqn.job_params(), workflow)
 tracked = orders.tracked
 
@@ -44,6 +45,7 @@ wildcard_constraints:
 
 onstart:
     lock_study(plan.params.study)
+    lift_default_job_rate(workflow)
     # A killed run leaves Snakemake's backups of `update` outputs, which block the next ones.
     workflow.persistence.cleanup_backup(Path(plan.root))
     if workflow.non_local_exec:
@@ -58,6 +60,7 @@ include: "workflow/rules/forecast.smk" if plan.calibrated else "workflow/rules/r
 include: "workflow/rules/metrics.smk"
 include: "workflow/rules/thesis.smk"
 include: "workflow/rules/dqn.smk"
+include: "workflow/rules/adapt.smk"
 
 
 rule all:

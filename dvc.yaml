@@ -88,8 +88,10 @@ stages:
     do:
       cmd:
         - snakemake ${item}
-        - mkdir -p results/${study}/${item}/steps  # all of them may be skipped
+        # Every step may be skipped, and only adapt makes models.
+        - mkdir -p results/${study}/${item}/steps results/${study}/${item}/models
       deps:
+        - data  # for data/arcade, which may not exist
         - results/${study}/data
         - results/${study}/networks
         - results/${study}/simulations
@@ -100,6 +102,7 @@ stages:
       params: [study, seed, game, games, data, splits, networks, agents, simulation, "${item}"]
       outs:
         - results/${study}/${item}/steps: {persist: true}
+        - results/${study}/${item}/models: {persist: true}
         - results/${study}/${item}/${item}.html: {persist: true}
         - results/${study}/${item}/.${item}.html.receipt.json: {persist: true}
         - results/${study}/${item}/.metrics.json.receipt.json: {persist: true}

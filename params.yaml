@@ -130,7 +130,7 @@ forecast:
   equal_attempts: 50  # agents are also compared on their first so many attempts
   baseline_features: []  # level features, each of which also forecasts alone
 
-# Optional targets that `dvc repro` builds too, and that the report links to: thesis, dqn.
+# Optional targets that `dvc repro` builds too: thesis, dqn, adapt.
 extras: []
 
 # `snakemake thesis` repeats Eisen's thesis (docs/thesis.md). In a preset, null drops a part.
@@ -168,3 +168,14 @@ dqn:
     dqn_deng: {architecture: deng}
     dqn_deng_refills: {architecture: deng, reward: mean_refills}
     dqn_deng_features: {architecture: deng, extra_features: true}
+
+# `snakemake adapt` measures adaptive difficulty (docs/adapt.md). null leaves an experiment out.
+adapt:
+  tetris:
+    fit_to: simulated  # or people: the games played in `levelcast studio`
+    players: 200  # in each tier of skill
+  shooter:
+    players: 100  # in each tier of skill
+  match3:
+    levels: 20
+    players: 450

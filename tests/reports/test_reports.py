@@ -16,6 +16,7 @@ from levelcast.reports.study import Study
 MARKUP = '</script><script>alert(1)</script><a href="x">&amp;'
 PLAYED = [*(f"level{number}" for number in range(28)), "007", MARKUP]
 EPOCH = {"train_loss": 2.0, "validation_loss": 2.1, "validation_top1": 0.3, "validation_top3": 0.6}
+OPTIONAL_PAGES = {"adapt/adapt.html", "dqn/dqn.html", "thesis/thesis.html"}
 CURVES = [{"epoch": 1, **EPOCH}, {"epoch": 2, **EPOCH}]
 
 
@@ -65,7 +66,7 @@ def page(study, tmp_path_factory):
 
 def test_the_report_leads_with_every_unseen_level(study, page):
     sections = [attributes["id"] for tag, attributes in page.tags if tag == "section"]
-    assert sections == ["forecast", "trust", "agents", "inside", "moves", "data"]
+    assert sections == ["forecast", "trust", "agents", "inside", "moves", "data", "extras"]
     forecasts = study.evaluation.forecaster.forecasts
     assert set(forecasts["level"]) == {*PLAYED[-8:], "draft"}
     for row in forecasts.itertuples():
@@ -80,8 +81,16 @@ def test_the_report_gives_speeds_and_skipped_agents(page):
 
 def test_the_report_needs_no_network(page):
     links = [a[key] for _, a in page.tags for key in ("src", "href") if key in a]
-    assert all(link.startswith("#") for link in links)
+    assert {link for link in links if not link.startswith("#")} == OPTIONAL_PAGES
     assert sum("plotly.js v" in script for script in page.scripts) == 1
+
+
+def test_an_extra_comes_with_its_command_and_is_at_the_top_once_listed(study, page, tmp_path):
+    assert "snakemake --cores all adapt" in page.texts
+    listed = Page(replace(study, extras=["adapt"]), tmp_path)
+    for each, at_the_top in (page, False), (listed, True):
+        header = each.tags[: each.tags.index(("main", {}))]
+        assert (("a", {"href": "adapt/adapt.html"}) in header) == at_the_top
 
 
 def test_names_stay_text(page):

@@ -54,24 +54,27 @@ def test_outputs_checked_out_from_another_commit(reproduced, tmp_path):
 
 
 def test_the_stages_declare_all_that_their_jobs_used(built):
-    checked = set()
-    for stage in stages_of(built):
-        outs = outs_of(stage)
-        for file in built.results.rglob(".*receipt.json"):
-            if within(file.relative_to(built.folder), outs):
-                checked.add(file)
-                receipt = json.loads(file.read_text())
-                source = [f"src/levelcast/{name}" for name in receipt["source"]]
-                for path in [*receipt["inputs"], *source]:
-                    assert within(path, stage["deps"] + outs)
-                # The derived keys follow from the others, and from game/.
-                assert {key.split(".")[0] for key in receipt["params"]} <= {
-                    *stage["params"],
-                    "skipped",
-                    "game_digest",
-                    "thesis_plan",
-                }
+    checked = {file for stage in stages_of(built) for file in checked_receipts(built, stage)}
     assert checked == set(built.results.rglob(".*receipt.json"))
+
+
+def test_optional_targets_are_built_declared_and_restored(study, tmp_path):
+    extras = ["dqn", "adapt"]
+    study.set("extras", extras)
+    study.run("dvc", "repro")
+    assert json.loads(study.run("dvc", "status", "--json")) == {}
+    shown = json.loads(study.run("dvc", "metrics", "show", "--json"))[""]["data"]
+    assert "random" in shown["results/smoke/dqn/metrics.json"]["data"]["score"]
+    assert "tier_accuracy" in shown["results/smoke/adapt/metrics.json"]["data"]
+    for extra in extras:
+        receipts = set((study.results / extra).rglob(".*receipt.json"))
+        assert checked_receipts(study, stages_of(study, extra)[-1]) == receipts
+
+    for output in (study.results, study.folder / ".snakemake"):
+        output.rename(tmp_path / output.name)
+    study.run("dvc", "checkout")
+    assert study.planned("all", *extras) == set()
+    assert json.loads(study.run("dvc", "status", "--json")) == {}
 
 
 def test_the_thesis_is_a_stage_once_listed_and_holds_all_its_outputs(study):
@@ -83,10 +86,24 @@ def test_the_thesis_is_a_stage_once_listed_and_holds_all_its_outputs(study):
         assert within(f"results/smoke/{output}", outs_of(stages_of(study)[-1]))
 
 
-def stages_of(study):
-    """The stages of the smoke study, the last of them being the thesis."""
+def checked_receipts(study, stage):
+    """Those of the stage's outputs, each of which names only what the stage declares."""
+    outs, receipts = outs_of(stage), study.results.rglob(".*receipt.json")
+    own = {file for file in receipts if within(file.relative_to(study.folder), outs)}
+    derived = {"skipped", "game_digest", "thesis_plan", "dqn_plan"}  # from the others, and game/
+    for file in own:
+        receipt = json.loads(file.read_text())
+        source = [f"src/levelcast/{name}" for name in receipt["source"]]
+        for path in [*receipt["inputs"], *source]:
+            assert within(path, stage["deps"] + outs)
+        assert {key.split(".")[0] for key in receipt["params"]} <= {*stage["params"], *derived}
+    return own
+
+
+def stages_of(study, extra="thesis"):
+    """The stages of the smoke study, the last of them being that of `extra`."""
     text = (study.folder / "dvc.yaml").read_text()
-    for key, value in {"study": "smoke", "data.folder": "data/raw", "item": "thesis"}.items():
+    for key, value in {"study": "smoke", "data.folder": "data/raw", "item": extra}.items():
         text = text.replace(f"${{{key}}}", value)
     return [stage.get("do", stage) for stage in yaml.safe_load(text)["stages"].values()]
 

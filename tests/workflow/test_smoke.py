@@ -118,7 +118,9 @@ def test_one_core_and_other_shards_give_the_same_tables(built, study):
     agents = ["any/mcts", "main/cnn_sampled", "main/eisen"]
     shards = {agent: [f"simulations/{agent}/{n}.parquet" for n in (0, 1)] for agent in agents}
     targets = [f"results/smoke/{shard}" for pair in shards.values() for shard in pair]
-    study.run("snakemake", *targets, "--cores", "1")
+    output = study.run("snakemake", *targets, "--cores", "1", "--verbose")
+    # Waiting jobs are planned when one finishes, and not again every second.
+    assert 0 < output.count("Ready jobs:") <= 2 * output.count("Finished jobid:")
     for pair in shards.values():
         again = pd.concat(pd.read_parquet(study.results / shard) for shard in pair)
         again = again.sort_values(["level", "attempt"], ignore_index=True)

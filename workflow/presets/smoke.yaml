@@ -46,3 +46,7 @@ dqn:
     dqn_deng: null
     dqn_deng_refills: null
     dqn_deng_features: null
+adapt:
+  tetris: {fitting_players: 4, players: 4, changing_players: 2, games: 1}
+  shooter: {players: 4, minutes: 1, minutes_around_change: 0.5}
+  match3: {levels: 3, fitting_players: 24, players: 30, most_attempts: 4, moves: 10}

@@ -47,15 +47,15 @@ class Run:
 
 @contextmanager
 def tracked_run(job: Job, kind: str, name: str, params: Mapping[str, Any]) -> Iterator[Run]:
-    """A run in the experiment named after the study."""
+    """A run in the experiment named after the study. `params` may name a game of its own."""
     client, experiment = _connect(job.param("study", str))
     tags = {"kind": kind, **_data_tags(job), **_git_tags()}
     run = Run(client, client.create_run(experiment, tags=tags, run_name=name).info.run_id)
     status = "FAILED"
     try:
         _supersede(job, name, run)
-        shared = {"game": job.param("game", str), "seed": job.param("seed", int)}
-        flat = _flatten({**shared, **params})
+        game = params.get("game") or job.param("game", str)
+        flat = _flatten({"game": game, "seed": job.param("seed", int), **params})
         client.log_batch(run.id, params=[Param(key, str(value)) for key, value in flat.items()])
         yield run
         status = "FINISHED"

@@ -26,6 +26,10 @@ class Population:
         """Between 0 and 1, after `practice` attempts."""
         return 1 / (1 + np.exp(-self.talent - self.learning * practice / (practice + 150)))
 
+    def chance_of_quitting(self, retry: np.ndarray, typical_patience: int) -> np.ndarray:
+        """After a loss, when `retry` losses at the same level came before it."""
+        return (1 + retry / 20) / typical_patience / self.patience
+
 
 def draw_population(
     count: int, features: tuple[MoveFeature, ...], random: np.random.Generator

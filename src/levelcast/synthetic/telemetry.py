@@ -111,7 +111,7 @@ def _attempts(
     play.finish()
 
     outcome = game.outcome(play.batch)
-    frustration = (1 + retry / 20) / careers.params.patience
+    quitting = who.chance_of_quitting(retry, careers.params.patience)
     return pd.DataFrame(
         {
             "attempt": names,
@@ -123,6 +123,6 @@ def _attempts(
             "extra_moves": extra,
             "score": outcome.score,
             "retry": retry,
-            "quits": uniform(derive(luck, 1 << 42)) < frustration / who.patience,
+            "quits": uniform(derive(luck, 1 << 42)) < quitting,
         }
     )

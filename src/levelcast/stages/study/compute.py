@@ -43,3 +43,14 @@ def threads_of(wanted: int, workflow: Any) -> int:
     """On a node, no more than were submitted, which `--cores` may have cut down."""
     granted = os.environ.get("SLURM_CPUS_PER_TASK") if workflow.remote_exec else None
     return min(wanted, int(granted)) if granted else wanted
+
+
+def lift_default_job_rate(workflow: Any) -> None:
+    """Snakemake's limit of 100 jobs a second never binds here, and no option turns it off.
+
+    Under any limit, each finished job leaves a timer that plans the waiting jobs again every
+    second, so a long study loses up to a core. A limit that the user chose stays.
+    """
+    limiter = getattr(workflow.scheduler, "job_rate_limiter", None)
+    if limiter and (limiter.max_jobs, limiter.timespan) == (100, 1):
+        workflow.scheduler.job_rate_limiter = None

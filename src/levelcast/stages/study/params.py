@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, NonNegativeInt, StringConstraints, field_validator, model_validator
 
+from levelcast.adapt_study.params import AdaptParams
 from levelcast.agents.params import AgentParams, network_of
 from levelcast.calibration.params import FORECASTER, CalibrationParams
 from levelcast.core.documents import Model, Name, suggest
@@ -45,9 +46,10 @@ class Params(Model):
     simulation: SimulationParams = Field(default_factory=SimulationParams)
     players: PlayerParams | None = None
     forecast: CalibrationParams = Field(default_factory=CalibrationParams)
-    extras: tuple[Literal["thesis", "dqn"], ...] = ()
+    extras: tuple[Literal["thesis", "dqn", "adapt"], ...] = ()
     thesis: ThesisParams = Field(default_factory=ThesisParams)
     dqn: DqnStudyParams = Field(default_factory=DqnStudyParams)
+    adapt: AdaptParams = Field(default_factory=AdaptParams)
     compute: ComputeParams = Field(default_factory=ComputeParams)
 
     @field_validator("networks", "agents", mode="before")

@@ -1,0 +1,1 @@
+"""Skill-based help in match-3: eased refills, tried on the synthetic players."""

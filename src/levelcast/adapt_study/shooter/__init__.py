@@ -1,0 +1,1 @@
+"""The wave director in the shooter, against fixed and random waves."""

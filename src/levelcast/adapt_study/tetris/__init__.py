@@ -1,0 +1,1 @@
+"""Lora's experiment: skill-based help in Tetris."""

@@ -1,0 +1,1 @@
+"""adapt.html: what adapting three games to their players did, with a section for each."""
