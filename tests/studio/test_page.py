@@ -1,17 +1,14 @@
 """The studio's page in headless Chromium, against a real server."""
 
-import os
 import re
-import shutil
 import textwrap
 from types import SimpleNamespace
-from urllib.parse import urlsplit
 
 import pytest
 import yaml
 from designer import made_up_forecaster
 from own_games import copy_example
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from levelcast.games.registry import load_game
 from levelcast.studio.app import create_app
@@ -19,27 +16,8 @@ from levelcast.studio.server import running
 
 pytestmark = pytest.mark.xdist_group("studio-page")
 
-PATIENCE_MS = 240_000  # the first request may wait for the compiler
-FLAGS = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]  # Playwright adds --no-sandbox itself
 SMALL = {"moves": 3, "colours": 4, "goals": {"blue": 6}, "board": ". . . . . .\n" * 5}
 JELLY = ". . . . . .\n" * 4 + "2 . . . . .\n"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium")
-    if chromium is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on the PATH")
-    expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=FLAGS, timeout=PATIENCE_MS)
 
 
 @pytest.fixture(scope="module")
@@ -51,32 +29,11 @@ def studio(browser, tmp_path_factory):
         yield SimpleNamespace(url=url, study=study, levels=study / "levels")
 
 
-@pytest.fixture(scope="module")
-def context(browser):
-    context = browser.new_context(viewport={"width": 1280, "height": 860}, reduced_motion="reduce")
-    context.set_default_timeout(PATIENCE_MS)
-    return context
-
-
 @pytest.fixture
-def page(context, studio):
-    """A tab that must end with no error in its console and no request to another host."""
-    page, faults, hosts = context.new_page(), [], set()
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("console", lambda line: is_fault(line) and faults.append(line.text))
-    page.on("request", lambda sent: hosts.add(urlsplit(sent.url).netloc))
-    yield page
-    own_host = urlsplit(page.url).netloc
-    page.close()
+def page(studio, tab):
+    yield tab
     for file in studio.levels.iterdir():
         file.unlink()
-    assert faults == []
-    assert hosts == {own_host}
-
-
-def is_fault(line):
-    """Chromium also logs the answers that the page expects: a conflict, stale, a bad level."""
-    return line.type == "error" and not re.search("status of (409|410|422)", line.text)
 
 
 @pytest.fixture

@@ -109,10 +109,19 @@ def tune(
 def studio(
     folder: Annotated[Path, typer.Argument(help="A study, or a folder of levels.")] = Path(),
     forecaster: ForecasterFolder = None,
+    skill_model: Annotated[
+        Path | None, typer.Option(help="Judges players of Tetris. By default, the one that ships.")
+    ] = None,
     port: Annotated[int, typer.Option(min=0, max=65535, help="On this computer only.")] = 8765,
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Only serve the page.")] = False,
 ) -> None:
-    """Edit, forecast, watch and play levels in a browser."""
+    """Edit, forecast, watch and play levels in a browser, or play Tetris and the shooter."""
     from levelcast.cli.studio import serve
 
-    serve(folder, forecaster=forecaster, port=port, open_browser=not no_browser)
+    serve(
+        folder,
+        forecaster=forecaster,
+        skill_model=skill_model,
+        port=port,
+        open_browser=not no_browser,
+    )

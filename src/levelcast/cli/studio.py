@@ -13,7 +13,14 @@ from levelcast.studio.app import create_app, levels_folder
 from levelcast.studio.server import running
 
 
-def serve(folder: Path | None, *, forecaster: Path | None, port: int, open_browser: bool) -> None:
+def serve(
+    folder: Path | None,
+    *,
+    forecaster: Path | None,
+    skill_model: Path | None,
+    port: int,
+    open_browser: bool,
+) -> None:
     """Serve until interrupted."""
     study, levels = locate(folder or Path())
     if forecaster is None:
@@ -22,7 +29,7 @@ def serve(folder: Path | None, *, forecaster: Path | None, port: int, open_brows
                 forecaster = study / study_forecaster()
         except LevelcastError as error:
             complain("warning", f"{error} Until then you can edit and play, but not forecast.")
-    with running(create_app(study, levels, forecaster), port) as address:
+    with running(create_app(study, levels, forecaster, skill_model), port) as address:
         collect_as_usual()
         print(f"The studio is at {address} (Ctrl+C stops it)", flush=True)
         if open_browser:

@@ -13,6 +13,8 @@ from levelcast.core.errors import LevelcastError
 from levelcast.forecast.forecaster import Forecaster
 from levelcast.simulation.threads import usual_threads
 from levelcast.studio.advisor import Advisor
+from levelcast.studio.arcade.routes import arcade_routes
+from levelcast.studio.arcade.tetris import load_model
 from levelcast.studio.guards import Guard, error_response
 from levelcast.studio.plays import Plays
 from levelcast.studio.routes import draft_routes, level_routes, play_routes
@@ -23,10 +25,16 @@ from levelcast.studio.warming import warm_up
 API = "/api/v1"
 
 
-def create_app(study: Path, folder: Path | None = None, forecaster: Path | None = None) -> FastAPI:
+def create_app(
+    study: Path,
+    folder: Path | None = None,
+    forecaster: Path | None = None,
+    skill_model: Path | None = None,
+) -> FastAPI:
     """`folder` holds the levels, somewhere inside `study`."""
     folder = folder or levels_folder(study)
     inside(folder, study)
+    tetris_model = load_model(skill_model) if skill_model else None
     loaded = Forecaster.load(forecaster, threads=usual_threads()) if forecaster else None
     shelf = Shelf(study, folder, loaded.game if loaded else None)
     advisor, turns = Advisor(loaded), Turns()
@@ -43,6 +51,7 @@ def create_app(study: Path, folder: Path | None = None, forecaster: Path | None 
     app.include_router(level_routes(shelf, advisor, turns), prefix=API)
     app.include_router(draft_routes(advisor, turns), prefix=API)
     app.include_router(play_routes(Plays(study), advisor, turns), prefix=API)
+    app.include_router(arcade_routes(study, tetris_model), prefix=API)
     # The registry of Windows may call these plain text, which a browser refuses to run.
     mimetypes.add_type("text/javascript", ".js")
     mimetypes.add_type("text/css", ".css")

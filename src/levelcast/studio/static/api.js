@@ -8,7 +8,7 @@ const DROPPED = 410;
 export async function request(method, route, body) {
   const headers = { "Content-Type": "application/json" };
   const options = body ? { method, headers, body: JSON.stringify(body) } : { method };
-  const response = await fetch(`api/v1/${route}`, options).catch(() => {
+  const response = await fetch(`/api/v1/${route}`, options).catch(() => {
     throw new Error(
       "The studio does not answer. Start `levelcast studio` again; your edits are still here",
     );
