@@ -42,10 +42,9 @@ class Study:
         self.files = study_files(self.game, folder / "data" / "levels")
         made = read_json(folder / "data" / "generated_telemetry" / ".receipt.json")["params"]
         self.params, self.seed = SyntheticParams(**made["synthetic"]), made["seed"]
-        table = folder / "data" / "tables" / "attempts.parquet"
-        attempts = pd.read_parquet(table, columns=["level", "attempt"])
-        # The ids of players are hashed, but an attempt is named LEVEL-PLAYER-RETRY.
-        self.players = np.array([int(name.rsplit("-", 2)[1]) for name in attempts["attempt"]])
+        # The raw log, since the study's own tables hash the players' ids.
+        attempts = pd.read_csv(folder / "data" / "generated_telemetry" / "attempts.csv")
+        self.players = attempts["player"].str.removeprefix("player").to_numpy(int)
         self.positions = pd.Index(list(self.files)).get_indexer(attempts["level"])
 
     def play(self, level: Level, seed: int) -> pd.Series:
@@ -94,7 +93,9 @@ def measure(study: Path, levels: int) -> dict:
         table = pd.DataFrame(pool.map(functools.partial(tune_and_play, study), names))
     print(table.round(3).to_string(index=False))
     miss, reachable = (table["played"] - TARGET).abs(), table["reachable"]
-    bound = read_json(study / "metrics.json")["bands"]["20-40"]["mae"] + ALLOWANCE
+    metrics = read_json(study / "metrics.json")
+    # A small study may have no held-out level near the target.
+    bound = metrics["bands"].get("20-40", metrics["forecast"]["forecaster"])["mae"] + ALLOWANCE
     return {
         "players": "synthetic",
         "levels": len(table),
