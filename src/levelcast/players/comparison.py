@@ -1,4 +1,4 @@
-"""Does a team of agents forecast better than a single policy? docs/player-gains.md has the keys."""
+"""Does a team of agents forecast better than a single policy? docs/players.md has the keys."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
