@@ -24,8 +24,13 @@ def paired_ratio(
     ours, theirs = np.asarray(scores), np.asarray(reference)
     if not theirs.mean():
         return None
-    ratio = float(ours.mean() / theirs.mean())
-    return _around(ratio, (ours - ratio * theirs) / theirs.mean())
+    return _around(float(ours.mean() / theirs.mean()), ratio_terms(ours, theirs))
+
+
+def ratio_terms(scores: np.ndarray, reference: np.ndarray) -> np.ndarray:
+    """The delta method: a term for each trial, whose mean is the ratio and errs as it does."""
+    ratio = scores.mean() / reference.mean()
+    return ratio + (scores - ratio * reference) / reference.mean()
 
 
 def _around(value: float, terms: np.ndarray) -> Estimate:

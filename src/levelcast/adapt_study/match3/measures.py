@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from levelcast.calibration.intervals import mean_score
+from levelcast.calibration.intervals import mean_score, ratio_terms
 from levelcast.synthetic.population import Population
 
 COHORTS = ("struggling", "middling", "strong")
@@ -34,7 +34,7 @@ def terms_of(attempts: pd.DataFrame, cohorts: np.ndarray) -> Terms:
     terms: Terms = {}
     for measure, (counted, among) in ratios.items():
         each = {
-            name: _ratio_terms(counted.to_numpy() * members, among.to_numpy() * members)
+            name: ratio_terms(counted.to_numpy() * members, among.to_numpy() * members)
             for name, members in groups.items()
         }
         terms[measure] = each | {"gap": each[COHORTS[-1]] - each[COHORTS[0]]}
@@ -49,9 +49,3 @@ def estimates(terms: Terms, less: Terms | None = None) -> dict[str, dict[str, An
         }
         for measure, groups in terms.items()
     }
-
-
-def _ratio_terms(counted: np.ndarray, among: np.ndarray) -> np.ndarray:
-    """The delta method."""
-    ratio = counted.sum() / among.sum()
-    return ratio + (counted - ratio * among) / among.mean()

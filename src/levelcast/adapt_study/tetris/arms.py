@@ -10,7 +10,7 @@ from levelcast.adapt.skill.help import RATES
 from levelcast.adapt.skill.model import TIERS, SkillModel
 from levelcast.adapt_study.tetris.helped_game import HelpedGame
 from levelcast.adapt_study.tetris.players import Player
-from levelcast.calibration.intervals import mean_score, paired_ratio
+from levelcast.calibration.intervals import mean_score, paired_ratio, ratio_terms
 
 _RATE_OF = dict(zip(TIERS, RATES, strict=True))
 _OUTCOME = np.dtype([(name, float) for name in ("score", "pieces", "offered", "chosen", "rate")])
@@ -41,11 +41,7 @@ class Arm:
         linearised, which lets two arms' ratios be subtracted player by player.
         """
         newbies, experts = self.means(TIERS[0]), self.means(TIERS[-1])
-        ratio = experts.mean() / newbies.mean()
-        return {
-            "ratio": ratio + (experts - ratio * newbies) / newbies.mean(),
-            "difference": experts - newbies,
-        }
+        return {"ratio": ratio_terms(experts, newbies), "difference": experts - newbies}
 
 
 def outcome_of(game: HelpedGame) -> tuple[float, ...]:
