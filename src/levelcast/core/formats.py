@@ -25,3 +25,11 @@ def require_format(
             file=file,
             remedy="Upgrade levelcast" if newer else remedy,
         )
+
+
+def refuse_other_format(
+    document: object, supported: int, file: Path | None, *, remedy: str
+) -> None:
+    """Call it before validating, or a later format's new keys would pass for misspellings."""
+    if isinstance(document, dict):
+        require_format(document.get("format", supported), supported, file, remedy=remedy)

@@ -12,7 +12,7 @@ from levelcast.adapt.director.learner import PartLearner
 from levelcast.adapt.stream import StreamState
 from levelcast.core.documents import Model, validate
 from levelcast.core.errors import LevelcastError
-from levelcast.core.formats import DIRECTOR_FORMAT, require_format
+from levelcast.core.formats import DIRECTOR_FORMAT, refuse_other_format
 
 # Play never nears these bounds, and within them no sum overflows.
 Count = Annotated[int, Field(ge=0, lt=2**48)]
@@ -92,11 +92,8 @@ class Saved(Design):
 
 
 def checked(document: dict[str, Any], file: Path | None) -> Saved:
-    if isinstance(document, dict) and isinstance(document.get("format"), int):
-        # First, since another format may have other keys.
-        require_format(document["format"], DIRECTOR_FORMAT, file, remedy=_REMEDY)
+    refuse_other_format(document, DIRECTOR_FORMAT, file, remedy=_REMEDY)
     saved = validate(Saved, document, file=file)
-    require_format(saved.format, DIRECTOR_FORMAT, file, remedy=_REMEDY)
     if place := next(saved.misfits(), None):
         raise LevelcastError("does not fit the rest", file=file, place=place, remedy=_REMEDY)
     return saved

@@ -8,12 +8,12 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import Field, NonNegativeInt
 
-from levelcast.adapt.skill.model import SkillModel, check_format, make_case
+from levelcast.adapt.skill.model import SkillModel, make_case
 from levelcast.adapt.stream import Stream, StreamState
 from levelcast.core.documents import Model, read_json, validate
 from levelcast.core.errors import LevelcastError
 from levelcast.core.files import write_json
-from levelcast.core.formats import SKILL_FORMAT
+from levelcast.core.formats import SKILL_FORMAT, refuse_other_format
 
 RATES = (0.5, 0.3, 0.1)
 BEST = 3  # always giving the very best makes the help plain to see
@@ -121,7 +121,7 @@ class SkillHelp:
     def from_json(
         cls, document: dict[str, Any], model: SkillModel, *, file: Path | None = None
     ) -> Self:
-        check_format(document, file, remedy="Start a new game")
+        refuse_other_format(document, SKILL_FORMAT, file, remedy="Start a new game")
         saved = validate(_Saved, document, file=file)
         resumed = cls.__new__(cls)
         resumed.model = model

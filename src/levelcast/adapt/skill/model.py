@@ -8,7 +8,7 @@ from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from levelcast.core.documents import Model, read_json, validate
 from levelcast.core.files import write_json
-from levelcast.core.formats import SKILL_FORMAT, require_format
+from levelcast.core.formats import SKILL_FORMAT, refuse_other_format
 
 TIERS = ("newbie", "average", "expert")
 
@@ -79,7 +79,7 @@ class SkillModel(CaseShape):
 
     @classmethod
     def from_json(cls, document: dict[str, Any], *, file: Path | None = None) -> Self:
-        check_format(document, file, remedy="Fit the model again")
+        refuse_other_format(document, SKILL_FORMAT, file, remedy="Fit the model again")
         return validate(cls, document, file=file)
 
     def save(self, path: Path | str) -> None:
@@ -88,9 +88,3 @@ class SkillModel(CaseShape):
     @classmethod
     def load(cls, path: Path | str) -> Self:
         return cls.from_json(read_json(Path(path)), file=Path(path))
-
-
-def check_format(document: object, file: Path | None, *, remedy: str) -> None:
-    """Before anything else, since a later format's new keys would pass for misspellings."""
-    if isinstance(document, dict):
-        require_format(document.get("format", SKILL_FORMAT), SKILL_FORMAT, file, remedy=remedy)
