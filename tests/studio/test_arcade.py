@@ -73,7 +73,9 @@ def standing(client, who="ann"):
 
 
 def saved(study):
-    return read_records(study / "data/arcade/tetris")
+    records, faults = read_records(study / "data/arcade/tetris")
+    assert not faults
+    return records
 
 
 @pytest.mark.parametrize("mode", ["plain", "help"])

@@ -59,7 +59,9 @@ def rate(page, words):
 
 
 def saved(study):
-    return read_records(study / "data/arcade/tetris")
+    records, faults = read_records(study / "data/arcade/tetris")
+    assert not faults
+    return records
 
 
 def test_tetris_is_played_and_rated(page, tmp_path):

@@ -1,13 +1,23 @@
-"""The file that holds one person's game in the arcade."""
+"""The files that hold people's games in the arcade, one game in each."""
 
+from collections.abc import Callable, Hashable
 from pathlib import Path
-from typing import TypeVar
+from typing import Annotated, TypeVar
+
+from pydantic import Field
 
 from levelcast.core.documents import Model, read_json, validate
 from levelcast.core.errors import LevelcastError
+from levelcast.core.files import natural_order
 from levelcast.core.formats import ARCADE_RECORD_FORMAT, require_format
 
 Record = TypeVar("Record", bound=Model)
+Rating = Annotated[int, Field(ge=1, le=5, strict=True)]
+
+
+def record_files(folder: Path) -> list[Path]:
+    """A missing folder holds none."""
+    return sorted(folder.glob("[!.]*.json"), key=lambda path: natural_order(path.name))
 
 
 def read_record_file(model: type[Record], path: Path) -> Record:
@@ -17,7 +27,23 @@ def read_record_file(model: type[Record], path: Path) -> Record:
     return validate(model, document, file=path)
 
 
-def merge_copy(first: Record, copy: Record, path: Path) -> Record:
+def read_record_folder(
+    model: type[Record], folder: Path, *, game_of: Callable[[Record], Hashable]
+) -> tuple[list[Record], list[str]]:
+    """The sound records, a copy counting once, and a message for each file that is not one."""
+    records: dict[Hashable, Record] = {}
+    faults = []
+    for path in record_files(folder):
+        try:
+            record = read_record_file(model, path)
+            game = game_of(record)
+            records[game] = _merge_copy(records.get(game, record), record, path)
+        except LevelcastError as error:
+            faults.append(str(error))
+    return list(records.values()), faults
+
+
+def _merge_copy(first: Record, copy: Record, path: Path) -> Record:
     """Two records of one game may differ only in that one was saved before its `rating`."""
     rated = first.model_copy(update={"rating": dict(first)["rating"] or dict(copy)["rating"]})
     if copy not in (rated, rated.model_copy(update={"rating": None})):

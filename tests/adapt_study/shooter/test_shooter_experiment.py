@@ -97,7 +97,7 @@ def test_the_smallest_experiment_repeats_and_makes_a_page_with_peoples_games(tmp
     played = ShooterRecord(
         id="a", participant="Ada", seed=1, source="director", trace=game([3] * 9)
     )
-    write_record(played, tmp_path)
+    write_record(tmp_path, played)
     (tmp_path / "<i>broken.json").write_text("{")
     found = run_experiment(SMALLEST, seed=1, people=tmp_path)
     assert json.loads(json.dumps(found, allow_nan=False)) == found

@@ -115,16 +115,16 @@ def test_the_branches_of_a_game_share_its_past_and_the_unchanged_one_its_future(
 
 def test_records_come_back_as_written_and_a_copy_counts_once(tmp_path):
     first, second = record("game2"), record("game10", seed=2, rating=4)
-    write_record(second, tmp_path)
-    shutil.copy(write_record(first, tmp_path), tmp_path / "game2 copy.json")
+    write_record(tmp_path, second)
+    shutil.copy(write_record(tmp_path, first), tmp_path / "game2 copy.json")
     assert read_records(tmp_path) == ([first, second], [])
     assert read_records(tmp_path / "missing") == ([], [])
 
 
 @pytest.mark.parametrize("name", ["abc (1).json", "z.json"])
 def test_a_copy_made_before_the_rating_loses_nothing(tmp_path, name):
-    shutil.copy(write_record(record("abc"), tmp_path), tmp_path / name)
-    write_record(record("abc", rating=5), tmp_path)
+    shutil.copy(write_record(tmp_path, record("abc")), tmp_path / name)
+    write_record(tmp_path, record("abc", rating=5))
     assert read_records(tmp_path) == ([record("abc", rating=5)], [])
 
 
@@ -141,7 +141,7 @@ def test_a_copy_made_before_the_rating_loses_nothing(tmp_path, name):
     ],
 )
 def test_a_damaged_record_is_named_and_the_others_are_read(tmp_path, damage, message):
-    document = json.loads(write_record(record("a"), tmp_path).read_text())
+    document = json.loads(write_record(tmp_path, record("a")).read_text())
     damage(document)
     (tmp_path / "b.json").write_text(json.dumps(document))
     records, (fault,) = read_records(tmp_path)
@@ -154,7 +154,7 @@ def test_peoples_games_are_pooled_by_source_and_name_nobody(tmp_path):
     games = [record("a", rating=2), record("b", 2, rating=5), record("c", 3, participant="Bo")]
     empty = record("e").model_copy(update={"trace": DirectedGame.start(1, "fixed").trace()})
     for game in [*games, record("d", source="fixed"), empty]:
-        write_record(game, tmp_path)
+        write_record(tmp_path, game)
     found = study_people(tmp_path)
     pooled = found["sources"]["director"]
     assert (found["games"], list(found["sources"])) == (4, ["director", "fixed"])

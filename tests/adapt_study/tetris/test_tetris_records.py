@@ -9,7 +9,6 @@ from levelcast.adapt_study.tetris.models import default_model
 from levelcast.adapt_study.tetris.people import summarise_people
 from levelcast.adapt_study.tetris.players import draw_player
 from levelcast.adapt_study.tetris.records import TetrisRecord, read_records, write_record
-from levelcast.core.errors import LevelcastError
 
 pytestmark = pytest.mark.xdist_group("tetris")
 
@@ -26,7 +25,8 @@ def record(game):
 
 def test_a_record_gives_back_the_games_trace(game, record, tmp_path):
     assert write_record(tmp_path, record).parent == tmp_path
-    [read] = read_records(tmp_path)
+    [read], faults = read_records(tmp_path)
+    assert not faults
     assert np.array_equal(read.trace(), game.trace())
     assert (read.score, read.helped, read.finished, read.tier) == (game.score, True, True, "newbie")
     chosen = [row for row, step in enumerate(read.steps) if step.chosen]
@@ -35,21 +35,22 @@ def test_a_record_gives_back_the_games_trace(game, record, tmp_path):
 
 def test_rating_a_game_replaces_its_file(record, tmp_path):
     assert write_record(tmp_path, record) == write_record(tmp_path, record.rated(4))
-    assert [read.rating for read in read_records(tmp_path)] == [4]
+    assert read_records(tmp_path) == ([record.rated(4)], [])
 
 
 @pytest.mark.parametrize("name", ["0.json", "z.json"])
 def test_a_copy_made_before_the_rating_counts_once_and_loses_nothing(record, tmp_path, name):
     shutil.copy(write_record(tmp_path, record), tmp_path / name)
     write_record(tmp_path, record.rated(4))
-    assert read_records(tmp_path) == [record.rated(4)]
+    assert read_records(tmp_path) == ([record.rated(4)], [])
 
 
 def test_two_ratings_of_one_game_are_a_fault(record, tmp_path):
     shutil.copy(write_record(tmp_path, record.rated(1)), tmp_path / "z.json")
     write_record(tmp_path, record.rated(4))
-    with pytest.raises(LevelcastError, match=r"z\.json: differs from another record"):
-        read_records(tmp_path)
+    records, [fault] = read_records(tmp_path)
+    assert records == [record.rated(4)]
+    assert "z.json: differs from another record" in fault
 
 
 @pytest.mark.parametrize(
@@ -65,9 +66,8 @@ def test_two_ratings_of_one_game_are_a_fault(record, tmp_path):
 def test_a_bad_file_is_named_and_does_not_stop_the_others(record, tmp_path, change, message):
     write_record(tmp_path, record)
     (tmp_path / "bad.json").write_text(json.dumps(record.model_dump(mode="json") | change))
-    faults = []
-    assert read_records(tmp_path, faults=faults) == [record]
-    [fault] = faults
+    records, [fault] = read_records(tmp_path)
+    assert records == [record]
     assert "bad.json" in fault
     assert message in fault
 

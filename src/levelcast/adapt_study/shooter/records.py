@@ -6,12 +6,11 @@ from typing import Annotated
 from pydantic import Field, StringConstraints, field_validator
 
 from levelcast.adapt.director.design import Choice
-from levelcast.adapt_study.record_file import merge_copy, read_record_file
+from levelcast.adapt_study.record_file import Rating, read_record_folder
 from levelcast.adapt_study.shooter.sources import Source
 from levelcast.adapt_study.shooter.waves import PARTS, STATES
 from levelcast.core.documents import Model
-from levelcast.core.errors import LevelcastError
-from levelcast.core.files import natural_order, write_json
+from levelcast.core.files import write_json
 from levelcast.core.formats import ARCADE_RECORD_FORMAT
 
 Count = Annotated[int, Field(ge=0, le=10**9)]
@@ -61,11 +60,11 @@ class ShooterRecord(Model):
     participant: Annotated[str, StringConstraints(max_length=200)]
     seed: int
     source: Source
-    rating: Annotated[int, Field(ge=1, le=5, strict=True)] | None = None
+    rating: Rating | None = None
     trace: Trace
 
 
-def write_record(record: ShooterRecord, folder: Path) -> Path:
+def write_record(folder: Path, record: ShooterRecord) -> Path:
     """A record with the same id is replaced, which is how a rating is added."""
     path = folder / f"{record.id}.json"
     write_json(path, record.model_dump(mode="json"))
@@ -73,13 +72,4 @@ def write_record(record: ShooterRecord, folder: Path) -> Path:
 
 
 def read_records(folder: Path) -> tuple[list[ShooterRecord], list[str]]:
-    """The sound records, a copy counting once, and a message for each file that is not one."""
-    records: dict[str, ShooterRecord] = {}
-    faults = []
-    for path in sorted(folder.glob("[!.]*.json"), key=lambda path: natural_order(path.name)):
-        try:
-            record = read_record_file(ShooterRecord, path)
-            records[record.id] = merge_copy(records.get(record.id, record), record, path)
-        except LevelcastError as error:
-            faults.append(str(error))
-    return list(records.values()), faults
+    return read_record_folder(ShooterRecord, folder, game_of=lambda record: record.id)

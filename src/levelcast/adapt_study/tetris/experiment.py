@@ -29,8 +29,7 @@ FEWEST_PEOPLES_GAMES = 10
 
 def run_experiment(params: TetrisParams, *, seed: int, people: Path) -> dict[str, Any]:
     """`people` is the folder of people's records, which need not exist."""
-    faults: list[str] = []
-    records = read_records(people, faults=faults)
+    records, faults = read_records(people)
     if params.fit_to == "people":
         past = _peoples_traces(records, people)
     else:

@@ -6,10 +6,9 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field, NonNegativeInt, StringConstraints
 
-from levelcast.adapt_study.record_file import merge_copy, read_record_file
+from levelcast.adapt_study.record_file import Rating, read_record_folder
 from levelcast.adapt_study.tetris.helped_game import HelpedGame
 from levelcast.core.documents import Model, validate
-from levelcast.core.errors import LevelcastError
 from levelcast.core.files import write_json
 from levelcast.core.formats import ARCADE_RECORD_FORMAT
 from levelcast.core.seeds import stable_hash
@@ -69,7 +68,7 @@ class TetrisRecord(Model):
     helped: bool
     tier: str | None
     finished: bool
-    rating: Annotated[int, Field(ge=1, le=5, strict=True)] | None
+    rating: Rating | None
     steps: tuple[Step, ...]
 
     @classmethod
@@ -114,25 +113,8 @@ def write_record(folder: Path, record: TetrisRecord) -> Path:
     return path
 
 
-def read_record(path: Path) -> TetrisRecord:
-    return read_record_file(TetrisRecord, path)
-
-
-def read_records(folder: Path, *, faults: list[str] | None = None) -> list[TetrisRecord]:
-    """A missing folder holds none, and a copy counts once, with its rating if either has one.
-
-    A file that is no record is an error, unless there is a list of `faults` to add it to.
-    """
-    records: dict[tuple[str, int | None, int], TetrisRecord] = {}
-    for path in sorted(folder.glob("[!.]*.json")):
-        try:
-            record = read_record(path)
-            records[record.key] = merge_copy(records.get(record.key, record), record, path)
-        except LevelcastError as error:
-            if faults is None:
-                raise
-            faults.append(str(error))
-    return list(records.values())
+def read_records(folder: Path) -> tuple[list[TetrisRecord], list[str]]:
+    return read_record_folder(TetrisRecord, folder, game_of=lambda record: record.key)
 
 
 def _step(features: list[int]) -> dict[str, object]:

@@ -4,13 +4,8 @@ import contextlib
 from pathlib import Path
 
 from levelcast.adapt.skill.model import SkillModel
-from levelcast.adapt_study.tetris.records import (
-    GAMES,
-    HELPED_GAMES,
-    TetrisRecord,
-    read_record,
-    write_record,
-)
+from levelcast.adapt_study.record_file import read_record_file, record_files
+from levelcast.adapt_study.tetris.records import GAMES, HELPED_GAMES, TetrisRecord, write_record
 from levelcast.core.errors import LevelcastError
 from levelcast.studio.arcade.play import Json, Play
 from levelcast.studio.arcade.plays import ArcadePlays
@@ -33,11 +28,11 @@ class StudyRecords:
 
     def of(self, participant: str, folder: Path) -> dict[int, TetrisRecord]:
         found: dict[int, TetrisRecord] = {}
-        for path in sorted(folder.glob("[!.]*.json")):
+        for path in record_files(folder):
             if self._owners.get(path, participant) != participant:
                 continue
             with contextlib.suppress(LevelcastError):  # the experiment reports a bad file
-                record = read_record(path)
+                record = read_record_file(TetrisRecord, path)
                 self._owners[path] = record.participant if record.number else None
                 is_own = record.participant == participant
                 if is_own and record.number and (record.rating or record.number not in found):

@@ -9,6 +9,7 @@ from pydantic import Field, StringConstraints
 
 from levelcast.adapt.skill.model import SkillModel
 from levelcast.adapt_study.params import ARCADE_RECORDS
+from levelcast.adapt_study.record_file import Rating
 from levelcast.adapt_study.shooter.sources import Source
 from levelcast.core.documents import Model
 from levelcast.studio.arcade import shooter, tetris
@@ -39,7 +40,7 @@ class TicksBody(Model):
 
 
 class RatingBody(Model):
-    rating: Annotated[int, Field(ge=1, le=5, strict=True)]
+    rating: Rating
 
 
 def arcade_routes(study: Path, model: SkillModel | None) -> APIRouter:

@@ -55,7 +55,7 @@ class ShooterPlay(Play):
             rating=rating,
             trace=trace,
         )
-        return write_record(record, self.folder)
+        return write_record(self.folder, record)
 
     def _summary(self, saved: Path | None) -> Json:
         waves = [
