@@ -131,10 +131,12 @@ def test_a_pause_saves_the_game_and_a_lost_answer_loses_no_key(page, tmp_path):
     def lose_the_drops_answer(route):
         answer = route.fetch()
         if not any(route.request.post_data_json["keys"]):
-            return route.fulfill(response=answer)
+            return route.fulfill(json=answer.json(), headers={"x-routed": "yes"})
         return route.fulfill(status=409, json={"error": "Lost on the way"})
 
-    page.route("**/ticks", lose_the_drops_answer)
+    # A busy Chromium applies a route some time after the call returns.
+    with page.expect_response(lambda answer: "x-routed" in answer.headers):
+        page.route("**/ticks", lose_the_drops_answer)
     press(page, "Space")
     expect(page.get_by_role("form", name="Interrupted")).to_contain_text("Lost on the way")
     page.unroute("**/ticks")
