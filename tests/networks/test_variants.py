@@ -53,9 +53,10 @@ def test_a_variant_learns_a_swap_that_depends_on_the_board(name):
     params = eisen(**VARIANTS[name][0])
     network = build_network(GAME, params, 0)
     optimiser = torch.optim.Adam(network.parameters(), lr=0.0005, fused=True)
-    with torch_threads(1):
+    with torch_threads(1), torch.random.fork_rng(devices=[]):
+        torch.manual_seed(0)  # for the dense head's dropout
         for step in range(80 if params.activation == "relu" else 30):
-            planes, swaps = two_kinds_of_board(network, step, each=2)
+            planes, swaps = two_kinds_of_board(network, step, each=4)
             optimiser.zero_grad()
             torch.nn.functional.cross_entropy(network(planes), swaps).backward()
             optimiser.step()
