@@ -201,6 +201,19 @@ def test_an_engine_that_cannot_greet(command, says):
         connect("walk", EngineDefinition(kind="engine", command=command))
 
 
+@pytest.mark.parametrize("end", ["\n", ""])
+def test_an_engine_gone_before_the_greeting_is_still_quoted(monkeypatch, end):
+    class Finished(subprocess.Popen):
+        def __init__(self, *args, **options):
+            super().__init__(*args, **options)
+            self.wait()
+
+    monkeypatch.setattr(subprocess, "Popen", Finished)
+    command = (sys.executable, "-Sc", f"print('Usage: blast', end={end!r})")
+    with pytest.raises(LevelcastError, match=r"exited with status 0.*'Usage: blast'"):
+        connect("walk", EngineDefinition(kind="engine", command=command))
+
+
 def test_dropping_the_game_ends_the_engine(start):
     game, level = start()
     child = counter(game, level, "process")

@@ -84,8 +84,12 @@ def _talk(
     greeted = False
     with contextlib.suppress(OSError), child.stdout, child.stdin:
         for request in iter(requests.get, None):
-            child.stdin.write(request)
-            child.stdin.flush()
+            try:
+                child.stdin.write(request)
+                child.stdin.flush()
+            except OSError:
+                if greeted:  # otherwise read on: an engine that quit at once may have said why
+                    raise
             read = _next_line(child.stdout) if greeted else _after_banner(child.stdout, remarks)
             answers.put(read)
             greeted = True
@@ -101,7 +105,7 @@ def _after_banner(stream: IO[bytes], remarks: deque[bytes]) -> bytes:
     while True:
         line = _next_line(stream)
         text = line.removeprefix(codecs.BOM_UTF8).lstrip()
-        if not line.endswith(b"\n") or len(line) > LONGEST_ANSWER:
+        if not line or len(line) > LONGEST_ANSWER:
             return line
         if text.startswith(b"{"):
             return text
