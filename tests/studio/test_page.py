@@ -32,6 +32,7 @@ def studio(browser, tmp_path_factory):
 @pytest.fixture
 def page(studio, tab):
     yield tab
+    tab.close()  # first, as it may still be asking for these files' forecasts
     for file in studio.levels.iterdir():
         file.unlink()
 
@@ -196,7 +197,7 @@ def test_rush_hour_has_a_plain_board_a_move_limit_and_a_forecast(page, tmp_path)
         f"format: 1\ngame: rush_hour\nmoves: 30\nboard: |\n{textwrap.indent(board, '  ')}"
     )
     forecaster = made_up_forecaster(tmp_path, load_game("rush_hour"))
-    with running(create_app(tmp_path, tmp_path / "levels", forecaster)) as url:
+    with running(create_app(tmp_path, tmp_path / "levels", forecaster)) as url, page:
         page.goto(url)
         expect(cell(page, "D3")).to_have_text("A")
         expect(page.locator("#palette")).to_be_hidden()
@@ -217,7 +218,7 @@ def test_rush_hour_has_a_plain_board_a_move_limit_and_a_forecast(page, tmp_path)
 def test_a_game_that_cannot_be_edited_has_its_list_and_forecasts(page, tmp_path, monkeypatch):
     monkeypatch.chdir(copy_example("python_class", tmp_path))
     forecaster = made_up_forecaster(tmp_path, load_game("flood"))
-    with running(create_app(tmp_path, None, forecaster)) as url:
+    with running(create_app(tmp_path, None, forecaster)) as url, page:
         page.goto(url)
         expect(page.locator("#levels button")).to_have_text([re.compile(r"\d%")] * 2)
         expect(page.locator("#caption")).to_contain_text("needs LevelText and Drawable")
