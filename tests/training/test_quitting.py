@@ -122,7 +122,7 @@ def test_a_stored_last_move_could_not_go_on_if_any_luck_ends_the_attempt():
     cells = MATCH3.move_cells(batch, moves)[moves.offsets[:-1]]
     columns = dict(zip(move_columns(MATCH3), cells.T, strict=True))
     states = state_columns(MATCH3, MATCH3.observe(batch))
-    table = pa.table({"attempt": np.arange(40).astype(str), **columns, **states})
+    table = pa.table({"attempt": np.arange(40).astype(str), "step": [0] * 40, **columns, **states})
     MATCH3.step(batch, moves.codes[moves.offsets[:-1]])
     went_on, found = MATCH3.legal_moves(batch).counts > 0, could_go_on(MATCH3, level, table)
     assert went_on[found].all()

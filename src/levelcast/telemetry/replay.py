@@ -85,6 +85,8 @@ def _restored(game: Game, level: Level, table: pa.Table, logged: np.ndarray) -> 
     for start in range(0, len(table), _STATES_AT_ONCE):
         states = table.slice(start, _STATES_AT_ONCE)
         batch = game.restore(level, observation_of(states, shape))
+        # Before the limit, a state with no moves left is a fault of the log.
+        _grant_move(game, batch, states["step"].to_numpy() >= level.move_limit)
         members = np.arange(len(states))
         yield _turn(game, batch, members + start, members, logged)
 
@@ -100,15 +102,19 @@ def _replayed(game: Game, level: Level, table: pa.Table, logged: np.ndarray) -> 
     for step in range(lengths.max()):
         if not (playing := lengths > step).any():
             return
-        if isinstance(game, ExtraMoves):
-            # One at a time, or the moves left would tell a network how long the attempt went on.
-            stalled = playing & (game.outcome(batch).ending == Ending.OUT_OF_MOVES)
-            game.add_moves(batch, stalled.astype(np.int32))
+        _grant_move(game, batch, playing)
         members = np.flatnonzero(playing)
         turn = _turn(game, batch, starts[members] + step, members, logged)
         yield turn
         game.step(batch, turn.codes)
         lengths[members[turn.chosen == ILLEGAL]] = 0
+
+
+def _grant_move(game: Game, batch: Batch, wanted: np.ndarray) -> None:
+    """One at a time, or the moves left would tell a network how long the attempt went on."""
+    if isinstance(game, ExtraMoves) and wanted.any():
+        stalled = wanted & (game.outcome(batch).ending == Ending.OUT_OF_MOVES)
+        game.add_moves(batch, stalled.astype(np.int32))
 
 
 def _turn(

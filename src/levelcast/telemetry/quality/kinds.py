@@ -83,6 +83,13 @@ KINDS = {
         "Count rows and columns from 0. Log the whole state before each move, counters included, "
         "or else each attempt's seed. If a level was edited, give level_version",
     ),
+    "moves_past_limit": Kind(
+        "Moves past the limit",
+        "moves",
+        "were played past the move limit, where the game cannot follow",
+        "They are left out, and the moves before them are used",
+        "To learn from them too, give the game the ExtraMoves capability",
+    ),
     "missing_steps": Kind(
         "Missing steps",
         "replayed attempts",

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from levelcast.games.capabilities import ExtraMoves
 from levelcast.games.interface import Ending, Game, Level
 from levelcast.telemetry.quality.elements import Rejections
 from levelcast.telemetry.quality.tally import Tally
@@ -59,43 +60,55 @@ class LevelCheck:
         return (self._restored(log) if has_states(table) else self._replayed(log)).table
 
     def _restored(self, log: _Log) -> _Log:
-        illegal = np.zeros(len(log.table), bool)
+        rejected, ended = np.zeros((2, len(log.table)), bool)
         for turn in turns(self._game, self._level, log.table):
-            illegal[turn.rows] = turn.chosen == ILLEGAL
-        self._add_illegal(log, illegal, np.arange(len(illegal)))
+            rejected[turn.rows] = turn.chosen == ILLEGAL
+            ended[turn.rows] = turn.moves.counts[turn.members] == 0
+        late = ended & (log.steps >= self._level.move_limit)
+        self._add_late(log, late)
+        self._add_illegal(log, rejected & ~late, ~late)
         played = np.maximum(self._logged(log, "moves_used"), log.steps[log.lasts] + 1)
         self._add_truncated(log, log.lengths < played)
-        return log.without(illegal)
+        return log.without(rejected)
 
     def _replayed(self, log: _Log) -> _Log:
         stranded = log.steps != log.places
-        gapped = log.attempts_with(stranded)
+        played, rejected, endings = self._replay(log, stranded)
+        made = np.bincount(log.owners[played], minlength=len(endings))
+        late = ~played & self._stopped_at_limit(endings, made)[log.owners]
+        self._add_late(log, late)
+
+        gapped = log.attempts_with(stranded & ~late)
         resumes = log.firsts + np.bincount(log.owners[~stranded], minlength=len(gapped))
         self._add("missing_steps", gapped, log, "step {step} follows a missing step", resumes)
 
-        start = log.without(stranded)
-        reached, illegal, start_endings = self._replay(start)
-        self._add_illegal(start, illegal, np.flatnonzero(reached))
-        rejected = np.zeros(len(stranded), bool)
-        rejected[~stranded] = illegal
+        illegal = rejected & ~late
+        self._add_illegal(log, illegal, played | illegal)
         # The replay may have gone astray at any earlier step, so the whole attempt goes.
-        astray = log.attempts_with(rejected)
-        lost = stranded | astray[log.owners]
-        self._add("unreplayable_moves", lost & ~rejected, log, "step {step}")
+        lost = ~played | log.attempts_with(illegal)[log.owners]
+        self._add("unreplayable_moves", lost & ~illegal & ~late, log, "step {step}")
 
-        endings = np.zeros(len(gapped), np.uint8)
-        endings[~stranded[log.firsts]] = start_endings
-        self._check_endings(log, endings, ~gapped & ~astray)
+        self._check_endings(log, endings, ~log.attempts_with(lost))
         return log.without(lost)
 
-    def _replay(self, log: _Log) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Which moves the replay came to, which were illegal, and how each attempt ended."""
-        reached, illegal = np.zeros((2, len(log.table)), bool)
-        if not len(log.table):
-            return reached, illegal, np.zeros(0, np.uint8)
-        for turn in turns(self._game, self._level, log.table):
-            reached[turn.rows], illegal[turn.rows] = True, turn.chosen == ILLEGAL
-        return reached, illegal, self._game.outcome(turn.batch).ending
+    def _replay(self, log: _Log, stranded: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Which moves the game played, which it rejected, and how it left each attempt."""
+        played, rejected = np.zeros((2, len(log.table)), bool)
+        endings = np.full(len(log.firsts), Ending.PLAYING, np.uint8)
+        if len(rows := np.flatnonzero(~stranded)):
+            for turn in turns(self._game, self._level, log.without(stranded).table):
+                played[rows[turn.rows]] = turn.chosen != ILLEGAL
+                rejected[rows[turn.rows]] = turn.chosen == ILLEGAL
+            endings[~stranded[log.firsts]] = self._game.outcome(turn.batch).ending
+        return played, rejected, endings
+
+    def _stopped_at_limit(self, endings: np.ndarray, made: np.ndarray) -> np.ndarray:
+        """The attempts whose replay cannot follow a player who was given more moves."""
+        if isinstance(self._game, ExtraMoves):
+            return np.zeros(len(endings), bool)
+        # A game may have another name for the ending on the last move, such as a low score.
+        at_limit = (endings != Ending.PLAYING) & (made >= self._level.move_limit)
+        return at_limit | (endings == Ending.OUT_OF_MOVES)
 
     def _check_endings(self, log: _Log, endings: np.ndarray, replayed: np.ndarray) -> None:
         used, won = self._logged(log, "moves_used"), self._logged(log, "wins") > 0
@@ -110,8 +123,13 @@ class LevelCheck:
 
     def _add_illegal(self, log: _Log, illegal: np.ndarray, checked: np.ndarray) -> None:
         played = ", ".join(f"{name} {{{name}}}" for name in move_columns(self._game))
-        self._add("illegal_moves", illegal[checked], log, f"step {{step}}: {played}", checked)
-        self._rejections.add(self._level, log.table, illegal, len(checked))
+        rows = np.flatnonzero(checked)
+        self._add("illegal_moves", illegal[rows], log, f"step {{step}}: {played}", rows)
+        self._rejections.add(self._level, log.without(~checked).table, illegal[rows], len(rows))
+
+    def _add_late(self, log: _Log, late: np.ndarray) -> None:
+        detail = f"step {{step}}, with a limit of {self._level.move_limit} moves"
+        self._add("moves_past_limit", late, log, detail)
 
     def _add_truncated(self, log: _Log, truncated: np.ndarray) -> None:
         detail = "the attempt's last logged move is step {step}"

@@ -21,6 +21,7 @@ class QualityParams(Model):
     orphan_moves: Limit = 0.01
     duplicate_moves: Limit = 0.01
     illegal_moves: Limit = 0.01
+    moves_past_limit: Limit = None
     missing_steps: Limit = 0.05
     unreplayable_moves: Limit = 0.05
     truncated_attempts: Limit = None
