@@ -10,6 +10,8 @@ from pydantic import Field
 from levelcast.agents.params import AgentParams, MctsParams
 from levelcast.core.documents import Model, Name, parse_yaml, read_json, read_yaml, validate
 from levelcast.core.errors import LevelcastError
+from levelcast.stages.study.networks import AnyNetwork
+from levelcast.training.params import NetworkParams
 
 
 class Settings(Model):
@@ -68,21 +70,19 @@ def test_any_editor_may_have_saved_it(read, encoding, line_end):
         (": ", ":\t"),
         (" ", "\N{NO-BREAK SPACE}"),
         ("source", "\N{ZERO WIDTH SPACE}source"),
-        (TEXT, f"```yaml\n{TEXT}```"),
         ("007", "\u201c007\u201d"),
-        ("study: café", "\u201estudy\u201c: \u2018café\u2019"),
+        ("study: café", "\u201estudy\u201c: \u201ccafé\u201d"),
         ("last_level", "Last Level"),
         ("kind: mcts\n    attempts", "KIND: MCTS\n    Attempts"),
         ("files", "' Files '"),
         ("2000", "02000"),
         ("2000", "2,000"),
         ("2000", "2 000"),
-        ("2000", "2000,0"),
         ("2000", "2e3"),
         ("2000", "'2000'"),
         *(("0.25", number) for number in ["0,25", "0,250", ".25", "25%", "25,0 %", "2.5e-1"]),
         *(("true", word) for word in ["yes", "Yes", "TRUE", "on", "1"]),
-        *(("2025-01-31", day) for day in ["2025/1/31", "31.01.2025", "1/31/2025", "20250131"]),
+        *(("2025-01-31", day) for day in ["2025/1/31", "31.01.2025", "1/31/2025"]),
         *(("2025-01-31", day) for day in ["31 Jan 2025", "January 31, 2025"]),
         ("  Deep:\n", "  Deep:\n    <<: {attempts: 1, kind: greedy}\n"),
     ],
@@ -102,7 +102,13 @@ def test_values_that_no_model_converts_have_their_usual_types():
     assert values == {"a": expected, "b": {"1": expected}}
 
 
-def test_respelling_leaves_the_callers_document_alone():
+@pytest.mark.parametrize("architecture", ["eisen", "edge"])
+def test_a_keyword_brings_its_defaults_in_any_letter_case(architecture):
+    typed = validate(AnyNetwork, {"Architecture": architecture.upper(), "Batch": "1,024"})
+    assert typed == NetworkParams(architecture=architecture, batch=1024)
+
+
+def test_the_callers_document_is_left_alone():
     document = {"study": "a", "agents": {"a": {"Kind": "MCTS", "attempts": "2,000"}}}
     before = copy.deepcopy(document)
     assert validate(Settings, document).agents["a"] == MctsParams(attempts=2000)
@@ -112,26 +118,32 @@ def test_respelling_leaves_the_callers_document_alone():
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("0.25", "1,500", "share: '1,500' can mean 1.5 or 1500"),
+        ("0.25", "1,500", "share: found '1,500'. Give a number, such as"),
         ("2000", "2.000", "line 10: 2.000 can mean 2 or 2000"),
-        ("2025-01-31", "01/02/2025", "first_day: .* can mean 2025-01-02 or 2025-02-01"),
+        ("2025-01-31", "01/02/2025", "first_day: .* Write a date such as"),
+        ("2025-01-31", "20250131", "first_day: .*Write a date such as"),
+        ("0.25", "-1,500", "share: found '-1,500'"),
         ("2025-01-31", "2025-02-31", "first_day: .*Write a date such as"),
         ("2000", "2,5", "attempts: found '2,5'. Give a whole number"),
         ("2000", "2.500", "attempts: found 2.5. Give a whole number"),
-        ("2000", "true", "attempts: found true or false. Give a number"),
+        ("2000", "true", "attempts: found 'true'. Give a whole number"),
         ("2000", "", "attempts: has no value"),
         ("true", "maybe", "studio: found 'maybe'. Write true or false"),
         ("café", "2025", "study: found 2025. It should be text: put it in quotes"),
         ("Deep", "Deep one", "found 'Deep one'. Use only the letters"),
-        ("share", "Study", "line 4: the key 'Study' appears twice"),
-        ("kind: mcts", "kind: mcts\n    Attempts: 5", "unknown key 'Attempts'"),
-        ("    attempts", "\tattempts", "line 10: .*a tab among lines"),
-        ("share: ", "share:", "line 4: .*no space after the colon"),
-        ("study: ", "study:", "line 1: .*no space after the colon"),
-        (TEXT, "study = a\nshare = 1", "line 1: .*no colon after the key"),
-        ("café", r'"C:\Users\me"', "line 1: .*a backslash inside double quotes"),
-        ("share", "<<<<<<< HEAD\nshare", "line 4: .*an unfinished merge"),
-        ("files", "fi\x00les", "line 3: has the control character"),
+        ("share", "Study", "the key 'study' appears twice"),
+        ("kind: mcts", "kind: mcts\n    Attempts: 5", "the key 'attempts' appears twice"),
+        ("kind: mcts", "kind: mcts\n    Kind: greedy", "the key 'kind' appears twice"),
+        ("kind: mcts", "kind: mcts\n    kind: greedy", "line 10: the key 'kind' appears twice"),
+        ("    attempts", "\tattempts", "line 9 to 10: .*Indent with spaces alone"),
+        ("share: ", "share:", "line 4 to 5: .*write `key: value`"),
+        ("study: ", "study:", "line 2: .*write `key: value`"),
+        (TEXT, "study = a\nshare = 1", "a colon and a space after each key"),
+        (TEXT, f"```yaml\n{TEXT}```", "line 1: not valid YAML"),
+        ("café", r'"C:\Users\me"', "line 1: not valid YAML"),
+        ("share", "<<<<<<< HEAD\nshare", "line 4 to 5: not valid YAML"),
+        ("files", "fi\x00les", "line 3: .*control characters"),
+        ("share", "[share]", "line 1 to 4: not valid YAML"),
         (TEXT, "", "holds no keys and values"),
     ],
 )
@@ -144,10 +156,11 @@ def test_the_message_names_the_cause(read, old, new, message):
     ("text", "message"),
     [
         ('{"a": 1,\n}', "line ., column .*comma"),
-        ('// hard\n{"a": 1}', "line 1, column 1: .*a comment"),
+        ('// hard\n{"a": 1}', "line 1, column 1: .*remove any comment"),
         ('{"a": 1, "a": 2}', "the key 'a' has two values"),
         ("[1]", "holds no keys and values"),
-        ("\n", "holds no keys and values"),
+        ("7", "holds no keys and values"),
+        ("\n", "not valid JSON"),
     ],
 )
 def test_a_fault_in_json_is_named(tmp_path, text, message):

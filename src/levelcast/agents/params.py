@@ -2,9 +2,9 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
+from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 
-from levelcast.core.documents import Model
+from levelcast.core.documents import Model, with_folded_tag
 
 
 class _AgentParams(Model):
@@ -60,6 +60,7 @@ NetworkAgentParams = ImitationParams | DqnAgentParams | GuidedParams
 AgentParams = Annotated[
     RandomParams | FirstParams | MonteCarloParams | GreedyParams | MctsParams | NetworkAgentParams,
     Field(discriminator="kind"),
+    BeforeValidator(with_folded_tag),
 ]
 
 

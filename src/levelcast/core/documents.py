@@ -1,82 +1,129 @@
 """YAML and JSON documents, checked against a model, with errors that a person can act on."""
 
+import contextlib
+import difflib
+import json
+import re
 from collections.abc import Mapping
+from datetime import date, datetime
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeVar, get_args
 
-from pydantic import (
-    BaseModel,
-    ConfigDict,
-    Field,
-    StringConstraints,
-    TypeAdapter,
-    ValidationError,
-    model_validator,
-)
+import pydantic
 
 from levelcast.core.errors import LevelcastError
-from levelcast.core.faults import (
-    NAME_PATTERN,
-    TruthAsNumberError,
-    UnknownKeyError,
-    explain,
-    respell,
-)
-from levelcast.core.faults import suggest as suggest
-from levelcast.core.files import read_text
-from levelcast.core.json_text import load_json
-from levelcast.core.limits import MOST_DEPTH, MOST_DOCUMENT_BYTES, MOST_LEVEL_BYTES
-from levelcast.core.yaml_text import no_mapping, parse_entries
+from levelcast.core.files import read_text, too_large
+from levelcast.core.limits import MOST_DEPTH, MOST_DIGITS, MOST_DOCUMENT_BYTES, MOST_LEVEL_BYTES
+from levelcast.core.yaml_text import load_yaml
 
 T = TypeVar("T")
 
-Share = Annotated[float, Field(gt=0, lt=1)]
-# A name is one step of a path and of a dotted key.
-Name = Annotated[str, StringConstraints(pattern=NAME_PATTERN)]
+_NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_-]*$"  # one step of a path and of a dotted key
+Name = Annotated[str, pydantic.StringConstraints(pattern=_NAME_PATTERN)]
+Share = Annotated[float, pydantic.Field(gt=0, lt=1)]
+
+_IN_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}([, '])[0-9]{3}(\1[0-9]{3})*")
+_DATE_FORMATS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
+_REMEDIES = {  # by the first word of pydantic's name for the fault
+    "int": "Give a whole number",
+    "float": "Give a number, such as 0.25 or 1500",
+    "bool": "Write true or false",
+    "date": "Write a date such as 2025-01-31",
+}
 
 
-class Model(BaseModel):
+class Model(pydantic.BaseModel):
     """Base of every parameter and file model: immutable, and a misspelt key is an error."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    model_config = pydantic.ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
-    @model_validator(mode="before")
+    @pydantic.model_validator(mode="wrap")  # runs ahead of the subclasses' "before" validators
     @classmethod
-    def _refuse_slips(cls, data: Any) -> Any:
-        fields = cls.model_fields
-        for key, value in data.items() if isinstance(data, Mapping) else ():
+    def _read_as_typed(cls, data: Any, handler: pydantic.ValidatorFunctionWrapHandler) -> Any:
+        if not isinstance(data, Mapping):
+            return handler(data)
+        fields, data = cls.model_fields, _with_folded_keys(data)
+        for key, value in data.items():
             if key not in fields:
-                raise UnknownKeyError(key, list(fields))
-            if isinstance(value, bool) and fields[key].annotation in (int, float):
-                raise TruthAsNumberError(key)
-        return data
+                raise ValueError(f"unknown key {key!r:.60}. {suggest(key, list(fields))}")
+            data[key] = as_typed(value, fields[key].annotation)
+        return handler(data)
+
+
+def with_folded_tag(data: Any, tag: str = "kind") -> Any:
+    """For a union, which reads the tag that chooses its model before any model sees the data."""
+    if isinstance(data, Mapping) and tag in (data := _with_folded_keys(data)):
+        data[tag] = folded(data[tag])
+    return data
+
+
+def folded(word: object) -> str:
+    """The word as our keys are spelt: `Colour Bomb` is `colour_bomb`."""
+    return "_".join(str(word).casefold().replace("-", " ").split())
+
+
+def suggest(word: str, known: list[str]) -> str:
+    """The remedy for a name that is not among `known`."""
+    close = difflib.get_close_matches(word.lower(), known, n=1)
+    return f"Did you mean {close[0]!r}?" if close else f"Use one of: {', '.join(known)}."
+
+
+def as_typed(value: Any, annotation: Any) -> Any:
+    """`MCTS`, `10,000`, `25%` or `31.01.2025` as pydantic reads it, where it has one meaning."""
+    if isinstance(value, list):
+        return [as_typed(item, annotation) for item in value]
+    if not isinstance(value, str | bool) or str in (kinds := _kinds(annotation)):
+        return value
+    if isinstance(value, bool):  # pydantic would take true for 1
+        return folded(value) if bool not in kinds and (int in kinds or float in kinds) else value
+    if found := _IN_THOUSANDS.fullmatch(value):
+        is_whole = int in kinds or (float in kinds and found[1] != ",")
+        return value.replace(found[1], "") if is_whole else value
+    if float in kinds and (found := re.fullmatch(r"(-?[0-9]+(?:[.,][0-9]+)?) ?(%?)", value)):
+        return found[1].replace(",", ".") + ("e-2" if found[2] else "")
+    days = set()
+    for form in _DATE_FORMATS if date in kinds else ():
+        with contextlib.suppress(ValueError):
+            days.add(datetime.strptime(re.sub(r"[\s,./-]+", " ", value), form).date())
+    if len(days) == 1:
+        return days.pop()
+    return folded(value) if folded(value) in kinds else value
+
+
+def _kinds(annotation: Any) -> list[Any]:
+    """The types and the literal words in an annotation, at any depth."""
+    return [kind for part in get_args(annotation) for kind in _kinds(part)] or [annotation]
+
+
+def _with_folded_keys(mapping: Mapping[Any, Any]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in mapping.items():
+        if (name := folded(key)) in found:
+            raise ValueError(f"the key {name!r:.60} appears twice. Keep one")
+        found[name] = value
+    return found
 
 
 def validate(model: type[T], data: Any, *, file: Path | str | None = None) -> T:
-    """Check `data` against `model`, reporting the first fault by its dotted key.
-
-    Another spelling of a key, a keyword, a number or a date is no fault, if it has one reading.
-    """
-    adapter, root = TypeAdapter(model), [data]
-    for attempt in range(MOST_DEPTH):  # a respelt key brings to light the faults below it
-        try:
-            return adapter.validate_python(root[0])
-        except ValidationError as error:
-            faults = error.errors(include_url=False)
-        if not attempt:
-            root = [_editable(data)]
-        if not sum(respell(root, fault) for fault in faults):
-            break
-    raise explain(faults[0], file)
-
-
-def _editable(data: Any, depth: int = MOST_DEPTH) -> Any:
-    """A copy, as deep as documents go, so that the caller's stays as it is."""
-    if depth and isinstance(data, dict):
-        return {key: _editable(value, depth - 1) for key, value in data.items()}
-    if depth and isinstance(data, list):
-        return [_editable(item, depth - 1) for item in data]
-    return data
+    """Check `data` against `model`, reporting the first fault by its dotted key."""
+    try:
+        return pydantic.TypeAdapter(model).validate_python(data)
+    except pydantic.ValidationError as error:
+        fault = error.errors(include_url=False)[0]
+    kind, found, context = fault["type"], fault["input"], fault.get("ctx", {})
+    problem = "has no value" if found is None else f"found {found!r:.60}"
+    remedy = _REMEDIES.get(kind.split("_")[0], fault["msg"].replace("Input should", "It should"))
+    if kind == "value_error":
+        problem, remedy = str(context["error"]), ""
+    elif kind == "missing":
+        problem = f"this {'item' if isinstance(found, list) else 'key'} is missing"
+        remedy = "Add it"
+    elif kind == "string_type" and isinstance(found, int | float):
+        remedy = "It should be text: put it in quotes"
+    elif context.get("pattern") == _NAME_PATTERN:
+        remedy = "Use only the letters A to Z, digits, and after the first of them _ and -"
+    place = ".".join(f"{part!s:.60}" for part in fault["loc"])
+    raise LevelcastError(problem, file=file, place=place, remedy=remedy)
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
@@ -84,17 +131,60 @@ def read_yaml(path: Path) -> dict[str, Any]:
 
 
 def parse_yaml(text: str, path: Path | None = None) -> dict[str, Any]:
+    """A document's entries by their keys, which are in lower case, with `_` between words."""
     try:
-        return {key: entry.value for key, entry in parse_entries(text).items()}
+        if len(text) > MOST_LEVEL_BYTES:
+            raise too_large(MOST_LEVEL_BYTES)
+        return _with_folded_keys(_require_mapping(load_yaml(text)))
+    except ValueError as error:
+        raise LevelcastError(str(error), file=path) from None
     except LevelcastError as error:
         raise (error.in_file(path) if path else error) from None
 
 
 def read_json(path: Path, most_bytes: int = MOST_DOCUMENT_BYTES) -> dict[str, Any]:
     try:
-        document = load_json(read_text(path, most_bytes).rstrip() or "null")
-        if not isinstance(document, dict):
-            raise no_mapping()
+        return _require_mapping(parse_json(read_text(path, most_bytes)))
     except LevelcastError as error:
         raise error.in_file(path) from None
+
+
+def parse_json(text: str) -> Any:
+    too_deep = LevelcastError(f"is nested more than {MOST_DEPTH} deep", remedy="Flatten it")
+    try:
+        document = json.loads(text, object_pairs_hook=_without_repeats, parse_int=_whole_number)
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno}, column {error.colno}"
+        remedy = "Check the quotes and commas there, remove any comment, or export the file again"
+        raise LevelcastError(f"not valid JSON ({error.msg})", place=place, remedy=remedy) from None
+    except RecursionError:
+        raise too_deep from None
+    layer: list[Any] = [[document]]
+    for _ in range(MOST_DEPTH + 1):
+        contents = (part.values() if isinstance(part, dict) else part for part in layer)
+        layer = [item for items in contents for item in items if isinstance(item, dict | list)]
+    if layer:
+        raise too_deep
+    return document
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    mapping = dict(pairs)
+    for key, value in pairs if len(mapping) < len(pairs) else ():
+        if value is not mapping[key] and value != mapping[key]:
+            raise LevelcastError(f"the key {key!r:.60} has two values", remedy="Keep one")
+    return mapping
+
+
+def _whole_number(digits: str) -> int:
+    if len(digits.lstrip("-")) > MOST_DIGITS:
+        problem = f"the number {digits:.12}... has more than {MOST_DIGITS} digits"
+        raise LevelcastError(problem, remedy="Shorten it")
+    return int(digits)
+
+
+def _require_mapping(document: Any) -> dict[str, Any]:
+    if not isinstance(document, dict):
+        remedy = "Check that this is the right file, with a colon and a space after each key"
+        raise LevelcastError("holds no keys and values", remedy=remedy)
     return document

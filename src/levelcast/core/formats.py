@@ -1,5 +1,6 @@
 """The version of each stored format. Raise one only together with a migration from the last."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from levelcast.core.errors import LevelcastError
@@ -25,6 +26,13 @@ def require_format(
             file=file,
             remedy="Upgrade levelcast" if newer else remedy,
         )
+
+
+def require_level_format(document: Mapping[str, object]) -> None:
+    """Before any other key is judged, since a later format may have new ones."""
+    found = document.get("format", LEVEL_FORMAT)
+    if str(found) != str(LEVEL_FORMAT):  # quoted or not
+        require_format(found if isinstance(found, int) else f"{found!s:.60}", LEVEL_FORMAT, None)
 
 
 def refuse_other_format(

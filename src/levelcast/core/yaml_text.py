@@ -1,89 +1,112 @@
-"""YAML as people save and paste it, and the likely cause when it cannot be read."""
+"""From YAML to plain values, by libyaml and within limits.
+
+In YAML 1.1, `007` is 7, `1:30` is 90 and `no` is false. Here they stay text, as do dates and
+keys, and the model that knows what each should be converts it.
+"""
 
 import re
+from collections.abc import Iterator
+from typing import Any
 
 import yaml
 
 from levelcast.core.errors import LevelcastError
-from levelcast.core.files import too_large
-from levelcast.core.limits import MOST_DEPTH, MOST_LEVEL_BYTES
-from levelcast.core.spelling import folded
-from levelcast.core.yaml_values import Entry, load_entries
+from levelcast.core.limits import MOST_DEPTH, MOST_DIGITS, MOST_YAML_VALUES
 
-# What text picks up on a web page: no-break and wide spaces, and marks with no width.
-_PASTED = str.maketrans("\u00a0\u202f\u3000", "   ", "\u200b\u2060\ufeff")
-_LINE_END = re.compile("\r\n|[\r\n\x85\u2028\u2029]")
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
-_FENCE = re.compile(r"(?m)^```\w*$")
-_LINES_SEARCHED = 100  # for the cause, when the parser points at none
-_CAUSES = (
-    (r" *\t", "a tab among lines that are indented with spaces", "Indent with spaces alone"),
-    (r"(<{7}|={7}|>{7})", "an unfinished merge", "Keep one side of it"),
-    (r" *\w+:[^\s/\\]", "no space after the colon", "Write `key: value`"),
-    (r" *\w+ *[=\uff1a]", "no colon after the key", "Write `key: value`"),
-    (r'[^"]*"[^"]*\\', "a backslash inside double quotes", "Use single quotes, or / in a path"),
-)
+_TAG = "tag:yaml.org,2002:"
+_PLAIN = {
+    "null": "~|null|Null|NULL|",
+    "bool": "true|True|TRUE|false|False|FALSE",
+    "int": f"0|-?[1-9][0-9]{{0,{MOST_DIGITS - 1}}}",
+    "float": r"-?((0|[1-9][0-9]*)?\.[0-9]+([eE][-+]?[0-9]+)?|[1-9][eE][-+]?[0-9]+)",
+}
+# What text picks up on a web page: curly quotes, no-break spaces, and marks with no width.
+_PASTED = str.maketrans("\u201c\u201d\u201e\u00a0\u202f\u3000", '"""   ', "\u200b\u2060\ufeff")
+_SYNTAX = "Indent with spaces alone, write `key: value`, and check the brackets and quotes"
 
 
-def parse_entries(text: str) -> dict[str, Entry]:
-    """A document's entries by their keys, which are in lower case, with `_` between words."""
-    if len(text) > MOST_LEVEL_BYTES:
-        raise too_large(MOST_LEVEL_BYTES)
-    text = plain_yaml(text)
-    lines = text.split("\n")
-    try:
-        entries = load_entries(text + "\n")
-    except yaml.MarkedYAMLError as error:
-        raise _diagnose(error, lines) from None
-    if entries is None:
-        raise _known_cause(lines, range(len(lines))[:_LINES_SEARCHED]) or no_mapping()
-    found: dict[str, Entry] = {}
-    for entry in entries:
-        if found.setdefault(folded(entry.key), entry) is not entry:
-            problem = f"the key {entry.key!r:.60} appears twice"
-            raise LevelcastError(problem, place=f"line {entry.line}", remedy="Keep one of the two")
-    return found
+class _Numbered(float):
+    """A number such as 1.10, which is not 1.1 when it names a level."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    def __str__(self) -> str:
+        return self.text
 
 
-def no_mapping() -> LevelcastError:
-    return LevelcastError("holds no keys and values", remedy="Check that this is the right file")
+class _Loader(yaml.CSafeLoader):
+    yaml_implicit_resolvers = {  # noqa: RUF012
+        None: [(_TAG + kind, re.compile(f"({form})$")) for kind, form in _PLAIN.items()]
+    }
+
+    def construct_document(self, node: yaml.Node) -> Any:
+        values = 0
+        for part in _walk(node):
+            # A long text counts for more, or aliases could multiply it.
+            values += 1 + len(part.value) // 100 if isinstance(part, yaml.ScalarNode) else 1
+            if values > MOST_YAML_VALUES:
+                problem = f"holds more than {MOST_YAML_VALUES:,} values, with what aliases repeat"
+                raise _fault(problem, part, "Check that this is the right file, or shorten it")
+        return super().construct_document(node)
+
+    def construct_number(self, node: yaml.ScalarNode) -> float:
+        if found := re.fullmatch(r"([1-9][0-9]{0,2})\.000", node.value):
+            problem = f"{node.value} can mean {found[1]} or {found[1]}000"
+            raise _fault(problem, node, "Write the one that you mean")
+        return _Numbered(node.value) if node.value.endswith("0") else float(node.value)
+
+
+_Loader.add_constructor(_TAG + "float", _Loader.construct_number)
 
 
 def plain_yaml(text: str) -> str:
-    """Without what editors and pasting add. Each line keeps its number, for the messages."""
-    lines = _LINE_END.split(text.translate(_PASTED))
-    text = _FENCE.sub("", "\n".join(line.rstrip(" \t") for line in lines))
-    if found := _UNPRINTABLE.search(text):
-        line = 1 + text.count("\n", 0, found.start())
-        raise LevelcastError(
-            f"has the control character {found[0]!r}",
-            place=f"line {line}",
-            remedy="Remove it, or save the file as plain UTF-8 text",
-        )
-    if re.search("(?m)^ ", text):  # then a tab's width would be a guess
-        return text
-    return re.sub("(?m)^\t+", lambda tabs: "  " * len(tabs[0]), text)
+    """Without what editors and pasting add. Each line keeps its number."""
+    text = "".join(f"{line.rstrip()}\n" for line in text.translate(_PASTED).splitlines())
+    # Among lines that are indented with spaces, a tab's width would be a guess.
+    return text if "\n " in text else re.sub("(?m)^\t+", lambda tabs: "  " * len(tabs[0]), text)
 
 
-def _diagnose(error: yaml.MarkedYAMLError, lines: list[str]) -> LevelcastError:
-    if "nesting depth" in str(error.problem):  # libyaml looks ahead, and may get there first
-        return LevelcastError(f"is nested more than {MOST_DEPTH} deep", remedy="Flatten it")
-    # The parser notices a fault at or after its line, and knows where the part at fault began.
-    marks = [mark for mark in (error.problem_mark, error.context_mark) if mark]
-    suspects = [min(mark.line, len(lines) - 1) for mark in marks]
-    return _known_cause(lines, [*suspects, *(line - 1 for line in suspects if line)]) or (
-        LevelcastError(
-            f"not valid YAML ({' '.join(filter(None, (error.context, error.problem)))})",
-            place=f"line {suspects[0] + 1}" if suspects else "",
-            remedy="Check the indentation, brackets and quotes there",
-        )
-    )
+def load_yaml(text: str) -> Any:
+    data, depth = plain_yaml(text).encode(errors="surrogatepass"), 0
+    try:
+        for event in yaml.parse(data, _Loader):  # first, since loading recurses in C
+            depth += isinstance(event, yaml.CollectionStartEvent)
+            depth -= isinstance(event, yaml.CollectionEndEvent)
+            if depth > MOST_DEPTH:
+                raise _fault(f"is nested more than {MOST_DEPTH} deep", event, "Flatten it")
+            if (tag := getattr(event, "tag", None)) not in (None, _TAG + "str"):
+                raise _fault(f"has the YAML tag {tag:.60}", event, "Remove it, or quote the value")
+        return yaml.load(data, _Loader)
+    except yaml.MarkedYAMLError as error:
+        lines = sorted({mark.line + 1 for mark in (error.context_mark, error.problem_mark) if mark})
+        place = "line " + " to ".join(map(str, lines))
+        problem, remedy = " ".join(filter(None, (error.context, error.problem))), _SYNTAX
+    except yaml.reader.ReaderError as error:
+        place = f"line {len(data[: error.position + 1].splitlines())}"
+        problem, remedy = error.reason, "Save the file as plain UTF-8 text"
+    raise LevelcastError(f"not valid YAML ({problem})", place=place, remedy=remedy)
 
 
-def _known_cause(lines: list[str], suspects: list[int] | range) -> LevelcastError | None:
-    for index in suspects:
-        for pattern, cause, remedy in _CAUSES:
-            if re.match(pattern, lines[index]):
-                place = f"line {index + 1}"
-                return LevelcastError(f"not valid YAML ({cause})", place=place, remedy=remedy)
-    return None
+def _walk(node: yaml.Node, depth: int = 1) -> Iterator[yaml.Node]:
+    """Each node, as often as aliases repeat it. Keys become text, and none may appear twice."""
+    yield node
+    if isinstance(node, yaml.ScalarNode):
+        return
+    if depth > MOST_DEPTH:
+        raise _fault(f"is nested more than {MOST_DEPTH} deep", node, "Flatten it")
+    seen = set()
+    for item in node.value:
+        if isinstance(node, yaml.MappingNode):
+            key, item = item
+            yield from _walk(key, depth + 1)
+            if isinstance(key, yaml.ScalarNode):
+                if key.value in seen:
+                    raise _fault(f"the key {key.value!r:.60} appears twice", key, "Keep one")
+                seen.add(key.value)
+                key.tag = _TAG + ("merge" if key.value == "<<" else "str")
+        yield from _walk(item, depth + 1)
+
+
+def _fault(problem: str, part: Any, remedy: str) -> LevelcastError:
+    return LevelcastError(problem, place=f"line {part.start_mark.line + 1}", remedy=remedy)

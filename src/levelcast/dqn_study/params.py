@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, PositiveInt, ValidationInfo, field_validator, model_validator
 
 from levelcast.agents.params import AgentParams, RandomParams, network_of
-from levelcast.core.documents import Model, Name
+from levelcast.core.documents import Model, Name, with_folded_tag
 from levelcast.training.dqn.params import DqnParams
 
 RANDOM = "random"
@@ -77,6 +77,7 @@ class DqnStudyParams(Model):
 def _suited(network: Any, setting: SettingParams) -> Any:
     if not isinstance(network, dict):
         return network
+    network = with_folded_tag(network, "architecture")
     size = {"side": setting.side} if network.get("architecture") == "deng" else {}
     return {"objective": "score", **size, **network}
 

@@ -2,9 +2,9 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, JsonValue, PositiveFloat, StringConstraints
+from pydantic import BeforeValidator, Field, JsonValue, PositiveFloat, StringConstraints
 
-from levelcast.core.documents import Model
+from levelcast.core.documents import Model, with_folded_tag
 
 Suffix = Annotated[str, StringConstraints(pattern=r"^\.\w+$", to_lower=True)]
 
@@ -29,5 +29,7 @@ class EngineDefinition(Model):
 
 
 GameDefinition = Annotated[
-    ClassDefinition | GymnasiumDefinition | EngineDefinition, Field(discriminator="kind")
+    ClassDefinition | GymnasiumDefinition | EngineDefinition,
+    Field(discriminator="kind"),
+    BeforeValidator(with_folded_tag),
 ]

@@ -75,5 +75,4 @@ def _read(file: Path) -> Settings:
 
 @functools.lru_cache(maxsize=8)  # asked for once per level file
 def _parse(text: str, file: Path) -> Settings:
-    document = {str(key).lower(): value for key, value in parse_yaml(text, file).items()}
-    return validate(Settings, document, file=file)
+    return validate(Settings, parse_yaml(text, file), file=file)

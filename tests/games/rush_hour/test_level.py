@@ -46,25 +46,25 @@ def test_the_version_follows_only_what_is_playable(read):
     ("old", "new", "message"),
     [
         ("format: 1", "format: 2", "has format 2"),
-        ("rush_hour", "match3", r"line 2 \(game\)"),
-        ("moves: 8", "moves: 0", r"line 3 \(moves\)"),
-        ("moves: 8", "moves: yes", "line 3.*Give a whole number"),
-        ("moves: 8", "moves: true", "line 3.*Give a number"),
+        ("rush_hour", "match3", "game: found 'match3'"),
+        ("moves: 8", "moves: 0", "moves: found 0"),
+        ("moves: 8", "moves: yes", "moves: .*Give a whole number"),
+        ("moves: 8", "moves: true", "moves: .*Give a whole number"),
         ("moves: 8\n", "", "moves: this key is missing"),
-        ("moves:", "mvoes:", "line 3.*Did you mean 'moves'"),
-        ("board: |", "board: >", "line 4: the board is not a block"),
-        ("B B .", "B B", "line 9: the row has 5 cells"),
-        ("  . . . B B .", "\n  . . . B B #", "line 10: '#' is not a cell"),
-        ("  . . . B B .\n", "", "line 9: the board has 5 rows"),
-        ("B B", "B .", "line 9: car B"),
-        (". . . B B", ". B B B B", "line 9: car B.*column 5"),
-        ("B B", "C C", "line 9: car C.*column 4"),
+        ("moves:", "mvoes:", "Did you mean 'moves'"),
+        ("board: |", "board: >", r"board: has 1 row. Write `board: \|`"),
+        ("B B .", "B B", "board row 5: the row has 5 cells"),
+        ("  . . . B B .", "\n  . . . B B #", "board row 5: '#' is not a cell"),
+        ("  . . . B B .\n", "", "board: has 5 rows"),
+        ("B B", "B .", "board row 5: car B"),
+        (". . . B B", ". B B B B", "board row 5: car B.*column 5"),
+        ("B B", "C C", "board row 5: car C.*column 4"),
         ("R R", "X X", "no red car"),
-        ("R R .", "R R R", "line 7: the red car"),
-        ("R R . A . .", ". . . A R R", "line 7: the red car"),
+        ("R R .", "R R R", "board row 3: the red car"),
+        ("R R . A . .", ". . . A R R", "board row 3: the red car"),
     ],
 )
-def test_a_fault_is_reported_at_its_line(read, old, new, message):
+def test_a_fault_is_reported_at_its_place(read, old, new, message):
     with pytest.raises(LevelcastError, match=rf"jam\.yaml.*{message}"):
         read(TEXT.replace(old, new))
 

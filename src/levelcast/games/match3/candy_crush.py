@@ -5,10 +5,9 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, NonNegativeInt
 
-from levelcast.core.documents import read_json, validate
+from levelcast.core.documents import folded, read_json, validate
 from levelcast.core.errors import LevelcastError, OutOfScopeError
 from levelcast.core.limits import MOST_LEVEL_BYTES
-from levelcast.core.spelling import among
 from levelcast.games.match3.candy_crush_tiles import read_tile
 from levelcast.games.match3.elements import MAX_FUSE, MAX_SIDE, MIXER_OUTPUTS, Kind
 from levelcast.games.match3.level import DEFAULT_FUSE, Cell, Match3Level
@@ -124,7 +123,7 @@ def _translate(document: dict[str, Any]) -> dict[str, Any]:
 
 
 def _aims(mode: Any) -> tuple[str, ...]:
-    mode = among(mode, [*_TIMED, *_MODES]) or mode
+    mode = next((name for name in (*_TIMED, *_MODES) if folded(name) == folded(mode)), mode)
     if mode in _TIMED:
         raise OutOfScopeError(
             f"timed levels ({mode!r}) are not supported",

@@ -7,8 +7,9 @@ from pydantic import Field, field_validator
 
 from levelcast.core.documents import Model, parse_yaml, validate
 from levelcast.core.errors import LevelcastError
-from levelcast.core.formats import LEVEL_FORMAT
-from levelcast.core.level_files import read_level_file, require_level_format
+from levelcast.core.files import read_text
+from levelcast.core.formats import LEVEL_FORMAT, require_level_format
+from levelcast.core.limits import MOST_LEVEL_BYTES
 from levelcast.games.match3.elements import (
     BOOSTERS,
     CANNONS,
@@ -78,7 +79,10 @@ class LevelFile(Model):
 
 
 def read_level(path: Path) -> Match3Level:
-    return read_level_file(path, level_from_text)
+    try:
+        return level_from_text(path.stem, read_text(path, MOST_LEVEL_BYTES))
+    except LevelcastError as error:
+        raise error.in_file(path) from None
 
 
 def level_from_text(name: str, text: str) -> Match3Level:

@@ -5,9 +5,8 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import Field
 
-from levelcast.core.documents import suggest, validate
+from levelcast.core.documents import as_typed, folded, suggest, validate
 from levelcast.core.errors import LevelcastError
-from levelcast.core.spelling import folded
 from levelcast.games.match3.elements import Goal
 
 Meaning = TypeVar("Meaning")
@@ -53,7 +52,7 @@ def _read_amount(goal: Goal, amount: Any, jelly: int) -> int:
             raise LevelcastError("the board has no jelly", place=place, remedy="Draw it in `jelly`")
         return jelly
     try:
-        return validate(_GoalAmount, None if isinstance(amount, bool) else amount)
+        return validate(_GoalAmount, as_typed(amount, int))
     except LevelcastError:
         remedy = "Give a whole number above zero" + (", or `all`" if goal == Goal.JELLY else "")
         raise LevelcastError(f"found {amount!r:.60}", place=place, remedy=remedy) from None

@@ -18,38 +18,33 @@ def draw_board(cars: Sequence[Car], stops: Iterable[int]) -> str:
     return "\n".join(" ".join(row) for row in rows)
 
 
-def parse_board(text: str, first_line: int) -> tuple[Car, ...]:
-    """The red car, then the others in reading order. `first_line` is the text's line in a file."""
-    rows = [
-        (f"line {line}", "".join(row.split()))
-        for line, row in enumerate(text.split("\n"), first_line)
-        if row.strip()
-    ]
+def parse_board(text: str) -> tuple[Car, ...]:
+    """The red car, then the others in reading order."""
+    rows = ["".join(row.split()) for row in text.split("\n") if row.strip()]
+    if len(rows) != SIDE:
+        remedy = f"Write `board: |`, and {SIDE} rows indented below it"
+        problem = f"has {len(rows)} {'row' if len(rows) == 1 else 'rows'}"
+        raise LevelcastError(problem, place="board", remedy=remedy)
     cells: dict[str, list[tuple[int, int]]] = {}
-    for row, (place, symbols) in enumerate(rows):
-        _check_row(symbols, place)
+    for row, symbols in enumerate(rows):
+        _check_row(symbols, _place(row))
         for column, symbol in enumerate(symbols.upper()):
             if symbol != EMPTY:
                 cells.setdefault(symbol, []).append((row, column))
-    if len(rows) != SIDE:
-        raise LevelcastError(
-            f"the board has {len(rows)} rows",
-            place=rows[-1][0] if rows else f"line {first_line - 1}",
-            remedy=f"Draw {SIDE}",
-        )
     if RED_LABEL not in cells:
-        raise LevelcastError(
-            "the board has no red car", place=rows[0][0], remedy=f"Draw it as {RED_LABEL * 2}"
-        )
-    places = [place for place, _ in rows]
-    red = _car(RED_LABEL, cells.pop(RED_LABEL), places)
+        raise LevelcastError("has no red car", place="board", remedy=f"Draw it as {RED_LABEL * 2}")
+    red = _car(RED_LABEL, cells.pop(RED_LABEL))
     if red.vertical or red.length != 2 or red.start == EXIT_STOP:
         raise LevelcastError(
             "the red car must be two cells of one row, short of the exit on the right",
-            place=places[red.cells(red.start)[0][0]],
+            place=_place(red.cells(red.start)[0][0]),
             remedy=f"Redraw {RED_LABEL}",
         )
-    return red, *(_car(label, covered, places) for label, covered in cells.items())
+    return red, *(_car(label, covered) for label, covered in cells.items())
+
+
+def _place(row: int) -> str:
+    return f"board row {row + 1}"
 
 
 def _check_row(symbols: str, place: str) -> None:
@@ -66,7 +61,7 @@ def _check_row(symbols: str, place: str) -> None:
         )
 
 
-def _car(label: str, cells: list[tuple[int, int]], places: list[str]) -> Car:
+def _car(label: str, cells: list[tuple[int, int]]) -> Car:
     row, column = cells[0]
     vertical = len(cells) > 1 and cells[1][0] != row
     lane, start = (column, row) if vertical else (row, column)
@@ -76,7 +71,7 @@ def _car(label: str, cells: list[tuple[int, int]], places: list[str]) -> Car:
         row, column = (strays or cells)[0]
         raise LevelcastError(
             f"car {label} is not a straight line of 2 or 3 cells (see column {column + 1})",
-            place=places[row],
+            place=_place(row),
             remedy="Redraw it, and give each car a letter of its own",
         )
     return car

@@ -119,7 +119,7 @@ def _convert(name: str, source: _SourceLevel) -> _Imported:
         cars[entry.id] = car
         taken.update(car.cells(start))
     board = draw_board(list(cars.values()), [car.start for car in cars.values()])
-    level = Puzzle(name, parse_board(board, first_line=1), source.optimal + SPARE_MOVES)
+    level = Puzzle(name, parse_board(board), source.optimal + SPARE_MOVES)
     if level.optimal != source.optimal:
         raise LevelcastError(
             f"optimal is {source.optimal}, but the solver finds {level.optimal or 'no way out'}"

@@ -7,12 +7,12 @@ from typing import Literal
 
 from pydantic import Field
 
-from levelcast.core.documents import Model, validate
+from levelcast.core.documents import Model, parse_yaml, validate
 from levelcast.core.errors import LevelcastError
-from levelcast.core.formats import LEVEL_FORMAT
-from levelcast.core.level_files import read_level_file, require_level_format
+from levelcast.core.files import read_text
+from levelcast.core.formats import LEVEL_FORMAT, require_level_format
+from levelcast.core.limits import MOST_LEVEL_BYTES
 from levelcast.core.seeds import stable_hash
-from levelcast.core.yaml_text import parse_entries
 from levelcast.games.rush_hour.board_text import draw_board, parse_board
 from levelcast.games.rush_hour.cars import Car
 from levelcast.games.rush_hour.graph import UNSOLVABLE, graph_of
@@ -46,28 +46,17 @@ class _LevelFile(Model):
 
 
 def read_level(path: Path) -> Puzzle:
-    return read_level_file(path, level_from_text)
+    try:
+        return level_from_text(path.stem, read_text(path, MOST_LEVEL_BYTES))
+    except LevelcastError as error:
+        raise error.in_file(path) from None
 
 
 def level_from_text(name: str, text: str) -> Puzzle:
-    entries = parse_entries(text)
-    document = {key: entry.value for key, entry in entries.items()}
-    lines = {key: entry.line for key, entry in entries.items()}
+    document = parse_yaml(text)
     require_level_format(document)
-    try:
-        level = validate(_LevelFile, document)
-    except LevelcastError as error:
-        unknown = [key for key in lines if key not in _LevelFile.model_fields]
-        key = error.place or next(iter(unknown), "")
-        place = f"line {lines[key]} ({key:.60})" if key in lines else key
-        raise LevelcastError(error.problem, place=place, remedy=error.remedy) from None
-    if not entries["board"].is_block:  # other styles fold the rows, and lose their lines
-        raise LevelcastError(
-            "the board is not a block of text",
-            place=f"line {lines['board']}",
-            remedy="Write `board: |`, and the rows indented below it",
-        )
-    cars = parse_board(level.board, first_line=lines["board"] + 1)
+    level = validate(_LevelFile, document)
+    cars = parse_board(level.board)
     graph_of(cars)  # refuses a level that is too large now, before any long work
     return Puzzle(name, cars, level.moves)
 

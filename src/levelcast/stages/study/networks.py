@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from levelcast.core.spelling import among
+from levelcast.core.documents import with_folded_tag
 from levelcast.training.dqn.params import DqnParams
 from levelcast.training.params import NetworkParams
 from levelcast.training.tuning.params import FineTuneParams
@@ -19,9 +19,8 @@ PLAYS_BY = {
 
 
 def _imitation_by_default(entry: Any) -> Any:
-    if isinstance(entry, Mapping) and not any(among(key, ["method"]) for key in entry):
-        return {"method": "imitation", **entry}
-    return entry
+    entry = with_folded_tag(entry, "method")
+    return {"method": "imitation", **entry} if isinstance(entry, Mapping) else entry
 
 
 AnyNetwork = Annotated[

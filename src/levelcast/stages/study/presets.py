@@ -39,7 +39,7 @@ def params_with_preset(name: str, study: Path = Path()) -> str:
     preset = PRESETS / f"{name}.yaml"
     overrides = read_yaml(study / preset)
     read_params(overrides, f"{PARAMS} with {preset}", study)
-    return _edited(plain_yaml(read_text(study / PARAMS).replace("\r\n", "\n")), overrides)
+    return _edited(plain_yaml(read_text(study / PARAMS)), overrides)
 
 
 def _edited(text: str, overrides: Mapping[str, Any]) -> str:
