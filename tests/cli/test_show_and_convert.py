@@ -118,7 +118,7 @@ def test_a_bad_booster_stops_the_command(booster):
 
 
 def test_convert_goes_on_past_a_bad_file():
-    Path("king/bad.txt").write_text("damaged")
+    Path("king/bad.txt").write_text("{damaged")
     result = run("convert", "king", "--out", "new/out")
     assert (result.exit_code, "bad.txt, line 1" in result.stderr) == (2, True)
     assert list(Path("new/out").iterdir()) == [Path("new/out/one.yaml")]

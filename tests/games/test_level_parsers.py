@@ -70,6 +70,7 @@ SAMPLES = {
     "match3": ("match3", ".yaml", MATCH3),
     "candy_crush": ("match3", ".txt", json.dumps(CANDY_CRUSH)),
     "rush_hour": ("rush_hour", ".yaml", RUSH_HOUR),
+    "notation": ("rush_hour", ".txt", "03 CCoBoo oooBoo AAoBox oooooo oooDDo oooooo 99\n"),
 }
 WORDS = st.sampled_from(
     [
@@ -131,7 +132,7 @@ def slots_in(holder):
             yield from slots_in(holder[key])
 
 
-@each_format
+@pytest.mark.parametrize("form", ["match3", "candy_crush", "rush_hour"])
 @settings(max_examples=60)
 @given(data=st.data())
 def test_a_value_replaced(load, form, data):

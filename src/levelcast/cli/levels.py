@@ -12,7 +12,13 @@ from levelcast.core.files import read_text
 from levelcast.games.capabilities import Boosters, Checkable, Findings, require
 from levelcast.games.concurrency import thread_safe
 from levelcast.games.interface import Game, Level
-from levelcast.games.registry import GAMES, folder_game, game_of, level_files
+from levelcast.games.registry import (
+    GAMES,
+    folder_game,
+    game_of,
+    holds_rush_hour_notation,
+    level_files,
+)
 from levelcast.simulation.threads import spread
 
 _BOOSTER = "--booster"
@@ -61,16 +67,16 @@ def _folder_levels(folder: Path, game: Game) -> list[Path]:
 def _without_notes(files: list[Path]) -> list[Path]:
     """Prose in a .txt file is a note, except among .txt levels, where it may be a damaged one."""
     texts = [file for file in files if file.suffix.lower() == ".txt"]
-    if len(texts) == len(files) or any(map(_may_be_json, texts)):
+    if len(texts) == len(files) or any(map(_may_be_level, texts)):
         return files
     for note in texts:
         complain("warning", f"{note}: skipped, as it is plain text and not a level")
     return [file for file in files if file not in texts]
 
 
-def _may_be_json(file: Path) -> bool:
+def _may_be_level(file: Path) -> bool:
     try:
-        return read_text(file).lstrip().startswith("{")
+        return holds_rush_hour_notation(file) or read_text(file).lstrip().startswith(("{", "[{"))
     except LevelcastError:
         return True  # loading it will report why it cannot be read
 

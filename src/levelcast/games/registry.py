@@ -2,14 +2,16 @@
 
 import functools
 import importlib
+import re
 import sysconfig
 import threading
 from collections.abc import Iterable
 from pathlib import Path
 
-from levelcast.core.documents import read_yaml, suggest
+from levelcast.core.documents import folded, read_yaml, suggest
 from levelcast.core.errors import LevelcastError
-from levelcast.core.files import natural_order
+from levelcast.core.files import natural_order, read_text
+from levelcast.core.limits import MOST_LEVEL_BYTES
 from levelcast.games.definitions import GameDefinition
 from levelcast.games.interface import Game, Level
 from levelcast.games.own import ENTRY_POINTS, build_game, installed_games
@@ -116,8 +118,10 @@ def load_levels(game: Game, folder: Path) -> dict[str, Level]:
 
 
 def game_of(path: Path, expected: Game | None = None) -> Game:
-    """The game that a level file names under `game`, else the one that `folder_game` gives."""
+    """The game that a level file names or is written for, else the one that `folder_game` gives."""
     game = folder_game(expected)
+    if game.name in GAMES and holds_rush_hour_notation(path):
+        return load_game("rush_hour")
     try:
         name = read_yaml(path).get("game") if path.suffix.lower() in _YAML else None
     except LevelcastError:
@@ -127,9 +131,17 @@ def game_of(path: Path, expected: Game | None = None) -> Game:
     if name is None or (game.name not in GAMES and str(name) not in GAMES):
         return game
     try:
-        return load_game(str(name))
+        return load_game(folded(name) if folded(name) in GAMES else str(name))
     except LevelcastError as error:
         raise error.in_file(path) from None
+
+
+def holds_rush_hour_notation(path: Path) -> bool:
+    """Judged loosely, so that Rush Hour's own reader says what is wrong with a damaged board."""
+    if path.suffix.lower() != ".txt":
+        return False
+    cells = re.sub(r"#[^\r\n]*|[\s,;0-9]", "", read_text(path, MOST_LEVEL_BYTES))
+    return "AA" in cells and re.fullmatch("[A-Zox.]{16,}", cells) is not None
 
 
 def folder_game(expected: Game | None = None) -> Game:

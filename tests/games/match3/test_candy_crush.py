@@ -104,6 +104,20 @@ def test_ingredients_take_their_rates(load):
     assert level.supplies == (Supply(Kind.INGREDIENT, every=5, keep=2, most=3),)
 
 
+def test_modes_that_are_switched_off_change_nothing(load):
+    assert load(isOwlModeEnabled=False, isBalanceModeEnabled="false", maxDiff=4) == load()
+
+
+@pytest.mark.parametrize("huge", [2**31 - 1, 2_222_222_222, 1e12])
+def test_a_huge_interval_means_never(load, huge):
+    assert load(pepperCandySpawn=huge) == load()
+    assert load(licoriceSpawn=huge, licoriceMax=2) == load(licoriceMax=2)
+    drop = {"gameModeName": "Drop down", "ingredients": [2]}
+    assert load(ingredientSpawnDensity=huge, **drop) == load(**drop)
+    assert load(maxNumIngredientsOnScreen=huge, **drop).supplies[0].most >= 81
+    assert load(tileMap=[["062"]], evilSpawnerInterval=huge).mixers.amount == 0
+
+
 def test_a_mixer_takes_its_settings(load):
     keys = {"tileMap": [["062"]], "evilSpawnerAmount": 2, "evilSpawnerInterval": 4}
     makes = ("bomb", "frosting1", "frosting5", "chocolate", "marmalade")
@@ -172,6 +186,10 @@ def test_what_is_not_understood_is_an_error(load, keys, message):
         ({"gameModeName": "Jelly Time", "moveLimit": None, "timeLimit": 60}, "timed"),
         ({"tileMap": [["002036"]]}, "frog"),
         ({"tileMap": [["053"]]}, "053"),
+        ({"isOwlModeEnabled": True}, "owl"),
+        ({"isOwlModeEnabled": "true"}, "owl"),
+        ({"isBalanceModeEnabled": True}, "balance"),
+        ({"protocolVersion": "0.2"}, "protocol version 0.2"),
     ],
 )
 def test_what_is_out_of_scope_is_refused_by_name(load, keys, name):

@@ -51,6 +51,23 @@ def test_features_of_a_move(game, start, slide, played, move, expected):
     assert {name: found[name] for name in expected} == expected
 
 
+@pytest.mark.parametrize(
+    ("move", "expected"),
+    [
+        # Beside the wall, B can leave A's lane in one way, which gets all the attention.
+        (B_ASIDE, {"plan_depth": 2, "plan_share": 7, "choices": 1, "gives_way": 2}),
+        ((4, 3, 4, 2), {"stopped_by": 2, "plan_depth": 8}),
+    ],
+)
+def test_a_wall_counts_as_the_boards_edge(game, start, move, expected):
+    batch = start(BOARD.replace("...BB.", ".x.BB."))
+    moves = game.legal_moves(batch)
+    index = game.move_cells(batch, moves).tolist().index(list(move))
+    names = [feature.name for feature in game.move_features]
+    found = dict(zip(names, game.describe_moves(batch, moves)[index].tolist(), strict=True))
+    assert {name: found[name] for name in expected} == expected
+
+
 def test_other_attempts_change_nothing(game, start):
     batch, luck = start(BOARD, attempts=8), np.random.default_rng(0)
     for _ in range(2):

@@ -69,6 +69,14 @@ def test_a_fault_is_reported_at_its_place(read, old, new, message):
         read(TEXT.replace(old, new))
 
 
+def test_walls_are_part_of_the_level_and_a_capital_x_is_a_car(game, read):
+    walled = read(TEXT.replace("C C", "x x"))
+    assert (len(walled.cars), walled.walls) == (3, ((0, 0), (0, 1)))
+    assert walled.version != read(TEXT.replace("C C", ". .")).version
+    assert read(game.level_text(walled)) == walled
+    assert read(TEXT.replace("C C", "X X")).version == read(TEXT).version
+
+
 def test_too_many_states_are_refused(read, monkeypatch):
     monkeypatch.setattr(graph, "MOST_STATES", 20)
     graph.graph_of.cache_clear()

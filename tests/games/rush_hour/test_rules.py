@@ -17,7 +17,7 @@ def reference_moves(board):
     if "R" in board[5::6]:
         return {}
     moves = {}
-    for label in set(board) - {"."}:
+    for label in set(board) - {".", "x"}:
         cells = [divmod(index, 6) for index, symbol in enumerate(board) if symbol == label]
         down, right = cells[1][0] - cells[0][0], cells[1][1] - cells[0][1]
         lifted = board.replace(label, ".")
@@ -47,10 +47,12 @@ def reference_distance(board):
     return None
 
 
-def random_board(seed):
+def random_board(seed, walls):
     luck, board = random.Random(seed), ["."] * 36
     red_row = luck.randrange(6)
     board[red_row * 6 : red_row * 6 + 2] = "RR"
+    for cell in luck.sample(range(36), walls):
+        board[cell] = board[cell].replace(".", "x")
     for label in "ABCDEFGHIJKLMNOPQSTUVWXYZ":
         stride, length = luck.choice([1, 6]), luck.choice([2, 2, 3])
         along, lane = luck.randrange(7 - length), luck.randrange(6)
@@ -62,8 +64,9 @@ def random_board(seed):
 
 
 @pytest.mark.parametrize("seed", range(25))
-def test_play_matches_the_reference(game, start, seed):
-    board, luck = random_board(seed), random.Random(seed)
+@pytest.mark.parametrize("walls", [0, 2])
+def test_play_matches_the_reference(game, start, seed, walls):
+    board, luck = random_board(seed, walls), random.Random(seed)
     batch = start(" ".join(board[row : row + 6] for row in range(0, 36, 6)), moves=100)
     assert batch.level.optimal == reference_distance(board)
     sizes = [feature.size for feature in game.move_features]
@@ -72,6 +75,7 @@ def test_play_matches_the_reference(game, start, seed):
         layers = game.observe(batch).layers
         assert len(set(zip(board, layers["car"].flat, strict=True))) == len(set(board))
         assert (layers["kind"].ravel() == 3).tolist() == [symbol == "R" for symbol in board]
+        assert (layers["kind"].ravel() == 0).tolist() == [symbol in ".x" for symbol in board]
         moves, expected = game.legal_moves(batch), reference_moves(board)
         cells = [tuple(move) for move in game.move_cells(batch, moves).tolist()]
         assert sorted(cells) == sorted(expected)
@@ -146,6 +150,13 @@ def test_check_finds_levels_that_cannot_be_won(game, load):
     assert game.check(load(TWO_MOVES, moves=2)).errors == []
     assert "takes 2 moves" in game.check(load(TWO_MOVES, moves=1)).errors[0]
     assert "never reach" in game.check(load(WALLED_IN)).errors[0]
+
+
+@pytest.mark.parametrize("row", ["RRx...", "RR..x.", "RR...x"])
+def test_a_wall_in_the_red_cars_way_leaves_no_way_out(game, load, row):
+    level = load(f"...... ...... {row} ...... ...... ......")
+    assert "never reach" in game.check(level).errors[0]
+    assert min(game.level_features(level).values()) > 0
 
 
 def test_level_features(game, load):

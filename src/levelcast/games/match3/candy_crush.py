@@ -5,18 +5,32 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, NonNegativeInt
 
-from levelcast.core.documents import folded, read_json, validate
+from levelcast.core.documents import folded, parse_json, validate
 from levelcast.core.errors import LevelcastError, OutOfScopeError
+from levelcast.core.files import read_text
 from levelcast.core.limits import MOST_LEVEL_BYTES
 from levelcast.games.match3.candy_crush_tiles import read_tile
 from levelcast.games.match3.elements import MAX_FUSE, MAX_SIDE, MIXER_OUTPUTS, Kind
 from levelcast.games.match3.level import DEFAULT_FUSE, Cell, Match3Level
-from levelcast.games.match3.level_file import MAX_MOVES, parse_level
+from levelcast.games.match3.level_file import (
+    MAX_AMOUNT,
+    MAX_MIXER_INTERVAL,
+    MAX_MOVES,
+    parse_level,
+    unknown_format,
+)
 from levelcast.games.match3.notation import write_grid, write_piece, write_place
 from levelcast.games.match3.overlays import OVERLAYS, mark_of
 
 SUFFIXES = (".txt", ".json")
 
+_PROTOCOL = "0.3"
+_TELLTALE_KEYS = {"protocolVersion", "gameModeName", "tileMap", "numberOfColours", "scoreTargets"}
+_EXTRA_RULES = {
+    "isOwlModeEnabled": "the Dreamworld owl",
+    "isBalanceModeEnabled": "the balance mode",
+    "isSpecialColorEnabled": "the special colour mode",
+}
 _TIMED = ("Classic", "Jelly Time")
 _MODES = {
     "Classic moves": (),
@@ -74,11 +88,41 @@ class _File(BaseModel):
 
 
 def read_level(path: Path) -> Match3Level:
-    document = read_json(path, MOST_LEVEL_BYTES)
     try:
+        document = _one_level(read_text(path, MOST_LEVEL_BYTES))
+        _require_in_scope(document)
         return parse_level(path.stem, _translate(document))
     except LevelcastError as error:
         raise error.in_file(path) from None
+
+
+def _one_level(text: str) -> dict[str, Any]:
+    count = min(text.count("gameModeName"), text.count("tileMap"))  # inside strings too
+    # An empty file, or one with a brace, is more likely a damaged level than another format.
+    if count < 2 and ("{" in text or not text.strip()):
+        document = parse_json(text)
+        if isinstance(document, dict) and len(_TELLTALE_KEYS & document.keys()) > 1:
+            return document
+    if not count:
+        raise unknown_format()
+    raise LevelcastError(
+        f"is a pack of {count:,} Candy Crush {'level' if count == 1 else 'levels'}",
+        remedy="Save each level, such as an entry's `gameData`, as a file of its own",
+    )
+
+
+def _require_in_scope(document: dict[str, Any]) -> None:
+    if (protocol := str(document.get("protocolVersion", _PROTOCOL)).strip()) != _PROTOCOL:
+        raise OutOfScopeError(
+            f"protocol version {protocol:.60} is not supported",
+            place="protocolVersion",
+            remedy=f"Export the level in version {_PROTOCOL}, or leave it out",
+        )
+    switches = {key: document.get(key) or False for key in _EXTRA_RULES}
+    for key, enabled in validate(dict[str, bool], switches).items():
+        if enabled:
+            problem = f"{_EXTRA_RULES[key]} is not supported"
+            raise OutOfScopeError(problem, place=key, remedy="Leave this level out")
 
 
 def _translate(document: dict[str, Any]) -> dict[str, Any]:
@@ -100,7 +144,7 @@ def _translate(document: dict[str, Any]) -> dict[str, Any]:
         "portals": _links(file.portals, "portals"),
         "conveyors": _loops(_links(file.gates, "gates")),
         "supply": {
-            name: {"every": _count(document, f"{key}Spawn"), "keep": _count(document, f"{key}Max")}
+            name: _supply(_count(document, f"{key}Spawn"), _count(document, f"{key}Max"))
             for key, name in _SUPPLIES.items()
         },
         "fuse": min(file.fuse, MAX_FUSE) or DEFAULT_FUSE,
@@ -109,15 +153,13 @@ def _translate(document: dict[str, Any]) -> dict[str, Any]:
         key: write_grid([mark_of(key, cell) for cell in row] for row in board) for key in OVERLAYS
     }
     if "ingredients" in ours["goals"]:
-        ours["supply"]["ingredient"] = {
-            "every": file.spacing,
-            "keep": file.least,
-            "most": file.most,
-        }
+        ours["supply"]["ingredient"] = _supply(file.spacing, file.least, file.most)
     if any(cell.kind == Kind.MIXER for row in board for cell in row):
         names = list(MIXER_OUTPUTS)
         makes = [names[number - 1] for number in file.mixes] if all(file.mixes) else []
         amount, every = file.mixer_amount or 1, file.mixer_interval or 3
+        if every > max(MAX_MIXER_INTERVAL, file.moves):  # never
+            amount, every = 0, MAX_MIXER_INTERVAL
         ours["mixers"] = {"makes": makes or names, "amount": amount, "every": every}
     return ours
 
@@ -154,6 +196,12 @@ def _goals(file: _File, aims: tuple[str, ...], board: list[list[Cell]]) -> dict[
             problem, place="gameModeName", remedy="Add the goal, or change the mode"
         )
     return goals or {"score": max(1, min(file.stars))}
+
+
+def _supply(every: int, keep: int, most: int = 0) -> dict[str, int]:
+    """The files write a huge interval for "never", and a huge count for "no limit"."""
+    every = 0 if every > MAX_AMOUNT else every
+    return {"every": every, "keep": min(keep, MAX_AMOUNT), "most": min(most, MAX_AMOUNT)}
 
 
 def _count(document: dict[str, Any], key: str) -> int:

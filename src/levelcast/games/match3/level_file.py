@@ -35,13 +35,15 @@ from levelcast.games.match3.routes import cake_corners
 
 MAX_MOVES = 999
 MAX_BOOSTERS = 100
+MAX_AMOUNT = 10**9
+MAX_MIXER_INTERVAL = 200
 
-Amount = Annotated[int, Field(ge=0, le=10**9)]
+Amount = Annotated[int, Field(ge=0, le=MAX_AMOUNT)]
 BoosterCounts = dict[str, Annotated[int, Field(ge=0, le=MAX_BOOSTERS)]]
 
 
 class SupplyEntry(Model):
-    every: Annotated[int, Field(ge=0, le=10**9)] = 0
+    every: Amount = 0
     keep: Amount = 0
     most: Amount = 0
 
@@ -49,7 +51,7 @@ class SupplyEntry(Model):
 class MixersEntry(Model):
     makes: Annotated[tuple[str, ...], Field(min_length=1)] = Mixers().makes
     amount: Annotated[int, Field(ge=0, le=200)] = Mixers().amount
-    every: Annotated[int, Field(ge=1, le=200)] = Mixers().every
+    every: Annotated[int, Field(ge=1, le=MAX_MIXER_INTERVAL)] = Mixers().every
 
 
 class LevelFile(Model):
@@ -87,8 +89,18 @@ def read_level(path: Path) -> Match3Level:
 
 def level_from_text(name: str, text: str) -> Match3Level:
     document = parse_yaml(text)
+    known = document.keys() & LevelFile.model_fields.keys()
+    if not known & {"format", "board"} and len(known) < len(document) / 2:
+        raise unknown_format()
     require_level_format(document)
     return parse_level(name, document)
+
+
+def unknown_format() -> LevelcastError:
+    return LevelcastError(
+        "is in no level format that levelcast knows",
+        remedy="Write it as YAML (docs/levels.md), or add a game that reads it (docs/own-game.md)",
+    )
 
 
 def parse_level(name: str, document: dict[str, Any]) -> Match3Level:

@@ -1,25 +1,29 @@
-"""The board drawn as text: a letter for each car's cells and a dot for an empty one."""
+"""The board drawn as text: a letter for each car, `x` for a wall and a dot for an empty cell."""
 
 import string
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from levelcast.core.errors import LevelcastError
-from levelcast.games.rush_hour.cars import EXIT_STOP, SIDE, Car
+from levelcast.games.rush_hour.cars import EXIT_STOP, SIDE, Car, Walls
 
 EMPTY = "."
+WALL = "x"
 RED_LABEL = "R"
 
 
-def draw_board(cars: Sequence[Car], stops: Iterable[int]) -> str:
+def draw_board(cars: Sequence[Car], stops: Iterable[int], walls: Walls = ()) -> str:
     rows = [[EMPTY] * SIDE for _ in range(SIDE)]
+    for row, column in walls:
+        rows[row][column] = WALL
     for car, stop in zip(cars, stops, strict=True):
         for row, column in car.cells(stop):
             rows[row][column] = car.label
     return "\n".join(" ".join(row) for row in rows)
 
 
-def parse_board(text: str) -> tuple[Car, ...]:
-    """The red car, then the others in reading order."""
+def parse_board(text: str, red_letter: str = RED_LABEL) -> tuple[tuple[Car, ...], Walls]:
+    """The red car, then the others in reading order, and the walls."""
     rows = ["".join(row.split()) for row in text.split("\n") if row.strip()]
     if len(rows) != SIDE:
         remedy = f"Write `board: |`, and {SIDE} rows indented below it"
@@ -28,19 +32,24 @@ def parse_board(text: str) -> tuple[Car, ...]:
     cells: dict[str, list[tuple[int, int]]] = {}
     for row, symbols in enumerate(rows):
         _check_row(symbols, _place(row))
-        for column, symbol in enumerate(symbols.upper()):
+        for column, symbol in enumerate(symbols):
             if symbol != EMPTY:
-                cells.setdefault(symbol, []).append((row, column))
-    if RED_LABEL not in cells:
-        raise LevelcastError("has no red car", place="board", remedy=f"Draw it as {RED_LABEL * 2}")
-    red = _car(RED_LABEL, cells.pop(RED_LABEL))
+                cells.setdefault(symbol if symbol == WALL else symbol.upper(), []).append(
+                    (row, column)
+                )
+    walls = tuple(cells.pop(WALL, ()))
+    if red_letter not in cells:
+        raise LevelcastError("has no red car", place="board", remedy=f"Draw it as {red_letter * 2}")
+    red = _car(red_letter, cells.pop(red_letter))
     if red.vertical or red.length != 2 or red.start == EXIT_STOP:
         raise LevelcastError(
             "the red car must be two cells of one row, short of the exit on the right",
             place=_place(red.cells(red.start)[0][0]),
-            remedy=f"Redraw {RED_LABEL}",
+            remedy=f"Redraw {red_letter}",
         )
-    return red, *(_car(label, covered) for label, covered in cells.items())
+    cars = red, *(_car(label, covered) for label, covered in cells.items())
+    swap = {red_letter: RED_LABEL, RED_LABEL: red_letter}  # the red car is always drawn as R
+    return tuple(replace(car, label=swap.get(car.label, car.label)) for car in cars), walls
 
 
 def _place(row: int) -> str:
@@ -53,7 +62,7 @@ def _check_row(symbols: str, place: str) -> None:
             raise LevelcastError(
                 f"{symbol!r} is not a cell",
                 place=place,
-                remedy=f"Use a letter from A to Z for a car and {EMPTY!r} for an empty cell",
+                remedy=f"Use A to Z for a car, {WALL!r} for a wall and {EMPTY!r} for an empty cell",
             )
     if len(symbols) != SIDE:
         raise LevelcastError(
@@ -72,6 +81,6 @@ def _car(label: str, cells: list[tuple[int, int]]) -> Car:
         raise LevelcastError(
             f"car {label} is not a straight line of 2 or 3 cells (see column {column + 1})",
             place=_place(row),
-            remedy="Redraw it, and give each car a letter of its own",
+            remedy=f"Give each car a letter of its own, and draw a wall as a small {WALL}",
         )
     return car

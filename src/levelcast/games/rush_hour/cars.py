@@ -12,6 +12,8 @@ EXIT_STOP = STOPS - 1
 MOST_CARS = SIDE * SIDE // 2
 RED = 0  # the red car comes first
 
+Walls = tuple[tuple[int, int], ...]  # rows and columns, in reading order
+
 
 @dataclass(frozen=True)
 class Car:
@@ -24,6 +26,13 @@ class Car:
     @property
     def stops(self) -> range:
         return range(SIDE - self.length + 1)
+
+    def stops_within(self, walls: Walls) -> range:
+        """The stops that no wall cuts off from the start."""
+        blocked = [stop for stop in self.stops if set(self.cells(stop)) & set(walls)]
+        before = max((stop for stop in blocked if stop < self.start), default=-1)
+        after = min((stop for stop in blocked if stop > self.start), default=len(self.stops))
+        return range(before + 1, after)
 
     def cells(self, stop: int) -> list[tuple[int, int]]:
         """The rows and columns covered at a stop, from the top or left."""

@@ -14,7 +14,7 @@ from levelcast.games.rush_hour.board_text import draw_board
 from levelcast.games.rush_hour.cars import MOST_CARS, RED, SIDE, STOPS
 from levelcast.games.rush_hour.features import MOVE_FEATURES, describe
 from levelcast.games.rush_hour.foresight import FORESIGHT_FEATURES, foresee
-from levelcast.games.rush_hour.graph import Graph, graph_of
+from levelcast.games.rush_hour.graph import Graph
 from levelcast.games.rush_hour.level import (
     MOST_MOVES,
     Puzzle,
@@ -22,6 +22,8 @@ from levelcast.games.rush_hour.level import (
     level_text,
     read_level,
 )
+
+_WALL_LABEL = MOST_CARS  # which no car has, since a wall leaves room for one car fewer
 
 
 @dataclass(frozen=True)
@@ -34,10 +36,10 @@ class Attempts:
 class RushHour:
     name = "rush_hour"
     rules_version = 1
-    level_suffixes: tuple[str, ...] = (".yaml", ".yml")
+    level_suffixes: tuple[str, ...] = (".yaml", ".yml", ".txt")
     layers: tuple[Layer, ...] = (
         Layer("car", MOST_CARS + 1, interchangeable=True),
-        Layer("kind", 4),  # empty, horizontal, vertical, red
+        Layer("kind", 4),  # empty or wall, horizontal, vertical, red
     )
     # Not the moves left: the limit follows from the solution, and the real players never saw one.
     counters: tuple[Counter, ...] = (Counter("moves_made"),)
@@ -57,7 +59,7 @@ class RushHour:
         return replace(level, move_limit=limit)
 
     def reset(self, level: Puzzle, seeds: Seeds) -> Attempts:
-        return Attempts(level, graph_of(level.cars), engine.new_attempts(level.move_limit, seeds))
+        return Attempts(level, level.graph, engine.new_attempts(level.move_limit, seeds))
 
     def legal_moves(self, batch: Attempts) -> Moves:
         edges, offsets = engine.open_edges(batch.graph, batch.records)
@@ -77,7 +79,10 @@ class RushHour:
         painted = (covered * (labels + 1)[:, None, None]).astype(np.uint8)
         cars = painted[labels, graph.stops[batch.records["state"]]].sum(axis=1, dtype=np.uint8)
         cars = cars.reshape(-1, SIDE, SIDE)
-        kinds = np.array([0, *(graph.vertical + 1)], np.uint8)
+        for row, column in batch.level.walls:
+            cars[:, row, column] = _WALL_LABEL
+        kinds = np.zeros(MOST_CARS + 1, np.uint8)
+        kinds[labels + 1] = graph.vertical + 1
         kinds[RED + 1] = 3
         return Observation(
             {"car": cars, "kind": kinds[cars]}, {"moves_made": batch.records["made"].copy()}
@@ -117,7 +122,7 @@ class RushHour:
         return table
 
     def level_features(self, level: Puzzle) -> dict[str, float]:
-        graph = graph_of(level.cars)
+        graph = level.graph
         return {
             # Past the limit, so that a level with no way out counts as one that cannot be won.
             "optimal": float(level.optimal or level.move_limit + 1),
@@ -133,14 +138,15 @@ class RushHour:
 
     def check(self, level: Puzzle) -> Findings:
         if level.optimal is None:
-            return Findings(errors=["The red car can never reach the exit. Move or remove a car."])
+            return Findings(errors=["The red car can never reach the exit. Move a car or a wall."])
         if level.move_limit < level.optimal:
             problem = f"The shortest solution takes {level.optimal} moves"
             return Findings(errors=[f"{problem}, but the limit is {level.move_limit}. Raise it."])
         return Findings()
 
     def draw(self, batch: Attempts, row: int) -> str:
-        return draw_board(batch.level.cars, batch.graph.stops[batch.records["state"][row]].tolist())
+        stops = batch.graph.stops[batch.records["state"][row]].tolist()
+        return draw_board(batch.level.cars, stops, batch.level.walls)
 
     def import_study(self, source: Path, target: Path) -> None:
         # Imported here, so that playing does not wait for pandas.

@@ -7,7 +7,7 @@ import numpy as np
 
 from levelcast.core.compiled import entry_point, helper
 from levelcast.core.errors import LevelcastError
-from levelcast.games.rush_hour.cars import EXIT_STOP, RED, SIDE, STOPS, Car
+from levelcast.games.rush_hour.cars import EXIT_STOP, RED, SIDE, STOPS, Car, Walls
 
 MOST_STATES = 250_000
 UNSOLVABLE = -1
@@ -17,9 +17,9 @@ _STOP_BITS = 3
 class Graph(NamedTuple):
     """State 0 is the start. State s has the moves `first[s]:first[s + 1]`, and a won one none.
 
-    vertical, lengths: (cars,). covers: the cells of each car at each stop, 0 off the board,
-    (cars, STOPS). stops: (states, cars). codes, targets: each move, and the state that it leads
-    to. distances: the fewest moves to a win, or `UNSOLVABLE`, (states,).
+    vertical, lengths: (cars,). covers: the cells of each car at each stop, 0 off the board or
+    past a wall, (cars, STOPS). stops: (states, cars). codes, targets: each move, and the state
+    that it leads to. distances: the fewest moves to a win, or `UNSOLVABLE`, (states,).
     """
 
     vertical: np.ndarray
@@ -33,10 +33,10 @@ class Graph(NamedTuple):
 
 
 @functools.lru_cache(maxsize=128)
-def graph_of(cars: tuple[Car, ...]) -> Graph:
+def graph_of(cars: tuple[Car, ...], walls: Walls) -> Graph:
     covers = np.zeros((len(cars), STOPS), np.int64)
     for index, car in enumerate(cars):
-        for stop in car.stops:
+        for stop in car.stops_within(walls):
             covers[index, stop] = sum(1 << row * SIDE + column for row, column in car.cells(stop))
     shifts = _STOP_BITS * np.arange(len(cars))
     start = int(np.sum(np.array([car.start for car in cars]) << shifts))
@@ -80,7 +80,7 @@ def _explore(
         for car in range(0 if _stop_in(key, RED) == EXIT_STOP else len(covers)):
             here = low = high = _stop_in(key, car)
             others = taken ^ covers[car, here]
-            while low > 0 and not covers[car, low - 1] & others:
+            while low > 0 and covers[car, low - 1] and not covers[car, low - 1] & others:
                 low -= 1
             while high < STOPS - 1 and covers[car, high + 1] and not covers[car, high + 1] & others:
                 high += 1

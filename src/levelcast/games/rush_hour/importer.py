@@ -20,7 +20,6 @@ from levelcast.core.spreadsheets import write_csv
 from levelcast.games.cells import CELL_COLUMNS
 from levelcast.games.rush_hour.board_text import RED_LABEL, draw_board, parse_board
 from levelcast.games.rush_hour.cars import SIDE, STOPS, Car
-from levelcast.games.rush_hour.graph import graph_of
 from levelcast.games.rush_hour.level import Puzzle, level_text
 
 SPARE_MOVES = 5
@@ -119,7 +118,7 @@ def _convert(name: str, source: _SourceLevel) -> _Imported:
         cars[entry.id] = car
         taken.update(car.cells(start))
     board = draw_board(list(cars.values()), [car.start for car in cars.values()])
-    level = Puzzle(name, parse_board(board), source.optimal + SPARE_MOVES)
+    level = Puzzle(name, parse_board(board)[0], source.optimal + SPARE_MOVES)
     if level.optimal != source.optimal:
         raise LevelcastError(
             f"optimal is {source.optimal}, but the solver finds {level.optimal or 'no way out'}"
@@ -155,7 +154,7 @@ def _read_attempts(path: Path) -> Iterator[tuple[str, _SourceAttempt]]:
 
 def _replay(imported: _Imported, row: _SourceAttempt) -> list[tuple[int, int, int, int]]:
     """Each move's cells. Raises `ValueError` where the row disagrees with the rules."""
-    graph, state, cells = graph_of(imported.level.cars), 0, []
+    graph, state, cells = imported.level.graph, 0, []
     for number, move in enumerate(row.moves.split(), 1):
         code, first = imported.codes.get(move, -1), graph.first[state]
         matches = np.flatnonzero(graph.codes[first : graph.first[state + 1]] == code)
