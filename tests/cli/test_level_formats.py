@@ -66,6 +66,7 @@ def test_check_names_the_cause(name, message):
         ("a.txt", "#####\n#@$.#\n#####\n", "no level format"),
         ("a.yaml", "width: 5\nheight: 5\nmoves: 9\ntiles: [1, 2]", "no level format"),
         ("a.json", json.dumps(KING)[:-9], "not valid JSON"),
+        ("a.txt", "\n", "is empty"),
     ],
 )
 def test_check_names_other_files_of_those_kinds(write, name, text, message):

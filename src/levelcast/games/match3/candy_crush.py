@@ -97,9 +97,10 @@ def read_level(path: Path) -> Match3Level:
 
 
 def _one_level(text: str) -> dict[str, Any]:
+    if not text.strip():
+        raise LevelcastError("is empty", remedy="Export the level again, or remove the file")
     count = min(text.count("gameModeName"), text.count("tileMap"))  # inside strings too
-    # An empty file, or one with a brace, is more likely a damaged level than another format.
-    if count < 2 and ("{" in text or not text.strip()):
+    if count < 2 and "{" in text:  # so that a damaged level is reported at its line
         document = parse_json(text)
         if isinstance(document, dict) and len(_TELLTALE_KEYS & document.keys()) > 1:
             return document
