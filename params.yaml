@@ -13,6 +13,7 @@ data:
   # import: the folder holds a data set in the game's own form.
   source: synthetic
   folder: data/raw
+  ignore_files: false  # generate levels or players although the folder holds some
   last_level: null  # levels after this one, in natural order, are left out
   bots: false  # the logs are of scripted players, so results say "synthetic"
   studio: false  # also train on the attempts played in `levelcast studio`

@@ -4,11 +4,14 @@ import json
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from levelcast.core.documents import read_yaml, validate
 from levelcast.core.errors import LevelcastError
 from levelcast.core.files import write_text
 from levelcast.scaffold import contents
 from levelcast.scaffold.git import set_up_git
 from levelcast.stages.jobs.digests import digest_value
+from levelcast.stages.study.gitignore import ignore_data
+from levelcast.stages.study.params import DataParams
 
 _PARAMS = "params.yaml"
 
@@ -42,11 +45,13 @@ def init_study(study: Path, preset: str | None = None) -> Changes:
             file=study / edited[0],
             remedy="Move it, or choose another folder",
         )
-    changes.warnings += _about_kept(study, files, changes.kept, origins)
 
     for name in [*changes.created, *changes.updated]:
         write_text(study / name, files[name])
     (study / "data/raw/levels").mkdir(exist_ok=True)
+    extended = ignore_data(study, _data_folder(study))
+    changes.updated += [name for name in extended if name not in changes.created]
+    changes.warnings += _about_kept(study, files, changes.kept, origins)
     # Last, so that a run that was cut short is finished by the next.
     record = json.dumps(contents.origins_of(workflow), indent=2) + "\n"
     write_text(study / contents.ORIGINS, record)
@@ -66,6 +71,15 @@ def _preset_params(study: Path, preset: str) -> str:
             remedy=f"Leave out --preset, then run `levelcast preset {preset}` in the study",
         )
     return text
+
+
+def _data_folder(study: Path) -> Path:
+    """A params.yaml that cannot be read is for the workflow to report."""
+    try:
+        data = validate(DataParams, read_yaml(study / _PARAMS).get("data", {}))
+    except LevelcastError:
+        data = DataParams()
+    return Path(data.folder)
 
 
 def _compare(study: Path, files: dict[str, str], origins: dict[str, str]) -> Changes:

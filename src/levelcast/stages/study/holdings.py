@@ -4,8 +4,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from levelcast.stages.study.params import Params
+from levelcast.core.errors import LevelcastError
+from levelcast.stages.study.params import DataParams, Params
 from levelcast.telemetry.sources import find_table, table_parts
+
+_LOGS = ("attempts", "moves")
 
 
 @dataclass(frozen=True)
@@ -20,7 +23,7 @@ class Holdings:
         data = params.data
         if data.source != "files":
             return cls()
-        attempts, moves = (_has_table(params, name) for name in ("attempts", "moves"))
+        attempts, moves = (_filled(Path(data.folder), name) for name in _LOGS)
         # Moves without their attempts are a slip, which `ingest` reports.
         if not attempts and not moves:
             reason = f"{data.folder} holds no table of players' attempts"
@@ -30,6 +33,26 @@ class Holdings:
         return cls()
 
 
-def _has_table(params: Params, name: str) -> bool:
-    table = find_table(Path(params.data.folder), name, layout=params.tables)
-    return bool(table and table_parts(table))
+def log_tables(folder: Path) -> list[Path]:
+    """The files, or folders of parts, that hold players' logs."""
+    return [table for name in _LOGS if (table := _filled(folder, name))]
+
+
+def refuse_unused_files(data: DataParams) -> None:
+    """Someone who has put files in `data.folder` expects results that rest on them."""
+    if data.ignore_files or data.source in ("files", "import"):
+        return
+    unused = log_tables(Path(data.folder))
+    if data.source == "synthetic" and (levels := _filled(Path(data.folder), "levels")):
+        unused.append(levels)
+    if unused:
+        raise LevelcastError(
+            f"is {data.source}, so {unused[0].as_posix()} would not be used",
+            place="data.source",
+            remedy="Set it to files. For synthetic players instead, set data.ignore_files to true",
+        )
+
+
+def _filled(folder: Path, name: str) -> Path | None:
+    table = find_table(folder, name)
+    return table if table and table_parts(table) else None

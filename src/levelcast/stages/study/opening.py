@@ -1,4 +1,4 @@
-"""The start of every run: check the parameters, and keep other runs out of the study."""
+"""The start of every run: check the parameters and the data, and keep other runs out."""
 
 import functools
 import os
@@ -11,6 +11,8 @@ from filelock import FileLock, Timeout
 
 from levelcast.core.errors import LevelcastError
 from levelcast.stages.jobs.runner import STATE
+from levelcast.stages.study.gitignore import ignore_data, keep_ledger, refuse_logs_bound_for_git
+from levelcast.stages.study.holdings import refuse_unused_files
 from levelcast.stages.study.plan import Plan
 from levelcast.stages.study.presets import PARAMS, read_params
 
@@ -19,7 +21,16 @@ def open_study(overrides: Mapping[str, Any], presets: Sequence[Path | str]) -> P
     """A fault ends the process, as Snakemake would bury an exception in a traceback."""
     label = " with ".join([PARAMS.name, *(Path(preset).name for preset in presets)])
     try:
-        plan = Plan(read_params(overrides, label))
+        params = read_params(overrides, label)
+        for name in ignore_data(Path(), Path(params.data.folder)):
+            print(f"Added lines to {name}, which keep players' data out of Git.", file=sys.stderr)
+        refuse_logs_bound_for_git(Path(params.data.folder))
+        # What the command line says is meant, while params.yaml may have been forgotten.
+        if "synthetic" not in overrides and "source" not in (overrides.get("data") or {}):
+            refuse_unused_files(params.data)
+        plan = Plan(params)
+        if params.data.source == "files":
+            keep_ledger(params.study)
     except LevelcastError as error:
         _stop(error.in_file(label))
     if reason := plan.holdings.no_attempts:

@@ -25,6 +25,7 @@ class DataParams(Model):
     source: Literal["synthetic", "levels", "files", "import"] = "synthetic"
     # Snakemake would read braces as a wildcard.
     folder: Annotated[str, StringConstraints(pattern=r"^[^{}]+$")] = "data/raw"
+    ignore_files: bool = False  # generate levels or players although the folder holds some
     last_level: Annotated[str, Field(coerce_numbers_to_str=True)] | None = None
     bots: bool = False  # the logs are of scripted players, so results say "synthetic"
     studio: bool = False  # also learn from the attempts that the studio recorded
