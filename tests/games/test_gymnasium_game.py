@@ -109,7 +109,7 @@ def test_grids_become_layers_and_the_rest_counters():
     ("space", "message"),
     [
         (spaces.Box(0, 1, (3, 3)), "Use an integer Box"),
-        (spaces.Box(0, 999, (3, 3), np.int32), "more than 256 values"),
+        (spaces.Box(0, np.inf, (3, 3), np.int64), "tighter bounds"),
         (spaces.Dict(a=spaces.MultiBinary((2, 2)), b=spaces.MultiBinary((3, 3))), "one board"),
     ],
 )

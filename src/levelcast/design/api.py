@@ -6,7 +6,7 @@ import pandas as pd
 
 from levelcast.core.errors import LevelcastError
 from levelcast.design.comparison import Comparison, compare
-from levelcast.design.named_agents import agent_builder, require_game
+from levelcast.design.named_agents import agent_builder, game_of_agent, require_game
 from levelcast.design.pack import Profile, profile
 from levelcast.design.tuning import Locks, Tuning, tune
 from levelcast.forecast.forecaster import Forecaster
@@ -49,6 +49,7 @@ def simulate_level(
     else:
         rules = load_game(game) if game else _game_playing(level)
         player = agent_builder(agent, place="agent")(rules)
+        rules = game_of_agent(agent) or rules  # as the forecaster sees it
     return simulate(rules, level, player, attempts=attempts, seed=seed, threads=usual_threads())
 
 

@@ -1,6 +1,7 @@
 """Loading a forecaster, and forecasting a level with it."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self
@@ -79,15 +80,26 @@ class Forecaster:
         manifest = read_manifest(folder)
         try:
             game = game or load_game(manifest.game)
-            require_same_game(manifest, game)
-            agents = {}
-            for each in manifest.agents + manifest.cohorts_agents:
-                network = network_of(each.params)
-                weights = None if network is None else folder / NETWORKS / network
-                agents[each.name] = load_agent(game, each.params, weights)
-            return cls(folder, manifest, game, agents, threads)
+            try:
+                return cls._playing(folder, manifest, game, threads)
+            except LevelcastError:
+                # Its networks may have learnt a Gymnasium observation as it comes.
+                if hasattr(game, "literal_view"):
+                    with suppress(LevelcastError):
+                        return cls._playing(folder, manifest, game.literal_view(), threads)
+                raise
         except LevelcastError as error:
             raise error.in_file(folder / MANIFEST) from None
+
+    @classmethod
+    def _playing(cls, folder: Path, manifest: Manifest, game: Game, threads: int) -> Self:
+        require_same_game(manifest, game)
+        agents = {}
+        for each in manifest.agents + manifest.cohorts_agents:
+            network = network_of(each.params)
+            weights = None if network is None else folder / NETWORKS / network
+            agents[each.name] = load_agent(game, each.params, weights)
+        return cls(folder, manifest, game, agents, threads)
 
     @property
     def agent(self) -> Agent:

@@ -20,6 +20,7 @@ class GymnasiumDefinition(Model):
     options: dict[str, JsonValue] = Field(default_factory=dict)  # its keyword arguments
     level_suffixes: Annotated[tuple[Suffix, ...], Field(min_length=1)] = (".json", ".txt")
     rules_version: int = 1
+    channels: Literal["first", "last"] | None = None  # in a 3-D grid, where its shape cannot tell
 
 
 class EngineDefinition(Model):

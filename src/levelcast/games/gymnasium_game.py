@@ -1,7 +1,8 @@
 """A user's Gymnasium environment as a game, with one environment for each running attempt."""
 
+import copy
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ import numpy as np
 from levelcast.core.errors import LevelcastError
 from levelcast.core.seeds import Seeds
 from levelcast.games.definitions import GymnasiumDefinition
-from levelcast.games.gymnasium_spaces import Seen, SpaceReader
+from levelcast.games.gymnasium_spaces import MASK, Seen, SpaceReader
 from levelcast.games.interface import WAIT, Ending, Game, Moves, Observation, Outcome
 from levelcast.games.sources import users_code
 
@@ -55,6 +56,18 @@ def adapt(name: str, source: Callable[..., Any], definition: GymnasiumDefinition
     return kind(name, definition, make, first)
 
 
+def _action_cells(environment: Any, actions: int) -> np.ndarray | None:
+    if not environment.has_wrapper_attr("action_cells"):
+        return None
+    cells = np.asarray(environment.get_wrapper_attr("action_cells")).astype(np.uint8)
+    if cells.shape != (actions, 4):
+        raise LevelcastError(
+            f"action_cells has shape {cells.shape}, not ({actions}, 4)",
+            remedy="Give each action the row and column of two cells",
+        )
+    return cells
+
+
 class GymnasiumGame:
     def __init__(
         self, name: str, definition: GymnasiumDefinition, make: Callable[[], Any], first: Any
@@ -65,9 +78,17 @@ class GymnasiumGame:
             raise LevelcastError(problem, remedy="Number the moves from 0, as a Discrete space")
         self.name, self.rules_version = name, definition.rules_version
         self.level_suffixes = definition.level_suffixes
-        self._reader, self._actions = SpaceReader(first.observation_space), int(actions.n)
-        self.layers, self.counters = self._reader.layers, self._reader.counters
+        self._space, self._actions = first.observation_space, int(actions.n)
         self._make, self._idle = make, [first]
+        self._cells = cells = _action_cells(first, self._actions)
+        extent = None if cells is None else tuple(cells.reshape(-1, 2).max(axis=0) + np.int64(1))
+        self._see_by(SpaceReader(self._space, definition.channels, extent))
+
+    def literal_view(self) -> Game:
+        """The game with all of the observation as it comes: channels first, and the mask too."""
+        twin = copy.copy(self)
+        twin._see_by(SpaceReader(self._space, "first", with_mask=True))
+        return twin
 
     def load_level(self, path: Path) -> GymnasiumLevel:
         environment = self._borrow()
@@ -113,6 +134,9 @@ class GymnasiumGame:
         scores = np.array([round(attempt.reward) for attempt in batch], np.int64)
         return Outcome(endings, scores, np.zeros(len(batch), np.int64))
 
+    def _see_by(self, reader: SpaceReader) -> None:
+        self._reader, self.layers, self.counters = reader, reader.layers, reader.counters
+
     def _borrow(self) -> Any:
         try:
             return self._idle.pop()
@@ -127,7 +151,7 @@ class GymnasiumGame:
         with users_code(self._failure(level, seed)):
             observation, info = environment.reset(seed=seed, options={"level": level.path})
             attempt = _Attempt(level, seed, environment, self._reader.read(observation), _NO_MOVES)
-            self._offer_moves(attempt, info)
+            self._offer_moves(attempt, observation, info)
         return attempt
 
     def _play(self, attempt: _Attempt, code: int) -> None:
@@ -143,15 +167,17 @@ class GymnasiumGame:
         elif terminated or spent:
             self._end(attempt, Ending.OUT_OF_MOVES if spent else Ending.HAZARD)
         else:
-            self._offer_moves(attempt, info)
+            self._offer_moves(attempt, observation, info)
 
-    def _offer_moves(self, attempt: _Attempt, info: dict[str, Any]) -> None:
-        if "action_mask" in info:
-            mask = np.asarray(info["action_mask"])
+    def _offer_moves(self, attempt: _Attempt, observation: Any, info: dict[str, Any]) -> None:
+        if MASK in info:
+            mask = np.asarray(info[MASK])
         elif attempt.environment.has_wrapper_attr("action_masks"):
             mask = np.asarray(attempt.environment.get_wrapper_attr("action_masks")())
+        elif isinstance(observation, Mapping) and MASK in observation:
+            mask = np.asarray(observation[MASK])
         else:
-            raise ValueError('there is neither info["action_mask"] nor a method action_masks')
+            raise ValueError(f'there is no info["{MASK}"], observation["{MASK}"] or action_masks()')
         if mask.shape != (self._actions,):
             raise ValueError(f"the action mask has shape {mask.shape}, not ({self._actions},)")
         attempt.legal = np.flatnonzero(mask).astype(np.int32)
@@ -166,16 +192,6 @@ class GymnasiumGame:
 class _GameWithCells(GymnasiumGame):
     """For an environment whose `action_cells` say where on the board each action acts."""
 
-    def __init__(
-        self, name: str, definition: GymnasiumDefinition, make: Callable[[], Any], first: Any
-    ) -> None:
-        super().__init__(name, definition, make, first)
-        self._cells = np.asarray(first.get_wrapper_attr("action_cells")).astype(np.uint8)
-        if self._cells.shape != (self._actions, 4):
-            raise LevelcastError(
-                f"action_cells has shape {self._cells.shape}, not ({self._actions}, 4)",
-                remedy="Give each action the row and column of two cells",
-            )
-
     def move_cells(self, batch: list[_Attempt], moves: Moves) -> np.ndarray:
+        assert self._cells is not None
         return self._cells[moves.codes]

@@ -1,13 +1,15 @@
 """A Gymnasium observation space as layers and counters."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from gymnasium import spaces
 
 from levelcast.core.errors import LevelcastError
 from levelcast.games.interface import Counter, Layer
+
+MASK = "action_mask"
 
 _MOST_IN_LAYER = 255
 _PLAIN = "observation"  # the name of a space that is not in a Dict
@@ -38,41 +40,94 @@ class _Part:
 
 
 class SpaceReader:
-    """Grids become layers and the rest counters. With no grid, a vector is a board of one row."""
+    """Grids become layers and the rest counters. With no grid, a vector is a board of one row.
 
-    def __init__(self, space: spaces.Space) -> None:
+    Args:
+        channels: Which axis of a 3-D grid counts its layers. None leaves it to the shapes.
+        extent: The rows and columns that the actions reach, if that is known.
+        with_mask: Whether the action mask is read like any other part.
+    """
+
+    def __init__(
+        self,
+        space: spaces.Space,
+        channels: Literal["first", "last"] | None = None,
+        extent: tuple[int, ...] | None = None,
+        *,
+        with_mask: bool = False,
+    ) -> None:
         named: Any = space.spaces.items() if isinstance(space, spaces.Dict) else [(None, space)]
-        parts = [_part(key, each) for key, each in named]
+        with_mask = with_mask or len(named) == 1  # the mask is then all that there is to see
+        parts = [_part(key, each) for key, each in named if with_mask or key != MASK]
         grids = [part for part in parts if part.low.ndim > 1]
         self._grids = grids or [max(parts, key=lambda part: part.low.size)]
         self._numbers = [part for part in parts if all(part is not g for g in self._grids)]
-        shapes = {np.atleast_2d(part.low).shape[-2:] for part in self._grids}
-        if len(shapes) > 1 or any(part.low.ndim > 3 for part in parts):
+        shapes = [np.atleast_2d(part.low).shape for part in self._grids]
+        self._last = channels == "last" if channels else _has_channels_last(shapes, extent)
+        if len(_boards(shapes, self._last)) > 1 or max(map(len, shapes)) > 3:
             raise LevelcastError(
                 "the observation's grids do not form one board",
-                remedy="Shape each as (rows, columns) or (layers, rows, columns), all of one size",
+                remedy="Shape each as (rows, columns), (layers, rows, columns) or "
+                "(rows, columns, layers), all of one size",
             )
-        (self._shape,) = shapes
-        self.layers = tuple(layer for part in self._grids for layer in self._layers_of(part))
+
+        # A layer has a byte for each cell, so a plane with larger values takes several.
+        layers, picks = [], []
+        for number, (name, most) in enumerate(self._spans()):
+            layers.append(Layer(name, min(most, _MOST_IN_LAYER) + 1))
+            picks.append((number, 0))
+            for shift in range(8, most.bit_length(), 8):
+                size = min(most >> shift, _MOST_IN_LAYER) + 1
+                layers.append(Layer(f"{name}_byte{shift // 8}", size))
+                picks.append((number, shift))
+        self._sources, self._shifts = np.array(picks).T
+        self.layers = tuple(layers)
         self.counters = tuple(
             Counter(name) for part in self._numbers for name in part.names(part.low.size)
         )
 
     def read(self, observation: Any) -> Seen:
-        grids = [part.read(observation).reshape(-1, *self._shape) for part in self._grids]
+        planes = np.concatenate([self._planes(part.read(observation)) for part in self._grids])
+        boards = planes.astype(np.int64)[self._sources] >> self._shifts[:, None, None]
         numbers = [part.read(observation).ravel() for part in self._numbers]
         counters = np.concatenate(numbers) if numbers else np.zeros(0)
-        return np.concatenate(grids).astype(np.uint8), counters.astype(np.int32)
+        return boards.astype(np.uint8), counters.astype(np.int32)
 
-    def _layers_of(self, part: _Part) -> list[Layer]:
-        spans = (part.high - np.minimum(part.low, 0)).reshape(-1, *self._shape).max(axis=(1, 2))
-        if spans.max() > _MOST_IN_LAYER:
-            raise LevelcastError(
-                f"{part.name!r} can hold more than {_MOST_IN_LAYER + 1} values in a cell",
-                remedy="Give its space tighter bounds",
-            )
-        names = part.names(len(spans))
-        return [Layer(name, int(span) + 1) for name, span in zip(names, spans, strict=True)]
+    def _planes(self, grid: np.ndarray) -> np.ndarray:
+        """(planes, rows, columns)."""
+        return grid.transpose(2, 0, 1) if self._last and grid.ndim == 3 else np.array(grid, ndmin=3)
+
+    def _spans(self) -> list[tuple[str, int]]:
+        """Each plane's name and largest value."""
+        spans: list[tuple[str, int]] = []
+        for part in self._grids:
+            most = self._planes(part.high - np.minimum(part.low, 0)).max(axis=(1, 2))
+            if not 0 <= most.min() <= most.max() < 2**32:  # the subtraction may overflow
+                raise LevelcastError(
+                    f"{part.name!r} can hold more than 2**32 values in a cell",
+                    remedy="Give its space tighter bounds",
+                )
+            spans += zip(part.names(len(most)), most.tolist(), strict=True)
+        return spans
+
+
+def _boards(shapes: list[tuple[int, ...]], channels_last: bool) -> set[tuple[int, ...]]:
+    return {shape[:2] if channels_last else shape[-2:] for shape in shapes}
+
+
+def _has_channels_last(shapes: list[tuple[int, ...]], extent: tuple[int, ...] | None) -> bool:
+    def evidence(channels_last: bool) -> tuple[bool, ...]:
+        """The strongest first: the grids agree, the actions lie on the board, and they fill it."""
+        board, *others = _boards(shapes, channels_last)
+        return not others, extent is None or min(np.subtract(board, extent)) >= 0, board == extent
+
+    if evidence(True) != evidence(False):
+        return evidence(True) > evidence(False)
+    # Boards are often square, and seldom as narrow as a few channels.
+    return any(
+        second != third and (first == second > 2 or third < min(first, second, 5))
+        for first, second, third in (shape for shape in shapes if len(shape) == 3)
+    )
 
 
 def _part(key: str | None, space: spaces.Space) -> _Part:
