@@ -52,10 +52,11 @@ def init_study(study: Path, preset: str | None = None) -> Changes:
     extended = ignore_data(study, _data_folder(study))
     changes.updated += [name for name in extended if name not in changes.created]
     changes.warnings += _about_kept(study, files, changes.kept, origins)
+    ours = [name for name in files if name not in changes.kept]
+    changes.kept = [name for name in changes.kept if name not in extended]
     # Last, so that a run that was cut short is finished by the next.
     record = json.dumps(contents.origins_of(workflow), indent=2) + "\n"
     write_text(study / contents.ORIGINS, record)
-    ours = [name for name in files if name not in changes.kept]
     changes.warnings += set_up_git(study, [*ours, contents.ORIGINS])
     return changes
 
