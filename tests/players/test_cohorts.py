@@ -1,4 +1,5 @@
 import json
+from random import Random
 
 import numpy as np
 import pandas as pd
@@ -129,7 +130,7 @@ def test_too_small_a_cohort_lowers_the_count_and_says_so(cohorts_of):
         (planted({"alike": (0, 0)}, each=100), "may be luck alone"),
         (planted().assign(player=""), "Add a player column"),
         (planted().assign(counted=False), "No counted attempt"),
-        (planted().assign(passes=10), "do not divide"),
+        (planted().assign(passes=10), "may be luck alone"),
         (planted().drop_duplicates("player"), "0 of the 60 players did: 100% appear on one level"),
     ],
 )
@@ -139,6 +140,58 @@ def test_a_lack_is_explained(cohorts_of, attempts, lack):
     assert not found.summary["cohorts"]
     assert found.members.empty
     assert found.rates.empty
+
+
+def test_players_who_are_all_alike_do_not_divide(cohorts_of):
+    found = cohorts_of(planted().assign(passes=10), significance=1)
+    assert "do not divide" in found.summary["lack"]
+
+
+def journeys(seed, *, rates=(0.75, 0.75), leave=(0.4, 0.4), lives=99, skip=0, order=range(12)):
+    """Half of the players have each of `rates` and of `leave`, the chance to leave after a loss."""
+    random, rows = Random(seed), []
+    for player in range(2000):
+        place, losses = 0, 0
+        while place < 12 and losses < lives:
+            won = random.random() < rates[player % 2]
+            rows.append((f"p{player}", str(order[place]), 1, int(won)))
+            place, losses = place + (won or random.random() < skip), losses + (not won)
+            if not won and random.random() < leave[player % 2]:
+                break
+    return pd.DataFrame(rows, columns=["player", "level", "attempts", "passes"])
+
+
+@pytest.mark.parametrize(
+    "habits",
+    [
+        {},
+        {"order": (7, 2, 11, 0, 5, 9, 1, 4, 10, 3, 8, 6)},
+        {"rates": (0.5, 0.5), "leave": (0.02, 0.5)},
+        {"rates": (0.6, 0.6), "leave": (0, 0), "lives": 5, "skip": 0.2},
+    ],
+)
+def test_players_of_one_skill_form_no_cohorts_however_they_leave(cohorts_of, habits):
+    lacks = [cohorts_of(journeys(seed, **habits), levels=12).summary["lack"] for seed in range(10)]
+    assert sum("may be luck alone" in (lack or "") for lack in lacks) >= 9
+
+
+def test_two_skills_are_found_among_players_who_leave(cohorts_of):
+    found = cohorts_of(journeys(0, rates=(0.6, 0.9)), levels=12, count=2, most=2)
+    weak, strong = (cohort["rate"] for cohort in found.summary["cohorts"])
+    assert 0.6 < weak < strong < 0.92
+
+
+def test_weak_players_who_leave_at_once_do_not_make_cohorts_of_the_rest(cohorts_of):
+    weak = journeys(1, rates=(0.3, 0.3), lives=3).query("level in ('0', '1', '2')")
+    attempts = pd.concat([journeys(0), weak.assign(player="weak " + weak["player"])])
+    assert "may be luck alone" in cohorts_of(attempts, levels=12).summary["lack"]
+
+
+def test_the_order_of_the_rows_changes_nothing(cohorts_of, monkeypatch):
+    monkeypatch.setattr(streaming, "_BATCH_ROWS", 5000)
+    attempts = journeys(0)
+    shuffled = attempts.sample(frac=1, random_state=0)
+    assert cohorts_of(attempts, levels=12).summary == cohorts_of(shuffled, levels=12).summary
 
 
 def test_z_scores_skip_gaps_and_survive_a_constant_level():
@@ -228,6 +281,11 @@ def test_the_command_finds_cohorts_in_a_table(tmp_path):
         run_command(table, "--played-share", 25)
 
 
-def test_the_sparse_candy_crush_sample_is_told_what_it_lacks(real_data):
-    with pytest.raises(LevelcastError, match=r"1,489 players with enough levels .* luck alone"):
-        run_command(real_data / "candy_crush_attempts/candy_crush.csv")
+def test_kings_players_differ_until_each_levels_results_are_dealt_out_afresh(real_data, tmp_path):
+    table = real_data / "candy_crush_attempts/candy_crush.csv"
+    assert sum(row["players"] for row in json.loads(run_command(table, "--json").stdout)) == 1489
+    attempts, random = pd.read_csv(table), np.random.default_rng(0)
+    attempts["player_id"] = attempts.groupby("level")["player_id"].transform(random.permutation)
+    attempts.to_csv(tmp_path / "dealt.csv", index=False)
+    with pytest.raises(LevelcastError, match="luck alone"):
+        run_command(tmp_path / "dealt.csv")

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from levelcast.players.cohort_rates import LEVEL_GROUPS, labels_without, rates_of_members
+from levelcast.players.heterogeneity import heterogeneity_p_value
 from levelcast.players.histories import (
     Histories,
     fill_gaps,
@@ -19,9 +20,8 @@ from levelcast.players.histories import (
 from levelcast.players.kmeans import cluster, elbow, elbow_curve
 from levelcast.players.naming import name_cohorts, trends
 from levelcast.players.params import CohortParams
-from levelcast.players.separation import separation_p_value
 
-_FEWEST_LEVELS = 4  # two to form cohorts on, and two to check them on
+_FEWEST_LEVELS = 4
 _CURVE_POINTS = 25
 _RATES = {"cohort": str, "level": str, "attempts": int, "wins": int}
 _RATES |= {"rate": float, "low": float, "high": float, "players": int}
@@ -56,6 +56,18 @@ def find_cohorts(
         "clustered": len(players),
     }
     if summary["lack"]:
+        return Cohorts(summary)
+
+    # k-means finds clusters in pure noise too.
+    summary["p_value"] = heterogeneity_p_value(histories, needed, seed)
+    if summary["p_value"] > params.significance:
+        summary["lack"] = (
+            f"Clusters of the {len(players):,} players with enough levels (the median is "
+            f"{histories.played[players].median():.0f} of {forming:,}) may be luck alone: how a "
+            f"player fares at one level does not clearly tell how they fare at another (p = "
+            f"{summary['p_value']:.2g}, where {params.significance} is needed). Add more players, "
+            "or more levels for each."
+        )
         return Cohorts(summary)
 
     levels = [*histories.levels, *other_levels]
@@ -139,15 +151,6 @@ def _cluster(
         choice["note"] = (
             f"There are {count} cohorts, not the {wanted} {source}: with more, one would have "
             f"fewer than {params.fewest_members} players."
-        )
-    choice["p_value"] = separation_p_value(success, count, seed)
-    if choice["p_value"] > params.significance:
-        typical = np.median((~np.isnan(success)).sum(axis=1))
-        choice["lack"] = (
-            f"Clusters of the {len(points):,} players with enough levels (the median is "
-            f"{typical:.0f} of {success.shape[1]:,}) may be luck alone: formed on half of the "
-            f"levels, they do not clearly differ on the other half (p = {choice['p_value']:.2g}, "
-            f"where {params.significance} is needed). Add more players, or more levels for each."
         )
     centroids = np.eye(count, dtype=np.float32)[labels].T @ points / sizes[:, None]
     order = np.argsort(centroids.mean(axis=1))

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+from scipy import sparse
 
 _BATCH_ROWS = 1_000_000
 _BLOCK_PLAYERS = 2_000
@@ -36,6 +37,18 @@ class Histories:
                 for name in each.split("+"):
                     np.add.at(total, cells, batch[name].to_numpy()[wanted].astype(np.float32))
         return [total.reshape(len(players), len(levels)) for total in totals]
+
+    def sparse_totals(self, players: pd.Index, *columns: str) -> list[sparse.csr_array]:
+        """Like `totals` at `self.levels`, for many players who each tried few of them."""
+        shape = len(players), len(self.levels)
+        totals = [sparse.csr_array(shape) for _ in columns]
+        for batch in _counted(self.path, list(columns)):
+            row, column = _places(batch["player"], players), _places(batch["level"], self.levels)
+            wanted = (row >= 0) & (column >= 0)
+            cells = row[wanted], column[wanted]
+            for index, name in enumerate(columns):
+                totals[index] += sparse.csr_array((batch[name].to_numpy()[wanted], cells), shape)
+        return totals
 
 
 def read_histories(path: Path, levels: Sequence[str]) -> Histories:
