@@ -6,7 +6,6 @@
 
 import shlex
 import sys
-from pathlib import Path
 
 from levelcast.stages.jobs.orders import Orders
 from levelcast.stages.study.adapt_plan import AdaptPlan
@@ -46,8 +45,6 @@ wildcard_constraints:
 onstart:
     lock_study(plan.params.study)
     lift_default_job_rate(workflow)
-    # A killed run leaves Snakemake's backups of `update` outputs, which block the next ones.
-    workflow.persistence.cleanup_backup(Path(plan.root))
     if workflow.non_local_exec:
         orders.issue()
         warn_without_tracking_server()

@@ -134,9 +134,10 @@ def test_a_manifest_names_nothing_outside_its_folder(folder, path):
 @pytest.mark.parametrize(
     ("shape", "message"),
     [
-        ({"architecture": "edge", "filters": 10**9}, "is far larger than weights"),
-        ({"architecture": "eisen", "residual_blocks": 10**3}, "more than 500 layers"),
-        ({"width": 2**40}, "do not fit"),
+        ({"architecture": "edge", "filters": 4000}, "is far larger than weights"),
+        ({"architecture": "eisen", "residual_blocks": 10**3}, "residual_blocks: .* 500"),
+        ({"width": 4096}, "do not fit"),
+        ({"width": 2**40}, "width: .* 4096"),
     ],
 )
 def test_a_description_cannot_ask_for_a_vast_network(folder, shape, message):

@@ -1,5 +1,6 @@
 """What passes between a scheduler and a job: orders, resources, kills and retries."""
 
+import errno
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -25,11 +26,10 @@ def _in_a_folder(tmp_path, monkeypatch):
 
 
 def snakemake(*, on_node=False, forced=False):
-    """A node is always forced. `cleared` lists the outputs whose backups were removed."""
+    """A node is always forced."""
     settings = SimpleNamespace(forcerun=(), forceall=False, forcetargets=forced or on_node)
-    persistence = SimpleNamespace(cleanup_backup=(cleared := []).append)
     return SimpleNamespace(
-        remote_exec=on_node, dag_settings=settings, persistence=persistence, cleared=cleared
+        remote_exec=on_node, dag_settings=settings, persistence=SimpleNamespace()
     )
 
 
@@ -59,10 +59,8 @@ def test_a_node_takes_the_order_of_the_run_that_submitted_it(forced):
     submitting.issue()
     order_from(Orders({"seed": 2}, snakemake()))  # a dry run, after params.yaml was edited
 
-    node = snakemake(on_node=True)
-    order = order_from(Orders({"seed": 2}, node))
+    order = order_from(Orders({"seed": 2}, snakemake(on_node=True)))
     assert (order["params"], order["may_reuse"]) == ({"seed": 1}, not forced)
-    assert node.cleared == [OUTPUT]
 
 
 def test_only_a_node_takes_issued_orders_and_it_can_do_without():
@@ -92,10 +90,31 @@ def test_threads_and_gpus_reach_the_stage_and_not_its_receipt(run):
     assert read_receipt(OUTPUT).params == {}
 
 
-def test_a_stage_that_is_told_to_stop_does_not_pass_for_finished(run):
+@pytest.mark.parametrize(
+    ("error", "status", "message"),
+    [
+        (OSError(errno.ENOSPC, "No space"), 2, "Error: the disk is full"),
+        (MemoryError(), 3, "Error: ran out of memory"),
+        (KeyError("x"), 3, "Traceback"),
+    ],
+)
+def test_a_job_that_fails_says_why_and_keeps_its_old_output(run, capsys, error, status, message):
+    def stage(job):
+        job.draft.write_text("half of the n")
+        raise error
+
     OUTPUT.write_text("old")
-    with pytest.raises(SystemExit, match="stopped before it had finished"):
+    with pytest.raises(SystemExit, match=str(status)):
+        run(stage)
+    assert capsys.readouterr().err.startswith(message)
+    assert OUTPUT.read_text() == "old"
+
+
+def test_a_stage_that_is_told_to_stop_does_not_pass_for_finished(run, capsys):
+    OUTPUT.write_text("old")
+    with pytest.raises(SystemExit, match="3"):
         run(lambda job: sys.exit())  # as Lightning does on SIGTERM
+    assert "stopped before it had finished" in capsys.readouterr().err
     assert OUTPUT.read_text() == "old"
 
 
@@ -116,7 +135,7 @@ def test_after_a_retry_each_result_has_one_finished_run(run, monkeypatch):
     # An absolute address, since MLflow keeps a store open by its address.
     address = f"sqlite:///{FOLDER.resolve()}/mlflow.db"
     monkeypatch.setenv("MLFLOW_TRACKING_URI", address)
-    with pytest.raises(MemoryError):
+    with pytest.raises(SystemExit):
         run(logging("kept", "redone", dies=True))
     run(logging("redone"))
     assert not journal_of(str(OUTPUT)).exists()

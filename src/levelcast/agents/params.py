@@ -2,13 +2,14 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveInt
+from pydantic import BeforeValidator, Field, NonNegativeFloat
 
+from levelcast.core.counts import Attempts, Refills, Simulations
 from levelcast.core.documents import Model, with_folded_tag
 
 
 class _AgentParams(Model):
-    attempts: PositiveInt = 1000
+    attempts: Attempts = 1000
 
 
 class RandomParams(_AgentParams):
@@ -21,7 +22,7 @@ class FirstParams(_AgentParams):
 
 class MonteCarloParams(_AgentParams):
     kind: Literal["monte_carlo"] = "monte_carlo"
-    refills: PositiveInt = 5
+    refills: Refills = 5
 
 
 class GreedyParams(_AgentParams):
@@ -30,9 +31,9 @@ class GreedyParams(_AgentParams):
 
 class MctsParams(_AgentParams):
     kind: Literal["mcts"] = "mcts"
-    simulations: PositiveInt = 200
+    simulations: Simulations = 200
     exploration: NonNegativeFloat = 0.6
-    horizon: PositiveInt | None = None  # the moves that a simulation looks ahead
+    horizon: Annotated[int, Field(gt=0, le=10_000)] | None = None  # moves looked ahead
 
 
 class ImitationParams(_AgentParams):
@@ -50,10 +51,10 @@ class DqnAgentParams(_AgentParams):
 class GuidedParams(_AgentParams):
     kind: Literal["guided"] = "guided"
     network: str
-    simulations: PositiveInt = 8
+    simulations: Simulations = 8
     exploration: NonNegativeFloat = 0.6
     temperature: NonNegativeFloat = 1.0
-    depth: NonNegativeInt | None = None  # the moves of a playout; None plays to the end
+    depth: Annotated[int, Field(ge=0, le=10_000)] | None = None  # of a playout; None is to the end
 
 
 NetworkAgentParams = ImitationParams | DqnAgentParams | GuidedParams

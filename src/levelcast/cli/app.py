@@ -1,7 +1,9 @@
 """The commands. Each imports what it needs when it runs, so that all of them start quickly."""
 
 import io
+import os
 import sys
+from contextlib import suppress
 from typing import NoReturn
 
 import typer
@@ -15,8 +17,8 @@ from levelcast.cli import (
 )
 from levelcast.cli.extras import WORKFLOW_MODULES, missing_extra
 from levelcast.cli.garbage import collect_rarely
-from levelcast.cli.output import BAD_INPUT, complain
-from levelcast.core.errors import LevelcastError
+from levelcast.cli.output import complain
+from levelcast.core.failures import CRASHED, OUTSIDE_BAND, describe_failure
 
 app = typer.Typer(
     help="Forecast how many players will pass a puzzle level.",
@@ -34,16 +36,47 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app()
-    except LevelcastError as error:
+        _run()
+    except KeyboardInterrupt:
+        raise
+    except SystemExit as stop:
+        # Typer and Rich exit with 1 at a closed pipe, and a game's own code may do so too.
+        reads_as_one = stop.code == OUTSIDE_BAND or not isinstance(stop.code, int | None)
+        if isinstance(stop.__context__, typer.Exit) or not reads_as_one:
+            raise
+        if isinstance(stop.code, str):
+            complain("error", stop.code)
+        raise SystemExit(CRASHED) from None
+    except BaseException as error:  # a panic in a Rust library is no Exception
         _stop(error)
+
+
+def _run() -> None:
+    try:
+        app()
     except ModuleNotFoundError as error:
         module = (error.name or "").partition(".")[0]
         if module not in WORKFLOW_MODULES:
             raise
-        _stop(missing_extra(module))
+        raise missing_extra(module) from None
+    finally:
+        _flush_output()
 
 
-def _stop(error: LevelcastError) -> NoReturn:
-    complain("error", str(error))
-    raise SystemExit(BAD_INPUT) from None
+def _flush_output() -> None:
+    """Now, since a failure as Python exits could not be explained."""
+    try:
+        if sys.stdout:
+            sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or it would try again
+        raise
+
+
+def _stop(error: BaseException) -> NoReturn:
+    status = CRASHED
+    with suppress(OSError):  # standard error may be on the full disk too
+        if not isinstance(error, BrokenPipeError):
+            message, status = describe_failure(error)
+            complain("error", message)
+    raise SystemExit(status) from None

@@ -6,6 +6,7 @@ from pathlib import Path
 from levelcast.cli.levels import for_each_level
 from levelcast.cli.output import Row
 from levelcast.core.errors import LevelcastError
+from levelcast.core.failures import is_disk_full
 from levelcast.core.files import read_text, write_text
 from levelcast.games.capabilities import Generative, require
 from levelcast.games.interface import Game, Level
@@ -29,6 +30,8 @@ def convert_levels(paths: list[Path], out: Path, *, force: bool) -> list[Row]:
         try:
             write_text(target, text)
         except OSError as error:
+            if is_disk_full(error):  # no level's fault, so it is said once
+                raise
             problem = f"{target} cannot be written ({error.strerror})"
             raise LevelcastError(problem, remedy="Give --out another folder") from None
         return {"file": str(target), "status": status}

@@ -7,6 +7,7 @@ import typer
 
 from levelcast.cli.options import Boosters, Json, LevelFile, Levels, Seed
 from levelcast.cli.output import exit_on, print_rows, report
+from levelcast.core.counts import MOST_ATTEMPTS
 
 commands = typer.Typer()
 
@@ -62,7 +63,9 @@ def simulate(
     agent: Annotated[
         str, typer.Option(help="random, greedy, mcts, or a forecaster's folder.")
     ] = "random",
-    attempts: Annotated[int, typer.Option(min=1, help="Attempts at each level.")] = 100,
+    attempts: Annotated[
+        int, typer.Option(min=1, max=MOST_ATTEMPTS, help="Attempts at each level.")
+    ] = 100,
     seed: Seed = 0,
     boosters: Boosters = None,
     as_json: Json = False,

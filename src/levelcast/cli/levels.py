@@ -22,6 +22,7 @@ from levelcast.games.registry import (
 from levelcast.simulation.threads import spread
 
 _BOOSTER = "--booster"
+_MOST_OF_A_BOOSTER = 1000  # a game may allow fewer
 
 
 def for_each_level(
@@ -90,6 +91,9 @@ def read_boosters(options: list[str] | None) -> dict[str, int]:
             raise LevelcastError(f"cannot read {option!r}", place=_BOOSTER, remedy=remedy)
         name = parts[1].replace("-", "_")
         counts[name] = counts.get(name, 0) + int(parts[2] or 1)
+        if counts[name] > _MOST_OF_A_BOOSTER:
+            problem = f"{counts[name]:,} of {name} is over the limit of {_MOST_OF_A_BOOSTER:,}"
+            raise LevelcastError(problem, place=_BOOSTER, remedy="Ask for fewer")
     return counts
 
 

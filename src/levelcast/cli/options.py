@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from levelcast.core.counts import MOST_ATTEMPTS
+
 Levels = Annotated[
     list[Path], typer.Argument(metavar="PATH...", help="Level files, or folders of them.")
 ]
@@ -24,5 +26,8 @@ ForecasterFolder = Annotated[
     typer.Option(help="A forecaster's folder. By default, that of the study in params.yaml."),
 ]
 Attempts = Annotated[
-    int | None, typer.Option(min=1, help="In all. By default, as many as in the calibration.")
+    int | None,
+    typer.Option(
+        min=1, max=MOST_ATTEMPTS, help="In all. By default, as many as in the calibration."
+    ),
 ]

@@ -15,10 +15,9 @@ from rich.table import Table
 from rich.text import Text
 
 from levelcast.core.errors import LevelcastError
+from levelcast.core.failures import BAD_INPUT
 
 Row = dict[str, Any]
-
-OUTSIDE_BAND, BAD_INPUT = 1, 2  # exit statuses
 
 _SHARES = ("rate", "low", "high", "agent_rate", "share")
 _OPTIONAL = ("warnings",)  # shown only if some row has any
@@ -99,7 +98,6 @@ def complain(kind: str, message: str) -> None:
 
 @contextmanager
 def writing(target: Path) -> Iterator[None]:
-    """A traceback would exit with 1, which a script takes for a level outside the band."""
     try:
         yield
     except OSError as error:

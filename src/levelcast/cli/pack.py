@@ -8,11 +8,12 @@ from pathlib import Path
 import typer
 
 from levelcast.cli.levels import for_each_level
-from levelcast.cli.output import OUTSIDE_BAND, Row, complain, exit_on, writing
+from levelcast.cli.output import Row, complain, exit_on, writing
 from levelcast.cli.pack_table import print_pack
 from levelcast.cli.play import open_forecaster
 from levelcast.cli.ranking import number_ranks, print_ranking, standing_row
 from levelcast.core.errors import LevelcastError
+from levelcast.core.failures import OUTSIDE_BAND
 from levelcast.design.named_agents import require_game
 from levelcast.design.pack import profile, spikes
 from levelcast.forecast.forecaster import Forecaster

@@ -7,6 +7,7 @@ import typer
 
 from levelcast.cli.options import Json
 from levelcast.cli.output import complain, writing
+from levelcast.core.failures import CRASHED
 
 commands = typer.Typer()
 
@@ -42,7 +43,7 @@ def mlflow(
     """Serve MLflow's pages for the runs of this study."""
     from levelcast.cli.mlflow_pages import serve
 
-    raise typer.Exit(serve(port))
+    raise typer.Exit(CRASHED if serve(port) else 0)
 
 
 @commands.command(hidden=True)

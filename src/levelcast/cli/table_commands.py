@@ -7,6 +7,7 @@ import typer
 
 from levelcast.cli.options import Json
 from levelcast.cli.output import complain, print_rows
+from levelcast.core.counts import MOST_COHORTS
 
 if TYPE_CHECKING:
     from levelcast.cli.table_settings import TableSettings
@@ -62,7 +63,10 @@ def rates(
 def cohorts(
     table: Table,
     count: Annotated[
-        int | None, typer.Option(min=2, help="How many cohorts. By default, the elbow decides.")
+        int | None,
+        typer.Option(
+            min=2, max=MOST_COHORTS, help="How many cohorts. By default, the elbow decides."
+        ),
     ] = None,
     played_share: Annotated[
         float, typer.Option(help="The share of the levels that a player must have tried.")

@@ -21,13 +21,16 @@ def atomic(target: Path) -> Iterator[Path]:
     target.parent.mkdir(parents=True, exist_ok=True)
     scratch = target.with_name(f".partial-{uuid.uuid4().hex}")
     scratch.mkdir()
+    old = scratch / f"{target.name}.old"
     try:
         draft = scratch / target.name
         yield draft
         if target.is_dir() and draft.is_dir():
-            target.rename(scratch / f"{target.name}.old")  # a full folder cannot be renamed over
+            target.rename(old)  # a full folder cannot be renamed over
         draft.replace(target)
     finally:
+        if old.exists() and not target.exists():  # even a rename can fail on a full disk
+            old.rename(target)
         shutil.rmtree(scratch, ignore_errors=True)
 
 

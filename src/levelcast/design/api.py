@@ -41,8 +41,6 @@ def simulate_level(
     game: str | None = None,
 ) -> pd.DataFrame:
     """A row for each attempt by `random`, `greedy`, `mcts` or a forecaster's leading agent."""
-    if attempts < 1:
-        raise LevelcastError(f"cannot play {attempts} attempts", remedy="Ask for more")
     if isinstance(agent, Forecaster):
         _require_level(agent, level)
         rules, player = agent.game, agent.agent

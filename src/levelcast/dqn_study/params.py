@@ -5,6 +5,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, PositiveInt, ValidationInfo, field_validator, model_validator
 
 from levelcast.agents.params import AgentParams, RandomParams, network_of
+from levelcast.core.counts import MOST_ATTEMPTS
 from levelcast.core.documents import Model, Name, with_folded_tag
 from levelcast.training.dqn.params import DqnParams
 
@@ -39,7 +40,7 @@ class SettingParams(Model):
 
 class DqnStudyParams(Model):
     setting: SettingParams = SettingParams()
-    boards: Annotated[int, Field(ge=2)] = 1000  # an interval needs two
+    boards: Annotated[int, Field(ge=2, le=MOST_ATTEMPTS)] = 1000  # an interval needs two
     baselines: dict[Name, AgentParams] = Field(default=_BASELINES, validate_default=True)
     networks: dict[Name, DqnParams] = Field(default=_NETWORKS, validate_default=True)
 

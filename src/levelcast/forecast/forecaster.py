@@ -26,6 +26,7 @@ from levelcast.forecast.manifest import (
 from levelcast.games.interface import Game, Level
 from levelcast.games.registry import load_game
 from levelcast.simulation.attempts import Series, simulate_all
+from levelcast.simulation.series import require_attempts
 
 SYNTHETIC_WARNING = "calibrated on synthetic players, so it says nothing of real ones"
 
@@ -159,9 +160,9 @@ class Forecaster:
 
     def share_of(self, agent: NamedAgent, attempts: int | None) -> int:
         """How often an agent plays when the team plays so many times in all."""
-        attempts = self.usual_attempts if attempts is None else attempts
-        if attempts < 1:
-            raise LevelcastError(f"cannot forecast from {attempts} attempts", remedy="Ask for more")
+        if attempts is None:
+            return agent.params.attempts
+        require_attempts(attempts)
         return max(1, round(agent.params.attempts * (attempts / self.usual_attempts)))
 
     @property

@@ -7,8 +7,6 @@ from typing import Annotated, Literal, Self
 from pydantic import (
     Field,
     JsonValue,
-    NonNegativeInt,
-    PositiveInt,
     StringConstraints,
     model_validator,
 )
@@ -16,6 +14,7 @@ from pydantic import (
 from levelcast.agents.params import AgentParams, network_of
 from levelcast.calibration.model import Calibration
 from levelcast.calibration.ranking import Ranking
+from levelcast.core.counts import MOST_ATTEMPTS, Overtime, PlayBatch
 from levelcast.core.documents import Model, read_json, validate
 from levelcast.core.errors import LevelcastError
 from levelcast.core.files import read_bytes
@@ -25,6 +24,7 @@ from levelcast.games.interface import Game
 
 MANIFEST = "manifest.json"
 NETWORKS = "networks"
+_MOST_ATTEMPTS_IN_ALL = 10 * MOST_ATTEMPTS
 _REBUILD = "Copy the forecaster's folder again, or rebuild it with the workflow"
 
 # One step of a path, so that a manifest can name nothing outside its folder.
@@ -50,8 +50,8 @@ class Manifest(Model):
     rules_version: int
     layers: tuple[str, ...]
     agents: Annotated[tuple[NamedAgent, ...], Field(min_length=1)]  # the most telling first
-    batch: PositiveInt  # as when it was calibrated, since logits vary with the size of a batch
-    overtime: NonNegativeInt  # moves played past the limit
+    batch: PlayBatch  # as when it was calibrated, since logits vary with the size of a batch
+    overtime: Overtime  # moves played past the limit
     calibration: Calibration | None
     ranking: Ranking | None = None  # in its place, where the study had no players
     cohorts: dict[str, Cohort]  # the weakest first
@@ -71,6 +71,16 @@ class Manifest(Model):
             network = network_of(agent.params)
             if network is not None and not self.networks.get(network):
                 raise ValueError(f"agent {agent.name!r} lacks its network {network!r}. {_REBUILD}")
+        return self
+
+    @model_validator(mode="after")
+    def _check_attempts(self) -> Self:
+        total = sum(agent.params.attempts for agent in self.agents + self.cohorts_agents)
+        if total > _MOST_ATTEMPTS_IN_ALL:
+            raise ValueError(
+                f"its agents play {total:,} attempts at a level, and the limit is "
+                f"{_MOST_ATTEMPTS_IN_ALL:,}. Rebuild it with fewer"
+            )
         return self
 
 

@@ -18,6 +18,7 @@ from levelcast.games.match3.level import Match3Level
 SMALLEST_SIDE = 9  # Eisen's board, to which smaller ones are padded
 PATIENCE = 1000  # illegal actions in a row that truncate an episode
 WIN_REWARD = 1.0
+MOST_ENVS = 100_000
 
 Arrays = dict[str, np.ndarray]
 _GAME = Match3()
@@ -40,8 +41,10 @@ class Match3VectorEnv(VectorEnv):
     ) -> None:
         if render_mode not in (None, "ansi"):
             raise ValueError(f"render_mode is {render_mode!r}: use 'ansi' or None")
-        if num_envs < 1:
-            raise ValueError(f"num_envs is {num_envs}: ask for at least one")
+        if not 1 <= num_envs <= MOST_ENVS:
+            raise ValueError(
+                f"num_envs is {num_envs}: ask for at least one, and {MOST_ENVS:,} at most"
+            )
         loaded = level if isinstance(level, Match3Level) else _GAME.load_level(Path(level))
         self.level = _GAME.with_boosters(loaded, boosters or {})
         self.num_envs, self.render_mode = num_envs, render_mode

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
+from pydantic import Field, model_validator
 
 from levelcast.core.documents import Model
 
 LANES = 32  # play adds this many numbers at a time
 
-Width = Annotated[int, Field(gt=0, multiple_of=LANES)]
+Width = Annotated[int, Field(gt=0, le=4096, multiple_of=LANES)]
 
 _EDGE_FILTERS = 32
 _KEYS = {
@@ -37,12 +37,12 @@ class ArchitectureParams(Model):
     activation: Literal["elu", "relu"] = "elu"
     head: Literal["pooling", "pooling_linear", "dense"] = "pooling"
     dropout: Annotated[float, Field(ge=0, lt=1)] = 0.5  # the share dropped, not the share kept
-    residual_blocks: NonNegativeInt = 0
+    residual_blocks: Annotated[int, Field(ge=0, le=500)] = 0
     batch_norm: bool = False
     first_kernel: Literal[3, 5] = 3
-    filters: PositiveInt = 35
+    filters: Annotated[int, Field(gt=0, le=4096)] = 35
     planes: Literal["eisen", "anghileri"] = "eisen"
-    depth: PositiveInt = 4
+    depth: Annotated[int, Field(gt=0, le=500)] = 4
     side: Annotated[int, Field(ge=2, le=16)] = 10  # of the largest board
     extra_features: bool = False
 

@@ -21,7 +21,6 @@ DESCRIPTION = "network.json"
 WEIGHTS = "weights.safetensors"
 
 _RETRAIN = "Train the network again"
-_MOST_LAYERS = 500
 
 
 class Input(Model):
@@ -88,13 +87,9 @@ def _require_plausible(shape: ArchitectureParams, folder: Path) -> None:
     """Torch builds a network before its weights are read: a few digits could ask for gigabytes."""
     layers, weights = shape.depth + shape.residual_blocks, folder / WEIGHTS
     stored_bytes = weights.stat().st_size if weights.is_file() else 0
-    if layers > _MOST_LAYERS:
-        problem, remedy = f"has more than {_MOST_LAYERS} layers", "Train a shallower network"
-    elif layers * shape.filters**2 > stored_bytes + MIB:
-        problem, remedy = f"is far larger than {WEIGHTS}", _RETRAIN
-    else:
-        return
-    raise LevelcastError(problem, file=folder / DESCRIPTION, place="shape", remedy=remedy)
+    if layers * shape.filters**2 > stored_bytes + MIB:
+        problem = f"is far larger than {WEIGHTS}"
+        raise LevelcastError(problem, file=folder / DESCRIPTION, place="shape", remedy=_RETRAIN)
 
 
 def read_weights(folder: Path, shapes: dict[str, tuple[int, ...]]) -> dict[str, np.ndarray]:

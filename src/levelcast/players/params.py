@@ -4,14 +4,13 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
+from levelcast.core.counts import Attempts, Clusters, Levels
 from levelcast.core.documents import Model
 from levelcast.telemetry.params import MovesPerLevel
 from levelcast.training.params import NetworkParams
 
 COHORTS, STRATEGIES = APPROACHES = ("cohorts", "strategies")
 POOLED = "pooled"  # the single policy that an approach is measured against
-
-Several = Annotated[int, Field(ge=2)]
 
 
 def purpose_of(agent: str) -> str:
@@ -20,26 +19,26 @@ def purpose_of(agent: str) -> str:
 
 
 class CohortParams(Model):
-    count: Several | Literal["elbow"] = "elbow"
-    most: Several = 8  # that the elbow considers
+    count: Clusters | Literal["elbow"] = "elbow"
+    most: Clusters = 8  # that the elbow considers
     played_share: Annotated[float, Field(gt=0, le=1)] = 0.25  # of training levels; the thesis: 1
     fewest_members: PositiveInt = 10  # of a cohort
     most_change: PositiveFloat = 0.5  # in a level's rate from one version to another
-    significance: Annotated[float, Field(gt=0, le=1)] = 0.01  # of the test that cohorts differ
+    significance: Annotated[float, Field(gt=0, le=1)] = 0.01  # of the test that players differ
 
 
 class StrategyParams(Model):
     percentiles: Annotated[
-        tuple[Annotated[float, Field(ge=0, le=100)], ...], Field(min_length=2)
+        tuple[Annotated[float, Field(ge=0, le=100)], ...], Field(min_length=2, max_length=20)
     ] = (5, 50, 95)
-    count: Several = 4  # the clusters of strategies, each of which gives an agent
-    states: PositiveInt = 10_000  # on which the candidates' moves are compared
+    count: Clusters = 4  # the clusters of strategies, each of which gives an agent
+    states: Annotated[int, Field(gt=0, le=1_000_000)] = 10_000  # to compare the candidates on
 
 
 class DemandParams(Model):
-    levels: PositiveInt = 20
-    steps: Several = 6  # the points of each curve, from no strategy or sight to all
-    attempts: PositiveInt = 200  # at each point
+    levels: Levels = 20
+    steps: Annotated[int, Field(ge=2, le=100)] = 6  # from no strategy or sight to all
+    attempts: Attempts = 200  # at each point
 
 
 class PlayerParams(Model):
@@ -50,7 +49,7 @@ class PlayerParams(Model):
     network: NetworkParams = NetworkParams(max_epochs=5)  # the same for every agent and baseline
     moves_per_level: MovesPerLevel = MovesPerLevel(train=1000, validation=100, test=100)
     temperature: NonNegativeFloat = 1.0  # the thesis: 0
-    attempts: PositiveInt = 200  # by each agent at each level; the thesis: 100
+    attempts: Attempts = 200  # by each agent at each level; the thesis: 100
 
     @model_validator(mode="after")
     def _check_network(self) -> Self:

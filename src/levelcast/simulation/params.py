@@ -1,20 +1,22 @@
 """`simulation` in params.yaml."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import NonNegativeInt, PositiveInt
+from pydantic import Field
 
+from levelcast.core.counts import Overtime, PlayBatch
 from levelcast.core.documents import Model
 
 GPU_NETWORK_BATCH = 8000
 
 
 class SimulationParams(Model):
-    shards: PositiveInt = 2
-    batch: PositiveInt = 250
-    overtime: NonNegativeInt = 0  # moves that an agent may play past the limit
+    shards: Annotated[int, Field(gt=0, le=10_000)] = 2
+    batch: PlayBatch = 250
+    overtime: Overtime = 0  # moves that an agent may play past the limit
     device: Literal["auto", "cpu", "cuda"] = "auto"  # of the networks that play through torch
-    network_batch: PositiveInt | None = None  # the most states, of any levels, in a call of one
+    # The most states, of any levels, in a call of such a network.
+    network_batch: Annotated[int, Field(gt=0, le=1_000_000)] | None = None
 
     def device_for(self, gpus: int) -> str:
         """For a job that has been granted so many GPUs."""

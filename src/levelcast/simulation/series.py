@@ -6,9 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from levelcast.agents.agent import Agent
+from levelcast.core.counts import MOST_ATTEMPTS
+from levelcast.core.errors import LevelcastError
 from levelcast.core.seeds import Seeds, streams
 from levelcast.games.interface import Game, Level
 from levelcast.simulation.playthrough import Playthrough
+
+
+def require_attempts(attempts: int) -> None:
+    if not 1 <= attempts <= MOST_ATTEMPTS:
+        remedy = f"Ask for 1 to {MOST_ATTEMPTS:,}"
+        raise LevelcastError(f"cannot play {attempts:,} attempts at a level", remedy=remedy)
 
 
 @dataclass(frozen=True)
@@ -21,6 +29,9 @@ class Series:
     seed: int
     purpose: str = "forecast"
     luck_of: Level | None = None
+
+    def __post_init__(self) -> None:
+        require_attempts(self.attempts)
 
     def batches(self, size: int) -> list["Part"]:
         numbers = range(self.attempts)

@@ -29,12 +29,13 @@ def run(job: Job) -> None:
             continue
         try:
             level = game.load_level(path)
+            errors = game.check(level).errors if isinstance(game, Checkable) else []
         except OutOfScopeError as refusal:
             print(f"Left out: {path}: {refusal.problem}.")
             left_out[name] = refusal.problem
             continue
         # A level that cannot be won is still one that players met, so it stays in the study.
-        for finding in game.check(level).errors if isinstance(game, Checkable) else ():
+        for finding in errors:
             print(f"Warning: {path}: {finding}")
         shutil.copyfile(path, job.draft / path.name)
         versions[name] = level.version

@@ -56,7 +56,7 @@ class SplitParams(Model):
 
     held_out: Annotated[float, Field(gt=0, lt=1)] = 0.2
     first_held_out: Annotated[str, Field(coerce_numbers_to_str=True)] | None = None
-    folds: Annotated[int, Field(ge=2)] | None = None
+    folds: Annotated[int, Field(ge=2, le=100)] | None = None
     learn_until: date | None = None  # the last day, in UTC, whose telemetry networks learn from
     cross_fit: bool = True  # with 3 folds or more: calibrate on levels that the network never saw
     moves_per_level: MovesPerLevel = MovesPerLevel()

@@ -6,10 +6,10 @@ from pydantic import (
     AfterValidator,
     Field,
     PositiveFloat,
-    PositiveInt,
     field_validator,
 )
 
+from levelcast.core.counts import Attempts, Epochs, TrainingBatch
 from levelcast.core.documents import Model, Name, Share
 from levelcast.telemetry.params import MovesPerLevel
 from levelcast.training.params import NetworkParams
@@ -38,10 +38,10 @@ class SearchParams(Model):
 
     agent: str | None = None  # whose moves are learnt, if not the players'
     moves_per_level: MovesPerLevel = MovesPerLevel(train=20, validation=5, test=5)
-    epochs: PositiveInt = 2
-    seeds: PositiveInt = 1
+    epochs: Epochs = 2
+    seeds: Annotated[int, Field(gt=0, le=100)] = 1
     learning_rate: Choices[PositiveFloat] = Field(default=[0.0005, 0.004])
-    batch: Choices[PositiveInt] = Field(default=[64])
+    batch: Choices[TrainingBatch] = Field(default=[64])
     dropout: Choices[Share] = Field(default=[0.5])  # the share dropped, for a dense head only
 
 
@@ -50,8 +50,8 @@ class QuartileParams(Model):
 
     architecture: str = "fast"
     moves_per_level: MovesPerLevel = MovesPerLevel(train=300, validation=50, test=50)
-    epochs: PositiveInt = 4
-    seeds: PositiveInt = 3
+    epochs: Epochs = 4
+    seeds: Annotated[int, Field(gt=0, le=100)] = 3
 
 
 class ThesisParams(Model):
@@ -59,7 +59,7 @@ class ThesisParams(Model):
     search: SearchParams | None = SearchParams()
     quartile: QuartileParams | None = QuartileParams()
     agents: dict[Role, str] = Field(default={"mcts": "mcts", "all": "cnn", "best": "cnn_best"})
-    attempts: Choices[PositiveInt] = Field(default=[100, 1000])
+    attempts: Choices[Attempts] = Field(default=[100, 1000])
     cutoff: Share = 0.01  # an agent's rate below this falls into the mean part
 
     @field_validator("architectures", "agents", mode="before")

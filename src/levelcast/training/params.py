@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
+from levelcast.core.counts import Epochs, TrainingBatch
 from levelcast.networks.params import ArchitectureParams
 
 _EISEN_DEFAULTS = {
@@ -21,8 +22,8 @@ class NetworkParams(ArchitectureParams):
     learning_rate: PositiveFloat = 0.004
     learning_rate_decay: Annotated[float, Field(gt=0, le=1)] = 0.75  # a factor after each epoch
     weight_decay: NonNegativeFloat = 0.1
-    batch: PositiveInt = 512
-    max_epochs: PositiveInt = 10
+    batch: TrainingBatch = 512
+    max_epochs: Epochs = 10
     max_minutes: PositiveFloat | None = None
     patience: PositiveInt = 3  # epochs without a lower validation loss before training stops
     buffer_mb: PositiveFloat = 512  # more examples than this are streamed from disk

@@ -1,6 +1,7 @@
 """Match-3 behind the Game interface."""
 
 import dataclasses
+import functools
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -8,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from levelcast.core.documents import suggest, validate
-from levelcast.core.errors import LevelcastError
+from levelcast.core.errors import LevelcastError, OutOfScopeError
 from levelcast.core.files import write_text
 from levelcast.core.seeds import Seeds, derive, streams
 from levelcast.games.capabilities import Edit, Findings
-from levelcast.games.interface import Moves, Observation, Outcome
+from levelcast.games.interface import WAIT, Ending, Moves, Observation, Outcome
 from levelcast.games.match3 import candy_crush, checks, edits, generator, observation, traits
 from levelcast.games.match3.elements import BOOSTERS, Kind
 from levelcast.games.match3.engine import batch as engine
@@ -38,6 +39,8 @@ _TO_CLEAR = (
 )
 _STEP = engine.Task.STEP.value
 _TABLE_STREAM = 1 << 40  # beyond the rolls of any attempt, which are children of its seed too
+_MOST_CLEARED = 200_000  # pieces in an attempt
+_FEW_COLOURS = 3  # with more, the largest open board clears fewer in the most moves
 _NO_CODES = np.empty(0, np.int32)
 _BYTES = np.dtype((np.void, STATE.itemsize))
 
@@ -60,6 +63,33 @@ def _blank(level: Match3Level, count: int) -> np.ndarray:
     return _take(blank_state(level), np.zeros(count, np.intp))
 
 
+def _deal(level: Match3Level, seeds: Seeds) -> np.ndarray:
+    states = _blank(level, len(seeds))
+    states["random"] = seeds
+    if isinstance(level, ScoreAttackLevel):
+        states["table"] = derive(seeds, _TABLE_STREAM)
+    engine.advance(states, engine.Task.BEGIN.value, _NO_CODES)
+    return states
+
+
+@functools.lru_cache(maxsize=64)
+def _refuse_runaway_cascades(level: Match3Level) -> None:
+    """Play a few attempts, on seeds of their own, and count the pieces that they clear."""
+    states, random = _deal(level, streams(0, "cascades", "", range(4))), np.random.default_rng(0)
+    while (playing := states["ending"] == Ending.PLAYING).any():
+        picks = random.integers(np.maximum(states["legal_count"], 1))
+        codes = states["legal"][np.arange(len(states)), picks].astype(np.int32)
+        engine.advance(states, _STEP, np.where(playing, codes, np.int32(WAIT)))
+        if states["removed"].mean() > _MOST_CLEARED:
+            raise OutOfScopeError(
+                f"with {level.colours} colours, cascades clear over {_MOST_CLEARED:,} pieces, the "
+                f"limit for an attempt, in {states['moves_made'].max()} of its "
+                f"{level.move_limit} moves",
+                place="colours",
+                remedy="Use more colours, fewer moves or a smaller board",
+            )
+
+
 class Match3:
     name = "match3"
     rules_version = 1
@@ -76,12 +106,9 @@ class Match3:
         return read_level(path)
 
     def reset(self, level: Match3Level, seeds: Seeds) -> Attempts:
-        states = _blank(level, len(seeds))
-        states["random"] = seeds
-        if isinstance(level, ScoreAttackLevel):
-            states["table"] = derive(seeds, _TABLE_STREAM)
-        engine.advance(states, engine.Task.BEGIN.value, _NO_CODES)
-        return Attempts(level, states)
+        if level.colours <= _FEW_COLOURS:
+            _refuse_runaway_cascades(level)
+        return Attempts(level, _deal(level, seeds))
 
     def legal_moves(self, batch: Attempts) -> Moves:
         return Moves(*engine.legal_moves(batch.states))

@@ -17,10 +17,11 @@ from typing import Any
 from snakemake.io import ancient
 
 from levelcast.core.documents import read_json
+from levelcast.core.failures import describe_failure
 from levelcast.core.files import write_json
 from levelcast.stages.jobs.digests import digest_value
 from levelcast.stages.jobs.freshness import Freshness, Input, Recipe
-from levelcast.stages.jobs.runner import STATE
+from levelcast.stages.jobs.runner import STATE, stop_run
 
 _ISSUED = "LEVELCAST_ORDERS"  # names the list of a run's orders; its jobs inherit the variable
 
@@ -36,7 +37,7 @@ class Orders:
     def issue(self) -> None:
         """Hand the orders written so far to the jobs that this process goes on to submit."""
         path = STATE / f"orders-{digest_value(self._written)[:12]}.json"
-        write_json(path, self._written)
+        _write(path, self._written)
         os.environ[_ISSUED] = str(path)
 
     def tracked(
@@ -52,11 +53,10 @@ class Orders:
         waits = Recipe(output, {"after": after})
 
         def named_inputs(wildcards: Any) -> dict[str, Any]:
+            self._skip_backups()
             values = dict(wildcards.items())
             made = output.format(**values)
             if made in self._received:
-                # Snakemake's backup, if Slurm has requeued the job, would block the next one.
-                self._workflow.persistence.cleanup_backup(Path(made))
                 return {"order": [self._received[made]]}
             reason = self._freshness.why_stale(made)
             named = {
@@ -70,6 +70,15 @@ class Orders:
             return {name: [ancient(path) for path in paths] for name, paths in named.items()}
 
         return named_inputs
+
+    def _skip_backups(self) -> None:
+        """A job that fails leaves its old output as it was, so Snakemake need not copy it.
+
+        It would delete that output to restore the copy, which loses it if the disk is full.
+        """
+        persistence = self._workflow.persistence  # set only after the Snakefile has been read
+        persistence.backup_output = lambda path: None
+        persistence.restore_output = Path.exists
 
     def _forcing(self) -> bool:
         """Ancient inputs would stop a forced job from rerunning those that follow it."""
@@ -88,9 +97,17 @@ class Orders:
         }
         # A folder for each, because Snakemake lists a folder only once.
         path = STATE / digest_value(order)[:12] / re.sub(r"[^\w.]+", "-", reason or "fresh")
-        write_json(path, order)
+        _write(path, order)
         dated = [each for each in (output, output / ".snakemake_timestamp") if each.exists()]
         date = max(each.stat().st_mtime for each in dated) + 1 if reason and dated else 0
         os.utime(path, (date, date))
         self._written[output.as_posix()] = path.as_posix()
         return path.as_posix()
+
+
+def _write(path: Path, value: Any) -> None:
+    """A full disk ends the process, as Snakemake would bury the exception in a traceback."""
+    try:
+        write_json(path, value)
+    except OSError as error:
+        stop_run(*describe_failure(error))

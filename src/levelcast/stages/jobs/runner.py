@@ -5,11 +5,12 @@ import shutil
 import sys
 import time
 from pathlib import Path
+from typing import NoReturn
 
 from filelock import FileLock
 
 from levelcast.core.documents import read_json
-from levelcast.core.errors import LevelcastError
+from levelcast.core.failures import CRASHED, describe_failure
 from levelcast.core.files import atomic
 from levelcast.stages.jobs.digests import digest_value
 from levelcast.stages.jobs.job import Job
@@ -48,9 +49,14 @@ def run_job(rule: str, order_file: Path, *, threads: int = 1, gpus: int = 0) -> 
 def main(rule: str, order_file: str, threads: str = "1", gpus: str = "0") -> None:
     try:
         run_job(rule, Path(order_file), threads=int(threads), gpus=int(gpus))
-    except LevelcastError as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(2)
     except SystemExit as stop:
         # Lightning answers SIGTERM with status 0, which would pass an old output off as new.
-        sys.exit(stop.code or "Error: the job was stopped before it had finished.")
+        said = stop.code if isinstance(stop.code, str) else None
+        stop_run(said or "the job was stopped before it had finished.", CRASHED)
+    except Exception as error:
+        stop_run(*describe_failure(error))
+
+
+def stop_run(message: str, status: int) -> NoReturn:
+    print(f"Error: {message}", file=sys.stderr)
+    sys.exit(status)

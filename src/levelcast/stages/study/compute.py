@@ -1,9 +1,9 @@
 """What a job asks of the machine or the cluster. None of it enters a receipt."""
 
 import os
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeInt
 
 from levelcast.core.documents import Model
 from levelcast.networks.params import ArchitectureParams
@@ -14,7 +14,7 @@ _OVERHEAD_MB = 500  # on a node, two Snakemake processes share the job's memory
 class ComputeParams(Model):
     """For each job of the kind."""
 
-    simulation_threads: PositiveInt = 1
+    simulation_threads: Annotated[int, Field(gt=0, le=999)] = 1
     simulation_gpus: Literal[0, 1] = 0
     training_gpus: NonNegativeInt = 0
 

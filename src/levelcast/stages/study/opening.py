@@ -1,6 +1,7 @@
 """The start of every run: check the parameters and the data, and keep other runs out."""
 
 import functools
+import logging
 import os
 import sys
 from collections.abc import Mapping, Sequence
@@ -19,6 +20,7 @@ from levelcast.stages.study.presets import PARAMS, read_params
 
 def open_study(overrides: Mapping[str, Any], presets: Sequence[Path | str]) -> Plan:
     """A fault ends the process, as Snakemake would bury an exception in a traceback."""
+    logging.raiseExceptions = False  # on a full disk, each line of its log would print one
     label = " with ".join([PARAMS.name, *(Path(preset).name for preset in presets)])
     try:
         params = read_params(overrides, label)

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
+from levelcast.core.counts import Levels, PlayBatch, Refills, TrainingBatch
 from levelcast.games.capabilities import Searchable
 from levelcast.games.interface import Game
 from levelcast.networks.params import ArchitectureParams
@@ -19,17 +20,17 @@ class DqnParams(ArchitectureParams):
     method: Literal["dqn"] = "dqn"
     objective: Literal["score", "goals"] = "goals"
     reward: Literal["instant", "mean_refills"] = "instant"
-    refills: PositiveInt = 5  # that the `mean_refills` reward averages
+    refills: Refills = 5  # that the `mean_refills` reward averages
     win_reward: NonNegativeFloat = 1.0  # with `goals`, of which meeting all is worth 1
     discount: Share = 0.8
-    moves: PositiveInt = 400_000  # to play in all
-    attempts: PositiveInt = 128  # played in a round, between spells of learning
-    levels_per_round: PositiveInt = 16
+    moves: Annotated[int, Field(gt=0, le=1_000_000_000)] = 400_000  # to play in all
+    attempts: PlayBatch = 128  # played in a round, between spells of learning
+    levels_per_round: Levels = 16
     epsilon: Share = 0.1  # the chance of a random move, once it has fallen from 1
     exploration: Annotated[float, Field(gt=0, le=1)] = 0.3  # the share of `moves` for the fall
-    memory: PositiveInt = 100_000  # the latest moves, which are replayed
-    replays: PositiveFloat = 2  # how often a move is learnt from, on average
-    batch: PositiveInt = 256
+    memory: Annotated[int, Field(gt=0, le=10_000_000)] = 100_000  # the latest moves, to replay
+    replays: Annotated[float, Field(gt=0, le=1000)] = 2  # the mean times a move is learnt from
+    batch: TrainingBatch = 256
     sync_every: PositiveInt = 100  # steps between copies to the target network
     learning_rate: PositiveFloat = 0.003  # falls in a straight line to zero
     weight_decay: NonNegativeFloat = 0.1

@@ -2,8 +2,9 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
+from levelcast.core.counts import MOST_BATCH, Attempts, Epochs, Levels, TrainingBatch
 from levelcast.core.documents import Model
 
 _KEYS = {
@@ -19,18 +20,18 @@ class FineTuneParams(Model):
     start: str
     by: Literal["policy_gradient", "more_moves"] = "policy_gradient"
     rarely_won: Annotated[float, Field(ge=0, le=1)] = 0.1  # the start's pass rate, at most
-    survey_attempts: PositiveInt = 50  # at each training level, to find that rate
+    survey_attempts: Attempts = 50  # at each training level, to find that rate
     learning_rate: PositiveFloat = 0.001
-    batch: PositiveInt = 512
+    batch: TrainingBatch = 512
 
-    rounds: PositiveInt = 60  # of playing, and then learning from that play
-    levels_per_round: PositiveInt = 4
-    attempts: Annotated[int, Field(ge=2)] = 64  # at a level in a round: each other's baseline
+    rounds: Annotated[int, Field(gt=0, le=100_000)] = 60  # of playing, and then learning from it
+    levels_per_round: Levels = 4
+    attempts: Annotated[int, Field(ge=2, le=MOST_BATCH)] = 64  # at a level: each other's baseline
     discount: Annotated[float, Field(ge=0, le=1)] = 0.9
     anchor: NonNegativeFloat = 0.02  # the weight of the KL divergence from the start
 
-    times: PositiveInt = 4  # splits.moves_per_level, on the rarely won levels
-    epochs: PositiveInt = 3
+    times: Annotated[int, Field(gt=0, le=1000)] = 4  # moves_per_level, on rarely won levels
+    epochs: Epochs = 3
 
     @model_validator(mode="after")
     def _refuse_idle_keys(self) -> Self:
