@@ -5,7 +5,7 @@ READY := .venv/.installed
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 export MLFLOW_DISABLE_TELEMETRY := true
 
-.PHONY: run test acceptance lint bench slurm mlflow preset install
+.PHONY: run test acceptance lint lowest bench slurm mlflow preset install
 
 # Build the study in params.yaml; `make run PRESET=smoke` lays a preset over it.
 run: $(READY)
@@ -24,6 +24,10 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/snakefmt --check Snakefile workflow/rules
+
+# Tests on the lowest versions that pyproject.toml allows, in an environment of their own.
+lowest:
+	$(PYTHON) scripts/lowest_versions.py
 
 bench: $(READY)
 	$(BIN)/python benchmarks/speed.py

@@ -1,5 +1,7 @@
 """A quick match-3 forecaster for the tests of the designer's tools."""
 
+from importlib.util import find_spec
+
 import numpy as np
 import pandas as pd
 
@@ -9,7 +11,10 @@ from levelcast.calibration.predictors import win_predictors
 from levelcast.forecast.manifest import Cohort, NamedAgent
 from levelcast.forecast.saving import save_forecaster
 from levelcast.games.registry import load_game
+from levelcast.networks.fast import weight_shapes
+from levelcast.networks.params import ArchitectureParams
 from levelcast.networks.policy import save_untrained
+from levelcast.networks.stored import write_network
 
 ATTEMPTS = 200
 
@@ -23,10 +28,20 @@ def made_up_calibration(odds=1.0):
     return fit(predictors, players, 0.9).calibration
 
 
+def untrained_network(game, folder):
+    """scripts/lowest_versions.py runs these tests without torch."""
+    if find_spec("torch"):
+        return save_untrained(game, "fast", folder)
+    random, params = np.random.default_rng(0), ArchitectureParams()
+    shapes = weight_shapes(game, params)
+    weights = {name: random.normal(0, 0.1, shape).astype("f4") for name, shape in shapes.items()}
+    return write_network(folder, game, params, weights)
+
+
 def made_up_forecaster(folder, game=None):
     """Players win as often as an untrained network: "weak" at half the odds, "strong" at twice."""
     game = game or load_game("match3")
-    save_untrained(game, "fast", folder / "untrained")
+    untrained_network(game, folder / "untrained")
     save_forecaster(
         folder / "forecaster",
         game,
