@@ -67,11 +67,11 @@ def copy_data(data: Path, raw: Path, copies: int) -> None:
             pq.write_table(table, target, use_dictionary=False, write_statistics=False)
 
 
-def make_study(data: Path, study: Path, copies: int) -> None:
+def make_study(data: Path, study: Path, copies: int, checkout: Path = REPOSITORY) -> None:
     study.mkdir(parents=True)
     for name in STUDY_FILES:
-        copy = shutil.copytree if (REPOSITORY / name).is_dir() else shutil.copyfile
-        copy(REPOSITORY / name, study / name)
+        copy = shutil.copytree if (checkout / name).is_dir() else shutil.copyfile
+        copy(checkout / name, study / name)
     (study / "cut-down.yaml").write_text(json.dumps(CUT_DOWN))
     # Apart, since a job's peak memory starts from that of the process that starts it.
     copier = multiprocessing.get_context("spawn").Process(

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 from levelcast.cli import check_data
 from levelcast.cli.app import app
-from levelcast.telemetry import sampling
+from levelcast.telemetry import ingest
 from levelcast.telemetry.quality.report import FaultyDataError
 
 
@@ -64,8 +64,8 @@ def test_attempts_on_an_old_version_are_no_fault(raw):
 
 @pytest.mark.parametrize("shuffled", [False, True])
 def test_a_sample_blames_no_fault_on_where_it_was_cut(raw, monkeypatch, shuffled):
-    monkeypatch.setattr(sampling, "MOST_ATTEMPTS", 150)
-    monkeypatch.setattr(sampling, "MOST_MOVES", 700)
+    monkeypatch.setattr(ingest, "SAMPLED_ATTEMPTS", 150)
+    monkeypatch.setattr(ingest, "SAMPLED_MOVES", 700)
     attempts, moves = play_countdown(200)
     moves[next(i for i, move in enumerate(moves) if i > 20 and not move["step"])]["move"] = 9
     write_logs(raw, attempts)

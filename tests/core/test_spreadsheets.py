@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from studies import REPOSITORY
+from telemetry.faulty import rates_of
 
 from levelcast.core.spreadsheets import csv_text, write_csv
-from levelcast.telemetry.sources import read_rows
 
 TEXTS = st.text("=+-@\uff1d;,\"' \t\r\n\u00a0\x00a(", max_size=6)
 
@@ -47,4 +47,4 @@ def test_nothing_else_writes_csv():
 def test_guarded_ids_read_back_as_they_were(tmp_path):
     ids = ["-x", "=1+1", "a;@b", "it's", "'quoted'", "007"]
     write_csv(pd.DataFrame({"level": ids, "won": 1}), tmp_path / "attempts.csv")
-    assert list(read_rows(tmp_path / "attempts.csv", ["level", "won"]).ids("level")) == ids
+    assert set(rates_of(tmp_path / "attempts.csv")[0].level) == set(ids)

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
+from telemetry.faulty import rates_of
 from typer.testing import CliRunner
 
 from levelcast import LevelcastError
@@ -21,7 +22,6 @@ from levelcast.players.params import CohortParams
 from levelcast.players.traits import player_traits
 from levelcast.reports.players import analysis as analysis_figures
 from levelcast.reports.rendering import _environment
-from levelcast.telemetry.rates import pass_rates
 from levelcast.telemetry.splits import Split
 from levelcast.telemetry.tables import read_table, write_table
 
@@ -93,9 +93,10 @@ def test_held_out_levels_change_only_their_own_rates(stored, tmp_path):
     members = read_table(tmp_path / "b/members.parquet")
     strong = reversed_[held_out].merge(members[members["cohort"] == "strong"])
     rates = read_table(tmp_path / "b/rates.parquet").query("cohort == 'strong'").tail(4)
+    strong[["level", "player", "attempts"]].assign(wins=strong["passes"]).to_csv(tmp_path / "t.csv")
     pd.testing.assert_frame_equal(
         rates.drop(columns="cohort").reset_index(drop=True),
-        pass_rates(strong.assign(counted=True), tmp_path),
+        rates_of(tmp_path / "t.csv")[0],
     )
 
     groups, analysis = (

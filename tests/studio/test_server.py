@@ -22,7 +22,7 @@ from levelcast.studio.guards import MOST_BYTES
 from levelcast.studio.plays import MOST_PLAYS
 from levelcast.studio.server import running
 from levelcast.studio.turns import Turns, Work
-from levelcast.telemetry.ingest import ingest
+from levelcast.telemetry.ingest import Study, ingest, warnings_in
 from levelcast.telemetry.params import TelemetryParams
 from levelcast.telemetry.tables import read_table
 
@@ -320,7 +320,9 @@ def test_recorded_attempts_are_learnt_from_and_counted_only_if_asked(
     (raw / "attempts.csv").write_text("level,won,time\none,1,2025-01-01\none,0,2025-01-02\n")
     params, tables = TelemetryParams(count_designers=counted), study / "tables"
     levels = load_levels(GAME, study / "levels")
-    (warning,) = ingest(GAME, levels, raw, tables, params, recordings=study / "data/studio")
+    (warning,) = warnings_in(
+        ingest(Study(GAME, levels, params, recordings=study / "data/studio"), raw, tables)
+    )
     assert warning.startswith("2 attempts in the studio are left out")
     assert read_table(tables / "rates.parquet")["attempts"].tolist() == [attempts]
     moves = read_table(tables / "moves/one.parquet")
@@ -352,7 +354,7 @@ def test_a_game_without_luck_is_recorded_for_replay(plain, study):
     (raw / "attempts.csv").write_text("level,attempts,wins\njam,5,2\n")
     game = load_game("rush_hour")
     levels, tables = {"jam": game.load_level(study / "levels/jam.yaml")}, study / "tables"
-    ingest(game, levels, raw, tables, TelemetryParams(), recordings=study / "data/studio")
+    ingest(Study(game, levels, recordings=study / "data/studio"), raw, tables)
     assert len(read_table(tables / "moves/jam.parquet")) == play["moves"] == 2
 
 

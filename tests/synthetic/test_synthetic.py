@@ -13,8 +13,7 @@ from levelcast.synthetic.params import SyntheticParams
 from levelcast.synthetic.players import SyntheticPlayers
 from levelcast.synthetic.population import draw_population
 from levelcast.synthetic.telemetry import write_telemetry
-from levelcast.telemetry.ingest import ingest
-from levelcast.telemetry.params import TelemetryParams
+from levelcast.telemetry.ingest import Study, ingest
 
 
 def write_study(folder):
@@ -42,7 +41,7 @@ def test_players_join_play_in_order_and_retry_until_they_win(study):
 
 def test_the_raw_files_pass_the_checks_and_log_whole_attempts(study, tmp_path):
     folder, levels = study
-    ingest(GAME, levels, folder, tmp_path / "tables", TelemetryParams())
+    ingest(Study(GAME, levels), folder, tmp_path / "tables")
     logged = pd.read_parquet(folder / "moves/level004.parquet").groupby("attempt").size()
     used = pd.read_csv(folder / "attempts.csv", index_col="attempt")["moves_used"]
     assert len(logged) > 10

@@ -7,9 +7,10 @@ import pandas as pd
 from countdown import Countdown, Pile
 
 from levelcast.games.interface import Ending
-from levelcast.telemetry.ingest import ingest
-from levelcast.telemetry.params import TelemetryParams
+from levelcast.telemetry.ingest import Study, ingest
+from levelcast.telemetry.layout import INFERRED
 from levelcast.telemetry.quality.params import QualityParams
+from levelcast.telemetry.rates import judge_file
 
 PILES = {name: Pile(name, counters, 6) for name, counters in (("low", 8), ("high", 11))}
 LENIENT = QualityParams().tolerating(1.0)
@@ -40,11 +41,15 @@ def write_logs(folder, attempts, moves=()):
 
 
 def report_on(folder, game=None, levels=PILES, quality=LENIENT, **options):
-    target = folder / "tables"
-    ingest(
-        game or Countdown(), levels, folder, target, TelemetryParams(), quality=quality, **options
-    )
-    return json.loads((target / "quality.json").read_text())
+    study = Study(game or Countdown(), levels, quality=quality, **options)
+    ingest(study, folder, folder / "tables")
+    return json.loads((folder / "tables/quality.json").read_text())
+
+
+def rates_of(path, params=None, layout=INFERRED):
+    """The rates as a frame, and the warnings."""
+    with judge_file(path, params, layout) as judged:
+        return pd.DataFrame(judged.rates), judged.warnings
 
 
 def faults(report):

@@ -1,11 +1,11 @@
 """Old versions, the table of releases, and which version an attempt was played on."""
 
-import pandas as pd
 import pytest
 
 from levelcast.core.errors import LevelcastError
 from levelcast.games.registry import load_game
 from levelcast.telemetry.catalogue import Catalogue
+from levelcast.telemetry.database import database
 from levelcast.telemetry.layout import TableLayout
 from levelcast.telemetry.releases import build_catalogue, old_files, read_releases
 
@@ -15,11 +15,16 @@ TODAY = {"7": "hash-c", "10": "hash-x"}
 def assigned(catalogue, *rows):
     """Rows of level 7 are (level_version, time); level 10 is there to be left alone."""
     rows = [("10", "", None), *(("7", *row) for row in rows)]
-    attempts = pd.DataFrame(rows, columns=["level", "level_version", "time"])
-    attempts = attempts.assign(time=pd.to_datetime(attempts["time"], utc=True, format="ISO8601"))
     stored = Catalogue.model_validate_json(catalogue.model_dump_json())
-    result = stored.assign(attempts.set_axis(range(len(rows), 0, -1)))
-    first, *rest = zip(result["level"], result["level_version"], strict=True)
+    with database() as db:
+        numbered = [(pos, *row) for pos, row in enumerate(rows)]
+        table = db.table_of(
+            numbered, pos="INTEGER", level="VARCHAR", level_version="VARCHAR", time="TIMESTAMP"
+        )
+        result = stored.assign(
+            db, db.view(f"SELECT * REPLACE (epoch_us(time) AS time) FROM {table}")
+        )
+        first, *rest = db.rows(f"SELECT level, level_version FROM {result} ORDER BY pos")
     assert first == ("10", "")
     return rest
 
@@ -28,7 +33,7 @@ def assigned(catalogue, *rows):
 def releases(tmp_path):
     def releases(*lines):
         (tmp_path / "releases.csv").write_text("\n".join(lines))
-        return read_releases(tmp_path / "releases.csv", TableLayout())
+        return read_releases([tmp_path / "releases.csv"], TableLayout())
 
     return releases
 

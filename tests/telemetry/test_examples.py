@@ -4,11 +4,10 @@ import pytest
 from telemetry.walk import Corridor, Walk, moves_along, write_moves
 
 from levelcast.core.errors import LevelcastError
-from levelcast.telemetry.attempts import pseudonyms
 from levelcast.telemetry.best import best_players
 from levelcast.telemetry.examples import PARTS, read_examples, write_examples
-from levelcast.telemetry.ingest import ingest
-from levelcast.telemetry.params import SplitParams, TelemetryParams
+from levelcast.telemetry.ingest import Study, ingest
+from levelcast.telemetry.params import SplitParams
 from levelcast.telemetry.splits import Split, split_levels
 from levelcast.telemetry.tables import read_table
 
@@ -31,14 +30,15 @@ def make_tables(folder, *, states=True, backwards=False):
         move["from_column"], move["to_column"] = move["to_column"], move["from_column"]
     pd.DataFrame(attempts).to_csv(folder / "attempts.csv", index=False)
     write_moves(moves, folder / "moves.parquet")
-    ingest(Walk(), LEVELS, folder, folder / "tables", TelemetryParams())
+    ingest(Study(Walk(), LEVELS), folder, folder / "tables")
     return folder / "tables"
 
 
 def attempts_in(folder):
-    """By the names that `make_tables` gave them, since the stored ids are hashes."""
+    """By the names that `make_tables` gave them, since the stored ids are numbers."""
     names = np.array([f"{level}-{n}" for level in LEVELS for n in range(80)], object)
-    stored = dict(zip(pseudonyms("attempt", names), names, strict=True))
+    ids = read_table(folder.parents[1] / "tables/attempts.parquet")["attempt"]
+    stored = dict(zip(ids, names, strict=True))
     return {stored[attempt] for path in folder.iterdir() for attempt in read_table(path).attempt}
 
 

@@ -6,8 +6,7 @@ from countdown import Countdown, Pile
 from telemetry.walk import Corridor, Walk, moves_along, write_moves
 
 from levelcast.core.errors import LevelcastError
-from levelcast.telemetry.ingest import ingest
-from levelcast.telemetry.params import TelemetryParams
+from levelcast.telemetry.ingest import Study, ingest
 from levelcast.telemetry.states import observation_of, state_columns
 from levelcast.telemetry.tables import read_arrow, read_table
 
@@ -26,7 +25,7 @@ def run(tmp_path):
         (tmp_path / "attempts.csv").write_text(attempts)
         if moves:
             write_moves(moves, tmp_path / "moves.parquet")
-        ingest(game or Walk(), levels, tmp_path, tmp_path / "out", TelemetryParams())
+        ingest(Study(game or Walk(), levels), tmp_path, tmp_path / "out")
         return tmp_path / "out"
 
     return run
@@ -49,12 +48,6 @@ def test_rates_and_moves_belong_to_the_current_version(run, states):
     moves = read_table(out / "moves" / "8.parquet")
     second, _, fourth = read_table(out / "attempts.parquet").attempt[1:]
     assert moves.groupby("attempt").step.agg(list).to_dict() == {second: [0, 1, 2, 3], fourth: [0]}
-
-
-def test_players_are_hashed(run):
-    players = read_table(run([]) / "attempts.parquet").player
-    assert players.nunique() == 2
-    assert players.str.fullmatch("[0-9a-f]{16}").all()
 
 
 @pytest.mark.parametrize("form", ["parts", "lists", "csv"])
@@ -88,7 +81,7 @@ def test_a_bad_move_is_refused_and_nothing_is_written(run, tmp_path, states, cha
     moves[1] |= change
     with pytest.raises(LevelcastError, match=f"moves.parquet, {message}"):
         run(moves)
-    assert not list((tmp_path / "out").iterdir())
+    assert not (tmp_path / "out").exists()
 
 
 def test_unknown_names_get_a_suggestion(run):

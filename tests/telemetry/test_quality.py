@@ -98,7 +98,7 @@ def test_a_share_stops_the_run_only_above_its_limit(tmp_path, logs):
     with pytest.raises(FaultyDataError, match=r"10 of 50 .* quality.duplicate_attempts") as error:
         report_on(tmp_path, quality=QualityParams(duplicate_attempts=0.19))
     assert not error.value.report["ok"]
-    assert not list((tmp_path / "tables").iterdir())
+    assert not (tmp_path / "tables").exists()
     assert report_on(tmp_path, quality=QualityParams(duplicate_attempts=0.2))["ok"]
     assert read_summary(tmp_path / "tables")[0] == {
         "kind": "duplicate_attempts",

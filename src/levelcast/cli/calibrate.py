@@ -14,7 +14,7 @@ from levelcast.cli.output import Row, complain, print_rows
 from levelcast.cli.table_settings import TableSettings
 from levelcast.core.errors import LevelcastError
 from levelcast.telemetry.params import TelemetryParams
-from levelcast.telemetry.rates import rates_of_file, some_levels
+from levelcast.telemetry.rates import some_levels
 
 _COVERAGE = CalibrationParams().coverage
 _EVERY_ATTEMPT = TelemetryParams(
@@ -43,10 +43,8 @@ def calibrate_tables(
 
 
 def _rates(file: Path, params: TelemetryParams, settings: TableSettings) -> pd.DataFrame:
-    rates, warnings = rates_of_file(file, params, settings.tables, settings.quality)
-    for warning in warnings:
-        complain("warning", f"{file}: {warning}")
-    return rates
+    with settings.judged(file, params, label=f"{file}: ") as judged:
+        return pd.DataFrame(judged.rates)
 
 
 def _summary(found: BotCalibration) -> dict[str, Any]:

@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +11,11 @@ from levelcast.core.errors import OutOfScopeError
 from levelcast.core.files import natural_order
 from levelcast.games.interface import Game, Level
 from levelcast.games.registry import game_of, level_files, load_game, study_files, usual_game
-from levelcast.telemetry.examination import Study, examine, whole_logs
+from levelcast.telemetry.ingest import Study, examine
 from levelcast.telemetry.quality.page import number, percent, write_page
 from levelcast.telemetry.quality.report import describe, statement, stop_if_too_faulty
+from levelcast.telemetry.reading.finding import find_table
 from levelcast.telemetry.releases import TABLE, build_catalogue, old_files, read_releases, split_id
-from levelcast.telemetry.sampling import sampled_logs
-from levelcast.telemetry.sources import find_table
 
 _EXAMPLES_SHOWN, _ELEMENTS_SHOWN = 3, 8
 
@@ -27,9 +25,7 @@ def check_folder(
 ) -> None:
     folder = folder or settings.data.folder
     study = _study(folder, settings)
-    logs = (whole_logs if whole else sampled_logs)(study.game, folder, settings.tables)
-    with tempfile.TemporaryDirectory() as scratch:
-        _, report = examine(study, logs, Path(scratch))
+    report = examine(study, folder, sample=not whole)
     if html:
         with writing(html):
             write_page(report, html)
@@ -50,14 +46,16 @@ def _study(folder: Path, settings: TableSettings) -> Study:
         if last is None or natural_order(level) <= natural_order(last):
             with contextlib.suppress(OutOfScopeError):
                 levels[name] = game.load_level(path)
-    table = find_table(folder, TABLE, layout=settings.tables)
+    table = find_table(folder, TABLE)
     catalogue = build_catalogue(
         {name: levels[name].version for name in current if name in levels},
         {name: levels[name].version if name in levels else None for name in old},
         read_releases(table, settings.tables) if table else [],
     )
     left_out = [name for name in current | old if name not in levels]
-    return Study(game, levels, settings.telemetry, settings.quality, left_out, catalogue.assign)
+    return Study(
+        game, levels, settings.telemetry, settings.tables, settings.quality, left_out, catalogue
+    )
 
 
 def _game(levels: Path, settings: TableSettings) -> Game:
@@ -68,6 +66,7 @@ def _game(levels: Path, settings: TableSettings) -> Game:
 
 def _print(report: dict[str, Any]) -> None:
     usable, findings = report["usable"], report["findings"]
+    print_wrapped(report["reading"])
     print_wrapped(
         f"Usable{' in this sample' if report['sampled'] else ''}: {usable['attempts']:,} attempts "
         f"on {usable['played_levels']:,} of {usable['levels']:,} levels, and "

@@ -1,19 +1,16 @@
 """`levelcast cohorts`."""
 
-import tempfile
 from pathlib import Path
 
 from levelcast.cli.output import Row, complain
 from levelcast.cli.table_settings import TableSettings
 from levelcast.core.errors import LevelcastError
-from levelcast.core.files import natural_order
 from levelcast.players.changes import changed_levels
 from levelcast.players.cohorts import find_cohorts
 from levelcast.players.histories import read_histories
 from levelcast.players.params import CohortParams
-from levelcast.telemetry.params import TelemetryParams
-from levelcast.telemetry.rates import judge_file, some_levels
-from levelcast.telemetry.tables import write_table
+from levelcast.telemetry.pseudonyms import with_pseudonyms, write_attempts
+from levelcast.telemetry.rates import some_levels
 
 
 def cohorts_of_table(
@@ -26,15 +23,13 @@ def cohorts_of_table(
             remedy="Give a number above 0, and 1 at most",
         )
     params = CohortParams(count=count or "elbow", played_share=played_share)
-    judged, warnings = judge_file(table, TelemetryParams(), settings.tables, settings.quality)
-    for warning in warnings:
-        complain("warning", warning)
-    with tempfile.TemporaryDirectory() as scratch:
-        attempts = Path(scratch) / "attempts.parquet"
-        write_table(judged, attempts)
+    with settings.judged(table) as judged:
+        db = judged.attempts.table.db
+        attempts = db.folder / "attempts.parquet"
+        write_attempts(db, with_pseudonyms(db, judged.rows), attempts, has_time=False)
         if changed := set(changed_levels(attempts, params.most_change)):
             complain("warning", f"Left out, as their rates changed much: {some_levels(changed)}.")
-        levels = sorted(set(judged.loc[judged["counted"], "level"]) - changed, key=natural_order)
+        levels = [rate.level for rate in judged.rates if rate.level not in changed]
         summary = find_cohorts(read_histories(attempts, levels), [], params, seed=0).summary
     if summary["lack"]:
         raise LevelcastError(summary["lack"], file=table)

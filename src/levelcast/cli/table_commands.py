@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from levelcast.cli.options import Json
-from levelcast.cli.output import complain, print_rows
+from levelcast.cli.output import print_rows
 from levelcast.core.counts import MOST_COHORTS
 
 if TYPE_CHECKING:
@@ -17,7 +17,10 @@ commands = typer.Typer()
 _PANEL = "How your tables are written (by default, as params.yaml says)"
 
 Table = Annotated[
-    Path, typer.Argument(help="Players' attempts: CSV, JSON Lines, Parquet or Excel, or a folder.")
+    Path,
+    typer.Argument(
+        help="Players' attempts or events: CSV, JSON Lines, Parquet or Excel, or a folder."
+    ),
 ]
 Columns = Annotated[
     list[str] | None,
@@ -26,6 +29,21 @@ Columns = Annotated[
         metavar="OURS=YOURS",
         help="Such as level=stage_no. Repeatable.",
         rich_help_panel=_PANEL,
+    ),
+]
+Events = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--event",
+        metavar="NAME=KIND",
+        help="What an event or outcome means: start, win, loss, quit, end or ignore. Repeatable.",
+        rich_help_panel=_PANEL,
+    ),
+]
+Rows = Annotated[
+    str | None,
+    typer.Option(
+        help="oldest_first or newest_first, where no time decides.", rich_help_panel=_PANEL
     ),
 ]
 Dates = Annotated[
@@ -43,6 +61,8 @@ Tolerate = Annotated[
 def rates(
     table: Table,
     columns: Columns = None,
+    events: Events = None,
+    rows: Rows = None,
     dates: Dates = None,
     decimal: Decimal = None,
     encoding: Encoding = None,
@@ -50,13 +70,14 @@ def rates(
     as_json: Json = False,
 ) -> None:
     """Give the players' pass rate on each level, with a 95% interval."""
-    from levelcast.telemetry.rates import rates_of_file
-
-    settings = _settings(columns, dates, decimal, encoding, tolerate)
-    frame, warnings = rates_of_file(table, None, settings.tables, settings.quality)
-    print_rows(frame.to_dict("records"), tuple(frame.columns), as_json=as_json)
-    for warning in warnings:
-        complain("warning", warning)
+    settings = _settings(columns, events, rows, dates, decimal, encoding, tolerate)
+    with settings.judged(table) as judged:
+        found = [rate._asdict() for rate in judged.rates]
+    if not judged.attempts.has_counts:
+        found = [
+            row | dict.fromkeys(("attempts", "wins", "low", "high", "players")) for row in found
+        ]
+    print_rows(found, tuple(found[0]), as_json=as_json)
 
 
 @commands.command()
@@ -72,6 +93,8 @@ def cohorts(
         float, typer.Option(help="The share of the levels that a player must have tried.")
     ] = 0.25,
     columns: Columns = None,
+    events: Events = None,
+    rows: Rows = None,
     dates: Dates = None,
     decimal: Decimal = None,
     encoding: Encoding = None,
@@ -81,9 +104,9 @@ def cohorts(
     """Find the kinds of player in a table of attempts, or say what it lacks."""
     from levelcast.cli.cohorts import cohorts_of_table
 
-    settings = _settings(columns, dates, decimal, encoding, tolerate)
-    rows = cohorts_of_table(table, settings, count=count, played_share=played_share)
-    print_rows(rows, ("cohort", "players", "share", "rate"), as_json=as_json)
+    settings = _settings(columns, events, rows, dates, decimal, encoding, tolerate)
+    found = cohorts_of_table(table, settings, count=count, played_share=played_share)
+    print_rows(found, ("cohort", "players", "share", "rate"), as_json=as_json)
 
 
 @commands.command()
@@ -94,6 +117,8 @@ def calibrate(
         int, typer.Option(min=1, help="A level with fewer is forecast, and not learnt from.")
     ] = 10,
     columns: Columns = None,
+    events: Events = None,
+    rows: Rows = None,
     dates: Dates = None,
     decimal: Decimal = None,
     encoding: Encoding = None,
@@ -103,7 +128,7 @@ def calibrate(
     """Turn your own bot's pass rates into forecasts, and check them by cross-validation."""
     from levelcast.cli.calibrate import calibrate_tables
 
-    settings = _settings(columns, dates, decimal, encoding, tolerate)
+    settings = _settings(columns, events, rows, dates, decimal, encoding, tolerate)
     calibrate_tables(players, agent, settings, fewest_players=fewest_players, as_json=as_json)
 
 
@@ -116,6 +141,8 @@ def check_data(
     whole: Annotated[bool, typer.Option("--all", help="Read every row, not a sample.")] = False,
     html: Annotated[Path | None, typer.Option(help="Also write the report as a page.")] = None,
     columns: Columns = None,
+    events: Events = None,
+    rows: Rows = None,
     dates: Dates = None,
     decimal: Decimal = None,
     encoding: Encoding = None,
@@ -125,12 +152,14 @@ def check_data(
     """Count what is wrong with a study's data, as the workflow would before training."""
     from levelcast.cli.check_data import check_folder
 
-    settings = _settings(columns, dates, decimal, encoding, tolerate)
+    settings = _settings(columns, events, rows, dates, decimal, encoding, tolerate)
     check_folder(folder, settings, whole=whole, html=html, as_json=as_json)
 
 
 def _settings(
     columns: list[str] | None,
+    events: list[str] | None,
+    rows: str | None,
     dates: str | None,
     decimal: str | None,
     encoding: str | None,
@@ -139,6 +168,8 @@ def _settings(
     from levelcast.cli.table_settings import read_settings
 
     found = read_settings()
-    layout = found.tables.from_options(columns, dates, decimal, encoding, base=found.tables)
+    layout = found.tables.with_options(
+        columns, events, rows=rows, dates=dates, decimal=decimal, encoding=encoding
+    )
     quality = found.quality.tolerating(tolerate)
     return found.model_copy(update={"tables": layout, "quality": quality})

@@ -1,14 +1,18 @@
 """What the commands that read tables take from params.yaml, where there is one."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import BaseModel, Field
 
+from levelcast.cli.output import complain
 from levelcast.core.documents import read_yaml, validate
 from levelcast.telemetry.layout import TableLayout
 from levelcast.telemetry.params import TelemetryParams
 from levelcast.telemetry.quality.params import QualityParams
+from levelcast.telemetry.rates import Judged, judge_file
 
 _PARAMS = Path("params.yaml")
 
@@ -26,6 +30,17 @@ class TableSettings(BaseModel):
     tables: TableLayout = TableLayout()
     quality: QualityParams = QualityParams()
     telemetry: TelemetryParams = TelemetryParams()
+
+    @contextmanager
+    def judged(
+        self, table: Path, params: TelemetryParams | None = None, *, label: str = ""
+    ) -> Iterator[Judged]:
+        """A table's attempts, after saying how it was read. A `label` precedes each warning."""
+        with judge_file(table, params, self.tables, self.quality) as judged:
+            complain("note", judged.attempts.reading)
+            for warning in judged.warnings:
+                complain("warning", label + warning)
+            yield judged
 
 
 def read_settings() -> TableSettings:

@@ -1,6 +1,5 @@
 """Reading users' text, and writing outputs that appear whole or not at all."""
 
-import codecs
 import json
 import re
 import shutil
@@ -10,6 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+import chardet
 
 from levelcast.core.errors import LevelcastError
 from levelcast.core.limits import MIB, MOST_DOCUMENT_BYTES
@@ -62,16 +63,22 @@ def too_large(most_bytes: int) -> LevelcastError:
     return LevelcastError(problem, remedy="Check that this is the right file")
 
 
+def encoding_of(data: bytes) -> str:
+    """Which of the encodings that editors and spreadsheets save in `data` has."""
+    usual = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "ascii", "cp1252"]
+    return (
+        chardet.detect(data, include_encodings=usual, max_bytes=len(data) + 1)["encoding"]
+        or "utf-8"
+    )
+
+
 def read_text(path: Path, most_bytes: int = MOST_DOCUMENT_BYTES) -> str:
-    """Decode a text file as editors save it: UTF-8, UTF-16 with its mark, or Windows-1252."""
     data = read_bytes(path, most_bytes)
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", errors="replace")
-    data = data.removeprefix(codecs.BOM_UTF8)
     try:
-        return data.decode("utf-8")
-    except UnicodeDecodeError:
-        return data.decode("cp1252", errors="replace")
+        return data.decode(encoding_of(data))
+    except UnicodeError:
+        problem = "is not text in UTF-8, UTF-16 or Windows-1252"
+        raise LevelcastError(problem, file=path, remedy="Save it as UTF-8") from None
 
 
 def natural_order(name: str) -> tuple[list[str | int], str]:

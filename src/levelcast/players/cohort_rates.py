@@ -1,13 +1,13 @@
 """Each cohort's pass rates, kept free of the luck that put a player in the cohort."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from levelcast.core.files import natural_order
 from levelcast.players.histories import blocks, fill_gaps
-from levelcast.telemetry.rates import pass_rates
+from levelcast.telemetry.rates import Sums, rate_of
 
 LEVEL_GROUPS = 5
 NO_COHORT = -1
@@ -40,22 +40,23 @@ def rates_of_members(
     passes: np.ndarray,
     levels: Sequence[str],
 ) -> list[pd.DataFrame]:
-    """`pass_rates` of some rows of the matrices at some of their columns, a few levels a table."""
+    """Pass rates from some of the matrices' rows and columns, a few levels a table."""
     tables = []
     for block in blocks(len(columns), _BLOCK_LEVELS):
         cells = np.ix_(members, columns[block])
         tried, passed = attempts[cells].T, passes[cells].T
         if not tried.any():
             continue
-        level, player = np.nonzero(tried + passed)
-        judged = {
-            "level": pd.Categorical.from_codes(level, pd.Index(levels)[columns[block]]),
-            "player": player,
-            "attempts": tried[level, player].astype(np.int64),
-            "passes": passed[level, player].astype(np.int64),
-            "counted": True,
-        }
-        tables.append(pass_rates(pd.DataFrame(judged), Path()))
+        tried, passed = tried.astype(float), passed.astype(float)
+        named = passed * (tried > 0)
+        terms = (tried, passed, tried > 0, tried, tried**2, tried * named, named**2)
+        sums = np.column_stack([term.sum(axis=1) for term in terms]).astype(np.int64).tolist()
+        rates = [
+            rate_of(levels[at], Sums(*own))
+            for at, own in zip(columns[block], sums, strict=True)
+            if own[0]
+        ]
+        tables.append(pd.DataFrame(sorted(rates, key=lambda rate: natural_order(rate.level))))
     return tables
 
 

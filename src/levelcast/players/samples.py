@@ -22,12 +22,11 @@ def draw_samples(
     groups: Mapping[str, Collection[str]],
     caps: MovesPerLevel,
     seed: int,
-    scratch: Path,
 ) -> dict[str, Rows]:
     """For each group of players. An attempt is in the same part whichever group draws it."""
     samples: dict[str, Rows] = {name: {part: {} for part in PARTS} for name in groups}
     levels = [*split.train, *split.held_out]
-    for level, wanted in attempts_of(tables, groups.values(), levels, scratch):
+    for level, wanted in attempts_of(tables, groups.values(), levels):
         if (path := _moves_file(tables, level)).exists():
             drawn = draw_rows(read_arrow(path), level, split, wanted, caps, seed)
             for sample, parts in zip(samples.values(), drawn, strict=True):

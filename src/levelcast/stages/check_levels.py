@@ -62,13 +62,13 @@ def _last_level(job: Job, files: Mapping[str, Path]) -> str | None:
 def _write_catalogue(job: Job, current: dict[str, str], old: dict[str, str | None]) -> None:
     releases = []
     if job.inputs("releases"):
-        releases = read_releases(job.input("releases"), job.param("tables", TableLayout))
+        releases = read_releases(job.inputs("releases"), job.param("tables", TableLayout))
     catalogue = build_catalogue(current, old, releases)
     if unknown := sorted(
         {row.level for row in releases} - set(catalogue.levels), key=natural_order
     ):
         print(
-            f"Warning: {job.input('releases')}: {len(unknown)} of its levels are not in the study, "
+            f"Warning: {job.inputs('releases')[0]}: {len(unknown)} of its levels are not in the study, "
             f"so their rows are ignored (the first is {unknown[0]!r})."
         )
     write_json(job.draft / CATALOGUE, catalogue.model_dump(mode="json"))

@@ -1,11 +1,14 @@
 """Raw telemetry to checked tables, and the report on its quality."""
 
+from contextlib import nullcontext
+
 from levelcast.core.documents import read_json
 from levelcast.stages.catalogue import catalogue_of
+from levelcast.stages.import_study import imported
 from levelcast.stages.jobs.job import Job
 from levelcast.stages.loading import game_of, has_synthetic_players, levels_of
 from levelcast.stages.paths import LEFT_OUT
-from levelcast.telemetry.ingest import ingest
+from levelcast.telemetry.ingest import Study, ingest, warnings_in
 from levelcast.telemetry.layout import INFERRED, TableLayout
 from levelcast.telemetry.params import TelemetryParams
 from levelcast.telemetry.quality.page import write_report
@@ -28,21 +31,23 @@ def run(job: Job) -> None:
 
 
 def _ingest(job: Job) -> list[str]:
-    record = job.input("levels") / LEFT_OUT
-    supplied = job.param("data.source", str) == "files"
-    return ingest(
+    record, source = job.input("levels") / LEFT_OUT, job.param("data.source", str)
+    study = Study(
         game_of(job),
         levels_of(job),
-        job.input("raw"),
-        job.draft,
         job.param("telemetry", TelemetryParams),
-        layout=job.param("tables", TableLayout) if supplied else INFERRED,
+        layout=job.param("tables", TableLayout) if source == "files" else INFERRED,
         quality=job.param("quality", QualityParams),
         left_out=list(read_json(record)) if record.exists() else [],
-        assign=catalogue_of(job).assign,
+        catalogue=catalogue_of(job),
         recordings=job.input("studio") if job.param("data.studio", bool | None) else None,
         synthetic=has_synthetic_players(job),
     )
+    raw = job.input("raw")
+    with imported(job, raw) if source == "import" else nullcontext(raw) as folder:
+        report = ingest(study, folder, job.draft, threads=job.threads)
+    print(report["reading"])
+    return warnings_in(report)
 
 
 def _warn(warnings: list[str]) -> None:

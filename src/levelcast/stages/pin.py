@@ -17,7 +17,7 @@ from levelcast.stages.jobs.job import Job
 from levelcast.stages.loading import game_of
 from levelcast.stages.paths import PINNED_NAMES, PINNED_PARTS
 from levelcast.stages.split import deal, write_splits
-from levelcast.telemetry.by_level import by_level
+from levelcast.telemetry.database import among, database
 from levelcast.telemetry.params import SplitParams
 from levelcast.telemetry.pinning import (
     attempts_until,
@@ -37,17 +37,18 @@ def run(job: Job) -> None:
     _pin_levels(job, names)
 
     folder = Path(PINNED_PARTS["tables"])
-    attempts = pinned_attempts(attempts_until(tables, day), names, job.draft)
-    write_batches(attempts, job.draft / folder / "attempts.parquet")
-    _keep_earlier(job, folder / "attempts.parquet")
-    (job.draft / folder / "moves").mkdir()
-    ids = attempts_until(tables, day, ["level", "attempt"])
-    for level, own in by_level(ids, list(names), job.draft):
-        path = tables / "moves" / f"{level}.parquet"
-        if path.exists() and len(moves := pinned_moves(path, own["attempt"].combine_chunks())):
-            place = folder / "moves" / f"{names[level]}.parquet"
-            write_arrow(moves, job.draft / place)
-            _keep_earlier(job, place)
+    (job.draft / folder / "moves").mkdir(parents=True)
+    with database(job.threads) as db:
+        attempts = attempts_until(db, tables, day)
+        write_batches(pinned_attempts(db, attempts, names), job.draft / folder / "attempts.parquet")
+        _keep_earlier(job, folder / "attempts.parquet")
+        ids = f"SELECT level, attempt FROM {attempts} WHERE {among('level', names)} ORDER BY level"
+        for level, own in db.groups(ids, "level"):
+            path = tables / "moves" / f"{level}.parquet"
+            if path.exists() and len(moves := pinned_moves(path, own["attempt"].combine_chunks())):
+                place = folder / "moves" / f"{names[level]}.parquet"
+                write_arrow(moves, job.draft / place)
+                _keep_earlier(job, place)
 
 
 def _pin_levels(job: Job, names: Mapping[str, str]) -> None:

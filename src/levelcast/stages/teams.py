@@ -58,8 +58,7 @@ class Trainer:
             [level for level in self.split.train if level not in skipped],
             [level for level in self.split.held_out if level not in skipped],
         )
-        tables, scratch = self.job.input("tables"), self.job.draft.parent
-        return draw_samples(tables, split, members, self.caps, self.seed, scratch)
+        return draw_samples(self.job.input("tables"), split, members, self.caps, self.seed)
 
     def keep(self, samples: Mapping[str, Rows]) -> None:
         write_samples(self.job.input("tables"), samples, self.samples)

@@ -6,11 +6,9 @@ An old version is a level of the study in its own right, with an id such as `12@
 from collections.abc import Iterable
 from datetime import datetime
 
-import numpy as np
-import pandas as pd
-
 from levelcast.core.documents import Model
 from levelcast.core.errors import LevelcastError
+from levelcast.telemetry.database import Database, among
 
 
 class Version(Model):
@@ -43,57 +41,57 @@ class Catalogue(Model):
     def old(self) -> list[str]:
         return [own for own, level in self.families.items() if own != level]
 
-    def assign(self, attempts: pd.DataFrame) -> pd.DataFrame:
-        """The attempts, with the id and the hash of the version that each was played on.
+    def assign(self, db: Database, attempts: str) -> str:
+        """The relation `attempts`, with the id and the hash of the version that each was played on.
 
         A `level_version` that no version answers to stays as it is, and so counts for none.
         """
         named = {level: own for level, own in self.levels.items() if len(own) > 1 or own[0].label}
-        concerned = np.flatnonzero(attempts["level"].isin(list(named)))
-        if not len(concerned):
+        if not named:
             return attempts
-        columns = {name: attempts[name].to_numpy(object, copy=True) for name in _KEYS}
-        for level, places in attempts.iloc[concerned].groupby("level").indices.items():
-            rows, versions = concerned[places], named[str(level)]
-            played = _versions_played(str(level), versions, attempts.iloc[rows])
-            for number, version in enumerate(versions):
-                own = rows[played == number]
-                columns["level"][own] = version.id or level
-                columns["level_version"][own] = version.content or version.label
-        return attempts.assign(**columns).astype({name: attempts[name].dtype for name in _KEYS})
-
-
-_KEYS = ("level", "level_version")
-
-
-def _versions_played(level: str, versions: tuple[Version, ...], rows: pd.DataFrame) -> np.ndarray:
-    """An index into `versions` for each row, or -1."""
-    stated, dated = rows["level_version"].to_numpy(object), _versions_live(versions, rows)
-    if ((stated == "") & (dated < 0)).any():
-        raise LevelcastError(
-            f"level {level!r} has {len(versions)} versions, and {(stated == '').sum():,} of its "
-            "attempts do not say which they were played on",
-            remedy="Give the attempts a level_version, or give them a time and name each old "
-            f"file after its last day, as in {level}@2025-01-31",
+        live, answers = [], {}
+        for level, own in named.items():
+            ends = [version.until and int(version.until.timestamp() * 1e6) for version in own[:-1]]
+            for number, version in enumerate(own):
+                becomes = (version.id or level, version.content or version.label)
+                answers |= {
+                    (level, name): becomes for name in (version.label, version.content) if name
+                }
+                if None not in ends:
+                    since, until = [None, *ends, None][number : number + 2]
+                    live.append((level, since, until, version.label, *becomes))
+        text = "VARCHAR"
+        by_time = db.table_of(
+            live, family=text, since="BIGINT", until="BIGINT", label=text, id=text, content=text
         )
-    played = np.where(stated == "", dated, -1)
-    answers = [(stated != "") & np.isin(stated, [each.label, each.content]) for each in versions]
-    for number, answer in enumerate(answers):
-        played[answer] = number
-    # A retune that was undone leaves two versions with one hash, which only dates tell apart.
-    for number, answer in enumerate(answers):
-        played[answer & (dated == number)] = number
-    return played
-
-
-def _versions_live(versions: tuple[Version, ...], rows: pd.DataFrame) -> np.ndarray:
-    """The version that was live at each row's time, or -1 where that is unknown."""
-    ends = [version.until for version in versions[:-1]]
-    live = np.zeros(len(rows), np.int64)
-    if not ends:
-        return live
-    if None in ends or "time" not in rows:
-        return live - 1
-    for end in ends:
-        live += (rows["time"] >= end).to_numpy()
-    return np.where(rows["time"].isna(), -1, live)
+        by_name = db.table_of(
+            ((*key, *it) for key, it in answers.items()),
+            family=text,
+            label=text,
+            id=text,
+            content=text,
+        )
+        # A retune that was undone leaves two versions with one hash, which only dates tell apart.
+        is_live = "level_version IN ('', live.label, live.content)"
+        joined = db.view(f"""
+            SELECT a.*, if({is_live}, live.id, stated.id) AS version_id,
+                if({is_live}, live.content, stated.content) AS version_content
+            FROM {attempts} a
+            LEFT JOIN {by_time} live ON live.family = level
+                AND (since IS NULL OR time >= since) AND (until IS NULL OR time < until)
+            LEFT JOIN {by_name} stated ON stated.family = level AND stated.label = level_version""")
+        unsure = f"level_version = '' AND version_id IS NULL AND {among('level', named)}"
+        for level, count in db.rows(
+            f"SELECT level, count(*) FROM {joined} WHERE {unsure} GROUP BY 1 ORDER BY 1"
+        ):
+            raise LevelcastError(
+                f"level {level!r} has {len(named[level])} versions, and {count:,} of its "
+                "attempts do not say which they were played on",
+                remedy="Give the attempts a level_version, or give them a time and name each old "
+                f"file after its last day, as in {level}@2025-01-31",
+            )
+        return db.view(f"""
+            SELECT * EXCLUDE (version_id, version_content) REPLACE (
+                coalesce(version_id, level) AS level,
+                coalesce(version_content, level_version) AS level_version
+            ) FROM {joined}""")

@@ -14,7 +14,7 @@ from levelcast.core.seeds import generator, stable_hash
 from levelcast.games.interface import Game, Level
 from levelcast.games.positions import Positions, positions_of
 from levelcast.telemetry.best import COLUMNS, best_players
-from levelcast.telemetry.by_level import by_level
+from levelcast.telemetry.database import database, parquet
 from levelcast.telemetry.params import MovesPerLevel, SplitParams
 from levelcast.telemetry.replay import ILLEGAL, turns
 from levelcast.telemetry.selection import join_positions, select_positions
@@ -40,7 +40,7 @@ def write_examples(
             (draft / part).mkdir(parents=True)
         groups: Iterable[tuple[str, Sequence[set[str] | None]]] = ((it, [None]) for it in levels)
         if players == "best":
-            groups = attempts_of(tables, [_best_of(tables, split.train)], levels, draft)
+            groups = attempts_of(tables, [_best_of(tables, split.train)], levels)
         for level, wanted in groups:
             path = tables / "moves" / f"{level}.parquet"
             if not path.exists():
@@ -59,14 +59,22 @@ def write_examples(
 
 
 def attempts_of(
-    tables: Path, groups: Iterable[Collection[str]], levels: Sequence[str], scratch: Path
+    tables: Path, groups: Iterable[Collection[str]], levels: Sequence[str]
 ) -> Iterator[tuple[str, list[set[str]]]]:
     """Each played level, with the ids of the attempts there by each group of players."""
     members = [set(group) for group in groups]
-    batches = read_batches(tables / "attempts.parquet", ["level", "player", "attempt"])
-    for level, table in by_level(batches, levels, scratch):
-        pairs = list(zip(table["player"].to_pylist(), table["attempt"].to_pylist(), strict=True))
-        yield level, [{attempt for player, attempt in pairs if player in own} for own in members]
+    with database(1) as db:
+        wanted = db.table_of(enumerate(levels), place="INTEGER", level="VARCHAR")
+        attempts = f"{parquet(tables / 'attempts.parquet')} JOIN {wanted} USING (level)"
+        query = f"SELECT place, player, attempt FROM {attempts} ORDER BY place"
+        for place, table in db.groups(query, "place"):
+            pairs = list(
+                zip(table["player"].to_pylist(), table["attempt"].to_pylist(), strict=True)
+            )
+            yield (
+                levels[place],
+                [{attempt for player, attempt in pairs if player in own} for own in members],
+            )
 
 
 def draw_rows(

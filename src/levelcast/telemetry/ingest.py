@@ -1,46 +1,211 @@
-"""From a studio's raw files to checked, versioned tables."""
+"""From a studio's raw files to checked tables, and the report on what was wrong in them."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
+import pyarrow as pa
+
+from levelcast.core.errors import LevelcastError
 from levelcast.core.files import atomic
 from levelcast.games.interface import Game, Level
-from levelcast.telemetry.examination import Outputs, examine, whole_logs
+from levelcast.telemetry.attempts import MEASURES, Attempts, read_attempts
+from levelcast.telemetry.catalogue import Catalogue
+from levelcast.telemetry.database import Database, among, database
 from levelcast.telemetry.layout import INFERRED, TableLayout
+from levelcast.telemetry.moves import MoveLog
 from levelcast.telemetry.params import TelemetryParams
+from levelcast.telemetry.pseudonyms import with_pseudonyms, write_attempts
+from levelcast.telemetry.quality import attempt_checks
+from levelcast.telemetry.quality.elements import Rejections
 from levelcast.telemetry.quality.page import write_report
 from levelcast.telemetry.quality.params import USUAL_LIMITS, QualityParams
-from levelcast.telemetry.quality.report import stop_if_too_faulty, warnings_of
-from levelcast.telemetry.rates import unrated_levels
-from levelcast.telemetry.study import Assign, Study
-from levelcast.telemetry.tables import write_table
+from levelcast.telemetry.quality.report import findings_of, stop_if_too_faulty, warnings_of
+from levelcast.telemetry.quality.tally import Tally
+from levelcast.telemetry.quality.volume import check_volume
+from levelcast.telemetry.rates import judge, pass_rates, some_levels
+from levelcast.telemetry.reading.finding import find_table, table_parts
+from levelcast.telemetry.recordings import read_recordings
+from levelcast.telemetry.tables import write_arrow
+
+SAMPLED_ATTEMPTS, SAMPLED_MOVES = 300_000, 200_000
+
+_RECORDED = 2**60  # the `pos` of the first recording, after any table's
+_NEED_EVERY_ATTEMPT = (
+    "impossible_levels",
+    "orphan_moves",
+    "unplayed_levels",
+    "few_attempts",
+    "few_moves",
+)
+_NEED_WHOLE_ATTEMPTS = (
+    "missing_steps",
+    "unreplayable_moves",
+    "truncated_attempts",
+    "wrong_outcomes",
+)
 
 
-def ingest(
-    game: Game,
-    levels: Mapping[str, Level],
-    raw: Path,
-    target: Path,
-    params: TelemetryParams,
-    *,
-    layout: TableLayout = INFERRED,
-    quality: QualityParams = USUAL_LIMITS,
-    left_out: Collection[str] = (),
-    assign: Assign | None = None,
-    recordings: Path | None = None,
-    synthetic: bool = False,
-) -> list[str]:
-    """Write `attempts.parquet`, `rates.parquet`, `moves/` and the report, and return warnings.
+@dataclass(frozen=True)
+class Study:
+    """What raw tables are held against.
+
+    `left_out` names levels that exist but are not in the study. The `catalogue` gives attempts on
+    a level's old versions to those versions. `recordings` is the studio's folder of attempts.
+    """
+
+    game: Game
+    levels: Mapping[str, Level]
+    params: TelemetryParams = TelemetryParams()  # noqa: RUF009, since it is frozen
+    layout: TableLayout = INFERRED
+    quality: QualityParams = USUAL_LIMITS
+    left_out: Collection[str] = ()
+    catalogue: Catalogue = Catalogue(levels={})  # noqa: RUF009
+    recordings: Path | None = None
+    synthetic: bool = False
+
+
+def ingest(study: Study, raw: Path, target: Path, *, threads: int | None = None) -> dict[str, Any]:
+    """Writes `attempts.parquet`, `rates.parquet`, `moves/` and the report, which it returns.
 
     Nothing in `target` is replaced if a file cannot be read, or if a kind of fault is over its
-    limit, which raises `FaultyDataError`. `Study` explains the last four arguments.
+    limit, which raises `FaultyDataError`.
     """
-    study = Study(game, levels, params, quality, left_out, assign, recordings, synthetic)
-    logs = whole_logs(game, raw, layout)
-    with atomic(target / "moves") as moves, atomic(target / "attempts.parquet") as attempts:
-        moves.mkdir()
-        totals, report = examine(study, logs, moves, Outputs(attempts, moves))
+    with atomic(target) as draft, database(threads) as db:
+        (draft / "moves").mkdir(parents=True)
+        report = _examine(db, study, raw, draft, sample=False)
         stop_if_too_faulty(report, raw)
-    write_table(totals.rates(), target / "rates.parquet")
-    write_report(report, target)
-    return [*report["notes"], *warnings_of(report["findings"]), *unrated_levels(totals.by_level())]
+        write_report(report, draft)
+    return report
+
+
+def examine(study: Study, raw: Path, *, sample: bool) -> dict[str, Any]:
+    """The report alone. A `sample` takes seconds, however large the tables are."""
+    with database() as db:
+        return _examine(db, study, raw, None, sample=sample)
+
+
+def warnings_in(report: dict[str, Any]) -> list[str]:
+    return [*report["notes"], *warnings_of(report["findings"])]
+
+
+def _examine(
+    db: Database, study: Study, raw: Path, target: Path | None, *, sample: bool
+) -> dict[str, Any]:
+    tally = Tally(raw, *([study.recordings.parent] if study.recordings else []))
+    if not (paths := find_table(raw, "attempts")):
+        remedy = "Add attempts.csv, another format of that name, or a folder attempts/ of parts"
+        raise LevelcastError("holds no table of attempts", file=raw, remedy=remedy)
+    logs = table_parts(*find_table(raw, "moves"))
+    attempts = read_attempts(
+        db,
+        paths,
+        study.layout,
+        tally,
+        wanted=["time", *MEASURES, *["seed"] * bool(logs)],
+        most_rows=SAMPLED_ATTEMPTS if sample else None,
+    )
+    attempts = attempt_checks.checked(
+        attempts, [*study.levels, *study.left_out, *study.catalogue.levels], tally
+    )
+    rows = study.catalogue.assign(db, with_pseudonyms(db, attempts.rows))
+    if study.recordings:
+        rows = _with_recordings(db, study, rows, logs, tally)
+    untold = [] if attempts.table.is_whole else list(_NEED_EVERY_ATTEMPT)
+    log = (
+        MoveLog(db, study.game, logs, study.layout, SAMPLED_MOVES if sample else None)
+        if logs
+        else None
+    )
+    if log and not log.table.is_whole:
+        untold += ["few_moves", *_NEED_WHOLE_ATTEMPTS * (not log.drop_cut_attempts())]
+
+    judged = _judged(study, attempts, rows, log, tally)
+    kept = db.view(f"FROM {judged} WHERE kept")
+    rates, unrated = pass_rates(db, kept)
+    tally.notes += unrated
+    if target and rates:
+        write_attempts(db, kept, target / "attempts.parquet", has_time="time" in attempts.given)
+        write_arrow(
+            pa.Table.from_pylist([rate._asdict() for rate in rates]), target / "rates.parquet"
+        )
+    rejections, moves = Rejections(study.game), {}
+    for name, table in log.sound_moves(judged, study.levels, tally, rejections) if log else ():
+        moves[name] = len(table)
+        if target:
+            write_arrow(table, target / "moves" / f"{name}.parquet")
+
+    players = db.value(f"SELECT count(DISTINCT player) FROM {kept} WHERE counted")
+    counts = {rate.level: rate.attempts for rate in rates}
+    usable = check_volume(
+        counts, players, study.levels, moves if log else None, study.quality, tally
+    )
+    tally.forget(untold)
+    findings = findings_of(tally, study.quality)
+    has_rates = bool(rates) or not attempts.table.is_whole
+    return {
+        "ok": has_rates and not any(found["too_much"] for found in findings),
+        "game": study.game.name,
+        "synthetic": study.synthetic,
+        "sampled": bool(untold),
+        "reading": attempts.reading,
+        "usable": usable,
+        "findings": findings,
+        "rejected": {"by_element": rejections.by_element(), "by_cell": rejections.by_cell()},
+        "notes": tally.notes,
+    }
+
+
+def _judged(study: Study, attempts: Attempts, rows: str, log: MoveLog | None, tally: Tally) -> str:
+    """A table of the judged attempts. Those that are not `kept` stay, since moves may name them."""
+    table, db = attempts.table, attempts.table.db
+    logs = f"WHERE pos < {_RECORDED}"
+    impossible = attempt_checks.impossible_levels(replace(attempts, rows=rows), tally)
+    attempt_checks.check_levels(
+        table, db.view(f"FROM {rows} {logs}"), study.levels, study.left_out, tally
+    )
+    facts = ((name, level.version, level.move_limit) for name, level in study.levels.items())
+    levels = db.table_of(facts, level="VARCHAR", version="VARCHAR", move_limit="BIGINT")
+    rows = f"{rows} LEFT JOIN {levels} USING (level)"
+    used = "moves_used"
+    if log:  # the moves show a win past the limit even where the attempts do not
+        rows += f" LEFT JOIN (SELECT attempt, max(steps) AS steps FROM {log.logged} GROUP BY 1) USING (attempt)"
+        used = "if(moves_used = 0 AND steps > move_limit, steps, moves_used)"
+    kept = f"version IS NOT NULL AND NOT {among('level', impossible)}"
+    judged = judge(
+        attempts,
+        db.table(f"SELECT * REPLACE ({used} AS moves_used), {kept} AS kept FROM {rows}"),
+        study.params,
+    )
+    # A recording's moves are usable whether or not it counts towards the rate, whatever its day.
+    judged = db.table(
+        f"SELECT * REPLACE (kept AND (usable OR pos >= {_RECORDED}) AS usable) FROM {judged}"
+    )
+    attempt_checks.check_judged(
+        table, db.view(f"FROM {judged} {logs} AND kept"), study.params, tally
+    )
+    return judged
+
+
+def _with_recordings(db: Database, study: Study, rows: str, logs: list[Path], tally: Tally) -> str:
+    """Adds those on versions that the study holds to `rows`, and their files of moves to `logs`."""
+    assert study.recordings
+    recorded, files = read_recordings(db, study.recordings, _RECORDED)
+    if not recorded:
+        tally.notes.append("No attempt has been recorded in the studio.")
+        return rows
+    recorded = study.catalogue.assign(db, recorded)
+    held = {(name, level.version) for name, level in study.levels.items()}
+    found = db.rows(f"SELECT attempt, level, level_version FROM {recorded} ORDER BY pos")
+    own = [attempt for attempt, *version in found if tuple(version) in held]
+    if strays := [level for _, level, version in found if (level, version) not in held]:
+        tally.notes.append(
+            f"{len(strays)} attempts in the studio are left out because they were played on "
+            f"drafts, or on levels that are not in the study ({some_levels(set(strays))})."
+        )
+    logs += [files[attempt] for attempt in own]
+    names = "attempt AS attempt_pseudonym, '' AS player_pseudonym"
+    return db.view(
+        f"FROM {rows} UNION ALL BY NAME SELECT *, {names} FROM {recorded} WHERE {among('attempt', own)}"
+    )

@@ -1,6 +1,5 @@
 """Designers' attempts in the studio: a folder for each, with its attempt and its moves."""
 
-from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -10,14 +9,11 @@ import pyarrow as pa
 from levelcast.core.files import atomic
 from levelcast.games.capabilities import MoveCells, Restorable
 from levelcast.games.interface import Batch, Ending, Game, Level, Moves, Outcome
-from levelcast.telemetry.attempts import COLUMNS, parse_attempts
-from levelcast.telemetry.params import TelemetryParams
-from levelcast.telemetry.rates import judge, some_levels
+from levelcast.telemetry.attempts import DEFAULTS
+from levelcast.telemetry.database import Database
 from levelcast.telemetry.replay import move_columns
-from levelcast.telemetry.sources import read_rows
 from levelcast.telemetry.states import state_columns
-from levelcast.telemetry.study import Assign
-from levelcast.telemetry.tables import write_arrow, write_table
+from levelcast.telemetry.tables import read_table, write_arrow, write_table
 
 _ATTEMPTS, _MOVES = "attempts.parquet", "moves.parquet"
 
@@ -55,34 +51,20 @@ def write_recording(
 
 
 def read_recordings(
-    folder: Path,
-    levels: Mapping[str, Level],
-    params: TelemetryParams,
-    assign: Assign | None,
-) -> tuple[list[pd.DataFrame], list[Path], list[str]]:
-    """The judged attempts on versions that the study holds, their moves, and warnings.
-
-    Their moves are usable whether or not they count towards the rate, and whatever their day.
-    """
-    versions = {name: level.version for name, level in levels.items()}
-    lenient = TelemetryParams(count_designers=True)
-    kept, moves, strays = [], [], []
-    for path in sorted(folder.glob(f"[!.]*/{_ATTEMPTS}")):
-        attempts, _ = parse_attempts(read_rows(path, COLUMNS), params)
-        attempts = assign(attempts) if assign else attempts
-        judged = judge(attempts, params, versions=versions, move_limits={})
-        if judged["current"].all():
-            usable = judge(attempts, lenient, versions=versions, move_limits={})["usable"]
-            kept.append(judged.assign(usable=usable))
-            moves.append(path.with_name(_MOVES))
-        else:
-            strays += list(judged["level"])
-    warnings = []
-    if strays:
-        warnings.append(
-            f"{len(strays)} attempts in the studio are left out because they were played on "
-            f"drafts, or on levels that are not in the study ({some_levels(set(strays))})."
-        )
-    elif not kept:
-        warnings.append("No attempt has been recorded in the studio.")
-    return kept, moves, warnings
+    db: Database, folder: Path, first_pos: int
+) -> tuple[str | None, dict[str, Path]]:
+    """Any recorded attempts, in the form of `Attempts.rows`, and each one's file of moves."""
+    paths = sorted(folder.glob(f"[!.]*/{_ATTEMPTS}"))
+    if not paths:
+        return None, {}
+    recorded = pd.concat(map(read_table, paths), ignore_index=True)
+    db.connection.register("recorded", recorded.assign(pos=recorded.index + first_pos))
+    absent = "".join(
+        f", {value} AS {name}" for name, value in DEFAULTS.items() if name not in recorded
+    )
+    rows = db.table(f"""
+        SELECT * EXCLUDE won REPLACE (epoch_us(time) AS time), 1 AS attempts, won::INTEGER AS wins,
+            false AS is_sum, false AS censored{absent}
+        FROM recorded""")
+    moves = (path.with_name(_MOVES) for path in paths)
+    return rows, dict(zip(recorded["attempt"], moves, strict=True))

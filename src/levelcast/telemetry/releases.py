@@ -1,28 +1,48 @@
 """What a studio says of its levels' history: the files of old versions, and a table of releases."""
 
+import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
-
-import numpy as np
-import pandas as pd
 
 from levelcast.core.errors import LevelcastError
 from levelcast.core.files import natural_order
 from levelcast.games.interface import Game
 from levelcast.games.registry import study_files
 from levelcast.telemetry.catalogue import Catalogue, Version
+from levelcast.telemetry.columns import Columns
+from levelcast.telemetry.database import database
 from levelcast.telemetry.layout import TableLayout
-from levelcast.telemetry.sources import read_rows
+from levelcast.telemetry.reading import values
+from levelcast.telemetry.reading.times import times
 
 OLD = "old"  # the folder of old versions, among the levels
 TABLE = "releases"
 
 _COLUMNS = ("level", "position", "level_version", "released")
+_FAULTS = [
+    ("level IS NULL", "is not a level", "Fill it in, or remove the row"),
+    (
+        "pos > min(pos) OVER (PARTITION BY level, label)",
+        "is listed twice",
+        "Give each row its level_version",
+    ),
+    (
+        "place <> arg_min(place, pos) OVER (PARTITION BY level)",
+        "has two positions",
+        "Give today's only",
+    ),
+    (
+        "count(*) OVER (PARTITION BY level) > 1 AND (time IS NULL OR pos > min(pos) OVER (PARTITION BY level, time))",
+        "has several versions, whose order is unknown",
+        "Give each the time at which it was released",
+    ),
+]
 _NEVER = datetime.max.replace(tzinfo=UTC)
 
 
@@ -59,39 +79,32 @@ def split_id(old: str) -> tuple[str, str]:
     return level, label
 
 
-def read_releases(path: Path, layout: TableLayout) -> list[Release]:
-    rows = read_rows(path, _COLUMNS, layout)
-    rows.require("level", remedy=f"Give level, and any of {', '.join(_COLUMNS[1:])}")
-    if not any(name in rows for name in _COLUMNS[1:]):
-        rows.require("position", remedy=f"Give at least one of {', '.join(_COLUMNS[1:])}")
-    levels, labels = rows.ids("level", required=True), rows.ids("level_version")
-    positions = rows.counts("position", default=0).astype(object)
-    positions[rows.ids("position") == ""] = None
-    times = np.full(len(rows), None)
-    if len(dated := np.flatnonzero(rows.ids("released") != "")):
-        times[dated] = [
-            time.floor("us").to_pydatetime() for time in rows.take(dated).times("released")
-        ]
-
-    table = pd.DataFrame({"level": levels, "label": labels, "position": positions, "time": times})
-    placed, repeated = table["position"].notna(), table.duplicated("level", keep=False)
-    moved = table[placed].drop_duplicates(["level", "position"]).duplicated("level")
-    faults = [
-        (
-            table.duplicated(["level", "label"]),
-            "is listed twice",
-            "Give each row its level_version",
-        ),
-        (moved.reindex(table.index, fill_value=False), "has two positions", "Give today's only"),
-        (
-            repeated & (table["time"].isna() | table.duplicated(["level", "time"])),
-            "has several versions, whose order is unknown",
-            "Give each the time at which it was released",
-        ),
+def read_releases(paths: Sequence[Path], layout: TableLayout) -> list[Release]:
+    with database() as db:
+        columns = Columns.open(db, paths, _COLUMNS, layout)
+        table = columns.table
+        if not columns["level"]:
+            columns.refuse_missing("level", f"Give level, and any of {', '.join(_COLUMNS[1:])}")
+        if not any(columns[role] for role in _COLUMNS[1:]):
+            columns.refuse_missing("position", f"Give at least one of {', '.join(_COLUMNS[1:])}")
+        name = columns["level"][0]
+        table.load([name, *(name for role in _COLUMNS[1:] for name in columns[role])])
+        level = values.labels(table, name)
+        position = columns.read("position", values.counts) or "NULL"
+        label = columns.read("level_version", partial(values.labels, as_written=True)) or "NULL"
+        time = columns.read("released", partial(times, required=False)) or "NULL::BIGINT"
+        rows = db.view(f"""SELECT pos, {level} AS level, {position} AS place,
+            coalesce({label}, '') AS label, {time} AS time FROM {table.rows}""")
+        for bad, problem, remedy in _FAULTS:
+            faulty = f"pos IN (SELECT pos FROM (SELECT pos, {bad} AS bad FROM {rows}) WHERE bad)"
+            table.refuse(faulty, name, problem, remedy)
+        found = db.rows(
+            f"SELECT level, place, label, make_timestamp(time) FROM {rows} ORDER BY pos"
+        )
+    return [
+        Release(level, place, label, time and time.replace(tzinfo=UTC))
+        for level, place, label, time in found
     ]
-    for bad, problem, remedy in faults:
-        rows.refuse(bad.to_numpy(), "level", problem, remedy)
-    return [Release(*row) for row in zip(levels, positions, labels, times, strict=True)]
 
 
 def build_catalogue(
@@ -108,7 +121,7 @@ def build_catalogue(
 
     def place(level: str) -> tuple[float, object]:
         given = (row.position for row in rows[level] if row.position is not None)
-        return next(given, np.inf), natural_order(level)
+        return next(given, math.inf), natural_order(level)
 
     levels = {
         level: _versions(level, current.get(level), files[level], rows[level])

@@ -9,12 +9,12 @@ import pyarrow as pa
 from levelcast.core.seeds import streams
 from levelcast.games.capabilities import ExtraMoves, MoveCells, Restorable, Searchable
 from levelcast.games.cells import CELL_COLUMNS
-from levelcast.games.interface import WAIT, Batch, Ending, Game, Level, Moves
+from levelcast.games.interface import WAIT, Batch, Ending, Game, Level, Moves, Observation
 from levelcast.telemetry.states import board_shape, has_states, observation_of
 
 ILLEGAL = -1
 
-_STATES_AT_ONCE = 4096
+_STATES_AT_ONCE = 1024  # few enough to stay in the processor's cache
 _TRIES_OF_LUCK = 32
 
 
@@ -81,13 +81,17 @@ def _survives(game: Game, turn: Turn) -> np.ndarray:
 
 def _restored(game: Game, level: Level, table: pa.Table, logged: np.ndarray) -> Iterator[Turn]:
     assert isinstance(game, Restorable)  # or ingest would have refused the states
-    shape = board_shape(game, level)
+    stored, steps = observation_of(table, board_shape(game, level)), table["step"].to_numpy()
     for start in range(0, len(table), _STATES_AT_ONCE):
-        states = table.slice(start, _STATES_AT_ONCE)
-        batch = game.restore(level, observation_of(states, shape))
+        own = slice(start, start + _STATES_AT_ONCE)
+        layers, counters = (
+            {name: values[own].copy() for name, values in part.items()}
+            for part in (stored.layers, stored.counters)
+        )
+        batch = game.restore(level, Observation(layers, counters))
         # Before the limit, a state with no moves left is a fault of the log.
-        _grant_move(game, batch, states["step"].to_numpy() >= level.move_limit)
-        members = np.arange(len(states))
+        _grant_move(game, batch, steps[own] >= level.move_limit)
+        members = np.arange(len(steps[own]))
         yield _turn(game, batch, members + start, members, logged)
 
 
@@ -112,7 +116,7 @@ def _replayed(game: Game, level: Level, table: pa.Table, logged: np.ndarray) -> 
 
 def _grant_move(game: Game, batch: Batch, wanted: np.ndarray) -> None:
     """One at a time, or the moves left would tell a network how long the attempt went on."""
-    if isinstance(game, ExtraMoves) and wanted.any():
+    if wanted.any() and isinstance(game, ExtraMoves):
         stalled = wanted & (game.outcome(batch).ending == Ending.OUT_OF_MOVES)
         game.add_moves(batch, stalled.astype(np.int32))
 

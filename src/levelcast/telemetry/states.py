@@ -1,15 +1,25 @@
 """States as table columns: `layer_<name>` (a byte a cell, row by row) and `counter_<name>`."""
 
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from levelcast.core.documents import suggest
 from levelcast.core.errors import LevelcastError
+from levelcast.games.capabilities import Restorable
 from levelcast.games.interface import Game, Layer, Level, Observation
-from levelcast.telemetry.rows import Rows
+from levelcast.telemetry.layout import plain_name
+
+if TYPE_CHECKING:
+    from levelcast.telemetry.reading.table import Table
 
 _LAYER, _COUNTER = "layer_", "counter_"
+
+Refuse = Callable[[np.ndarray, str, str, str], None]
+"""Raises for the first of the rows that are bad, given the column, the problem and the remedy."""
 
 
 def state_columns(game: Game, observation: Observation) -> dict[str, pa.Array]:
@@ -33,98 +43,123 @@ def board_shape(game: Game, level: Level) -> tuple[int, ...]:
     return next(iter(layers.values())).shape[1:]
 
 
-def parse_states(game: Game, rows: Rows, shape: tuple[int, ...]) -> dict[str, pa.Array]:
-    """A user's state columns, checked and in the form that `state_columns` gives."""
-    layers = {_LAYER + layer.name: layer for layer in game.layers}
-    counters = [_COUNTER + counter.name for counter in game.counters]
-    columns = {}
-    for name in rows.table.column_names:
-        if name in counters:
-            columns[name] = pa.array(rows.counts(name, default=0), pa.int32())
-        elif name in layers:
-            if layers[name].logged:
-                columns[name] = _as_binary(_parse_layer(rows, name, layers[name], shape))
-        elif name.startswith((_LAYER, _COUNTER)):
+def state_fields(game: Game, table: "Table") -> dict[str, list[str]]:
+    """Each logged layer and counter that the table has, with the fields that hold it."""
+    layers = {_LAYER + layer.name: layer.logged for layer in game.layers}
+    known = layers | {_COUNTER + counter.name: True for counter in game.counters}
+    found: dict[str, list[str]] = {name: [] for name in known}
+    for field in table.names:
+        if not (name := plain_name(field)).startswith((_LAYER, _COUNTER)):
+            continue
+        file = next(part.path for part in table.parts.values() if field in part.fields)
+        if not isinstance(game, Restorable):
             raise LevelcastError(
-                f"{game.name} has nothing to match the column {name!r}",
-                file=rows.path,
-                place="header",
-                remedy=suggest(name, [*layers, *counters]),
+                f"has states, but {game.name} lacks the Restorable capability",
+                file=file,
+                remedy="Remove the layer_ and counter_ columns, so that the moves are replayed "
+                "from each attempt's seed",
             )
-    return columns
+        if name not in known:
+            problem = f"{game.name} has nothing to match the column {name!r}"
+            raise LevelcastError(
+                problem, file=file, place="header", remedy=suggest(name, list(known))
+            )
+        found[name].append(field)
+    return {name: fields for name, fields in found.items() if fields and known[name]}
+
+
+def parse_states(game: Game, level: Level, moves: pa.Table, refuse: Refuse) -> pa.Table:
+    """One level's moves, with their states checked and in the form that `state_columns` gives."""
+    names = [name for name in moves.column_names if name.startswith((_LAYER, _COUNTER))]
+    if unused := [name for name in names if moves[name].null_count == len(moves)]:
+        return parse_states(game, level, moves.drop_columns(unused), refuse)
+    if not names:
+        return moves
+    refuse(
+        np.logical_and.reduce([moves[name].is_null().to_numpy() for name in names]),
+        names[0],
+        f"has no state, although other moves on level {level.id!r} have",
+        "Log the states of all of a level's moves, or of none",
+    )
+    shape = board_shape(game, level)
+    for layer in (layer for layer in game.layers if _LAYER + layer.name in names):
+        name = _LAYER + layer.name
+        boards = _parse_layer(moves[name].combine_chunks(), layer, shape, refuse)
+        moves = moves.set_column(moves.column_names.index(name), name, boards)
+    return moves
 
 
 def observation_of(table: pa.Table, shape: tuple[int, ...]) -> Observation:
-    """The inverse of `state_columns`. Nulls, where only some parts had a column, are zeros."""
+    """The inverse of `state_columns`. Nulls are zeros, and the boards are read-only."""
     layers, counters = {}, {}
     cells = int(np.prod(shape))
     for name in table.column_names:
         if name.startswith(_LAYER):
-            column = table[name].fill_null(bytes(cells)).combine_chunks()
+            column = table[name].combine_chunks()
+            column = column.fill_null(bytes(cells)) if column.null_count else column
             data = np.frombuffer(
                 column.buffers()[1], np.uint8, len(column) * cells, column.offset * cells
             )
-            layers[name.removeprefix(_LAYER)] = data.reshape(-1, *shape).copy()
+            layers[name.removeprefix(_LAYER)] = data.reshape(-1, *shape)
         elif name.startswith(_COUNTER):
-            counters[name.removeprefix(_COUNTER)] = table[name].fill_null(0).to_numpy().copy()
+            counters[name.removeprefix(_COUNTER)] = table[name].fill_null(0).to_numpy()
     return Observation(layers, counters)
 
 
-def _as_binary(boards: np.ndarray) -> pa.Array:
+def _as_binary(boards: np.ndarray, filled: np.ndarray | None = None) -> pa.Array:
     data = pa.py_buffer(np.ascontiguousarray(boards, np.uint8))
+    valid = None if filled is None or filled.all() else pa.array(filled).buffers()[1]
     cells = int(np.prod(boards.shape[1:]))
-    return pa.FixedSizeBinaryArray.from_buffers(pa.binary(cells), len(boards), [None, data])
+    return pa.FixedSizeBinaryArray.from_buffers(pa.binary(cells), len(boards), [valid, data])
 
 
-def _parse_layer(rows: Rows, name: str, layer: Layer, shape: tuple[int, ...]) -> np.ndarray:
-    cells = int(np.prod(shape))
-    try:
-        lengths, values = _flatten(rows, name)
-    except (pa.ArrowException, ValueError):
-        raise LevelcastError(
-            f"holds values of type {rows.table[name].type} that are not boards",
-            file=rows.path,
-            place=f"column {name}",
-            remedy="Store each board as bytes or as a list of whole numbers",
-        ) from None
+def _parse_layer(
+    column: pa.Array, layer: Layer, shape: tuple[int, ...], refuse: Refuse
+) -> pa.Array:
+    name, cells = _LAYER + layer.name, int(np.prod(shape))
+    lengths, values = _flatten(column, name, refuse)
     filled = lengths > 0
-    rows.refuse(
+    refuse(
         filled & (lengths != cells),
         name,
         f"does not have the {cells} cells of its level's {'×'.join(map(str, shape))} board",
         "Give one value for each cell, row by row, holes included",
     )
     values = values.reshape(-1, cells)
-    out_of_range = np.zeros(len(rows), bool)
-    out_of_range[filled] = (values.min(axis=1) < 0) | (values.max(axis=1) >= layer.size)
-    rows.refuse(
-        out_of_range,
-        name,
-        f"has a value outside 0 to {layer.size - 1}",
-        "Number the layer's values as the game does",
-    )
-    boards = np.zeros((len(rows), cells), np.uint8)
+    if values.min(initial=0) < 0 or values.max(initial=0) >= layer.size:
+        outside = np.zeros(len(column), bool)
+        outside[filled] = ((values < 0) | (values >= layer.size)).any(axis=1)
+        remedy = "Number the layer's values as the game does"
+        refuse(outside, name, f"has a value outside 0 to {layer.size - 1}", remedy)
+    if filled.all():
+        return _as_binary(values)
+    boards = np.zeros((len(column), cells), np.uint8)
     boards[filled] = values
-    return boards
+    return _as_binary(boards, filled)
 
 
-def _flatten(rows: Rows, name: str) -> tuple[np.ndarray, np.ndarray]:
+def _flatten(column: pa.Array, name: str, refuse: Refuse) -> tuple[np.ndarray, np.ndarray]:
     """How many values each row has (none where it is empty), and all of them end to end."""
-    column = rows.table[name].combine_chunks()
-    if pa.types.is_dictionary(column.type):
-        column = column.dictionary_decode()
-    if column.null_count == len(column):
-        return np.zeros(len(column), np.int64), np.zeros(0, np.uint8)
-    if column.type in (pa.string(), pa.large_string()):
-        text = pc.utf8_trim_whitespace(pc.replace_substring_regex(column, r"[\[\],\s]+", " "))
-        is_board = pc.match_substring_regex(text, r"^(-?\d{1,9}( |$))*$").fill_null(True)
+    if pa.types.is_binary(column.type):
+        _, offsets, data = column.buffers()
+        bounds = np.frombuffer(offsets, np.int32, len(column) + 1, column.offset * 4)
+        return np.diff(bounds), np.frombuffer(data, np.uint8)[bounds[0] : bounds[-1]]
+    if not pa.types.is_nested(column.type):
+        text = pc.replace_substring_regex(column.cast(pa.string()), r"[\[\],\s]+", " ")
+        text = pc.utf8_trim_whitespace(text)
+        is_board = pc.match_substring_regex(text, r"^((-?\d{1,9}|0x[0-9A-F]{2})( |$))*$")
         remedy = "Write whole numbers with spaces or commas between them"
-        rows.refuse(~is_board.to_numpy(zero_copy_only=False), name, "is not a board", remedy)
+        refuse(
+            ~is_board.fill_null(True).to_numpy(zero_copy_only=False), name, "is not a board", remedy
+        )
         column = pc.split_pattern(pc.if_else(pc.equal(text, ""), None, text), " ")
-    if pa.types.is_nested(column.type):
+    while pa.types.is_nested(column.type.value_type):  # a board given as a list of rows
+        column = pa.ListArray.from_arrays(
+            column.values.offsets.take(column.offsets), column.values.values
+        )
+    try:
         values = pc.list_flatten(column).cast(pa.int64()).fill_null(-1)
-        return pc.list_value_length(column).fill_null(0).to_numpy(), values.to_numpy()
-    column = column.cast(pa.large_binary()).fill_null(b"")
-    _, offsets, data = column.buffers()
-    bounds = np.frombuffer(offsets, np.int64, len(column) + 1, column.offset * 8)
-    return np.diff(bounds), np.frombuffer(data, np.uint8)[bounds[0] : bounds[-1]]
+    except pa.ArrowException:
+        refuse(np.ones(len(column), bool), name, "is not a board", "Store bytes or whole numbers")
+        raise
+    return pc.list_value_length(column).fill_null(0).to_numpy(), values.to_numpy()

@@ -37,6 +37,11 @@ def read_arrow(path: Path, columns: list[str] | None = None) -> pa.Table:
         return file.read(columns)
 
 
+def read_schema(path: Path) -> pa.Schema:
+    with _opened(path) as file:
+        return file.schema_arrow
+
+
 def write_batches(tables: Iterable[pa.Table], path: Path) -> None:
     """`tables` as one, in bytes that do not depend on where it was cut. None make no file."""
     with ExitStack() as stack:

@@ -1,8 +1,9 @@
 import pytest
 
 from levelcast.core.errors import LevelcastError
+from levelcast.telemetry.columns import Columns
+from levelcast.telemetry.database import database
 from levelcast.telemetry.layout import TableLayout
-from levelcast.telemetry.sources import read_rows
 
 KNOWN = ("level", "player", "won", "attempts", "wins", "time", "source")
 
@@ -14,8 +15,11 @@ def found(tmp_path):
     def read(header, *options):
         path = tmp_path / "t.csv"
         path.write_text(f"Title\n{header}\n{','.join(map(str, range(header.count(',') + 1)))}\n")
-        rows = read_rows(path, KNOWN, TableLayout.from_options(options))
-        return {name: rows.counts(name)[0] for name in KNOWN if name in rows}
+        with database() as db:
+            columns = Columns.open(db, [path], KNOWN, TableLayout().with_options(options))
+        return {
+            role: columns.table.names.index(columns[role][0]) for role in KNOWN if columns[role]
+        }
 
     return read
 
@@ -42,8 +46,7 @@ def test_columns_are_recognised_or_mapped(found, header, options, expected):
 @pytest.mark.parametrize(
     ("header", "options", "message"),
     [
-        ("user_id,player_id", [], "both stand for 'player'.*--column player=NAME"),
-        ("stage,ok", [], "no header that names any of level"),
+        ("board,ok", [], "no header that names a column"),
         ("level,account", ["player=acount"], "no column 'acount'"),
         ("level,account", ["playr=account"], "Did you mean 'player'"),
         ("level", ["level"], "--column level=stage_no"),
@@ -57,7 +60,7 @@ def test_doubt_about_a_column_is_an_error(found, header, options, message):
 
 def test_flags_override_the_settings():
     base = TableLayout(columns={"level": "a", "won": "b"}, dates="month_first", decimal="comma")
-    assert TableLayout.from_options(["level=c"], "Day-First", base=base) == TableLayout(
+    assert base.with_options(["level=c"], dates="Day-First") == TableLayout(
         columns={"level": "c", "won": "b"}, dates="day_first", decimal="comma"
     )
 
@@ -65,4 +68,4 @@ def test_flags_override_the_settings():
 @pytest.mark.parametrize("option", [{"dates": "uk"}, {"encoding": "zlib"}, {"decimal": ";"}])
 def test_an_unknown_setting_is_refused(option):
     with pytest.raises(LevelcastError, match=next(iter(option))):
-        TableLayout.from_options(**option)
+        TableLayout().with_options(**option)

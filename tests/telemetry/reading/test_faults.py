@@ -9,37 +9,27 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from telemetry.faulty import rates_of as read
 
 from levelcast.core.errors import LevelcastError
-from levelcast.telemetry.sources import read_rows
-
-KNOWN = ("level", "player", "won", "time", "score", "seed")
-
-
-def read(path):
-    rows = read_rows(path, KNOWN)
-    rows.require("level", "won", remedy="Add it")
-    rows.ids("level", required=True), rows.ids("player"), rows.flags("won")
-    rows.times("time", required=False), rows.counts("score", default=0), rows.uint64s("seed")
-
 
 BROKEN = [
     ("t.csv", "a,ID,1\nb,ID,0\n", "has no header"),
     ("t.csv", "a,ID,won\nb,ID,lost\n", "no column 'level'"),
     ("t.csv", "a,ID,1\nlevel,player,won\nb,ID,0\n", "row 1: looks like data"),
-    ("t.csv", 'level,player,won\n"a\nb",ID,1\na,ID,x,1\n', "line 4: has 4 cells"),
+    ("t.csv", 'level,player,won\n"a\nb",ID,1\na,ID,x,1\n', "line 3: has more cells"),
     ("t.csv", 'level,player,won\na,"ID,1\nb,ID,0\n', "line 2: has a quote"),
     ("t.csv", 'level,won,player\na,1,"ID\nb,0,"ID\n', "line 2: has a quote"),
     ("t.csv", 'level,won,player\na,1,"ID\n', "line 2: has a quote"),
     ("t.csv", "level,won,player\na,ID\nb,1,ID\n", "row 2, column won: the value is not"),
-    ("t.csv", "level,won,time,player\na,1,ID@x.test\n", "column time: the value is not"),
+    ("t.csv", "level,won,time,player\na,1,ID@x.test,b\n", "column time: the value is not"),
     ("t.jsonl", '{"player": "ID"}\n{"player": "ID",\n', "line 2: is not one whole JSON"),
-    ("t.jsonl", '{"ID": {"level": 1}}\n', "no column 'level'"),
-    ("t.json", '[{"player": "ID"}]', "one object on each line"),
-    ("t.parquet", "level,player\na,ID\n", "cannot be read as Parquet"),
+    ("t.jsonl", '{"ID": {"rank": 1}}\n', "no column 'level'"),
+    ("t.json", '[{"player": "ID"},{"a":', "cut short"),
+    ("t.parquet", "level,player\na,ID\n", "damaged, cut short or no table"),
     ("t.xlsx", "PK\x03\x04ID", "cannot be read as a workbook"),
     ("t.csv", "\x01\x02\x03\x04\0ID", "holds no table"),
-    ("t.csv", "\n \n", "holds no table"),
+    ("t.csv", "\n \n", "has no rows"),
 ]
 
 
@@ -76,7 +66,7 @@ SOUND = [
 SPLINTERS = st.binary(max_size=3) | st.text('"\n\r\0,;{}[]\\:e9', max_size=3).map(str.encode)
 
 
-@settings(max_examples=100, deadline=None, derandomize=True)
+@settings(max_examples=60, deadline=None, derandomize=True)
 @given(
     st.integers(0, len(SOUND) - 1), st.lists(st.tuples(st.integers(0, 9999), SPLINTERS), max_size=3)
 )

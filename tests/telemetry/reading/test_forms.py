@@ -1,20 +1,25 @@
 """Every form of one small table must read as the values written out in `EXPECTED`."""
 
+import bz2
 import gzip
 import io
 import json
+import lzma
 from datetime import UTC, datetime
+from decimal import Decimal
 from pathlib import Path
 
 import openpyxl
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
+from telemetry.reading_back import read_back
 
 from levelcast.core.errors import LevelcastError
 from levelcast.telemetry.layout import TableLayout
-from levelcast.telemetry.sources import find_table, read_rows, table_parts
+from levelcast.telemetry.reading.finding import find_table, table_parts
 
-KNOWN = ("level", "player", "won", "time", "score", "seed")
 TIMES = [datetime(2024, 1, 13, 9), datetime(2024, 1, 2, 19, 4, 10), datetime(2024, 2, 3)]
 EXPECTED = {
     "level": ["007", "7", "NA"],
@@ -75,7 +80,11 @@ FORMS = {
     "last separator.csv": HEADER + "".join(LINES).replace("\n", ",\n"),
     "yes and no.csv": CSV.replace("True", "yes", 1).replace("True", "TRUE").replace("False", "No"),
     "guarded zeros.csv": CSV.replace("007", '="007"'),
-    "joined.csv": (HEADER + LINES[0]).encode("cp1252")
+    "t.csv.zst": pa.compress(CSV.encode(), "zstd", asbytes=True),
+    "t.csv.bz2": bz2.compress(CSV.encode()),
+    "array.json": FRAME.to_json(orient="records", date_format="iso", indent=2),
+    "a [1]*'s.parquet": FORMATS["t.parquet"],
+    "joined.csv": (HEADER + LINES[0]).encode("utf-8-sig")
     + (HEADER + LINES[1] + LINES[2]).encode("utf-8-sig"),
     "unknown columns.csv": FRAME.assign(note='a "b"\nc', Note="").to_csv(),
     "windows.ndjson": JSON.replace("\n", "\r\n\r\n").encode("utf-16"),
@@ -98,19 +107,9 @@ def save(path, data):
     return path
 
 
-def values(rows):
-    return {
-        "level": list(rows.ids("level", required=True)),
-        "player": list(rows.ids("player")),
-        "won": list(rows.flags("won")),
-        "time": list(rows.times("time")),
-        "score": list(rows.counts("score")),
-    }
-
-
 @pytest.mark.parametrize("name", FORMS)
 def test_a_table_reads_the_same_however_it_was_saved(tmp_path, name):
-    assert values(read_rows(save(tmp_path / name, FORMS[name]), KNOWN)) == EXPECTED
+    assert read_back(save(tmp_path / name, FORMS[name]))[0] == EXPECTED
 
 
 def test_parts_may_differ_in_format_and_in_the_order_of_columns(tmp_path):
@@ -118,20 +117,34 @@ def test_parts_may_differ_in_format_and_in_the_order_of_columns(tmp_path):
     save(tmp_path / "day3.csv", HEADER)
     second = save(tmp_path / "day10.parquet", FRAME.iloc[1:2, ::-1].assign(tags=[[1]]).to_parquet())
     third = save(tmp_path / "later" / "a.jsonl", JSON.splitlines()[2].replace("}", ',"tags":1}'))
-    for clutter in ("_SUCCESS", ".DS_Store", "~$day2.xlsx", "README.txt", "_temporary/a.csv"):
+    for clutter in (
+        "_SUCCESS",
+        ".DS_Store",
+        "~$day2.xlsx",
+        "README.txt",
+        "_temporary/a.csv",
+        "later_$folder$",
+        "a.csv.metadata",
+    ):
         save(tmp_path / clutter, "x")
-    rows = read_rows(tmp_path, KNOWN)
-    assert values(rows) == EXPECTED
-    assert [rows.locate(index) for index in range(3)] == [(first, 3), (second, 1), (third, 1)]
-    with pytest.raises(LevelcastError, match=r"day10.parquet, row 1, column level: '7' is odd"):
-        rows.take([2, 1]).refuse([False, True], "level", "is odd", "")
+    save(tmp_path / "day4.csv", "")
+    save(tmp_path / "day5.csv.gz", gzip.compress(b""))
+    assert read_back(tmp_path) == (EXPECTED, [(first, 3), (second, 1), (third, 1)])
 
 
 def test_a_part_in_no_known_format_is_not_passed_over(tmp_path):
     save(tmp_path / "1.csv", CSV)
-    save(tmp_path / "2.csv.zst", b"\x28\xb5\x2f\xfd\0")
-    with pytest.raises(LevelcastError, match=r"2.csv.zst: is packed with Zstandard"):
-        read_rows(tmp_path, KNOWN)
+    save(tmp_path / "2.csv.xz", lzma.compress(CSV.encode()))
+    with pytest.raises(LevelcastError, match=r"2.csv.xz: .*Export it again"):
+        read_back(tmp_path)
+
+
+@pytest.mark.parametrize("log", ["_delta_log/00000000000000000000.json", "metadata/snap-1.avro"])
+def test_a_folder_that_keeps_removed_parts_is_refused(tmp_path, log):
+    save(tmp_path / "part-0.parquet", FORMATS["t.parquet"])
+    save(tmp_path / log, "{}")
+    with pytest.raises(LevelcastError, match="rows that were removed"):
+        read_back(tmp_path)
 
 
 def test_a_folder_that_links_to_itself_is_read_once(tmp_path):
@@ -142,18 +155,33 @@ def test_a_folder_that_links_to_itself_is_read_once(tmp_path):
 
 def test_partition_folders_give_their_columns(tmp_path):
     save(tmp_path / "dt=2024-01-13" / "os=ios" / "level_id=007" / "0.csv", "won\n1\n")
-    rows = read_rows(tmp_path, KNOWN)
-    assert rows.table.to_pylist() == [{"won": "1", "level": "007", "time": "2024-01-13"}]
+    day = datetime(2024, 1, 13, tzinfo=UTC)
+    assert read_back(tmp_path)[0] == {"won": [True], "level": ["007"], "time": [day]}
 
 
-@pytest.mark.parametrize("name", ["attempts.csv", "Attempts.JSONL.GZ", "ATTEMPTS/1.csv"])
-def test_a_table_is_found_by_its_name(tmp_path, name):
-    for other in ("attempts.csv.dvc", "attempts.old.csv", "attempts.md"):
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["attempts.csv"],
+        ["Attempts.JSONL.GZ"],
+        ["ATTEMPTS/1.csv"],
+        ["attempts.snappy.parquet"],
+        ["attempts.csv.zst"],
+        ["attempts_0_0_0.csv.gz", "attempts_0_0_1.csv.gz"],
+        ["events_20250314.json", "events_20250315.json"],
+    ],
+)
+def test_a_table_is_found_by_its_name(tmp_path, names):
+    for other in ("attempts.csv.dvc", "attempts.md"):
         save(tmp_path / other, "")
-    assert find_table(tmp_path, "attempts") is None
-    save(tmp_path / name, "")
-    assert find_table(tmp_path, "attempts") == tmp_path / name.partition("/")[0]
-    save(tmp_path / "attempts.xlsx", "")
+    assert find_table(tmp_path, "attempts") == []
+    save(tmp_path / "attempts.old.csv", "")
+    with pytest.raises(LevelcastError, match="may or may not be the table"):
+        find_table(tmp_path, "attempts")
+    for name in names:
+        save(tmp_path / name, "")
+    assert find_table(tmp_path, "attempts") == [tmp_path / name.partition("/")[0] for name in names]
+    save(tmp_path / ("events.xlsx" if "events" in names[0] else "attempts.xlsx"), "")
     with pytest.raises(LevelcastError, match="holds both"):
         find_table(tmp_path, "attempts")
 
@@ -168,42 +196,50 @@ def test_a_table_is_found_by_its_name(tmp_path, name):
     ids=["csv", "json", "excel"],
 )
 def test_rows_are_numbered_as_their_editor_shows_them(tmp_path, name, data, numbers):
-    assert list(read_rows(save(tmp_path / name, data), KNOWN).numbers) == numbers
+    assert [row for _, row in read_back(save(tmp_path / name, data))[1]] == numbers
 
 
 def test_two_sheets_that_could_be_the_table_need_a_choice(tmp_path):
     path = save(tmp_path / "t.xlsx", workbook(January=SHEET[:2], All=SHEET))
     with pytest.raises(LevelcastError, match=r"'January' and 'All'.*tables.sheet"):
-        read_rows(path, KNOWN)
-    assert values(read_rows(path, KNOWN, TableLayout(sheet="all"))) == EXPECTED
+        read_back(path)
+    assert read_back(path, TableLayout(sheet="all"))[0] == EXPECTED
 
 
-def test_another_encoding_can_be_named(tmp_path):
-    path = save(tmp_path / "t.csv", "level,won\n洞窟ー1,1\n".encode("cp932"))
-    with pytest.raises(LevelcastError, match=r"tables.encoding"):
-        read_rows(path, KNOWN)
-    assert read_rows(path, KNOWN, TableLayout(encoding="cp932")).ids("level")[0] == "洞窟ー1"
+@pytest.mark.parametrize(("encoding", "level"), [("cp932", "洞窟ー1"), ("cp1251", "Пещера")])
+def test_a_stated_encoding_is_obeyed_strictly(tmp_path, encoding, level):
+    path = save(tmp_path / "t.csv", f"level,won\n{level},1\n".encode(encoding))
+    assert read_back(path, TableLayout(encoding=encoding))[0]["level"] == [level]
+    with pytest.raises(LevelcastError, match=r"is not text in utf-8.*tables.encoding"):
+        read_back(path, TableLayout(encoding="utf-8"))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_first_accent_may_come_late(tmp_path, encoding):
+    text = "level,won\n" + f"{'a' * 99},1\n" * 25_000 + "é,1\n"
+    assert read_back(save(tmp_path / "t.csv", text.encode(encoding)))[0]["level"][-1] == "é"
 
 
 def test_json_keeps_seeds_whole_and_dated_levels_as_written(tmp_path):
     seeds = [1] * 300 + [2**64 - 1, 2**53 + 1]
-    for count in (302, 2):  # the types are learnt from the first lines
-        lines = [json.dumps({"level": "2024-01-31", "seed": seed}) for seed in seeds[-count:]]
-        rows = read_rows(save(tmp_path / "t.jsonl", "\n".join(lines)), KNOWN)
-        assert rows.uint64s("seed").tolist() == seeds[-count:]
-        assert set(rows.ids("level")) == {"2024-01-31"}
+    lines = [json.dumps({"level": "2024-01-31", "seed": seed}) for seed in seeds]
+    found, _ = read_back(save(tmp_path / "t.jsonl", "\n".join(lines)))
+    assert found == {"level": ["2024-01-31"] * len(seeds), "seed": seeds}
 
 
-def test_a_board_in_json_may_be_a_list_of_rows(tmp_path):
-    text = '{"layer": {"jelly": [[1, 2], [3, 4]]}}\n{}\n{"layer": {"jelly": [[5, 6], [7, 8]]}}'
-    rows = read_rows(save(tmp_path / "t.jsonl", text), KNOWN)
-    assert rows.table["layer_jelly"].to_pylist() == [[1, 2, 3, 4], [], [5, 6, 7, 8]]
+def test_a_level_stored_as_a_decimal_is_its_number(tmp_path):
+    levels = pa.array([Decimal(7), Decimal(10)], pa.decimal128(38, 9))
+    pq.write_table(pa.table({"level": levels}), tmp_path / "t.parquet")
+    assert read_back(tmp_path / "t.parquet")[0] == {"level": ["7", "10"]}
 
 
-@pytest.mark.parametrize("seed", [2.0**60, 1e15])
-def test_a_number_that_excel_has_rounded_is_no_id_and_no_seed(tmp_path, seed):
-    rows = read_rows(save(tmp_path / "t.xlsx", workbook(a=[["player", "seed"], [seed] * 2])), KNOWN)
+def test_levels_with_a_point_stay_apart(tmp_path):
+    path = save(tmp_path / "t.csv", "level\n1.0\n1.1\n1.10\n")
+    assert read_back(path)[0] == {"level": ["1.0", "1.1", "1.10"]}
+
+
+@pytest.mark.parametrize("role", ["player", "seed"])
+@pytest.mark.parametrize("number", [2.0**60, 1e15])
+def test_a_number_that_excel_has_rounded_is_no_id_and_no_seed(tmp_path, role, number):
     with pytest.raises(LevelcastError, match="rounded"):
-        rows.ids("player")
-    with pytest.raises(LevelcastError, match="rounded"):
-        rows.uint64s("seed")
+        read_back(save(tmp_path / "t.xlsx", workbook(a=[[role], [number]])))

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Iterator
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass, fields
 from typing import NamedTuple
 
 from levelcast.core.seeds import stable_hash
@@ -71,7 +71,8 @@ class Match3Level:
 
     @functools.cached_property
     def version(self) -> str:
-        return f"{stable_hash(_numbers(astuple(self)[1:])):016x}"
+        content = tuple(getattr(self, field.name) for field in fields(self)[1:])
+        return f"{stable_hash(_numbers(content)):016x}"
 
     @property
     def shape(self) -> tuple[int, int]:

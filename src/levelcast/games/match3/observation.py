@@ -16,7 +16,6 @@ from levelcast.games.match3.engine.state import (
     DOWN,
     TRAITS,
     State,
-    board_view,
 )
 from levelcast.games.match3.level import Match3Level
 
@@ -133,25 +132,31 @@ def _fixed_layers(level: Match3Level) -> dict[str, np.ndarray]:
 
 def overwrite(states: np.ndarray, level: Match3Level, stored: Observation) -> None:
     """Put stored states into records that hold the level."""
-    nothing = np.zeros((1, *level.shape), np.uint8)
-    # The level, not the log, says where the cells are.
-    exists = board_view(states[:1], "kind", level.shape) != Kind.HOLE
-    colour, kind, layers, cover, jelly, fuse = (
-        stored.layers.get(layer.name, nothing) * exists for layer in LAYERS if layer.logged
-    )
-    kind = np.where(exists, kind, np.uint8(Kind.HOLE))
-    colour = COLOUR_BIT.take(colour)
-    fields = {
-        "colour": colour,
-        "kind": kind,
-        "count": np.where(kind == Kind.CHAMELEON, colour, layers + fuse),
-        "cover": cover,
-        "jelly": jelly,
-        "traits": TRAITS.take(cover * np.uint8(len(Kind)) + kind),
-    }
-    for field, values in fields.items():
-        board_view(states, field, level.shape)[:] = values
+    nothing = np.zeros((len(states), *level.shape), np.uint8)
+    logged = [stored.layers.get(layer.name, nothing) for layer in LAYERS if layer.logged]
+    _write_layers(states, np.stack(logged, dtype=np.uint8, casting="unsafe"))
     # A move was made from each state, so at least one was left.
     states["moves_left"] = np.maximum(1, stored.counters.get("moves_left", 0))
     for goal, _ in level.goals:
         states["needed"][:, goal] = stored.counters.get(f"{goal.name.lower()}_needed", 0)
+
+
+@entry_point
+def _write_layers(states: np.ndarray, logged: np.ndarray) -> None:
+    """`logged` is uint8 (6, n, rows, columns), in the order of `LAYERS`."""
+    for attempt in range(len(states)):
+        state, layers = states[attempt], logged[:, attempt]
+        for row in range(logged.shape[2]):
+            for column in range(logged.shape[3]):
+                cell = at((row + BORDER) * DOWN + BORDER + column)
+                if state.kind[cell] == Kind.HOLE:  # the level, not the log, says where cells are
+                    continue
+                colour, kind = COLOUR_BIT[layers[0, row, column]], layers[1, row, column]
+                count = layers[2, row, column] + layers[5, row, column]
+                state.colour[cell], state.kind[cell] = colour, kind
+                state.count[cell] = colour if kind == Kind.CHAMELEON else count
+                state.cover[cell], state.jelly[cell] = (
+                    layers[3, row, column],
+                    layers[4, row, column],
+                )
+                state.traits[cell] = TRAITS[state.cover[cell], kind]

@@ -6,7 +6,7 @@ from typing import Self
 
 from levelcast.core.errors import LevelcastError
 from levelcast.stages.study.params import DataParams, Params
-from levelcast.telemetry.sources import find_table, table_parts
+from levelcast.telemetry.reading.finding import find_table, table_parts
 
 _LOGS = ("attempts", "moves")
 
@@ -35,7 +35,7 @@ class Holdings:
 
 def log_tables(folder: Path) -> list[Path]:
     """The files, or folders of parts, that hold players' logs."""
-    return [table for name in _LOGS if (table := _filled(folder, name))]
+    return [table for name in _LOGS for table in _filled(folder, name)]
 
 
 def refuse_unused_files(data: DataParams) -> None:
@@ -43,7 +43,8 @@ def refuse_unused_files(data: DataParams) -> None:
     if data.ignore_files or data.source in ("files", "import"):
         return
     unused = log_tables(Path(data.folder))
-    if data.source == "synthetic" and (levels := _filled(Path(data.folder), "levels")):
+    levels = Path(data.folder, "levels")
+    if data.source == "synthetic" and levels.is_dir() and table_parts(levels):
         unused.append(levels)
     if unused:
         raise LevelcastError(
@@ -53,6 +54,5 @@ def refuse_unused_files(data: DataParams) -> None:
         )
 
 
-def _filled(folder: Path, name: str) -> Path | None:
-    table = find_table(folder, name)
-    return table if table and table_parts(table) else None
+def _filled(folder: Path, name: str) -> list[Path]:
+    return [path for path in find_table(folder, name) if table_parts(path)]

@@ -14,8 +14,8 @@ from levelcast.stages.study.params import Params
 from levelcast.stages.study.players_plan import PlayersPlan
 from levelcast.stages.study.roster import Roster
 from levelcast.telemetry.params import MAIN_SPLIT, RECORDINGS
+from levelcast.telemetry.reading.finding import find_table
 from levelcast.telemetry.releases import TABLE
-from levelcast.telemetry.sources import find_table
 
 
 class Plan:
@@ -63,12 +63,12 @@ class Plan:
             "synthetic": (self.generated_levels, self.generated_telemetry),
             "levels": (f"{folder}/levels", self.generated_telemetry),
             "files": (f"{folder}/levels", folder),
-            "import": (self.imported, self.imported),
+            "import": (self.imported, folder),
         }[params.data.source]
         self.recordings = {"studio": RECORDINGS} if params.data.studio else {}
         supplied = params.data.source in ("levels", "files")
-        table = find_table(Path(folder), TABLE, layout=params.tables) if supplied else None
-        self.releases = [table.as_posix()] if table else []
+        releases = find_table(Path(folder), TABLE) if supplied else []
+        self.releases = [path.as_posix() for path in releases]
 
     def job_params(self) -> dict[str, Any]:
         """What jobs may read: the parameters with their defaults, and what was skipped."""

@@ -1,126 +1,136 @@
-"""Checks of a table of attempts. A frame's index is each attempt's place in `rows`."""
+"""Checks of a table of attempts. Each takes `Attempts.rows`, or a relation made from it."""
 
 import difflib
 import re
-from collections.abc import Collection, Mapping
+import unicodedata
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 
-import numpy as np
-import pandas as pd
-
-from levelcast.telemetry.attempts import pseudonyms
+from levelcast.telemetry.attempts import DEFAULTS, Attempts
+from levelcast.telemetry.database import among, constant, literal
 from levelcast.telemetry.params import TelemetryParams
-from levelcast.telemetry.quality.tally import Locate, Tally
-from levelcast.telemetry.rows import Rows
+from levelcast.telemetry.quality.tally import Example, Tally
+from levelcast.telemetry.reading.table import PART, Table
 
 _ADDRESS = re.compile(r"[^@\s]+@[\w.-]+\.[A-Za-z]{2,}")
 _HIDDEN = "(a player's id)"
+_SUM = "format('wins {:,}, attempts {:,}', wins::BIGINT, attempts::BIGINT)"
 
 
-def without_duplicates(attempts: pd.DataFrame, rows: Rows, tally: Tally) -> pd.DataFrame:
-    ids, locate = attempts["attempt"], _locator(attempts, rows)
-    if (ids == "").all():
-        return attempts
-    repeated = ids.duplicated() & (ids != "")
+def checked(attempts: Attempts, known: Collection[str] | None, tally: Tally) -> Attempts:
+    """The attempts without duplicates, and with no player's id where a level should be.
 
-    def detail(index: int) -> str:
-        first = int((ids == ids.iloc[index]).argmax())
-        file, row = locate(first)
-        where = "" if file == locate(index)[0] else f"{tally.name_of(file)}, "
-        is_copy = attempts.iloc[first].equals(attempts.iloc[index])
-        return f"{'a copy of' if is_copy else 'other values under the id of'} {where}row {row}"
-
-    tally.add("duplicate_attempts", repeated, detail, levels=attempts["level"], locate=locate)
-    return attempts[~repeated]
-
-
-def check_sums(attempts: pd.DataFrame, rows: Rows, tally: Tally) -> pd.Series:
-    """Which rows are on a level that has more wins than attempts."""
-    sums = attempts[attempts["is_sum"]]
-    totals = sums.groupby("level")[["attempts", "wins"]].sum()
-    impossible = totals["wins"] > totals["attempts"]
-    tally.add("impossible_levels", impossible, lambda i: _sum(totals, i), levels=totals.index)
-    for kind, bad in (
-        ("more_wins_than_attempts", sums["wins"] > sums["attempts"]),
-        ("no_attempts", sums["attempts"] == 0),
-    ):
-        tally.add(
-            kind, bad, lambda i: _sum(sums, i), levels=sums["level"], locate=_locator(sums, rows)
-        )
-    return attempts["level"].isin(totals.index[impossible])
-
-
-def hiding_players(
-    attempts: pd.DataFrame, known: Collection[str], players: Collection[str] | None = None
-) -> pd.DataFrame:
-    """Where a row's columns have slipped, its level is a player's id, which must not be shown.
-
-    `players` are the pseudonyms to look for, if `attempts` are only a part of their table.
+    `known` are the levels that exist. Without their files, those are taken to be the numbers.
     """
-    players = attempts["player"].unique() if players is None else players
-    strange = attempts.loc[~attempts["level"].isin(list(known)), "level"].unique()
-    # Short numbers stay: they are as likely to be levels, and name nobody.
-    names = np.array([name for name in strange if len(name) > 4 or not name.isdecimal()], object)
-    is_player = pd.Series(pseudonyms("player", names)).isin(players).to_numpy()
-    is_address = np.array([bool(_ADDRESS.fullmatch(name)) for name in names], bool)
-    levels_as_players = pseudonyms("player", np.array(list(known), object))
-    swapped = attempts["level"].isin(names) & attempts["player"].isin(levels_as_players)
-    leaked = swapped | attempts["level"].isin(names[is_player | is_address])
-    return attempts.assign(level=attempts["level"].mask(leaked, _HIDDEN))
+    db = attempts.table.db
+    levels = db.column(f"SELECT DISTINCT level FROM {attempts.rows}")
+    known = [level for level in levels if level.isdecimal()] if known is None else known
+    rows, hidden = _hiding_players(attempts, set(levels) - set(known), known)
+    tally.notes[:0] = _lookalike_levels(sorted(set(levels) - hidden))
+    if "attempt" in attempts.given:
+        rows = _without_duplicates(attempts.table, rows, tally)
+    return replace(attempts, rows=rows)
+
+
+def impossible_levels(attempts: Attempts, tally: Tally) -> list[str]:
+    """The levels whose sums have more wins than attempts."""
+    if "wins" not in attempts.given:
+        return []
+    table, rows = attempts.table, attempts.rows
+    totals = table.db.table(f"""
+        SELECT level, min(pos) AS pos, sum(wins) AS wins, sum(attempts) AS attempts
+        FROM {rows} GROUP BY level""")
+    tally.count("impossible_levels", table, totals, "wins > attempts", _SUM)
+    tally.count("more_wins_than_attempts", table, rows, "wins > attempts", _SUM)
+    tally.count("no_attempts", table, rows, "attempts = 0", _SUM)
+    return table.db.column(f"SELECT level FROM {totals} WHERE wins > attempts")
 
 
 def check_levels(
-    attempts: pd.DataFrame,
-    levels: Collection[str],
-    left_out: Collection[str],
-    rows: Rows,
-    tally: Tally,
-) -> pd.Series:
-    """Which rows are on no level of the study."""
-    played, locate, known = attempts["level"], _locator(attempts, rows), [*levels, *left_out]
-
-    def hint(index: int) -> str:
-        close = difflib.get_close_matches(played.iloc[index], known, n=1, cutoff=0.5)
-        return "it has no level file" + (f". Did you mean {close[0]!r}?" if close else "")
-
-    unknown, outside = ~played.isin(known), played.isin(list(left_out))
-    tally.add("unknown_levels", unknown, hint, levels=played, locate=locate)
-    tally.add(
-        "left_out_levels", outside, lambda _: "not in the study", levels=played, locate=locate
-    )
-    return unknown | outside
-
-
-def check_judged(
-    judged: pd.DataFrame,
-    versions: Mapping[str, str],
-    params: TelemetryParams,
-    rows: Rows,
-    tally: Tally,
+    table: Table, rows: str, levels: Collection[str], left_out: Collection[str], tally: Tally
 ) -> None:
-    """Count the attempts that enter no rate, and why."""
-    levels, locate, source = judged["level"], _locator(judged, rows), judged["source"]
+    known = [*levels, *left_out]
+    tally.count(
+        "unknown_levels", table, rows, f"NOT {among('level', known)}", "'it has no level file'"
+    )
+    tally.count("left_out_levels", table, rows, among("level", left_out), "'not in the study'")
 
-    def both_versions(index: int) -> str:
-        played, now = judged["level_version"].iloc[index], versions[levels.iloc[index]]
-        return f"played on version {played:.40}, and the file is {now}"
+    def hinted(example: Example) -> Example:
+        close = difflib.get_close_matches(example.level or "", known, n=1, cutoff=0.5)
+        return (
+            replace(example, detail=f"{example.detail}. Did you mean {close[0]!r}?")
+            if close
+            else example
+        )
 
-    tally.add("edited_levels", ~judged["current"], both_versions, levels=levels, locate=locate)
-    causes = {
-        "played by a designer": (source == "designer") & (not params.count_designers),
-        "played by a tester": (source == "tester") & (not params.count_testers),
-        "assisted": judged["assisted"] & (not params.count_assisted),
-        "outside the window of dates": ~judged["usable"],
-        "censored": judged["censored"],
-    }
-    names = np.array([*causes, "after the player's first win"], object)
-    why = names[np.select(list(causes.values()), range(len(causes)), len(causes))]
-    uncounted = judged["current"] & ~judged["counted"]
-    tally.add("uncounted_attempts", uncounted, why.item, levels=levels, locate=locate, by=why)
+    unknown = tally.counts["unknown_levels"]
+    unknown.examples = list(map(hinted, unknown.examples))
 
 
-def _sum(frame: pd.DataFrame, index: int) -> str:
-    return f"wins {frame['wins'].iloc[index]:,}, attempts {frame['attempts'].iloc[index]:,}"
+def check_judged(table: Table, judged: str, params: TelemetryParams, tally: Tally) -> None:
+    """Counts the attempts that enter no rate, and why."""
+    versions = "format('played on version {:.40}, and the file is {}', level_version, version)"
+    tally.count("edited_levels", table, judged, "NOT current", versions)
+    why = f"""CASE
+        WHEN source = 'designer' AND NOT {params.count_designers} THEN 'played by a designer'
+        WHEN source = 'tester' AND NOT {params.count_testers} THEN 'played by a tester'
+        WHEN assisted AND NOT {params.count_assisted} THEN 'assisted'
+        WHEN NOT usable THEN 'outside the window of dates'
+        WHEN censored THEN 'censored'
+        ELSE 'after the player''s first win' END"""
+    tally.count("uncounted_attempts", table, judged, "current AND NOT counted", why, by=why)
 
 
-def _locator(frame: pd.DataFrame, rows: Rows) -> Locate:
-    return lambda index: rows.locate(int(frame.index[index]))
+def _without_duplicates(table: Table, rows: str, tally: Tally) -> str:
+    db, values = (
+        table.db,
+        f"row(level, player, time, attempts, wins, censored, {', '.join(DEFAULTS)})",
+    )
+    hashes = db.repeated("hash(attempt)", f"(FROM {rows} WHERE attempt IS NOT NULL)")
+    suspects = f"SELECT unnest({constant(hashes, ['UBIGINT'])})" if hashes else "NULL"
+    repeats = db.table(f"""
+        SELECT pos, level, first_value(pos) OVER w AS first,
+            {values} = first_value({values}) OVER w AS is_copy
+        FROM {rows} WHERE attempt IS NOT NULL AND hash(attempt) IN ({suspects})
+        WINDOW w AS (PARTITION BY attempt ORDER BY pos) QUALIFY pos > first""")
+    files = {str(number): f"{tally.name_of(part.path)}, " for number, part in table.parts.items()}
+    file = db.lookup(f"(first // {PART})::VARCHAR", files, "VARCHAR")
+    detail = f"""if(is_copy, 'a copy of ', 'other values under the id of ')
+        || if(first // {PART} = pos // {PART}, '', {file}) || 'row ' || first % {PART}"""
+    tally.count("duplicate_attempts", table, repeats, "true", detail)
+    found = tally.counts["duplicate_attempts"]
+    found.of = db.value(f"SELECT count(*) FROM {rows}")
+    return db.view(f"FROM {rows} ANTI JOIN {repeats} USING (pos)") if found.count else rows
+
+
+def _hiding_players(
+    attempts: Attempts, strange: set[str], known: Collection[str]
+) -> tuple[str, set[str]]:
+    """Where a row's columns have slipped, its level is a player's id, which must not be shown."""
+    db, rows = attempts.table.db, attempts.rows
+    # Short numbers stay: they are as likely to be levels, and name nobody.
+    names = [name for name in strange if len(name) > 4 or not name.isdecimal()]
+    hidden = set(filter(_ADDRESS.fullmatch, names))
+    if names and "player" in attempts.given:
+        player = "player::VARCHAR"
+        hidden.update(
+            db.column(f"SELECT DISTINCT {player} FROM {rows} WHERE {among(player, names)}")
+        )
+        if known:
+            swapped = f"{among('level', names)} AND {among(player, known)}"
+            only_swapped = f"GROUP BY 1 HAVING bool_and({swapped})"
+            hidden.update(
+                db.column(f"SELECT level FROM {rows} WHERE {among('level', names)} {only_swapped}")
+            )
+    if hidden:
+        level = f"if({among('level', hidden)}, {literal(_HIDDEN)}, level)"
+        rows = db.view(f"SELECT * REPLACE ({level} AS level) FROM {rows}")
+    return rows, hidden
+
+
+def _lookalike_levels(levels: Iterable[str]) -> Iterator[str]:
+    spellings: dict[str, str] = {}
+    for level in levels:
+        plain = unicodedata.normalize("NFKC", level).casefold().rstrip(".").lstrip("0")
+        if (first := spellings.setdefault(plain, level)) != level:
+            yield f"{first!a} and {level!a} look alike, but are taken as two levels."

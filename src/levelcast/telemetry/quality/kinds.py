@@ -24,7 +24,29 @@ KINDS = {
         "rows",
         "repeat the id of an earlier attempt",
         "Only the first of each is kept",
-        "Remove rows that were logged twice; if the attempt column is not an id, rename it",
+        "Remove rows that were logged twice; if the attempt column is not an id, "
+        "give --column attempt=",
+    ),
+    "duplicate_events": Kind(
+        "Events sent twice",
+        "events",
+        "repeat an earlier one, with its time or its key",
+        "Only the first of each is kept",
+        "Remove events that were logged twice",
+    ),
+    "unfinished_attempts": Kind(
+        "Starts with no end",
+        "attempts",
+        "have a start and no end",
+        "They are losses, unless the log ends there or tables.unfinished is censored",
+        "Log an end however an attempt stops",
+    ),
+    "missing_levels": Kind(
+        "Rows with no level",
+        "rows",
+        "name no level",
+        "They are left out",
+        "Log the level with every start and end",
     ),
     "more_wins_than_attempts": Kind(
         "More wins than attempts",

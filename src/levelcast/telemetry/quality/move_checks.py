@@ -1,17 +1,14 @@
 """Checks of one level's moves, which put them through the game."""
 
-from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from levelcast.games.capabilities import ExtraMoves
 from levelcast.games.interface import Ending, Game, Level
 from levelcast.telemetry.quality.elements import Rejections
-from levelcast.telemetry.quality.tally import Tally
+from levelcast.telemetry.quality.tally import Locate, Tally
 from levelcast.telemetry.replay import ILLEGAL, move_columns, turns
 from levelcast.telemetry.states import has_states
 
@@ -36,23 +33,23 @@ class _Log:
 
 
 class LevelCheck:
-    """A table's `owner` is a move's place in `attempts`, and its `piece` one of `origins`."""
+    """A table's `owner` is a move's place in `attempts`, and `locate` finds its `pos`."""
 
     def __init__(
         self,
         game: Game,
         level: Level,
-        attempts: pd.DataFrame,
-        origins: Sequence[Path],
+        attempts: pa.Table,
+        locate: Locate,
         tally: Tally,
         rejections: Rejections,
     ) -> None:
         self._game, self._level, self._attempts = game, level, attempts
-        self._origins, self._tally, self._rejections = origins, tally, rejections
+        self._locate, self._tally, self._rejections = locate, tally, rejections
 
     def sound_moves(self, table: pa.Table) -> pa.Table:
         """The moves that can be learnt from, in order of attempt and step."""
-        order = [(name, "ascending") for name in ("owner", "step", "piece", "row")]
+        order = [(name, "ascending") for name in ("owner", "step", "pos")]
         log = _Log(table.sort_by(order))
         repeated = (log.places > 0) & (log.steps == np.roll(log.steps, 1))
         self._add("duplicate_moves", repeated, log, "step {step} appears twice")
@@ -151,5 +148,5 @@ class LevelCheck:
             bad,
             lambda index: detail.format_map(move(index)),
             levels=self._level.id,
-            locate=lambda index: (self._origins[move(index)["piece"]], move(index)["row"]),
+            locate=lambda index: self._locate(move(index)["pos"]),
         )

@@ -13,6 +13,9 @@ class QualityParams(Model):
     """For each kind of finding, the share above which a run stops. With None it never does."""
 
     duplicate_attempts: Limit = 0.01
+    duplicate_events: Limit = None
+    unfinished_attempts: Limit = None
+    missing_levels: Limit = None
     more_wins_than_attempts: Limit = 0.05
     impossible_levels: Limit = 0.01
     no_attempts: Limit = None

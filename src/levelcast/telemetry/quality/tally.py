@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-import pandas as pd
+if TYPE_CHECKING:
+    from levelcast.telemetry.reading.table import Table
 
 MOST_EXAMPLES = 6
 _EXAMPLES_OF_ONE_SOURCE = 3
@@ -47,27 +47,59 @@ class Tally:
         bad: Any,
         detail: Callable[[int], str],
         *,
-        levels: Any = None,
+        levels: str | Sequence[str],
         locate: Locate | None = None,
-        by: Any = None,
     ) -> None:
-        """Count the items where `bad` holds, out of all of them. The callables take an index.
+        """Counts the items of an array where `bad` holds. The callables take an index.
 
-        `levels` is one id, or each item's. `by` breaks the count down otherwise than by level.
+        `levels` is one id, or each item's.
         """
-        found, indices = self.counts[kind], np.flatnonzero(bad)
-        found.count += len(indices)
+        found = self.counts[kind]
         found.of += len(bad)
-        if not len(indices):
-            return
-        levels, sources = _picked(levels, indices), _picked(levels if by is None else by, indices)
-        found.by.update(sources.value_counts().to_dict())
-        # A few from each level say more than many from the first.
-        spread = sources.groupby(sources.fillna("")).head(_EXAMPLES_OF_ONE_SOURCE)
-        for index in spread.index[: MOST_EXAMPLES - len(found.examples)]:
+        (indices,) = bad.nonzero()
+        named = (
+            [levels] * len(indices) if isinstance(levels, str) else [levels[at] for at in indices]
+        )
+        found.count += len(named)
+        found.by.update(named)
+        most = _EXAMPLES_OF_ONE_SOURCE if isinstance(levels, str) else MOST_EXAMPLES
+        for index, level in zip(
+            indices[: min(most, MOST_EXAMPLES - len(found.examples))], named, strict=False
+        ):
             file, row = locate(index) if locate else (None, None)
-            name = self.name_of(file) if file else None
-            found.examples.append(Example(name, row, levels[index], detail(index)))
+            found.examples.append(
+                Example(self.name_of(file) if file else None, row, level, detail(index))
+            )
+
+    def count(
+        self,
+        kind: str,
+        table: "Table",
+        rows: str,
+        bad: str,
+        detail: str,
+        *,
+        by: str = "level",
+        weight: str = "1",
+    ) -> None:
+        """Counts the `rows` of a relation where the condition `bad` holds, by the expression `by`.
+
+        Each has a `level`, and the `pos` of a row of `table`. `detail` is an expression too.
+        """
+        db, found = table.db, self.counts[kind]
+        found.of += db.value(f"SELECT coalesce(sum({weight}), 0) FROM {rows}")
+        # A few from each level say more than many from the first.
+        firsts = f"min(pos, {_EXAMPLES_OF_ONE_SOURCE})"
+        groups = db.rows(f"SELECT {by}, sum({weight}), {firsts} FROM {rows} WHERE {bad} GROUP BY 1")
+        found.count += sum(count for _, count, _ in groups)
+        found.by.update({source: count for source, count, _ in groups if source is not None})
+        shown = sorted(pos for *_, own in groups for pos in own)[
+            : MOST_EXAMPLES - len(found.examples)
+        ]
+        query = f"SELECT pos, level, {detail} FROM {rows} WHERE pos IN {shown} ORDER BY pos"
+        for pos, level, text in db.rows(query) if shown else ():
+            file, row = table.locate(pos)
+            found.examples.append(Example(self.name_of(file), row, level, text))
 
     def name_of(self, file: Path) -> str:
         root = next((root for root in self._roots if file.is_relative_to(root)), file.parent)
@@ -77,9 +109,3 @@ class Tally:
         """For what a sample cannot tell."""
         for kind in kinds:
             self.counts.pop(kind, None)
-
-
-def _picked(labels: Any, indices: np.ndarray) -> pd.Series:
-    if labels is None or isinstance(labels, str):
-        return pd.Series([labels] * len(indices), indices, object)
-    return pd.Series(pd.Series(labels).iloc[indices].to_numpy(object), indices, object)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
-import pandas as pd
+import numpy as np
 
 from levelcast.core.files import natural_order
 from levelcast.telemetry.quality.params import QualityParams
@@ -11,39 +11,35 @@ from levelcast.telemetry.quality.tally import Tally
 
 
 def check_volume(
-    judged: pd.DataFrame,
+    attempts: Mapping[str, int],
     players: int,
     levels: Collection[str],
     moves: Mapping[str, int] | None,
     params: QualityParams,
     tally: Tally,
 ) -> dict[str, Any]:
-    """What is left to learn from. `moves` are the usable ones by level, if any were supplied."""
-    counted = judged[judged["counted"]]
+    """What is left to learn from, given by level the attempts that count and any usable moves."""
     order = sorted(levels, key=natural_order)
-    attempts = counted.groupby("level")["attempts"].sum().reindex(order, fill_value=0)
-    tally.add(
-        "unplayed_levels", attempts == 0, lambda _: "no attempt counts", levels=attempts.index
-    )
-    played = attempts[attempts > 0]
-    _count_scarce("attempts", played, params.fewest_attempts, tally)
+    unplayed = np.array([level not in attempts for level in order])
+    tally.add("unplayed_levels", unplayed, lambda _: "no attempt counts", levels=order)
+    _count_scarce("attempts", attempts, params.fewest_attempts, tally)
     if moves is not None:
-        usable = pd.Series(moves, dtype=int).reindex(played.index, fill_value=0)
+        usable = {level: moves.get(level, 0) for level in attempts}
         _count_scarce("moves", usable, params.fewest_moves, tally)
     return {
         "levels": len(levels),
-        "played_levels": len(played),
+        "played_levels": len(attempts),
         "players": players or None,
-        "attempts": int(played.sum()),
+        "attempts": sum(attempts.values()),
         "moves": None if moves is None else sum(moves.values()),
     }
 
 
-def _count_scarce(what: str, amounts: pd.Series, fewest: int, tally: Tally) -> None:
-    amounts = amounts.sort_values(kind="stable")
+def _count_scarce(what: str, amounts: Mapping[str, int], fewest: int, tally: Tally) -> None:
+    levels = sorted(amounts, key=amounts.__getitem__)
     tally.add(
         f"few_{what}",
-        amounts < fewest,
-        lambda index: f"{what}: {amounts.iloc[index]:,} of the {fewest:,} wanted",
-        levels=amounts.index,
+        np.array([amounts[level] < fewest for level in levels]),
+        lambda index: f"{what}: {amounts[levels[index]]:,} of the {fewest:,} wanted",
+        levels=levels,
     )

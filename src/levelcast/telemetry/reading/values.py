@@ -1,18 +1,24 @@
-"""One cell's text as a number or a yes or no, as people in different countries write them."""
+"""A field as ids, numbers or yes and no, however each country writes them.
+
+Python parses each distinct value once. Each function returns an expression over the table's rows,
+which is NULL where the cell is empty.
+"""
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
+from typing import Any
 
-import pyarrow as pa
-import pyarrow.compute as pc
-
+from levelcast.core.spreadsheets import unguarded
+from levelcast.telemetry.database import among, literal
 from levelcast.telemetry.layout import DecimalMark
+from levelcast.telemetry.reading.table import PADDING, Table
 
-PADDING = " \t\r\n\0\N{NO-BREAK SPACE}\N{ZERO WIDTH SPACE}\N{IDEOGRAPHIC SPACE}"
-EMPTY = frozenset(["", "na", "n/a", "#n/a", "nan", "nat", "<na>", "null", "none", "\\n"])
+LARGEST_COUNT = 2**31 - 1
+EMPTY = ("", "na", "n/a", "#n/a", "nan", "nat", "<na>", "null", "none", "\\n", "(not set)")
 
+_NOBODY = (*EMPTY, "unknown", "undefined", "anonymous", "00000000-0000-0000-0000-000000000000")
 _YES = "true t yes y win won success pass passed wahr ja vrai oui verdadero sí si vero sim истина"
 _NO = "false f no n loss lost lose fail failed failure falsch nein faux non falso não ложь"
 _FLAGS = {**dict.fromkeys(_YES.split(), True), **dict.fromkeys(_NO.split(), False)}
@@ -20,34 +26,75 @@ _MARKS: dict[DecimalMark, tuple[str, str]] = {"point": (".", ","), "comma": (","
 _NUMBERS = {
     name: re.compile(
         rf"\+?([0-9]+|[1-9][0-9]{{0,2}}(?:[{thousands} '’][0-9]{{3}})+)"
-        rf"(?:[{decimal}]([0-9]*))?([eE][+-]?[0-9]{{1,2}})?"
+        rf"(?:[{decimal}]([0-9]*))?([eE][+-]?[0-9]{{1,2}})? ?%?"
     )
     for name, (decimal, thousands) in _MARKS.items()
 }
 _ROUNDED = re.compile(r"-?[0-9]([.,][0-9]+)?[eE]\+[1-9][0-9]")
-_EXACT_FLOATS = {pa.float32(): 2.0**24, pa.float64(): 2.0**53}
+_SEED = r"^([+-]?\d{1,20}|0[xX][0-9a-fA-F]{1,16})$|^(\d{1,15})[.,]0$"
+_FLOAT = re.compile(r"(-?[0-9]+)(?:[.,]0+)?")
+# Only an id like this may need mending, and there may be millions that do not.
+_ODD_ID = rf"[^!-~]|^=|['+]|[.,]0+$|^(?i:{'|'.join(map(re.escape, _NOBODY))})$"
 
 
-def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Whole numbers keep their digits where pandas has stored them as floats."""
-    text = column.cast(pa.large_string())
-    if column.type in _EXACT_FLOATS:
-        exact = pc.less(pc.abs(column), _EXACT_FLOATS[column.type])
-        whole = pc.and_(exact, pc.equal(pc.floor(column), column))
-        digits = pc.if_else(whole, column, None).cast(pa.int64()).cast(pa.large_string())
-        text = pc.coalesce(digits, text)
-    return text
+def cells(table: Table, name: str) -> dict[str, str]:
+    """Each distinct value that is not empty, without its padding."""
+    texts = {raw: _trimmed(raw) for raw in table.distinct(name)}
+    return {raw: text for raw, text in texts.items() if text.lower() not in EMPTY}
 
 
-def trimmed(text: str) -> str:
-    """Exports write ="007" to stop a spreadsheet from making it 7."""
-    text = text.strip(PADDING).strip()
-    return text[2:-1] if text.startswith('="') and text.endswith('"') else text
+def mapped(
+    table: Table, name: str, values: Mapping[str, Any], kind: str, problem: str, remedy: str
+) -> str:
+    """`values` by the cells' own text. A cell whose value is None is refused."""
+    if bad := [raw for raw, value in values.items() if value is None]:
+        table.refuse(among(table.text(name), bad), name, problem, remedy)
+    return table.db.lookup(table.text(name), values, kind, f"NULL::{kind}")
 
 
-def is_rounded(text: str) -> bool:
-    """Whether a spreadsheet has made a long id into something like 1.23457E+15."""
-    return "+" in text and _ROUNDED.fullmatch(text) is not None
+def labels(table: Table, name: str, *, as_written: bool = False) -> str:
+    """Text with few distinct values, such as levels. 007 stays 007, and NA is a name."""
+    texts = {raw: unguarded(_trimmed(raw)) for raw in table.distinct(name)}
+    _refuse_rounded(table, name, texts)
+    named = {text for text in texts.values() if text == "NA" or text.lower() not in EMPTY}
+    # 4.0 is level 4, unless there is a 4.1 too.
+    are_floats = not as_written and all(map(_FLOAT.fullmatch, named))
+    mended = {
+        raw: None if text not in named else _FLOAT.sub(r"\1", text) if are_floats else text
+        for raw, text in texts.items()
+    }
+    return _mended(table, name, mended)
+
+
+def ids(table: Table, name: str, *, repeat: bool = True) -> str:
+    """Players' or attempts' ids. Where they `repeat`, each is looked at only once."""
+    if table.is_integer(name):
+        return table.sql(name)
+    found = f"SELECT {table.text(name)} AS id FROM {table.rows}"
+    found = table.db.table(f"SELECT DISTINCT id FROM ({found})") if repeat else f"({found})"
+    odd = table.db.column(
+        f"SELECT DISTINCT id FROM {found} WHERE regexp_matches(id, {literal(_ODD_ID)})"
+    )
+    texts = {raw: unicodedata.normalize("NFC", unguarded(_trimmed(raw))) for raw in odd}
+    _refuse_rounded(table, name, texts)
+    whole = {raw: it[1] for raw, text in texts.items() if (it := _FLOAT.fullmatch(text))}
+    nobody = {raw: None for raw, text in texts.items() if text.lower() in _NOBODY}
+    mended = texts | whole | nobody
+    return _mended(table, name, mended)
+
+
+def flag(text: str) -> bool | None:
+    if text.lower() in _FLAGS:
+        return _FLAGS[text.lower()]
+    numbers = readings(text).values()  # 1.000 is no thousand here
+    return True if 1 in numbers else False if 0 in numbers else None
+
+
+def flags(table: Table, name: str) -> str:
+    found = {raw: flag(text) for raw, text in cells(table, name).items()}
+    return mapped(
+        table, name, found, "BOOLEAN", "is not yes or no", "Write 1/0, true/false or yes/no"
+    )
 
 
 def readings(text: str) -> dict[DecimalMark, Decimal]:
@@ -60,36 +107,92 @@ def readings(text: str) -> dict[DecimalMark, Decimal]:
     }
 
 
-def is_ambiguous(text: str) -> bool:
-    return len(set(readings(text).values())) > 1
+def numbers(
+    table: Table, name: str, texts: Mapping[str, str], *, are_small: bool = False
+) -> dict[str, Decimal | None]:
+    """The number in each of the field's `texts`, under the decimal mark that they show."""
+    found = {raw: readings(text) for raw, text in texts.items()}
+    if are_small:  # so neither mark sets off thousands
+        return {raw: min(each.values(), default=None) for raw, each in found.items()}
+    shown = {mark for each in found.values() if len(each) == 1 for mark in each}
+    mark = table.layout.decimal or ("point" if table.types[name] != "VARCHAR" else None)
+    if not mark and len(shown) == len(table.parts) == 1:  # one part does not speak for another
+        mark = shown.pop()
+    if not mark and (unsure := [raw for raw, each in found.items() if len(set(each.values())) > 1]):
+        table.refuse(
+            among(table.text(name), unsure),
+            name,
+            "may have a decimal mark or a thousands separator",
+            "Set --decimal or tables.decimal to point or comma, or write digits only",
+        )
+    return {
+        raw: each.get(mark or "point", next(iter(each.values()), None))
+        for raw, each in found.items()
+    }
 
 
-def shown_mark(texts: Iterable[str]) -> DecimalMark | None:
-    """The decimal mark, if some values fit only that one and none fits only the other."""
-    fitting = (readings(text) for text in texts if not text.isdigit())
-    marks = {mark for found in fitting if len(found) == 1 for mark in found}
-    return marks.pop() if len(marks) == 1 else None
+def counts(table: Table, name: str, otherwise: Callable[[str], int | None] = lambda _: None) -> str:
+    """Whole numbers from 0. `otherwise` may make one of a text that is none."""
+    problem, remedy = f"is not a whole number from 0 to {LARGEST_COUNT}", "Write digits only"
+    text = table.text(name)
+    is_plain = f"{table.sql(name)} BETWEEN 0 AND {LARGEST_COUNT}"
+    if not table.is_integer(name):
+        is_plain = f"try_cast({text} AS INTEGER)::VARCHAR = {text} AND NOT starts_with({text}, '-')"
+    is_odd = f"{text} IS NOT NULL AND NOT coalesce({is_plain}, false)"
+    odd = table.db.column(f"SELECT DISTINCT {text} FROM {table.rows} WHERE {is_odd}")
+    texts = {raw: _trimmed(raw) for raw in odd if _trimmed(raw).lower() not in EMPTY}
+    found = {
+        raw: int(number)
+        if number is not None and number <= LARGEST_COUNT and number % 1 == 0
+        else otherwise(texts[raw])
+        for raw, number in numbers(table, name, texts).items()
+    }
+    plain = f"try_cast({table.sql(name) if table.is_integer(name) else text} AS INTEGER)"
+    return (
+        f"coalesce({mapped(table, name, found, 'INTEGER', problem, remedy)}, {plain})"
+        if found
+        else plain
+    )
 
 
-def telling_numbers(texts: Iterable[str]) -> list[str]:
-    """The few of `texts` from which `shown_mark` would learn as much as from all."""
-    return list({tuple(readings(text)): text for text in texts if not text.isdigit()}.values())
+def seeds(table: Table, name: str) -> str:
+    """Exact to 64 bits. A negative seed stands for its bits, as Java and its kin log them."""
+    text = f"trim({table.text(name)}, {literal(PADDING + '=' + chr(34))})"
+    parts = f"regexp_extract({text}, '{_SEED}', ['exact', 'float'])"
+    digits = f"{parts}.exact || {parts}.float"
+    negative = f"(try_cast({digits} AS BIGINT) + {2**64})::UBIGINT"
+    seed = f"coalesce(try_cast({digits} AS UBIGINT), {negative})"
+    table.refuse(
+        f"{seed} IS NULL AND {text} IS NOT NULL AND NOT {among(f'lower({text})', EMPTY)}",
+        name,
+        "is not a whole number of 64 bits",
+        "Write all its digits, as text where numbers would be rounded",
+    )
+    return seed
 
 
-def whole_number(text: str, mark: DecimalMark | None = None) -> int | None:
-    """From 0 up. `mark` only decides where the two marks give different numbers."""
-    if len(text) < 40 and text.isascii() and text.isdigit():
-        return int(text)
-    found = readings(text)
-    numbers = {found[mark]} if mark in found else set(found.values())
-    if len(numbers) != 1:
-        return None
-    number = numbers.pop()
-    return int(number) if number == int(number) else None
+def first_of(expressions: Iterable[str]) -> str:
+    """The first that is not NULL."""
+    first, *others = expressions
+    return f"coalesce({', '.join([first, *others])})" if others else first
 
 
-def flag(text: str) -> bool | None:
-    if text.lower() in _FLAGS:
-        return _FLAGS[text.lower()]
-    numbers = readings(text).values()  # 1.000 is no thousand here
-    return True if 1 in numbers else False if 0 in numbers else None
+def _trimmed(text: str) -> str:
+    """Exports write ="007" to stop a spreadsheet from making it 7."""
+    text = text.strip(PADDING + "\0").strip()
+    return text[2:-1] if text.startswith('="') and text.endswith('"') else text
+
+
+def _mended(table: Table, name: str, values: Mapping[str, str | None]) -> str:
+    changed = {raw: text for raw, text in values.items() if text != raw}
+    return table.db.lookup(table.text(name), changed, "VARCHAR", table.text(name))
+
+
+def _refuse_rounded(table: Table, name: str, texts: Mapping[str, str]) -> None:
+    if rounded := [raw for raw, text in texts.items() if _ROUNDED.fullmatch(text)]:
+        table.refuse(
+            among(table.text(name), rounded),
+            name,
+            "is an id that has been rounded, as spreadsheets do to long numbers",
+            "Export the table again, with this column as text",
+        )

@@ -1,48 +1,23 @@
-"""Tables larger than a lot give what they would give in one piece."""
+"""Tables that pass in batches, and from many parts, give what they would give in one piece."""
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pytest
-from telemetry.faulty import PILES, play_countdown, report_on, write_logs
+from telemetry.faulty import play_countdown, report_on, write_logs
 from telemetry.walk import Corridor, Walk, moves_along, write_moves
 
-from levelcast.core.errors import LevelcastError
-from levelcast.telemetry import lots, tables
-from levelcast.telemetry.attempts import parse_attempts
-from levelcast.telemetry.batches import attempt_batches
+from levelcast.telemetry import database, tables
 from levelcast.telemetry.best import best_players
-from levelcast.telemetry.ingest import ingest
-from levelcast.telemetry.layout import INFERRED
-from levelcast.telemetry.lots import KEY, by_key, in_lots, keyed
 from levelcast.telemetry.params import TelemetryParams
-from levelcast.telemetry.pinning import attempts_until, pinned_attempts
-from levelcast.telemetry.reading import streams
+from levelcast.telemetry.reading import files
 from levelcast.telemetry.recordings import logged_move, write_recording
 from levelcast.telemetry.tables import read_table, same_rows, write_batches
 
 
-def shrink(monkeypatch, block=300):
-    monkeypatch.setattr(lots, "LOT_BYTES", 4000)
-    monkeypatch.setattr(lots, "_PILES", 4)
+def shrink(monkeypatch):
+    monkeypatch.setattr(database, "_BATCH_ROWS", 7)
     monkeypatch.setattr(tables, "BATCH_ROWS", 7)
-    monkeypatch.setattr(streams, "BLOCK", block)
-
-
-@pytest.mark.parametrize("count", [1, 3, 50, 2**32])
-def test_lots_are_small_and_hold_whole_keys_in_order(tmp_path, monkeypatch, count):
-    shrink(monkeypatch)
-    keys = np.random.default_rng(count).integers(count, size=1000)
-    table = keyed(pa.table({"row": np.arange(len(keys))}), keys)
-    found = list(
-        in_lots((table.slice(at, 30) for at in range(0, 1000, 30)), range(count), tmp_path)
-    )
-    rows = [row for lot in found for _, (own,) in by_key(lot) for row in own["row"].to_pylist()]
-    assert rows == np.argsort(keys, kind="stable").tolist()
-    held = [pa.concat_tables(lot) for lot in found]
-    assert sum(len(lot[KEY].unique()) for lot in held) == len(set(keys))
-    assert all(lot.nbytes <= lots.LOT_BYTES or len(lot[KEY].unique()) == 1 for lot in held)
-    assert not list(tmp_path.iterdir())
+    monkeypatch.setattr(files, "_BLOCK", 300)
 
 
 def faulty_logs():
@@ -58,29 +33,18 @@ def faulty_logs():
     return attempts, [moves[at] for at in random.permutation(len(moves))]
 
 
-def test_ingesting_in_lots_changes_no_table_and_no_count(tmp_path, monkeypatch):
+def test_ingesting_in_batches_changes_no_table_and_no_count(tmp_path, monkeypatch):
     def ingested(folder):
         folder.mkdir()
         write_logs(folder, *faulty_logs())
-        report, stored = report_on(folder), folder / "tables"
-        assert "player6" not in str(report)
-        for found in report["findings"]:
-            found["examples"].sort(key=str)
-        report["findings"] = [
-            each | {"examples": each["count"] <= 3 and each["examples"]}
-            for each in report["findings"]
-        ]
-        pinned = pinned_attempts(attempts_until(stored, None), {it: it for it in PILES}, folder)
-        write_batches(pinned, stored / "pinned.parquet")
-        found = {path.name: read_table(path) for path in stored.rglob("*.parquet")}
-        attempts = found["attempts.parquet"]
-        found["attempts.parquet"] = attempts.sort_values("level", kind="stable", ignore_index=True)
-        return report, found
+        report = report_on(folder)
+        return report, {path.name: read_table(path) for path in folder.rglob("*.parquet")}
 
     report, whole = ingested(tmp_path / "whole")
     shrink(monkeypatch)
-    again, in_pieces = ingested(tmp_path / "lots")
+    again, in_pieces = ingested(tmp_path / "pieces")
     assert again == report
+    assert "player6" not in str(report)
     assert sum(found["count"] > 0 for found in report["findings"]) >= 7
     assert in_pieces.keys() == whole.keys()
     for name, table in whole.items():
@@ -104,34 +68,6 @@ def test_a_days_log_may_mix_levels_and_columns(tmp_path, monkeypatch):
         assert (stored["counter_moves_left"] == 3 - stored["step"]).all()
 
 
-@pytest.mark.parametrize(
-    ("column", "usual", "last", "expected"),
-    [
-        ("time", "01/02/2024", "13/02/2024", pd.Timestamp("2024-02-01", tz="UTC")),
-        ("time", "01/02/2024", "02/13/2024", pd.Timestamp("2024-01-02", tz="UTC")),
-        ("time", "40000", "7", pd.Timestamp(40000, unit="s", tz="UTC")),
-        ("score", "1.200", "1.200.000", 1200),
-    ],
-)
-def test_the_last_row_shows_how_to_read_the_first(
-    tmp_path, monkeypatch, column, usual, last, expected
-):
-    shrink(monkeypatch, block=60)
-    lines = [f"level,won,{column}", *[f"a,1,{usual}"] * 40, f"a,1,{last}"]
-    (tmp_path / "t.csv").write_text("\n".join(lines))
-    first, *others = attempt_batches(tmp_path / "t.csv", INFERRED)
-    assert len(others) > 1
-    assert parse_attempts(first, TelemetryParams())[0][column][0] == expected
-
-
-def test_dates_that_batches_order_differently_are_refused(tmp_path, monkeypatch):
-    shrink(monkeypatch, block=60)
-    lines = ["level,won,time", *["low,1,13/02/2024"] * 20, *["low,1,02/13/2024"] * 20]
-    (tmp_path / "attempts.csv").write_text("\n".join(lines))
-    with pytest.raises(LevelcastError, match=r"row 2 .* its day or its month first"):
-        report_on(tmp_path)
-
-
 def test_a_table_is_written_alike_wherever_it_was_cut(tmp_path, monkeypatch):
     shrink(monkeypatch)
     table = pa.table({"number": range(30)})
@@ -152,7 +88,7 @@ def test_the_best_players_are_found_across_batches():
     assert best_players(lambda: batches, list("abcdef")) == set("01234")
 
 
-def test_recordings_count_with_their_level_in_whichever_lot_it_is(tmp_path, monkeypatch):
+def test_recordings_count_with_their_level(tmp_path, monkeypatch):
     shrink(monkeypatch)
     game, levels = Walk(), {name: Corridor(name) for name in "abcd"}
     write_logs(tmp_path, [{"level": name, "won": 0} for name in "abc" * 20])
@@ -163,9 +99,7 @@ def test_recordings_count_with_their_level_in_whichever_lot_it_is(tmp_path, monk
             tmp_path / "studio" / f"at-{name}", levels[name], game.outcome(batch), [move]
         )
     params, stored = TelemetryParams(count_designers=True), tmp_path / "tables"
-    ingest(
-        game, levels, tmp_path, stored, params, assign=lambda it: it, recordings=tmp_path / "studio"
-    )
+    report_on(tmp_path, game, levels, params=params, recordings=tmp_path / "studio")
     assert read_table(stored / "rates.parquet")["attempts"].tolist() == [20, 21, 20, 1]
     assert len(read_table(stored / "attempts.parquet")) == 62
     for name in "bd":

@@ -1,0 +1,190 @@
+"""Which of a table's fields may stand for each of our columns, going by their names."""
+
+import difflib
+import functools
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
+from pathlib import Path
+from typing import NoReturn, Self
+
+from levelcast.core.errors import LevelcastError
+from levelcast.telemetry.database import Database
+from levelcast.telemetry.layout import TableLayout, plain_name
+from levelcast.telemetry.reading.table import Table
+from levelcast.telemetry.reading.values import first_of
+
+ACCOUNTS = "player player_id user_id uid user account_id user_name player_name"
+DEVICES = (
+    "user_pseudo_id distinct_id amplitude_id device_id install_id installation_id anonymous_id"
+)
+UNSURE_LEVELS = "stage stage_id stage_no stage_number stage_name puzzle puzzle_id mission_id"
+UNSURE_OUTCOMES = (
+    "result outcome level_result game_result status level_status end_reason end_type state "
+    "completed is_completed is_complete complete"
+)
+UNSURE_EVENTS = "event_id name action type"
+LOST = "failed is_failed is_fail lost is_lost"
+ARRIVALS = "arrival_ts event_arrival_ts submit_time server_upload_time received_at"
+
+# After our own name, best first.
+SYNONYMS = {
+    "level": "level_id level_number level_num level_no lvl level_name level_index level_idx "
+    f"current_level {UNSURE_LEVELS}",
+    "episode": "episode_id episode_number world world_id world_index chapter chapter_id pack "
+    "pack_id level_pack zone area map",
+    "player": f"{ACCOUNTS} {DEVICES}",
+    "attempt": "attempt_id",
+    "won": "success is_won is_win is_success win passed is_passed solved is_solved cleared victory "
+    f"did_win has_won {LOST} {UNSURE_OUTCOMES}",
+    "event": f"event_name event_type progression_status {UNSURE_EVENTS}",
+    "event_key": "insert_id event_uuid",
+    "time": "timestamp event_timestamp event_time client_ts event_client_ts client_event_time ts "
+    f"datetime date_time created_at dt date event_date event_dt day time_of_day {ARRIVALS}",
+    "order": "attempt_num attempt_number attempt_no attempt_index try try_number "
+    "retry retries seq sequence",
+    "attempts": "num_attempts n_attempts total_attempts starts started level_starts level_start "
+    "plays num_played attempt_count tries games",
+    "wins": "num_success num_successes num_wins n_wins total_wins successes completes completions "
+    "level_completes level_complete num_solved passes clears",
+    "losses": "num_losses n_losses fails failures num_fails level_fails level_fail defeats",
+    "quits": "num_quits level_quits abandons",
+    "rate": "pass_rate win_rate success_rate completion_rate solved_rate solve_rate clear_rate "
+    "win_pct pass_pct win_percent win_percentage win_ratio",
+    "players": "users unique_users unique_players users_started total_users num_players n_players",
+    "count": "event_count events total_events cnt n",
+    "step": "move_index move_number",
+    "seed": "rng_seed random_seed",
+}
+
+_PARENT = re.compile(r"^(event_)?(properties|params|custom_params|data)_")
+_OF_THE_PLAYER = re.compile(r"user|player|profile|device|geo|traffic|app_?info|group", re.I)
+
+
+@functools.lru_cache(10_000)
+def key(name: str) -> str:
+    """`LEVELID` is `level_id` too. No name is long, but a line of data may be."""
+    return plain_name(name[:200]).replace("_", "")
+
+
+@functools.lru_cache(10_000)
+def keys_of(name: str, role: str = "") -> set[str]:
+    """A nested field also goes by its last name, unless it describes the player."""
+    parents, _, last = name.rpartition(".")
+    found = {key(name), key(_PARENT.sub("", plain_name(name[:200])))}
+    if role == "player" or not _OF_THE_PLAYER.search(parents):
+        found.add(key(last))
+    return {re.sub("(?<=rate)(pct|percent(age)?)$", "", each) for each in found} - {""}
+
+
+def is_among(name: str, synonyms: str, role: str = "") -> bool:
+    return not keys_of(name, role).isdisjoint(map(key, synonyms.split()))
+
+
+def advice(role: str, name: str = "NAME") -> str:
+    return f"--column {role}={name} (tables.columns in params.yaml)"
+
+
+class Columns:
+    """The fields of a `table` that may play each of the `roles`."""
+
+    def __init__(self, table: Table, roles: Collection[str]) -> None:
+        self.table, self._roles = table, roles
+        # One mapping serves every table, so a pair that names no field here is passed over.
+        self.mapped: dict[str, list[list[str]]] = {}
+        for role, theirs in table.layout.columns.items():
+            if theirs is None:
+                self.mapped[role] = []
+            elif role in roles or key(theirs) not in map(key, roles):
+                for pieces in ([theirs], theirs.split("+")):
+                    if all(found := [self._called(piece) for piece in pieces]):
+                        self.mapped.setdefault(role, found)
+        self._refuse_misspelt_mapping()
+
+    @classmethod
+    def open(
+        cls,
+        db: Database,
+        paths: Sequence[Path],
+        roles: Collection[str],
+        layout: TableLayout,
+        *,
+        most_rows: int | None = None,
+        query: str | None = None,
+    ) -> Self:
+        """The header is the row that has the most names for the `roles`."""
+        known = {key(name) for role in roles for name in [role, *SYNONYMS.get(role, "").split()]}
+        known |= {
+            key(piece) for name in layout.columns.values() for piece in (name or "").split("+")
+        }
+        known |= set(map(key, re.findall(r'"[^"]+"|\w+', query or "")))
+
+        def recognise(cells: Sequence[str]) -> int:
+            return sum(not known.isdisjoint(keys_of(cell)) for cell in set(cells[:2000]))
+
+        table = Table.open(db, paths, layout, recognise, most_rows)
+        return cls(table.queried(query) if query else table, roles)
+
+    def __getitem__(self, role: str) -> list[str]:
+        """The user's choice, or else every field with a name for the role, best first."""
+        if role in self.mapped:
+            return [name for piece in self.mapped[role] for name in piece]
+        taken = {name for other in self.mapped for name in self[other]}
+        synonyms = dict.fromkeys(map(key, [role, *SYNONYMS.get(role, "").split()]))
+        keys = {name: keys_of(name, role) for name in self.table.names if name not in taken}
+        return list(dict.fromkeys(name for each in synonyms for name in keys if each in keys[name]))
+
+    def read(self, role: str, parse: Callable[[Table, str], str]) -> str | None:
+        """An expression for a role whose fields are loaded, or None if it has none."""
+        found = {name: parse(self.table, name) for name in self[role]}
+        return self.agreed(role, found) if found else None
+
+    def agreed(self, role: str, expressions: Mapping[str, str]) -> str:
+        """One expression from fields that never disagree, as where a name changed between parts."""
+        (first, best), *others = expressions.items()
+        for name, other in others:
+            if self.table.db.any(f"FROM {self.table.rows} WHERE {best} <> {other}"):
+                self.refuse_both(role, first, name)
+            best = first_of([best, other])
+        return best
+
+    def refuse_both(self, role: str, first: str, second: str, or_else: str = "") -> NoReturn:
+        raise LevelcastError(
+            f"the columns {first!r} and {second!r} could both stand for {role!r}, and they differ",
+            file=self.table.path,
+            remedy=f"Choose one with {advice(role)}{or_else}",
+        )
+
+    def refuse_missing(self, role: str, remedy: str, file: Path | None = None) -> NoReturn:
+        """The header is not quoted, since it may be a row of data with a player's id."""
+        raise LevelcastError(
+            f"there is no column {role!r}",
+            file=file or self.table.path,
+            place="header",
+            remedy=f"{remedy}. If it has another name, say so with {advice(role)}",
+        )
+
+    def _called(self, theirs: str) -> list[str]:
+        names = self.table.names
+        return (
+            [name for name in names if name == theirs and name + "'" in names]
+            or [name for name in names if key(name) == key(theirs)]
+            or [name for name in names if key(name.rpartition(".")[2]) == key(theirs)]
+        )
+
+    def _refuse_misspelt_mapping(self) -> None:
+        """A pair may be meant for another table, so only a near miss is an error."""
+        spare = [key(name) for name in self.table.names]
+        for role, theirs in self.table.layout.columns.items():
+            if not theirs:
+                continue
+            if role in self._roles and role not in self.mapped and not self[role]:
+                close = difflib.get_close_matches(key(theirs), spare, 1, 0.8)
+                problem = f"there is no column {theirs!r}, though there is one much like it"
+            elif role not in self._roles and role in self.mapped and role not in SYNONYMS:
+                close = difflib.get_close_matches(role, list(self._roles), 1, 0.8)
+                problem = f"levelcast reads no {role!r}. Did you mean {''.join(close)!r}?"
+            else:
+                continue
+            if close:
+                remedy = "Check the spelling in --column or tables.columns"
+                raise LevelcastError(problem, file=self.table.path, place="header", remedy=remedy)

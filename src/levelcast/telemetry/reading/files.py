@@ -1,0 +1,246 @@
+"""One file as something that DuckDB can select from.
+
+Parquet is read in place. Anything else is first copied as plain UTF-8 text, with a line for each
+of its own, so that errors can name the row that the user sees.
+"""
+
+import csv
+import glob
+import itertools
+import math
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import IO
+
+import duckdb
+
+from levelcast.core.errors import LevelcastError
+from levelcast.core.files import encoding_of
+from levelcast.telemetry.database import Database, literal, parquet
+from levelcast.telemetry.layout import TableLayout
+
+EXPORT_AGAIN = "Export it again as CSV, JSON Lines, Parquet or Excel"
+ROWS_ABOVE_HEADER = 50
+MOST_COLUMNS = 2_000
+LONGEST_LINE = 8 << 20
+MOST_EXPANSION = 500  # gzip's utmost is about 1,000, on one byte repeated
+
+_ALWAYS_UNPACKED = 32 << 20
+_BLOCK, _LONG_ROW = 1 << 20, 1 << 12
+_PACKINGS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"BZh9": "bz2"}
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+# DuckDB drops a last row whose quote is open. This blank row makes that an error.
+_LAST_ROW = '"\N{ZERO WIDTH SPACE}"\n'
+
+Recognise = Callable[[Sequence[str]], int]
+"""How many of a row's cells are names of columns that the reader knows."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """`sql` selects `line` and the `columns` as c0, c1 and so on. JSON is one nameless column."""
+
+    sql: str
+    columns: list[tuple[str, str]]  # names and types
+    is_text: bool = True
+    lines_above: int = 0
+    is_whole: bool = True
+
+
+def open_file(
+    db: Database, path: Path, layout: TableLayout, recognise: Recognise, most_rows: int | None
+) -> Source | None:
+    """None for an empty file. Only the first `most_rows` are selected, if that is given."""
+    most_bytes = 2 * LONGEST_LINE + most_rows * _LONG_ROW if most_rows else math.inf
+    with _open(path) as file:
+        start = file.read(8)
+    if packing := next((name for mark, name in _PACKINGS.items() if start.startswith(mark)), None):
+        path = _unpacked(path, packing, db.folder / db.name("unpacked"), most_bytes)
+        with _open(path) as file:
+            start = file.read(8)
+    if start.startswith(b"PAR1") or (start and path.suffix.lower() in (".parquet", ".pq")):
+        return _parquet(db, path, most_rows)
+    encoding = layout.encoding
+    if start.startswith(_WORKBOOKS):
+        from levelcast.telemetry.reading.workbooks import save_as_csv
+
+        sheet, encoding = db.folder / db.name("sheet"), "utf-8"
+        save_as_csv(path, sheet, layout.sheet, recognise)
+        path = sheet
+    try:
+        with path.open(encoding=encoding or encoding_of(_telling_bytes(path, most_bytes))) as text:
+            return _text(db, text, recognise, most_rows)
+    except UnicodeError:
+        raise LevelcastError(
+            f"is not text in {encoding or 'one of UTF-8, UTF-16 and Windows-1252'}",
+            remedy=f"{EXPORT_AGAIN}, or name its encoding with --encoding or tables.encoding",
+        ) from None
+    finally:
+        if path.parent == db.folder:
+            path.unlink()
+
+
+@contextmanager
+def reading(path: Path, lines_above: int = 0) -> Iterator[None]:
+    """Names the file in any error. DuckDB's own messages quote rows, which hold players' ids."""
+    try:
+        yield
+    except LevelcastError as error:
+        raise error.in_file(path) from None
+    except (duckdb.OutOfMemoryException, duckdb.InterruptException):
+        raise
+    except duckdb.Error as error:
+        if "No space left" in (message := str(error)):
+            raise
+        problem, remedy, place = "is damaged, cut short or no table", EXPORT_AGAIN, ""
+        if line := re.search(r"CSV Error on Line: (\d+)", message):
+            place = f"line {int(line[1]) + lines_above}"
+            problem = f"has a quote that is not closed, or more than {LONGEST_LINE:,} bytes"
+            remedy = 'Close the quote, and write a quote inside a cell as ""'
+            if "Expected Number of Columns" in message:
+                problem = "has more cells than the header"
+                remedy = "Put quotes around values that hold the separator"
+        raise LevelcastError(problem, file=path, place=place, remedy=remedy) from None
+
+
+def typed_source(db: Database, relation: str, index: str) -> Source:
+    """A relation whose columns have types, and whose `index` counts its rows from 0."""
+    columns = [(row[0], row[1]) for row in db.rows(f"DESCRIBE FROM {relation}")]
+    check_width(len(columns))
+    names = ", ".join(f"c{at}" for at in range(len(columns)))
+    return Source(f"SELECT {index} + 1 AS line, {names} FROM {relation} t({names})", columns, False)
+
+
+def check_expansion(packed: int, unpacked: int) -> None:
+    if unpacked > max(_ALWAYS_UNPACKED, MOST_EXPANSION * packed):
+        raise LevelcastError(
+            f"unpacks to more than {MOST_EXPANSION} times its size, as no real log does",
+            remedy="If you trust it, save it as uncompressed CSV",
+        )
+
+
+def check_width(columns: int) -> None:
+    if columns > MOST_COLUMNS:
+        remedy = "Export only the columns that levelcast reads"
+        raise LevelcastError(f"has more than {MOST_COLUMNS:,} columns", remedy=remedy)
+
+
+def _open(path: Path) -> IO[bytes]:
+    try:
+        return path.open("rb")
+    except OSError as error:
+        problem = f"cannot be read ({error.strerror})"
+        raise LevelcastError(problem, remedy="Check the path") from None
+
+
+def _unpacked(path: Path, packing: str, target: Path, most_bytes: float) -> Path:
+    import pyarrow as pa
+
+    with pa.input_stream(path, packing) as stream, target.open("wb") as copy:
+        while copy.tell() < most_bytes:
+            try:
+                block = stream.read(_BLOCK)
+            except OSError:
+                problem = "cannot be unpacked: it is damaged or cut short"
+                raise LevelcastError(problem, remedy="Copy or export it again") from None
+            if not copy.tell() and block.startswith((b"PAR1", *_WORKBOOKS)):
+                most_bytes = math.inf  # these are read from their ends
+            if not copy.write(block):
+                break
+            check_expansion(path.stat().st_size, copy.tell())
+    return target
+
+
+def _parquet(db: Database, path: Path, most_rows: int | None) -> Source:
+    scan = parquet(path)
+    rows = db.value(f"SELECT count(*) FROM {scan}")
+    check_expansion(path.stat().st_size, rows)
+    source = typed_source(db, scan, "file_row_number")
+    if most_rows is None or rows <= most_rows:
+        return source
+    return replace(source, sql=f"{source.sql} LIMIT {most_rows}", is_whole=False)
+
+
+def _telling_bytes(path: Path, most_bytes: float) -> bytes:
+    """The first block beyond ASCII, since a large file's first accent may come late."""
+    with path.open("rb") as file:
+        while (block := file.read(_BLOCK) + file.readline(LONGEST_LINE)).isascii():
+            if not block or b"\0" in block or file.tell() > most_bytes:
+                break
+        return block
+
+
+def _text(
+    db: Database, text: IO[str], recognise: Recognise, most_rows: int | None
+) -> Source | None:
+    top = [text.readline(LONGEST_LINE).replace("\ufeff", "") for _ in range(ROWS_ABOVE_HEADER + 1)]
+    if not (start := "".join(top).lstrip()):
+        return None
+    if re.search("[\0-\x08]", top[0]):
+        raise LevelcastError("holds no table in text", remedy=EXPORT_AGAIN)
+    separator, header, above = "\x01", [""], 0
+    if not (is_json := bool(re.match(r'(\[\s*)?\{\s*["}]', start))):
+        separator, header, above = _header(top, recognise)
+    copy, lines = db.folder / db.name("text"), 0
+    repeated = (
+        f"\n{top[above - 1].rstrip(chr(10))}\n" if above else "\n\n"
+    )  # where exports were joined
+    rest = iter(lambda: text.read(_BLOCK) + text.readline(LONGEST_LINE), "")
+    with copy.open("w", encoding="utf-8", newline="\n") as file:
+        block = ""
+        for block in itertools.chain(["".join(top[above:])], rest):
+            block = "\n" + block.replace("\ufeff", "")
+            for blank in (repeated, "\n\n"):  # DuckDB would not count an empty line
+                while blank in block:
+                    block = block.replace(blank, "\n \n")
+            file.write(block[1:])
+            if most_rows and (lines := lines + block.count("\n") - 1) > most_rows:
+                break
+        is_whole = not most_rows or lines <= most_rows
+        file.write(("" if block.endswith("\n") else "\n") + _LAST_ROW * (is_whole and not is_json))
+    name, columns = literal(glob.escape(str(copy))), [(each, "VARCHAR") for each in header]
+    if start.startswith("[") and is_json:
+        scan = f"read_json_objects({name}, format = 'array') WITH ORDINALITY t(c0, line)"
+        return Source(f"SELECT c0::VARCHAR AS c0, line FROM {scan}", columns)
+    types, quote = {f"c{at}": "VARCHAR" for at in range(len(header))}, "" if is_json else '"'
+    sql = f"""
+        SELECT * EXCLUDE ordinality, ordinality + {above} AS line FROM read_csv(
+            {name}, columns = {types}, delim = '{separator}', quote = '{quote}', escape = '{quote}',
+            new_line = '\\n', header = false, auto_detect = false, null_padding = true,
+            parallel = false, hive_partitioning = false, max_line_size = {LONGEST_LINE},
+            buffer_size = {2 * LONGEST_LINE}
+        ) WITH ORDINALITY {"" if is_whole else f"LIMIT {most_rows}"}"""
+    return Source(sql, columns, lines_above=above, is_whole=is_whole)
+
+
+def _header(top: list[str], recognise: Recognise) -> tuple[str, list[str], int]:
+    """The separator, names and number of the first row that has the most known names."""
+
+    def cells(line: str, separator: str) -> list[str]:
+        reader = csv.reader(
+            [line[: csv.field_size_limit()]], delimiter=separator, skipinitialspace=True
+        )
+        return [cell.strip() for cell in next(reader, [])]
+
+    readings = {mark: [cells(line, mark) for line in top] for mark in ",;\t|"}
+    separator = max(readings, key=lambda mark: max(map(recognise, readings[mark])))
+    rows = readings[separator]
+    header = max(rows, key=recognise)
+    if not recognise(header):
+        raise LevelcastError(
+            "has no header that names a column which levelcast knows",
+            remedy="Add one, or give your names with --column level=NAME or tables.columns",
+        )
+    check_width(len(header))
+    number = rows.index(header) + 1
+    for above, row in enumerate(rows[: number - 1], 1):
+        if sum(map(bool, row)) >= max(sum(map(bool, header)), 3) and any(map(str.isdigit, row)):
+            raise LevelcastError(
+                f"looks like data, but stands above the header in row {number}",
+                place=f"row {above}",
+                remedy="Move the header to the top",
+            )
+    return separator, header, number

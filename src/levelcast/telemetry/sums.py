@@ -1,0 +1,104 @@
+"""Tables whose rows sum attempts: funnels, wins and losses, and rates."""
+
+import re
+from decimal import Decimal
+
+from levelcast.core.errors import LevelcastError
+from levelcast.telemetry.columns import LOST, Columns, advice, is_among
+from levelcast.telemetry.identity import Reading
+from levelcast.telemetry.outcomes import outcome_of
+from levelcast.telemetry.reading import values
+from levelcast.telemetry.reading.table import Table
+
+ROLES = ("attempts", "wins", "losses", "quits", "rate", "players")
+UNCOUNTED = 10_000  # the attempts that a rate with no counts stands for
+
+
+def read_sums(columns: Columns) -> tuple[Reading | None, Reading] | None:
+    """The attempts and the wins of each row, or None if the rows are no sums.
+
+    The attempts are None for a rate that has no counts, whose wins are out of `UNCOUNTED`.
+    """
+    table = columns.table
+    if not any(columns[role] for role in ("attempts", "wins", "losses", "rate")):
+        return None
+    # Names such as `completed` and `failed` are sums where they hold more than 0 and 1.
+    counted = [
+        name
+        for name in columns["won"]
+        if "won" not in columns.mapped and _holds_counts(table, name)
+    ]
+    lost = [name for name in counted if is_among(name, LOST)]
+    names = {role: columns[role][:1] for role in ROLES}
+    names["wins"] = names["wins"] or [name for name in counted if name not in lost][:1]
+    names["losses"] = names["losses"] or lost[:1]
+    outcomes = [
+        name for name in columns["won"] if name not in counted and _holds_outcomes(table, name)
+    ]
+    if outcomes and not (columns.mapped.get("wins") or columns.mapped.get("rate")):
+        if names["wins"] and names["attempts"] and not columns.mapped.get("won"):
+            raise LevelcastError(
+                f"its rows may be single attempts, or sums in {names['wins'][0]!r}",
+                file=table.path,
+                remedy=f"Give {advice('won', outcomes[0])} for the first, or "
+                f"--column wins={names['wins'][0]} for sums",
+            )
+        return None
+
+    def count(role: str) -> Reading:
+        (name,) = names[role]
+        spellings = [each for each in columns[role] if len(table.parts) > 1] or [name]
+        sql = values.first_of(values.counts(table, each) for each in spellings)
+        if role in ("attempts", "wins"):
+            table.refuse(
+                f"{sql} IS NULL", name, "is not a whole number", "Write digits only, and 0 for none"
+            )
+        return Reading(f"coalesce({sql}, 0)", name)
+
+    if names["attempts"] and names["wins"]:
+        return count("attempts"), count("wins")
+    if names["wins"] and names["losses"]:
+        ends = [count(role) for role in ("wins", "losses", "quits") if names[role]]
+        return Reading(
+            " + ".join(it.sql for it in ends), " + ".join(it.origin for it in ends)
+        ), ends[0]
+    attempts = count("attempts") if names["attempts"] else None
+    if names["rate"]:
+        share = _shares(table, names["rate"][0])
+        return attempts, Reading(
+            f"round({share} * {attempts.sql if attempts else UNCOUNTED})", names["rate"][0]
+        )
+    if attempts and names["losses"]:
+        losses = count("losses")
+        return attempts, Reading(
+            f"greatest({attempts.sql} - {losses.sql}, 0)", f"{attempts.origin} - {losses.origin}"
+        )
+    return None
+
+
+def _holds_outcomes(table: Table, name: str) -> bool:
+    return any(outcome_of(text, table.layout.events) for text in values.cells(table, name).values())
+
+
+def _holds_counts(table: Table, name: str) -> bool:
+    texts = values.cells(table, name).values()
+    return (
+        all(map(values.readings, texts))
+        and any(values.flag(text) is None for text in texts)
+        and not is_among(name, "status state result outcome")
+    )
+
+
+def _shares(table: Table, name: str) -> str:
+    """Per cent if the name or a value says so, or a value is above 1."""
+    texts = values.cells(table, name)
+    found = values.numbers(table, name, texts, are_small=True)
+    is_percent = re.search("%|pct|percent", " ".join([name.lower(), *texts.values()]))
+    whole = Decimal(100 if is_percent or any(it > 1 for it in found.values() if it) else 1)
+    shares = {
+        raw: None if it is None or it > whole else float(it / whole) for raw, it in found.items()
+    }
+    problem, remedy = "is not a rate", "Write a share from 0 to 1, or a percentage"
+    share = values.mapped(table, name, shares, "DOUBLE", problem, remedy)
+    table.refuse(f"{share} IS NULL", name, problem, remedy)
+    return share
