@@ -34,7 +34,8 @@ def study(tmp_path, monkeypatch):
 
 def run(stage, draft, inputs, last_level=None):
     data = DataParams(source="files", last_level=last_level).model_dump()
-    params = {"game": "walk", "data": data, "telemetry": {}, "tables": {}, "quality": {}}
+    params = {"study": "s", "game": "walk", "data": data}
+    params |= {"telemetry": {}, "tables": {}, "quality": {}}
     stage.run(Job({"wildcards": {}, "params": params, "inputs": inputs}, draft))
 
 

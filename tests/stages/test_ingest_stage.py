@@ -8,6 +8,7 @@ from levelcast.telemetry.quality.report import FaultyDataError
 
 def test_a_stopped_run_leaves_its_report_beside_the_logs(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(loading, "load_game", lambda *_: Countdown())
+    monkeypatch.chdir(tmp_path)
     levels, tables, logs = tmp_path / "data/levels", tmp_path / "data/tables", tmp_path / "logs"
     levels.mkdir(parents=True)
     (levels / "low.txt").write_text("8 6")
@@ -17,6 +18,7 @@ def test_a_stopped_run_leaves_its_report_beside_the_logs(tmp_path, monkeypatch, 
     def run(quality):
         params = {"game": "countdown", "data": {"source": "files", "bots": False}, "telemetry": {}}
         params |= {"tables": {"columns": {"level": "stage_no"}}, "quality": quality}
+        params["study"] = "s"
         inputs = {"levels": [str(levels)], "raw": [str(tmp_path / "raw")]}
         ingest.run(Job({"wildcards": {}, "params": params, "inputs": inputs}, tables))
 

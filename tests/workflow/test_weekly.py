@@ -13,6 +13,7 @@ import pytest
 
 PINNED = "2025-01-13"  # players meet a level a day, and level008 on this one
 RETUNED, OLD = "level002", "level002@2025-01-20"
+EDITED = "level003"  # in place
 
 
 def log_two_weeks(study, exports):
@@ -41,6 +42,10 @@ def retune(levels):
     path = levels / f"{RETUNED}.yaml"
     (levels / "old").mkdir()
     shutil.copy(path, levels / f"old/{OLD}.yaml")
+    ease(path)
+
+
+def ease(path):
     path.write_text(re.sub(r"(?m)^moves: \d+", "moves: 60", path.read_text()))
 
 
@@ -103,6 +108,14 @@ def test_the_weekly_routine(unbuilt, tmp_path):
     assert diff["forecast.cnn.levels"] == {"old": 2, "new": 4, "diff": 2}
     assert not [key for key in diff if key.startswith("policy.")]
     assert len({data for name, data in runs_of(study) if name == "forecaster"}) == 2
+    assert study.planned() == set()
+
+    ease(raw / f"levels/{EDITED}.yaml")
+    study.run("dvc", "repro")
+    assert (trainings(study), weights(study)) == (trained, first_weights)
+    later = pd.read_parquet(study.results / "data/tables/rates.parquet").set_index("level")
+    assert list(later.filter(like=f"{EDITED}@", axis=0)["rate"]) == [rates.loc[EDITED, "rate"]]
+    assert EDITED in set(pd.read_csv(study.results / "evaluation/unplayed.csv")["level"])
     assert study.planned() == set()
 
     study.commit()

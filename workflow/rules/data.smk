@@ -54,7 +54,7 @@ rule check_levels:
     input:
         unpack(tracked(plan.levels, raw=plan.raw_levels, releases=plan.releases)),
     output:
-        directory(plan.levels),
+        update(directory(plan.levels)),
     log:
         f"{LOGS}/check_levels.log",
     benchmark:

@@ -11,6 +11,7 @@ from levelcast.core.errors import OutOfScopeError
 from levelcast.core.files import natural_order
 from levelcast.games.interface import Game, Level
 from levelcast.games.registry import game_of, level_files, load_game, study_files, usual_game
+from levelcast.stages.memory import Memory
 from levelcast.telemetry.ingest import Study, examine
 from levelcast.telemetry.quality.page import number, percent, write_page
 from levelcast.telemetry.quality.report import describe, statement, stop_if_too_faulty
@@ -46,15 +47,29 @@ def _study(folder: Path, settings: TableSettings) -> Study:
         if last is None or natural_order(level) <= natural_order(last):
             with contextlib.suppress(OutOfScopeError):
                 levels[name] = game.load_level(path)
+    left_out = [name for name in current | old if name not in levels]
+    todays = {name: levels[name].version for name in current if name in levels}
+    histories, copies = {}, {}
+    if settings.study and folder.resolve() == settings.data.folder.resolve():
+        memory = Memory(settings.study, game)
+        histories, copies = memory.recall(todays, left_out, last), memory.files
     table = find_table(folder, TABLE)
     catalogue = build_catalogue(
-        {name: levels[name].version for name in current if name in levels},
+        todays,
         {name: levels[name].version if name in levels else None for name in old},
         read_releases(table, settings.tables) if table else [],
+        histories,
     )
-    left_out = [name for name in current | old if name not in levels]
+    levels |= {name: game.load_level(copies[name]) for name in catalogue.old if name not in old}
     return Study(
-        game, levels, settings.telemetry, settings.tables, settings.quality, left_out, catalogue
+        game,
+        levels,
+        settings.telemetry,
+        settings.tables,
+        settings.quality,
+        left_out,
+        catalogue,
+        histories=histories,
     )
 
 

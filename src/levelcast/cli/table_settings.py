@@ -25,6 +25,7 @@ class _Data(BaseModel):
 class TableSettings(BaseModel):
     """The file's other keys are the workflow's to check."""
 
+    study: str | None = None
     game: str | None = None
     data: _Data = _Data()
     tables: TableLayout = TableLayout()

@@ -10,8 +10,11 @@ from levelcast.games.capabilities import Checkable
 from levelcast.games.registry import study_files
 from levelcast.stages.jobs.job import Job
 from levelcast.stages.loading import game_of
+from levelcast.stages.memory import memory_of
 from levelcast.stages.paths import CATALOGUE, LEFT_OUT
+from levelcast.telemetry.catalogue import Catalogue
 from levelcast.telemetry.layout import TableLayout
+from levelcast.telemetry.played import History
 from levelcast.telemetry.releases import build_catalogue, old_files, read_releases, split_id
 
 
@@ -45,9 +48,16 @@ def run(job: Job) -> None:
         )
     if left_out:
         write_json(job.draft / LEFT_OUT, left_out)
-    if old or job.inputs("releases"):
-        todays = {name: version for name, version in versions.items() if name in current}
-        _write_catalogue(job, todays, {name: versions.get(name) for name in old})
+    todays = {name: version for name, version in versions.items() if name in current}
+    histories, copies = {}, {}
+    if memory := memory_of(job, game):
+        memory.secure()
+        histories, copies = memory.recall(todays, left_out, last), memory.files
+    catalogue = _catalogue(job, todays, {name: versions.get(name) for name in old}, histories)
+    for name in set(catalogue.old) - set(old):
+        shutil.copyfile(copies[name], job.draft / f"{name}{copies[name].suffix}")
+    if job.inputs("releases") or old or catalogue != build_catalogue(todays, {}, []):
+        write_json(job.draft / CATALOGUE, catalogue.model_dump(mode="json"))
 
 
 def _last_level(job: Job, files: Mapping[str, Path]) -> str | None:
@@ -59,16 +69,18 @@ def _last_level(job: Job, files: Mapping[str, Path]) -> str | None:
     return last
 
 
-def _write_catalogue(job: Job, current: dict[str, str], old: dict[str, str | None]) -> None:
+def _catalogue(
+    job: Job, current: dict[str, str], old: dict[str, str | None], histories: dict[str, History]
+) -> Catalogue:
     releases = []
     if job.inputs("releases"):
         releases = read_releases(job.inputs("releases"), job.param("tables", TableLayout))
-    catalogue = build_catalogue(current, old, releases)
+    catalogue = build_catalogue(current, old, releases, histories)
     if unknown := sorted(
         {row.level for row in releases} - set(catalogue.levels), key=natural_order
     ):
         print(
-            f"Warning: {job.inputs('releases')[0]}: {len(unknown)} of its levels are not in the study, "
-            f"so their rows are ignored (the first is {unknown[0]!r})."
+            f"Warning: {job.inputs('releases')[0]}: {len(unknown)} of its levels are not in the "
+            f"study, so their rows are ignored (the first is {unknown[0]!r})."
         )
-    write_json(job.draft / CATALOGUE, catalogue.model_dump(mode="json"))
+    return catalogue

@@ -1,12 +1,16 @@
 """Raw telemetry to checked tables, and the report on its quality."""
 
 from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
 
 from levelcast.core.documents import read_json
+from levelcast.games.registry import study_files
 from levelcast.stages.catalogue import catalogue_of
 from levelcast.stages.import_study import imported
 from levelcast.stages.jobs.job import Job
 from levelcast.stages.loading import game_of, has_synthetic_players, levels_of
+from levelcast.stages.memory import Memory, memory_of, played_files
 from levelcast.stages.paths import LEFT_OUT
 from levelcast.telemetry.ingest import Study, ingest, warnings_in
 from levelcast.telemetry.layout import INFERRED, TableLayout
@@ -43,11 +47,26 @@ def _ingest(job: Job) -> list[str]:
         recordings=job.input("studio") if job.param("data.studio", bool | None) else None,
         synthetic=has_synthetic_players(job),
     )
+    if memory := memory_of(job, study.game):
+        study = _remembering(study, memory, study_files(study.game, job.input("levels")))
     raw = job.input("raw")
     with imported(job, raw) if source == "import" else nullcontext(raw) as folder:
         report = ingest(study, folder, job.draft, threads=job.threads)
     print(report["reading"])
     return warnings_in(report)
+
+
+def _remembering(study: Study, memory: Memory, files: dict[str, Path]) -> Study:
+    hashes = {name: level.version for name, level in study.levels.items()}
+    catalogue = study.catalogue.with_hashes(hashes)
+    return replace(
+        study,
+        catalogue=catalogue,
+        histories=memory.recall(hashes, study.left_out),
+        remember=lambda histories: memory.store(
+            histories, played_files(histories, catalogue, files)
+        ),
+    )
 
 
 def _warn(warnings: list[str]) -> None:

@@ -1,7 +1,7 @@
 """From a studio's raw files to checked tables, and the report on what was wrong in them."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,12 @@ from levelcast.telemetry.database import Database, among, database
 from levelcast.telemetry.layout import INFERRED, TableLayout
 from levelcast.telemetry.moves import MoveLog
 from levelcast.telemetry.params import TelemetryParams
+from levelcast.telemetry.played import (
+    History,
+    doubtful_levels,
+    refuse_doubtful_attempts,
+    updated_histories,
+)
 from levelcast.telemetry.pseudonyms import with_pseudonyms, write_attempts
 from levelcast.telemetry.quality import attempt_checks
 from levelcast.telemetry.quality.elements import Rejections
@@ -53,6 +59,7 @@ class Study:
 
     `left_out` names levels that exist but are not in the study. The `catalogue` gives attempts on
     a level's old versions to those versions. `recordings` is the studio's folder of attempts.
+    `histories` say what earlier runs saw played, and `remember` is given them with this run's.
     """
 
     game: Game
@@ -64,6 +71,8 @@ class Study:
     catalogue: Catalogue = Catalogue(levels={})  # noqa: RUF009
     recordings: Path | None = None
     synthetic: bool = False
+    histories: Mapping[str, History] = field(default_factory=dict)
+    remember: Callable[[dict[str, History]], None] | None = None
 
 
 def ingest(study: Study, raw: Path, target: Path, *, threads: int | None = None) -> dict[str, Any]:
@@ -74,16 +83,18 @@ def ingest(study: Study, raw: Path, target: Path, *, threads: int | None = None)
     """
     with atomic(target) as draft, database(threads) as db:
         (draft / "moves").mkdir(parents=True)
-        report = _examine(db, study, raw, draft, sample=False)
+        report, histories = _examine(db, study, raw, draft, sample=False)
         stop_if_too_faulty(report, raw)
         write_report(report, draft)
+        if study.remember:
+            study.remember(histories)
     return report
 
 
 def examine(study: Study, raw: Path, *, sample: bool) -> dict[str, Any]:
     """The report alone. A `sample` takes seconds, however large the tables are."""
     with database() as db:
-        return _examine(db, study, raw, None, sample=sample)
+        return _examine(db, study, raw, None, sample=sample)[0]
 
 
 def warnings_in(report: dict[str, Any]) -> list[str]:
@@ -92,24 +103,28 @@ def warnings_in(report: dict[str, Any]) -> list[str]:
 
 def _examine(
     db: Database, study: Study, raw: Path, target: Path | None, *, sample: bool
-) -> dict[str, Any]:
+) -> tuple[dict[str, Any], dict[str, History]]:
     tally = Tally(raw, *([study.recordings.parent] if study.recordings else []))
     if not (paths := find_table(raw, "attempts")):
         remedy = "Add attempts.csv, another format of that name, or a folder attempts/ of parts"
         raise LevelcastError("holds no table of attempts", file=raw, remedy=remedy)
     logs = table_parts(*find_table(raw, "moves"))
-    attempts = read_attempts(
-        db,
-        paths,
-        study.layout,
-        tally,
-        wanted=["time", *MEASURES, *["seed"] * bool(logs)],
-        most_rows=SAMPLED_ATTEMPTS if sample else None,
-    )
-    attempts = attempt_checks.checked(
-        attempts, [*study.levels, *study.left_out, *study.catalogue.levels], tally
-    )
-    rows = study.catalogue.assign(db, with_pseudonyms(db, attempts.rows))
+
+    def read(tally: Tally, most_rows: int | None) -> Attempts:
+        wanted = ["time", *MEASURES, *["seed"] * bool(logs)]
+        found = read_attempts(db, paths, study.layout, tally, wanted=wanted, most_rows=most_rows)
+        known = [*study.levels, *study.left_out, *study.catalogue.levels]
+        return attempt_checks.checked(found, known, tally)
+
+    attempts = read(tally, SAMPLED_ATTEMPTS if sample else None)
+    rows, histories = with_pseudonyms(db, attempts.rows), {}
+    if doubtful_levels(study.catalogue, study.histories):
+        whole = rows if attempts.table.is_whole else read(Tally(raw), None).rows
+        refuse_doubtful_attempts(db, whole, study.catalogue, study.histories)
+    unassigned, rows = rows, study.catalogue.assign(db, rows)
+    if study.remember:
+        histories = updated_histories(db, unassigned, rows, study.catalogue, study.histories)
+    tally.notes += _notes_on_edits(study.catalogue)
     if study.recordings:
         rows = _with_recordings(db, study, rows, logs, tally)
     untold = [] if attempts.table.is_whole else list(_NEED_EVERY_ATTEMPT)
@@ -144,7 +159,7 @@ def _examine(
     tally.forget(untold)
     findings = findings_of(tally, study.quality)
     has_rates = bool(rates) or not attempts.table.is_whole
-    return {
+    report = {
         "ok": has_rates and not any(found["too_much"] for found in findings),
         "game": study.game.name,
         "synthetic": study.synthetic,
@@ -155,6 +170,23 @@ def _examine(
         "rejected": {"by_element": rejections.by_element(), "by_cell": rejections.by_cell()},
         "notes": tally.notes,
     }
+    return report, histories
+
+
+def _notes_on_edits(catalogue: Catalogue) -> list[str]:
+    remembered = [it for own in catalogue.levels.values() for it in own if it.remembered]
+    notes = []
+    if kept := [version.id for version in remembered if version.id]:
+        notes.append(
+            "Levels were edited or removed after they were played. Their earlier attempts stay "
+            f"with the earlier versions: {some_levels(kept)}."
+        )
+    if lost := [version.remembered for version in remembered if not version.id]:
+        notes.append(
+            f"The study has lost its copy of {some_levels(lost)}, so those attempts are left out. "
+            "Restore the results with `dvc pull`, or put the old file in levels/old."
+        )
+    return notes
 
 
 def _judged(study: Study, attempts: Attempts, rows: str, log: MoveLog | None, tally: Tally) -> str:
@@ -170,7 +202,8 @@ def _judged(study: Study, attempts: Attempts, rows: str, log: MoveLog | None, ta
     rows = f"{rows} LEFT JOIN {levels} USING (level)"
     used = "moves_used"
     if log:  # the moves show a win past the limit even where the attempts do not
-        rows += f" LEFT JOIN (SELECT attempt, max(steps) AS steps FROM {log.logged} GROUP BY 1) USING (attempt)"
+        steps = f"SELECT attempt, max(steps) AS steps FROM {log.logged} GROUP BY 1"
+        rows += f" LEFT JOIN ({steps}) USING (attempt)"
         used = "if(moves_used = 0 AND steps > move_limit, steps, moves_used)"
     kept = f"version IS NOT NULL AND NOT {among('level', impossible)}"
     judged = judge(
@@ -206,6 +239,5 @@ def _with_recordings(db: Database, study: Study, rows: str, logs: list[Path], ta
         )
     logs += [files[attempt] for attempt in own]
     names = "attempt AS attempt_pseudonym, '' AS player_pseudonym"
-    return db.view(
-        f"FROM {rows} UNION ALL BY NAME SELECT *, {names} FROM {recorded} WHERE {among('attempt', own)}"
-    )
+    added = f"SELECT *, {names} FROM {recorded} WHERE {among('attempt', own)}"
+    return db.view(f"FROM {rows} UNION ALL BY NAME {added}")

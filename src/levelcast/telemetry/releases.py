@@ -14,10 +14,11 @@ from levelcast.core.errors import LevelcastError
 from levelcast.core.files import natural_order
 from levelcast.games.interface import Game
 from levelcast.games.registry import study_files
-from levelcast.telemetry.catalogue import Catalogue, Version
+from levelcast.telemetry.catalogue import NEVER, Catalogue, Version
 from levelcast.telemetry.columns import Columns
 from levelcast.telemetry.database import database
 from levelcast.telemetry.layout import TableLayout
+from levelcast.telemetry.played import History, with_history
 from levelcast.telemetry.reading import values
 from levelcast.telemetry.reading.times import times
 
@@ -38,12 +39,12 @@ _FAULTS = [
         "Give today's only",
     ),
     (
-        "count(*) OVER (PARTITION BY level) > 1 AND (time IS NULL OR pos > min(pos) OVER (PARTITION BY level, time))",
+        "count(*) OVER (PARTITION BY level) > 1 "
+        "AND (time IS NULL OR pos > min(pos) OVER (PARTITION BY level, time))",
         "has several versions, whose order is unknown",
         "Give each the time at which it was released",
     ),
 ]
-_NEVER = datetime.max.replace(tzinfo=UTC)
 
 
 @dataclass(frozen=True)
@@ -108,15 +109,22 @@ def read_releases(paths: Sequence[Path], layout: TableLayout) -> list[Release]:
 
 
 def build_catalogue(
-    current: Mapping[str, str], old: Mapping[str, str | None], releases: Iterable[Release]
+    current: Mapping[str, str],
+    old: Mapping[str, str | None],
+    releases: Iterable[Release],
+    histories: Mapping[str, History] | None = None,
 ) -> Catalogue:
-    """`current` and `old` hold hashes by id, or None for an old version that is left out."""
+    """`current` and `old` hold hashes by id, or None for an old version that is left out.
+
+    `histories` add the played versions of which the studio has kept no file.
+    """
+    histories = histories or {}
     files: dict[str, dict[str, str | None]] = defaultdict(dict)
     for name, content in old.items():
         level, label = split_id(name)
         files[level][label] = content
     rows: dict[str, list[Release]] = defaultdict(list)
-    for release in sorted(releases, key=lambda row: row.released or _NEVER):
+    for release in sorted(releases, key=lambda row: row.released or NEVER):
         rows[release.level].append(release)
 
     def place(level: str) -> tuple[float, object]:
@@ -125,8 +133,9 @@ def build_catalogue(
 
     levels = {
         level: _versions(level, current.get(level), files[level], rows[level])
-        for level in sorted({*current, *files}, key=place)
+        for level in sorted({*current, *files, *histories}, key=place)
     }
+    levels |= {level: with_history(levels[level], past) for level, past in histories.items()}
     return Catalogue(levels=levels)
 
 
@@ -142,10 +151,16 @@ def _versions(
             content=files.get(label) or "",
             until=ends[label],
         )
-        for label in sorted(ends, key=lambda label: (ends[label] or _NEVER, natural_order(label)))
+        for label in sorted(ends, key=lambda label: (ends[label] or NEVER, natural_order(label)))
     ]
     label = rows[-1].label if rows and rows[-1].label not in files else ""
-    return (*earlier, Version(id=level if content else None, label=label, content=content or ""))
+    today = Version(
+        id=level if content else None,
+        label=label,
+        content=content or "",
+        released=rows[-1].released if rows else None,
+    )
+    return (*earlier, today)
 
 
 def _end_of_day(label: str) -> datetime | None:
