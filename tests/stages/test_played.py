@@ -147,6 +147,15 @@ def test_an_edit_can_be_dated_a_week_later(played, table):
     assert played.run() == played.run() == {"old 10": (1, 8), 20: (3, 5)}
 
 
+def test_a_clock_that_is_far_ahead_hides_no_new_attempts(played):
+    played.play("a", 1, 1, time="2099-01-01 12:00:00")
+    played.run()
+    played.save("a", 20)
+    played.play("a", 3, 5, day=17)
+    with pytest.raises(LevelcastError, match="may be on either version"):
+        played.run()
+
+
 @pytest.mark.parametrize("day", [None, 10])
 def test_attempts_that_give_a_hash(studio, day):
     first = studio.save("a", 10)

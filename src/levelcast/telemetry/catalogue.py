@@ -79,7 +79,8 @@ class Catalogue(Model):
         }
         if not named:
             return attempts
-        live, answers = [], {}
+        live = []
+        answers: dict[tuple[str, str], tuple[str, str]] = {}
         for level, own in named.items():
             ends = [version.until and microseconds(version.until) for version in own[:-1]]
             for number, version in enumerate(own):

@@ -5,7 +5,7 @@ It is hashes of levels, totals and times: nothing about any one player.
 
 import hashlib
 from collections.abc import Mapping
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from pydantic import Field
 
@@ -152,11 +152,13 @@ def updated_histories(
     db: Database, attempts: str, assigned: str, catalogue: Catalogue, before: Mapping[str, History]
 ) -> dict[str, History]:
     """With this run's `attempts`, which are given both before and after `Catalogue.assign`."""
+    # A player's clock that is years ahead would hide every new attempt behind it.
+    tomorrow = microseconds(datetime.now(UTC) + timedelta(days=1))
     totals = {
         level: rest
         for level, *rest in db.rows(f"""
-            SELECT level, max(time) + 1, sum(attempts) FILTER ({_UNDATED}),
-                sum(wins) FILTER ({_UNDATED})
+            SELECT level, max(time) FILTER (time < {tomorrow}) + 1,
+                sum(attempts) FILTER ({_UNDATED}), sum(wins) FILTER ({_UNDATED})
             FROM {attempts} GROUP BY 1""")
     }
     firsts = {
@@ -167,7 +169,7 @@ def updated_histories(
     }
     histories = {}
     for level, own in catalogue.levels.items():
-        latest, undated, wins = totals.get(level, (None, None, None))
+        latest, undated, wins = totals.get(level, (None, 0, 0))
         history = before.get(level, History(versions=()))
         versions = _seen(level, own, firsts, history, has_undated=bool(undated))
         if any(version.played for version in versions):
