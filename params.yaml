@@ -27,11 +27,15 @@ synthetic:
 
 # How your tables are written, where they cannot say so themselves (docs/tables.md).
 tables:
-  columns: {}  # our name: yours, such as {level: stage_no}
+  columns: {}  # our name: yours, such as {level: stage_no} or {level: world+stage}
+  events: {}  # name: start, win, loss, quit, end or ignore (docs/events.md)
+  unfinished: loss  # or censored: what a start with no end is
+  rows: null  # oldest_first or newest_first, where no time decides
   dates: null  # day_first or month_first: what 01/02/2024 means
   decimal: null  # point or comma: what 1.200 means
   encoding: null  # such as cp1251
   sheet: null  # where several sheets could be the table
+  query: null  # SQL that makes attempts from the table `export`
 
 # How much faulty data is too much (docs/quality.md).
 quality: {}
