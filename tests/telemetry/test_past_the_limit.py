@@ -8,6 +8,9 @@ import pytest
 from typer.testing import CliRunner
 
 from levelcast.cli.app import app
+from levelcast.games.registry import load_game, load_levels
+from levelcast.telemetry.ingest import Study, ingest
+from levelcast.telemetry.tables import read_table
 
 LIMIT = 3
 GAME = '''
@@ -140,3 +143,13 @@ def test_a_state_with_no_moves_left_before_the_limit_is_illegal(game):
     moves = moves_of(["000"], states=True)
     moves[1]["counter_moves_left"] = 0
     assert check(game, ["000"], moves) == (2, {"illegal_moves": (1, 3)})
+
+
+def test_the_moves_show_a_win_past_the_limit_where_the_attempts_do_not():
+    check("Generous", PLAYS, moves_of(PLAYS, states=False))
+    pd.read_csv("data/raw/attempts.csv").drop(columns="moves_used").to_csv(
+        "data/raw/attempts.csv", index=False
+    )
+    game = load_game("stairs")
+    ingest(Study(game, load_levels(game, Path("data/raw/levels"))), Path("data/raw"), Path("out"))
+    assert read_table(Path("out/rates.parquet"))[["attempts", "wins"]].values.tolist() == [[5, 2]]
