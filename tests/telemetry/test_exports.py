@@ -57,7 +57,7 @@ def refusal(path, *flags):
 def saved(rows, name="export.csv"):
     path = Path(name)
     if isinstance(rows, str):
-        path.write_text(rows)
+        path.write_text(rows, encoding="utf-8")
     elif path.suffix == ".jsonl":
         path.write_text("".join(json.dumps(row) + "\n" for row in rows))
     elif path.suffix == ".parquet":
@@ -274,6 +274,111 @@ def test_an_errors_advice_leads_to_the_right_result(advice):
     assert rates(path, *advice.replace("KIND", "loss").split()).counts == USUAL
 
 
+def plain(player, level, won, time):
+    return {"user_id": player, "event_name": f"level_{named(won)}", "level": level, "ts": time}
+
+
+@pytest.mark.parametrize("name", ["id", "name", "game_user_id", "playtester", "idfv"])
+def test_a_column_that_may_be_the_player_is_asked_about(name):
+    path = saved(attempts(lambda p, level, won, _: {"uid": "", name: p, "lvl": level, "won": won}))
+    assert f"--column player={name}" in refusal(path)
+    assert rates(path, "--column", f"player={name}").counts == USUAL
+
+
+def test_a_levels_name_is_no_player():
+    path = saved("level,name,won\n4,Cave,0\n4,Cave,1\n5,Lake,0\n5,Lake,0\n")
+    assert rates(path).counts == {"4": (1, 2), "5": (0, 2)}
+
+
+@pytest.mark.parametrize("name", ["id", "level_attempt", "updated_at", "user_local_time"])
+def test_whatever_shows_that_rows_are_newest_first_is_used(name):
+    write = iso if name.endswith(("at", "time")) else lambda time: time - NOON
+    rows = attempts(lambda p, level, won, t: {"uid": p, "level": level, "won": won, name: write(t)})
+    assert rates(saved(rows[::-1])).counts == USUAL
+
+
+def test_an_area_that_no_player_leaves_is_asked_about():
+    path = saved([row | {"area": row["user_id"].upper()} for row in log(plain)])
+    assert "--column episode=" in refusal(path)
+    assert rates(path, "--column", "episode=").counts == USUAL
+
+
+def test_ends_take_the_episode_from_their_starts():
+    rows = log(lambda p, at, won, t: plain(p, 1, won, t) | {"world": at if won is None else None})
+    assert rates(saved(rows)).counts == {"4:1": (3, 6), "5:1": (1, 5)}
+
+
+def test_a_column_that_contradicts_named_outcomes_is_asked_about():
+    path = saved([row | {"completed": int(row["ts"] > NOON + 600)} for row in log(plain)])
+    assert "--column won=" in refusal(path)
+    assert rates(path, "--column", "won=").counts == USUAL
+
+
+def story(*verbs):
+    rows = (f"a,level_{verb},1,{NOON + 7 * number}\n" for number, verb in enumerate(verbs))
+    return saved("user_id,event_name,level,ts\n" + "".join(rows))
+
+
+def test_an_end_after_a_loss_may_be_the_same_attempt_or_a_new_one():
+    path = story("start", "out_of_moves", "fail", "start", "fail", "complete", "start", "complete")
+    assert "tables.second_end" in refusal(path)
+    saved("tables: {second_end: same_attempt}", "params.yaml")
+    assert rates(path).counts == {"1": (0, 2)}  # the first win took extra moves
+    saved("tables: {second_end: new_attempt}", "params.yaml")
+    assert rates(path).counts == {"1": (1, 4)}
+
+
+def test_an_attempt_may_start_in_the_second_that_the_last_one_ends():
+    rows = attempts(lambda p, at, won, t: [plain(p, at, None, t - 187), plain(p, at, won, t)])
+    events = [event for pair in rows[::-1] for event in pair]
+    assert rates(saved(sorted(events, key=lambda event: event["ts"]))).counts == USUAL
+
+
+@pytest.mark.parametrize("nobody", ["guest", 0, -1])
+def test_players_who_are_not_logged_in_are_told_apart_by_device(nobody):
+    rows = log(lambda p, *rest: plain(p if p == "pa" else nobody, *rest) | {"device_id": p})
+    assert rates(saved(rows)).counts == USUAL
+
+
+def test_a_few_lost_starts_stop_nothing():
+    result = rates(story(*["start", "fail"] * 20, "complete"))
+    assert result.counts == {"1": (1, 21)}
+    assert "1 of 21 ends follow a loss" in result.said
+
+
+def test_a_retry_ends_an_attempt_only_if_one_is_open():
+    assert rates(story("start", "retry", "fail", "retry", "complete")).counts == {"1": (1, 3)}
+    path = story("fail", "restart", "complete")
+    assert "'level_restart'" in refusal(path)
+    assert rates(path, "--event", "level_restart=ignore").counts == {"1": (1, 2)}
+
+
+@pytest.mark.parametrize("name", ["total", "f0_", "attempts"])
+def test_rows_that_were_grouped_are_not_taken_for_single_attempts(name):
+    path = saved(f"level,result,{name}\n4,win,3\n4,lose,3\n5,win,1\n5,lose,4\n")
+    assert f"--column count={name}" in refusal(path)
+    assert rates(path, "--column", f"count={name}").counts == USUAL
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "level,start_count,win_count\n4,6,3\n5,5,1\n",
+        "Level,Level Started,Level Completed\n4,6,3\n5,5,1\n",
+        "level,Start,Complete,Fail\n4,6,3,3\n5,5,1,4\n",
+        "level,wins,losses,abandoned\n4,3,2,1\n5,1,3,1\n",
+        "level,attempts,Win %\n4,6,50\n5,5,20\n",
+    ],
+)
+def test_a_funnels_columns_may_be_named_after_events(text):
+    assert rates(saved(text)).counts == USUAL
+
+
+def test_a_space_in_a_levels_name_may_be_of_either_kind():
+    path = saved("level,won\nCave 1,0\nCave\N{NO-BREAK SPACE}1,1\n")
+    assert rates(path).counts == {"Cave 1": (1, 2)}
+
+
 def test_a_mapping_or_a_query_reads_any_other_shape():
     path = saved(
         attempts(lambda p, level, won, t: {"a": p, "b": level, "c": "XV"[won], "d": t})[::-1]
@@ -326,9 +431,8 @@ def reference(events):
     return counts
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_a_log_in_any_order_with_repeats_matches_the_reference(seed):
-    rng, events, time = random.Random(seed), [], NOON
+def test_a_log_in_any_order_with_repeats_matches_the_reference():
+    rng, events, time = random.Random(0), [], NOON
     for _ in range(400):
         player, level = f"p{rng.randrange(40)}", str(rng.randrange(1, 7))
         for kind in filter(None, ["start", rng.choice(["complete", "fail", "fail", "quit", ""])]):

@@ -1,6 +1,7 @@
 """A user's attempts, sums or events, brought into one form."""
 
 import difflib
+import itertools
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -37,7 +38,17 @@ DEFAULTS = {
 }
 COLUMNS = ("level", "won", "attempts", "wins", "attempt", "player", "time", "censored", *DEFAULTS)
 
-_ROLES = (*COLUMNS, "episode", "event", "category", "event_key", "order", "count", *sums.ROLES)
+_ROLES = (
+    *COLUMNS,
+    "episode",
+    "event",
+    "category",
+    "event_key",
+    "order",
+    "row",
+    "count",
+    *sums.ROLES,
+)
 _SAYS_WHO_PLAYED = re.compile(r"player|designer|tester|qa|bot|staff|dev(eloper)?|test|internal")
 _TOTALS = "'(?i)(grand |sub)?totals?:?'"
 _SHAPES = "Give level and won for one attempt a row, or level, attempts and wins for sums"
@@ -90,16 +101,21 @@ class _Reader:
         head = table.head()
         if not self._db.any(f"FROM {head.rows}"):
             raise LevelcastError("has no rows", file=table.path, remedy="Export the table again")
-        unread = {*MEASURES, "seed", "event"} - set(self._wanted)
+        unread = {*MEASURES, "seed", "event", "row"} - set(self._wanted)
         self._times, names = time_fields(columns, head), outcomes.event_fields(columns, head)
         fields = [name for role in _ROLES if role not in unread for name in columns[role]]
-        fields += [*level_fields(columns), *names]
+        fields += [*level_fields(columns), *names, *sums.step_fields(columns)]
+        # Ids that fall from row to row show a table that is newest first.
+        ids = (*columns["row"], *columns["attempt"]) if columns["player"] else ()
+        self._falling = [name for name in ids if not self._times and _falls(head, name)]
+        fields += self._falling
         timed = [name for name in self._times if fields.count(name) == (name in columns["time"])]
         table.load(dict.fromkeys(fields + self._times), timed)
         table.ids = columns["player"]
 
         log = outcomes.read_events(columns, names)
-        self._take("level", "the level", read_level(columns, log.level if log else None))
+        level = read_level(columns, log.field if log else None, log.level if log else None)
+        self._take("level", "the level", level)
         self._take("player", "the player", read_player(columns))
         for role in (role for role in (*DEFAULTS, "censored") if role not in unread):
             self._read_option(role)
@@ -109,7 +125,11 @@ class _Reader:
             rows = self._weighted(weight, log)
         else:
             if "player" not in self._found and "player" not in columns.mapped:
-                refuse_unnamed_player(head, list(table.types))
+                used = table.types.keys() - names | ({log.field} if log else set())
+                refuse_unnamed_player(head, used, level.sql)
+            outcome = [log.field] if log else columns["won"]
+            if outcome and "player" not in self._found and "count" not in columns.mapped:
+                sums.refuse_unnamed_count(columns, head, level.sql, head.sql(outcome[0]))
             rows = self._singles(log)
         if log and log.unknown:
             listed = ", ".join(map(repr, sorted(log.unknown)[:6]))
@@ -228,7 +248,7 @@ class _Reader:
                     remedy=f"If each row is one attempt, give {advice('order', name)}. If each "
                     f"row sums attempts, give --column attempts={name} --column wins={wins}",
                 )
-        return counters + totals
+        return counters + totals + self._falling
 
     def _numbering(self, name: str) -> "_Numbering":
         rows = self._db.table(f"""
@@ -351,6 +371,11 @@ class _Numbering(NamedTuple):
 def _is_numeric(table: Table, name: str) -> bool:
     sample = [text for text in table.sample(name) if text.lower() not in values.EMPTY]
     return bool(sample) and all(re.fullmatch(r"\d{1,9}([.,]\d+)?", text) for text in sample)
+
+
+def _falls(table: Table, name: str) -> bool:
+    numbers = [int(text) for text in table.sample(name) if text.isdecimal() and len(text) < 10]
+    return len(numbers) > 2 and all(above > below for above, below in itertools.pairwise(numbers))
 
 
 def _flag_as_count(text: str) -> int | None:

@@ -15,7 +15,8 @@ from levelcast.telemetry.reading.values import first_of
 
 ACCOUNTS = "player player_id user_id uid user account_id user_name player_name"
 DEVICES = (
-    "user_pseudo_id distinct_id amplitude_id device_id install_id installation_id anonymous_id"
+    "user_pseudo_id distinct_id amplitude_id device_id install_id installation_id anonymous_id "
+    "app_instance_id appsflyer_id"
 )
 UNSURE_LEVELS = "stage stage_id stage_no stage_number stage_name puzzle puzzle_id mission_id"
 UNSURE_OUTCOMES = (
@@ -41,7 +42,9 @@ SYNONYMS = {
     "time": "timestamp event_timestamp event_time client_ts event_client_ts client_event_time ts "
     f"datetime date_time created_at dt date event_date event_dt day time_of_day {ARRIVALS}",
     "order": "attempt_num attempt_number attempt_no attempt_index try try_number "
-    "retry retries seq sequence",
+    "level_attempt level_attempt_number attempt_on_level try_num retry_count retry retries seq "
+    "sequence",
+    "row": "id row_id",
     "attempts": "num_attempts n_attempts total_attempts starts started level_starts level_start "
     "plays num_played attempt_count tries games",
     "wins": "num_success num_successes num_wins n_wins total_wins successes completes completions "
@@ -49,7 +52,7 @@ SYNONYMS = {
     "losses": "num_losses n_losses fails failures num_fails level_fails level_fail defeats",
     "quits": "num_quits level_quits abandons",
     "rate": "pass_rate win_rate success_rate completion_rate solved_rate solve_rate clear_rate "
-    "win_pct pass_pct win_percent win_percentage win_ratio",
+    "win_pct pass_pct success_pct completion_pct win_percent win_percentage win_ratio",
     "players": "users unique_users unique_players users_started total_users num_players n_players",
     "count": "event_count events total_events cnt n",
     "step": "move_index move_number",
@@ -63,14 +66,14 @@ _OF_THE_PLAYER = re.compile(r"user|player|profile|device|geo|traffic|app_?info|g
 @functools.lru_cache(10_000)
 def key(name: str) -> str:
     """`LEVELID` is `level_id` too. No name is long, but a line of data may be."""
-    return plain_name(name[:200]).replace("_", "")
+    return plain_name(name[:200].replace("%", " pct")).replace("_", "")
 
 
 @functools.lru_cache(10_000)
 def keys_of(name: str, role: str = "") -> set[str]:
     """A nested field also goes by its last name, unless it describes the player."""
     parents, _, last = name.rpartition(".")
-    found = {key(name), key(_PARENT.sub("", plain_name(name[:200])))}
+    found = {key(name), key(_PARENT.sub("", plain_name(name[:200].replace("%", " pct"))))}
     if role == "player" or not _OF_THE_PLAYER.search(parents):
         found.add(key(last))
     return {re.sub("(?<=rate)(pct|percent(age)?)$", "", each) for each in found} - {""}

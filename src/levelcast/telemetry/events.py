@@ -12,6 +12,7 @@ from levelcast.telemetry.reading.table import Table
 from levelcast.telemetry.reading.times import DAY, HOUR, SECOND
 
 _STILL_PLAYING = HOUR  # a start this near the log's end may have an end that was not exported
+_MOST_LOST_STARTS = 0.05  # a larger share of ends with no start is no accident
 
 
 def without_repeats(table: Table, rows: str, tally: Tally, *, is_of_arrival: bool) -> str:
@@ -43,6 +44,7 @@ def paired(table: Table, rows: str, carried: Collection[str], tally: Tally) -> s
     if db.any(f"FROM {rows} WHERE level IS NULL"):
         rows = db.view(f"""SELECT * REPLACE ({_from_start("level")}) FROM {rows}
             WINDOW w AS (PARTITION BY who ORDER BY play)""")
+    rows = _with_second_ends_settled(table, rows, tally)
     events = db.table(f"""
         SELECT * REPLACE ({", ".join(["pos AS pos", *map(_from_start, carried)])}),
             who IS NOT NULL AND kind = 'start' AND lead(kind, 1, 'start') OVER w = 'start'
@@ -58,6 +60,34 @@ def paired(table: Table, rows: str, carried: Collection[str], tally: Tally) -> s
     fate = "if(censored, 'left out, as the log may end there', 'counted as a loss')"
     tally.count("unfinished_attempts", table, attempts, "unfinished", fate, by=fate)
     return attempts
+
+
+def _with_second_ends_settled(table: Table, rows: str, tally: Tally) -> str:
+    """After a loss, an end with no start is either the same attempt continued, or a new one."""
+    db, setting = table.db, table.layout.second_end
+    if setting == "new_attempt":
+        return rows
+    window = "WINDOW w AS (PARTITION BY who, level ORDER BY play)"
+    goes_on = "who IS NOT NULL AND kind = 'loss' AND lead(kind, 1, '') OVER w IN ('win', 'loss')"
+    if setting == "same_attempt":  # the last end stands, and a win took more than the level gives
+        is_bought = "who IS NOT NULL AND kind = 'win' AND lag(kind) OVER w = 'loss'"
+        extra_moves = f"if({is_bought}, greatest(extra_moves, 1), extra_moves) AS extra_moves"
+        return db.view(
+            f"SELECT * REPLACE ({extra_moves}) FROM {rows} {window} QUALIFY ({goes_on}) IS NOT TRUE"
+        )
+    ((count, ends),) = db.rows(f"""SELECT count(*) FILTER (goes_on), count(*) FILTER (is_end)
+        FROM (SELECT {goes_on} AS goes_on, kind <> 'start' AS is_end FROM {rows} {window})""")
+    problem = f"{count:,} of {ends:,} ends follow a loss with no start between them"
+    if count > _MOST_LOST_STARTS * ends:
+        raise LevelcastError(
+            problem,
+            file=table.path,
+            remedy="Set tables.second_end in params.yaml: to same_attempt if a player can go on "
+            "after a loss or a loss is logged twice, or to new_attempt if a retry logs no start",
+        )
+    if count:
+        tally.notes.append(f"{problem}. Each is a new attempt, unless tables.second_end is set.")
+    return rows
 
 
 def _from_start(column: str) -> str:

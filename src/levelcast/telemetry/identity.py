@@ -1,7 +1,7 @@
 """Who played, and which level: the fields for each, chosen by what they hold."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from levelcast.core.errors import LevelcastError
@@ -15,12 +15,13 @@ TIERS = "progression_1 progression_01 progression_2 progression_02 progression_3
 
 _PERSON = (
     "(player|user|gamer|customer|account|acct|member|person|visitor|participant|subject|nickname"
-    "|login|email)"
+    "|login|email|tester|respondent)"
 )
 _NAME_OF_AN_ID = re.compile(rf"(.*_)?({_PERSON}(_?(hash|key|ref|code))?|\w*(id|idf[av]))")
+_NAME_OF_A_PERSON = re.compile(rf"(.*_)?{_PERSON}_?(id|name)|(play)?tester")
 _OTHER_THING = re.compile(
     r"session|event|level|game_|gameid|app|build|bundle|attempt|match|run|project|stream|version"
-    r"|group|test|variant|campaign|country|item|booster|row|insert|valid|paid|grid|android$|^id$"
+    r"|group|test|variant|campaign|country|item|booster|row|insert|valid|paid|grid|android$"
 )
 _AN_ID = re.compile(r"[0-9a-f-]{16,}|.+@.+\..+|(p|u|user|player)[_-]?\d+", re.I)
 
@@ -37,8 +38,11 @@ def level_fields(columns: Columns) -> list[str]:
     return [*columns["level"], *columns["episode"], *tiers]
 
 
-def read_level(columns: Columns, in_event_name: Reading | None) -> Reading:
-    """A level that is made of several columns is their values with colons between them."""
+def read_level(columns: Columns, event: str | None, in_event_name: Reading | None) -> Reading:
+    """A level that is made of several columns is their values with colons between them.
+
+    In a log, `event` is the field that names the events.
+    """
     table = columns.table
     if pieces := columns.mapped.get("level"):
         parts = [values.first_of(values.labels(table, name) for name in each) for each in pieces]
@@ -63,21 +67,39 @@ def read_level(columns: Columns, in_event_name: Reading | None) -> Reading:
             columns.refuse_both("level", name, other, both)
     episodes = {each: values.labels(table, each) for each in columns["episode"]}
     above = [each for each, sql in episodes.items() if varies_within(table, sql, level)]
+    for each in (each for each in above if is_among(each, "area zone")):
+        players = [] if "episode" in columns.mapped else list(map(table.sql, columns["player"]))
+        if players and not any(varies_within(table, episodes[each], who) for who in players):
+            raise LevelcastError(
+                f"the column {each!r} may be part of the level's name, or say where a player lives",
+                file=table.path,
+                remedy=f"For the first, give {advice('episode', each)}. For the second, give "
+                "--column episode=",
+            )
     if not above:
         return Reading(level, name)
     joined, origin = _joined([*(episodes[each] for each in above), level], [*above, name])
-    return Reading(f"if({level} IS NULL, NULL, {joined})", origin)
+    gaps = [f"{level} IS NULL"]
+    # Where only the starts name the episode, the ends take their whole level from them.
+    for gap in (f"{episodes[each]} IS NULL" for each in above):
+        gaps += [gap] if event and not varies_within(table, gap, table.sql(event)) else []
+    return Reading(f"if({' OR '.join(gaps)}, NULL, {joined})", origin)
 
 
 def read_player(columns: Columns) -> Reading | None:
     """An account where there is one, and else the account that was seen on the same device."""
     table = columns.table
     found = {name: values.ids(table, name) for name in columns["player"]}
+    if not any(table.db.any(f"FROM {table.rows} WHERE {it} IS NOT NULL") for it in found.values()):
+        return None
     if len(found) < 2:
-        return next((Reading(sql, name) for name, sql in found.items()), None)
+        return next(Reading(sql, name) for name, sql in found.items())
     found = {name: f"{sql}::VARCHAR" for name, sql in found.items()}
     if len(pieces := columns.mapped.get("player", [])) > 1:
         return _joined([found[each[0]] for each in pieces], [each[0] for each in pieces])
+    if any(is_among(name, DEVICES, "player") for name in found):
+        for name in (name for name in found if not is_among(name, DEVICES, "player")):
+            found[name] = f"nullif(nullif({found[name]}, '0'), '-1')"  # not logged in
     total, filled = table.db.value(f"SELECT count(*) FROM {table.rows}"), _filled(table, found)
     # A field that is empty, or the same for everyone, tells no players apart.
     useful = [
@@ -107,13 +129,20 @@ def read_player(columns: Columns) -> Reading | None:
     return Reading(player, f"{names[0]} or else {devices[0]}")
 
 
-def refuse_unnamed_player(head: Table, used: Sequence[str]) -> None:
+def refuse_unnamed_player(head: Table, used: Collection[str], level: str) -> None:
     """Without players, replays after a win would count. So ask about a field that may be theirs."""
     for name in head.names:
         plain, sample = plain_name(name.rpartition(".")[2]), head.sample(name)
-        if name in used or _OTHER_THING.search(plain) or not 1 < len(set(sample)) < len(sample):
+        if name in used or not 1 < len(set(sample)) < len(sample):
             continue
-        if _NAME_OF_AN_ID.fullmatch(plain) or all(map(_AN_ID.fullmatch, sample)):
+        if plain in ("id", "name"):  # which may as well be the row's or the level's
+            repeats = len(set(sample)) < 0.9 * len(sample)
+            is_likely = repeats and varies_within(head, head.sql(name), level)
+        elif _OTHER_THING.search(plain):
+            is_likely = bool(_NAME_OF_A_PERSON.fullmatch(plain))
+        else:
+            is_likely = bool(_NAME_OF_AN_ID.fullmatch(plain)) or all(map(_AN_ID.fullmatch, sample))
+        if is_likely:
             raise LevelcastError(
                 f"the column {name!r} may name the player, whose attempts after a first win do "
                 "not count",

@@ -28,6 +28,8 @@ class TableLayout(Model):
     columns: dict[str, str | None] = Field(default_factory=dict)
     events: dict[str, EventKind] = Field(default_factory=dict)  # by an event's or outcome's name
     unfinished: Literal["loss", "censored"] = "loss"  # a start with no end
+    # An end that follows a loss with no start between them, as when a player buys more moves.
+    second_end: Literal["same_attempt", "new_attempt"] | None = None
     rows: Literal["oldest_first", "newest_first"] | None = None  # where times do not decide
     dates: DateOrder | None = None  # what 01/02/2024 means
     decimal: DecimalMark | None = None  # what 1.200 means

@@ -26,9 +26,10 @@ Held = Literal["instants", "days", "clocks", "numbers", "text", "nothing"]
 _SAMPLE_ROWS = 100_000
 _NAME_OF_A_TIME = re.compile(r"(.*_)?(\w*time\w*|ts|at|date|epoch|when)(_\w+)?")
 _ANOTHER_TIME = re.compile(
-    r"install|first|sign|regist|birth|creation|user|last|prev|export|updated|load|cohort|release"
-    r"|session|offset|zone|duration|spent"
+    r"install|first|sign|regist|birth|creation|last|prev|export|load|cohort|release|offset|zone"
+    r"|duration|spent"
 )
+_LAST_RESORT = re.compile(r"user|session|updated")  # these at least rise as a player plays
 _CLOCK = re.compile(r"\d\d?:\d\d(:\d\d([.,]\d+)?)? ?([ap]\.?m\.?)?( ?(z|utc|[+-][\d:]+))?", re.I)
 _WITH_A_CLOCK = re.compile(r"(.+?)(?:,? |t| at )(\d\d?[:.]\d\d(?![./-]\d{4}).*|\d{6}z?)", re.I)
 
@@ -65,6 +66,8 @@ def time_fields(columns: Columns, head: Table) -> list[str]:
 
     taken = {*known, *columns["level"], *columns["player"], *columns["level_version"]}
     others = [name for name in head.names if name not in taken and is_a_time(name)]
+    likely = [name for name in others if not _LAST_RESORT.search(plain_name(name))]
+    others = likely if known or likely or not columns["player"] else others
     return sorted([*known, *others], key=lambda name: is_among(name, ARRIVALS))
 
 
@@ -145,14 +148,29 @@ def play_order(table: Table, order: Order, rows: str, *, has_starts: bool) -> tu
                 "--rows newest_first or --rows oldest_first (tables.rows)",
             )
         names.append("the rows, last first" if is_reversed else "the rows")
+    pos = "-pos" if is_reversed else "pos"
     if has_starts and "counter" in keys and order.counts == "attempts":
         keys.append("kind <> 'start'")
-    elif has_starts and is_unsorted and not is_reversed:  # an attempt may start as one ends
+    elif has_starts and (  # an attempt may start as one ends
+        (is_unsorted and not is_reversed)
+        or (not is_daily and _pair_better_with_ends_first(table, sample, pos))
+    ):
         keys.append("kind = 'start'")
-    pos, origin = "-pos" if is_reversed else "pos", " and ".join(names)
+    origin = " and ".join(names)
     if keys == ["time"]:  # quicker to compare than a pair
         return f"(time::HUGEINT * {2**62} + {pos})", origin
     return f"row({', '.join([*keys, pos])})" if keys else pos, origin
+
+
+def _pair_better_with_ends_first(table: Table, sample: str, pos: str) -> bool:
+    """Sorting by time leaves the events of one second in any order."""
+
+    def unpaired(keys: str) -> int:
+        before = f"lag(kind = 'start') OVER (PARTITION BY player, level ORDER BY time, {keys})"
+        repeats = f"SELECT 1 FROM {sample} QUALIFY (kind = 'start') = {before}"
+        return table.db.value(f"SELECT count(*) FROM ({repeats})")
+
+    return unpaired(f"kind = 'start', {pos}") < unpaired(pos)
 
 
 def _counter_decides(table: Table, order: Order, rows: str, sample: str) -> bool:

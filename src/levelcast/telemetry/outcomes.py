@@ -7,7 +7,15 @@ from dataclasses import dataclass
 from typing import NoReturn
 
 from levelcast.core.errors import LevelcastError
-from levelcast.telemetry.columns import LOST, UNSURE_EVENTS, UNSURE_OUTCOMES, Columns, is_among, key
+from levelcast.telemetry.columns import (
+    LOST,
+    UNSURE_EVENTS,
+    UNSURE_OUTCOMES,
+    Columns,
+    advice,
+    is_among,
+    key,
+)
 from levelcast.telemetry.database import among
 from levelcast.telemetry.identity import Reading
 from levelcast.telemetry.layout import EventKind, plain_name
@@ -21,7 +29,7 @@ _WORDS: dict[EventKind, str] = {
     "loss": "fail failed failure lose lost loss defeat defeated timeout timeup death died "
     "outofmoves outoftime nomoves nomovesleft l",
     "quit": "quit quitted exit exited abandon abandoned abort aborted leave left giveup gaveup "
-    "surrender forfeit restart restarted",
+    "surrender forfeit restart restarted retry retried",
     "end": "end ended finish finished result over played attempt",
     "ignore": "up skip skipped unlock unlocked select selected load loaded view viewed open opened "
     "continue continued revive pause paused resume resumed reached achieved shown click clicked",
@@ -101,6 +109,16 @@ def read_kind(columns: Columns, events: Events | None, censored: str) -> Reading
     if events:
         # An outcome can make a loss of a level_complete, but no win of a level_fail.
         named = table.db.lookup(table.text(events.field), events.kinds, "VARCHAR", "'end'")
+        overrules = f"FROM {table.rows} WHERE {named} = 'win' AND {kind} = 'loss'"
+        is_unsure = "won" not in columns.mapped and is_among(origin, UNSURE_OUTCOMES)
+        if is_unsure and "loss" in said and table.db.any(overrules):
+            raise LevelcastError(
+                f"the column {origin!r} says that an attempt was lost where {events.field!r} says "
+                "that it was won",
+                file=table.path,
+                remedy=f"If the column is right, give {advice('won', origin)}. If it means "
+                "something else, give --column won=",
+            )
         kind = f"if({named} IN ('win', 'end'), coalesce({kind}, nullif({named}, 'end')), {named})"
         # An end with no outcome only follows the event that has one.
         table.keep(f"{kind} IS NOT NULL OR ({is_needed} AND {table.sql(events.field)} IS NOT NULL)")
@@ -110,6 +128,11 @@ def read_kind(columns: Columns, events: Events | None, censored: str) -> Reading
         return Reading(kind, origin)
     _refuse_doubt(table, events, kind)
     return Reading(kind, " and ".join(filter(None, [events.field, origin])))
+
+
+def counted_by(name: str) -> EventKind | None:
+    """What a funnel's column, such as `Level Started` or `fail_count`, counts."""
+    return _KINDS.get(re.sub("^(num|total)?(level)?|(count|cnt)$", "", key(name)))
 
 
 def outcome_of(text: str, named: Mapping[str, EventKind]) -> EventKind | None:
@@ -164,7 +187,7 @@ def _meaning(name: str, named: Mapping[str, EventKind]) -> tuple[str, EventKind 
     stated = named.get(name.casefold())
     if progression := _PROGRESSION.fullmatch(name):
         return "level", stated or _KINDS[progression[1].lower()], progression[2]
-    found = _NAME.fullmatch(key(name))
+    found = _NAME.fullmatch(key(re.sub(r"^\[.*?\]", "", name)))  # Amplitude's [Source] prefix
     before, first, verb, after, last = found.groups("") if found else ("", "", "?", "", "")
     subject, number = before or after, first or last
     verb = re.sub("^(end|finish|result)(ed)?(?=.)", "", verb) if verb not in _KINDS else verb
@@ -192,6 +215,12 @@ def _events(columns: Columns, field: str, names: Mapping[str, str], is_sure: boo
         told |= {"win", "loss", "quit"} if "end" in told else set()
         told |= {"end", "quit"} if "win" in told else set()
         kinds |= {raw: kind for raw, kind in by_subject[each].items() if kind not in told}
+    if "start" not in kinds.values():  # a restart may then be a quit, or only follow a loss
+        stated = table.layout.events
+        for raw in [it for it in kinds if re.search("restart|retr[yi]", it, re.I)]:
+            if names[raw].casefold() not in stated:
+                del kinds[raw]
+                unknown.append(names[raw])
     # One loose word, in a field such as `type`, may be a kind of level.
     if not kinds or not (is_sure or len(set(kinds.values())) > 1):
         return None

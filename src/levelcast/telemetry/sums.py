@@ -6,12 +6,25 @@ from decimal import Decimal
 from levelcast.core.errors import LevelcastError
 from levelcast.telemetry.columns import LOST, Columns, advice, is_among
 from levelcast.telemetry.identity import Reading
-from levelcast.telemetry.outcomes import outcome_of
+from levelcast.telemetry.outcomes import counted_by, outcome_of
 from levelcast.telemetry.reading import values
 from levelcast.telemetry.reading.table import Table
 
 ROLES = ("attempts", "wins", "losses", "quits", "rate", "players")
 UNCOUNTED = 10_000  # the attempts that a rate with no counts stands for
+
+_NO_COUNTS = (
+    "level episode won time order row attempt level_version score moves_used boosters extra_moves "
+    "seed"
+)
+_STEPS = {"attempts": "start", "wins": "win", "losses": "loss", "quits": "quit"}
+
+
+def step_fields(columns: Columns) -> list[str]:
+    """Those that are named after a step of a funnel."""
+    taken = {name for role in columns.mapped for name in columns[role]}
+    names = (name for name in columns.table.names if len(name) > 1 and name not in taken)
+    return [name for name in names if counted_by(name) in _STEPS.values()]
 
 
 def read_sums(columns: Columns) -> tuple[Reading | None, Reading] | None:
@@ -19,8 +32,8 @@ def read_sums(columns: Columns) -> tuple[Reading | None, Reading] | None:
 
     The attempts are None for a rate that has no counts, whose wins are out of `UNCOUNTED`.
     """
-    table = columns.table
-    if not any(columns[role] for role in ("attempts", "wins", "losses", "rate")):
+    table, steps = columns.table, step_fields(columns)
+    if len(steps) < 2 and not any(columns[role] for role in ("attempts", "wins", "losses", "rate")):
         return None
     # Names such as `completed` and `failed` are sums where they hold more than 0 and 1.
     counted = [
@@ -44,6 +57,9 @@ def read_sums(columns: Columns) -> tuple[Reading | None, Reading] | None:
                 f"--column wins={names['wins'][0]} for sums",
             )
         return None
+    for role in (role for role in _STEPS if not names[role] and role not in columns.mapped):
+        found = (name for name in steps if counted_by(name) == _STEPS[role])
+        names[role] = [name for name in found if _holds_numbers(table, name)][:1]
 
     def count(role: str) -> Reading:
         (name,) = names[role]
@@ -76,15 +92,42 @@ def read_sums(columns: Columns) -> tuple[Reading | None, Reading] | None:
     return None
 
 
+def refuse_unnamed_count(columns: Columns, head: Table, level: str, outcome: str) -> None:
+    """One row for each level and outcome, beside a number, is what GROUP BY makes."""
+    known = {name for role in _NO_COUNTS.split() for name in columns[role]}
+    samples = {name: head.sample(name) for name in head.names}
+    counts = [
+        name
+        for name, sample in samples.items()
+        if name not in known and all(map(values.readings, sample)) and set(sample) - {"0", "1"}
+    ]
+    groups = [
+        head.sql(name)
+        for name, sample in samples.items()
+        if name not in counts and 2 * len(set(sample)) <= len(sample)
+    ]
+    is_grouped = f"""SELECT count(*) >= 4 AND count(DISTINCT {level}) < count(*)
+        AND count(DISTINCT row({", ".join([level, outcome, *groups])})) = count(*)"""
+    if counts and head.db.value(f"{is_grouped} FROM {head.rows}"):
+        raise LevelcastError(
+            f"the column {counts[0]!r} may say how many attempts each row stands for",
+            file=head.path,
+            remedy=f"If so, give {advice('count', counts[0])}. If not, give --column count=",
+        )
+
+
 def _holds_outcomes(table: Table, name: str) -> bool:
     return any(outcome_of(text, table.layout.events) for text in values.cells(table, name).values())
 
 
+def _holds_numbers(table: Table, name: str) -> bool:
+    return all(map(values.readings, values.cells(table, name).values()))
+
+
 def _holds_counts(table: Table, name: str) -> bool:
-    texts = values.cells(table, name).values()
     return (
-        all(map(values.readings, texts))
-        and any(values.flag(text) is None for text in texts)
+        _holds_numbers(table, name)
+        and any(values.flag(text) is None for text in values.cells(table, name).values())
         and not is_among(name, "status state result outcome")
     )
 

@@ -18,7 +18,8 @@ from levelcast.telemetry.reading.table import PADDING, Table
 LARGEST_COUNT = 2**31 - 1
 EMPTY = ("", "na", "n/a", "#n/a", "nan", "nat", "<na>", "null", "none", "\\n", "(not set)")
 
-_NOBODY = (*EMPTY, "unknown", "undefined", "anonymous", "00000000-0000-0000-0000-000000000000")
+_NO_ID = "unknown undefined anonymous guest 00000000-0000-0000-0000-000000000000"
+_NOBODY = (*EMPTY, *_NO_ID.split())
 _YES = "true t yes y win won success pass passed wahr ja vrai oui verdadero sí si vero sim истина"
 _NO = "false f no n loss lost lose fail failed failure falsch nein faux non falso não ложь"
 _FLAGS = {**dict.fromkeys(_YES.split(), True), **dict.fromkeys(_NO.split(), False)}
@@ -54,7 +55,10 @@ def mapped(
 
 def labels(table: Table, name: str, *, as_written: bool = False) -> str:
     """Text with few distinct values, such as levels. 007 stays 007, and NA is a name."""
-    texts = {raw: unguarded(_trimmed(raw)) for raw in table.distinct(name)}
+    texts = {
+        raw: unguarded(_trimmed(raw)).replace("\N{NO-BREAK SPACE}", " ")
+        for raw in table.distinct(name)
+    }
     _refuse_rounded(table, name, texts)
     named = {text for text in texts.values() if text == "NA" or text.lower() not in EMPTY}
     # 4.0 is level 4, unless there is a 4.1 too.
