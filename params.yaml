@@ -30,6 +30,7 @@ tables:
   columns: {}  # our name: yours, such as {level: stage_no} or {level: world+stage}
   events: {}  # name: start, win, loss, quit, end or ignore (docs/events.md)
   unfinished: loss  # or censored: what a start with no end is
+  second_end: null  # same_attempt or new_attempt: an end after a loss, with no start between
   rows: null  # oldest_first or newest_first, where no time decides
   dates: null  # day_first or month_first: what 01/02/2024 means
   decimal: null  # point or comma: what 1.200 means

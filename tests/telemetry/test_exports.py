@@ -444,3 +444,15 @@ def test_a_log_in_any_order_with_repeats_matches_the_reference():
         {"ts": t, "uid": p, "level": level, "event": f"level_{kind}"} for t, p, level, kind in sent
     ]
     assert rates(saved(rows)).counts == reference(events)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("level,platform,starts,completes\n1,iOS,10,5\n1,web,10,3\n1,All,20,8\n", "row of totals"),
+        ("level,attempts,win_rate\n1,10,50%\n2,10,0.2\n", "a share or a percentage"),
+        ("player,level,map_id,won\na,7,1,0\na,7,2,1\nb,9,1,1\nb,9,2,0\n", "map_id"),
+    ],
+)
+def test_tables_with_two_readings_are_refused(text, cause):
+    assert cause in refusal(saved(text))

@@ -120,6 +120,7 @@ class _Reader:
         for role in (role for role in (*DEFAULTS, "censored") if role not in unread):
             self._read_option(role)
         if summed := None if log else sums.read_sums(columns):
+            sums.refuse_subtotals(head)
             rows = self._sums(*summed)
         elif weight := self._weight():
             rows = self._weighted(weight, log)

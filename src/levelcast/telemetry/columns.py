@@ -18,7 +18,7 @@ DEVICES = (
     "user_pseudo_id distinct_id amplitude_id device_id install_id installation_id anonymous_id "
     "app_instance_id appsflyer_id"
 )
-UNSURE_LEVELS = "stage stage_id stage_no stage_number stage_name puzzle puzzle_id mission_id"
+UNSURE_LEVELS = "stage stage_id stage_no stage_number stage_name puzzle puzzle_id mission_id map_id"
 UNSURE_OUTCOMES = (
     "result outcome level_result game_result status level_status end_reason end_type state "
     "completed is_completed is_complete complete"

@@ -17,6 +17,9 @@ _NO_COUNTS = (
     "level episode won time order row attempt level_version score moves_used boosters extra_moves "
     "seed"
 )
+_SUBTOTALS = (
+    "[(]?all[)]?|all (platforms|countries|versions|users|players)|overall|(grand |sub)?totals?:?"
+)
 _STEPS = {"attempts": "start", "wins": "win", "losses": "loss", "quits": "quit"}
 
 
@@ -92,6 +95,14 @@ def read_sums(columns: Columns) -> tuple[Reading | None, Reading] | None:
     return None
 
 
+def refuse_subtotals(head: Table) -> None:
+    """A row for "All" platforms, beside one for each, would count its attempts twice."""
+    for name in head.names:
+        is_total = f"regexp_full_match(lower(trim({head.sql(name)}::VARCHAR)), '{_SUBTOTALS}')"
+        if head.db.any(f"FROM {head.rows} WHERE NOT {is_total}"):
+            head.refuse(is_total, name, "looks like a row of totals", "Remove such rows")
+
+
 def refuse_unnamed_count(columns: Columns, head: Table, level: str, outcome: str) -> None:
     """One row for each level and outcome, beside a number, is what GROUP BY makes."""
     known = {name for role in _NO_COUNTS.split() for name in columns[role]}
@@ -136,6 +147,15 @@ def _shares(table: Table, name: str) -> str:
     """Per cent if the name or a value says so, or a value is above 1."""
     texts = values.cells(table, name)
     found = values.numbers(table, name, texts, are_small=True)
+    if any("%" in text for text in texts.values()):
+        for raw in (
+            raw for raw, it in found.items() if "%" not in texts[raw] and 0 < (it or 0) < 1
+        ):
+            problem = (
+                f"{texts[raw]!r} may be a share or a percentage, since other rows have a % sign"
+            )
+            remedy = "Write every rate in the same way"
+            raise LevelcastError(problem, file=table.path, place=f"column {name}", remedy=remedy)
     is_percent = re.search("%|pct|percent", " ".join([name.lower(), *texts.values()]))
     whole = Decimal(100 if is_percent or any(it > 1 for it in found.values() if it) else 1)
     shares = {

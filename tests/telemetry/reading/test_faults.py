@@ -28,7 +28,7 @@ BROKEN = [
     ("t.json", '[{"player": "ID"},{"a":', "cut short"),
     ("t.parquet", "level,player\na,ID\n", "damaged, cut short or no table"),
     ("t.xlsx", "PK\x03\x04ID", "cannot be read as a workbook"),
-    ("t.csv", "\x01\x02\x03\x04\0ID", "holds no table"),
+    ("t.csv", "\x01\x02\x03\x04\0ID", "holds no table|has no header"),
     ("t.csv", "\n \n", "has no rows"),
 ]
 

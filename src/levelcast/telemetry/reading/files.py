@@ -30,7 +30,7 @@ MOST_EXPANSION = 500  # gzip's utmost is about 1,000, on one byte repeated
 
 _ALWAYS_UNPACKED = 32 << 20
 _BLOCK, _LONG_ROW = 1 << 20, 1 << 12
-_PACKINGS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"BZh9": "bz2"}
+_PACKINGS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"BZh": "bz2"}
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 # DuckDB drops a last row whose quote is open. This blank row makes that an error.
 _LAST_ROW = '"\N{ZERO WIDTH SPACE}"\n'
