@@ -1,6 +1,7 @@
 # Snakemake owns the graph of jobs. These stages call its targets, so that DVC can version,
 # share and compare what they make. `persist` leaves old outputs for Snakemake to reuse.
 # ledger/ is neither a dependency nor an output: it outlives every run, and Git keeps it.
+# `LEVELCAST_CORES=4 dvc repro` limits the cores.
 stages:
   prepare:
     cmd: snakemake data
@@ -99,7 +100,8 @@ stages:
         - workflow/rules
         - src/levelcast
         - game
-      params: [study, seed, game, games, data, splits, networks, agents, simulation, "${item}"]
+      params:
+        - params.yaml:  # all of it, since the experiment's own section may be absent
       outs:
         - results/${study}/${item}/steps: {persist: true}
         - results/${study}/${item}/models: {persist: true}

@@ -1,15 +1,10 @@
-# The study's parameters. A misspelt key is an error. docs/workflow.md explains what reruns.
-# The presets in workflow/presets/ override parts of this file.
-
+# The study's parameters. To use your own data, change these three and run `snakemake`:
 study: demo  # everything is written under results/<study>/
-seed: 0
 game: match3  # or rush_hour, or one of `games`
-games: {}  # games of your own (docs/own-game.md)
-
 data:
-  # synthetic: generate the levels and their players.
-  # levels: read levels/ from the folder, and generate their players.
   # files: read levels/, attempts and moves from the folder (docs/data.md).
+  # levels: read levels/ from the folder, and generate their players.
+  # synthetic: generate the levels and their players.
   # import: the folder holds a data set in the game's own form.
   source: synthetic
   folder: data/raw
@@ -18,12 +13,10 @@ data:
   bots: false  # the logs are of scripted players, so results say "synthetic"
   studio: false  # also train on the attempts played in `levelcast studio`
 
-synthetic:
-  levels: 250
-  players: 400
-  tracked_share: 0.75  # of the players, whose moves are logged
-  patience: 4000  # the losses that a typical player bears before quitting
-  skip_after: null  # losses on one level, after which a player moves on
+# The rest can stay as it is. A misspelt key is an error, and docs/parameters.md lists every key.
+# The presets in workflow/presets/ override parts of this file.
+seed: 0
+games: {}  # games of your own (docs/own-game.md)
 
 # How your tables are written, where they cannot say so themselves (docs/tables.md).
 tables:
@@ -107,7 +100,12 @@ simulation:
   overtime: 5  # moves that an agent may play past the limit
 
 # For each job; changing it reruns nothing (docs/cluster.md).
-compute: {simulation_threads: 1, simulation_gpus: 0, training_gpus: 0}
+compute:
+  simulation_threads: 1
+  simulation_gpus: 0
+  training_gpus: 0
+  gpu_partition: null  # on Slurm
+  cpu_partition: null
 
 # Kinds of player, and a forecast for each (docs/players.md). null turns all of it off.
 players:
@@ -136,52 +134,14 @@ forecast:
   equal_attempts: 50  # agents are also compared on their first so many attempts
   baseline_features: []  # level features, each of which also forecasts alone
 
-# Optional targets that `dvc repro` builds too: thesis, dqn, adapt.
+# The demo's generated levels and players.
+synthetic:
+  levels: 250
+  players: 400
+  tracked_share: 0.75  # of the players, whose moves are logged
+  patience: 4000  # the losses that a typical player bears before quitting
+  skip_after: null  # losses on one level, after which a player moves on
+
+# The papers' experiments that `dvc repro` builds too: thesis, dqn, adapt. Each has its own defaults,
+# which a section of its name here overrides (docs/experiments.md).
 extras: []
-
-# `snakemake thesis` repeats Eisen's thesis (docs/thesis.md). In a preset, null drops a part.
-thesis:
-  architectures:
-    relu_dense: {architecture: eisen, activation: relu, head: dense}
-    relu_pooling: {architecture: eisen, activation: relu}
-    elu_pooling: {architecture: eisen}
-    residual: {architecture: eisen, residual_blocks: 20}
-    edge: {architecture: edge}
-    fast: {architecture: fast}
-  search:  # each architecture, at each point of the grid
-    agent: null  # learn the moves of an agent, such as mcts, and not the players'
-    moves_per_level: {train: 20, validation: 5, test: 5}
-    epochs: 2
-    learning_rate: [0.0005, 0.004]
-    batch: [64]
-    dropout: [0.5]
-  quartile: {architecture: fast, seeds: 3}  # all players against the best quarter
-  agents: {mcts: mcts, all: cnn, best: cnn_best}
-  attempts: [100, 1000]
-
-# `snakemake dqn` repeats Deng's comparison (docs/dqn-study.md).
-dqn:
-  setting: {side: 10, colours: 5, moves: 40, specials: false}
-  boards: 1000
-  baselines:
-    first: {kind: first}
-    random: {kind: random}
-    monte_carlo: {kind: monte_carlo}
-    mcts: {kind: mcts}
-  networks:
-    dqn: {architecture: fast}
-    dqn_refills: {architecture: fast, reward: mean_refills}
-    dqn_deng: {architecture: deng}
-    dqn_deng_refills: {architecture: deng, reward: mean_refills}
-    dqn_deng_features: {architecture: deng, extra_features: true}
-
-# `snakemake adapt` measures adaptive difficulty (docs/adapt.md). null leaves an experiment out.
-adapt:
-  tetris:
-    fit_to: simulated  # or people: the games played in `levelcast studio`
-    players: 200  # in each tier of skill
-  shooter:
-    players: 100  # in each tier of skill
-  match3:
-    levels: 20
-    players: 450

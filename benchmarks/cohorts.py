@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from sklearn.metrics import adjusted_rand_score
 
-from levelcast.players.groups import write_groups
+from levelcast.players.analysis import write_groups
 from levelcast.players.params import CohortParams
 from levelcast.telemetry.splits import Split
 from levelcast.telemetry.tables import read_table

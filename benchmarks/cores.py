@@ -23,11 +23,11 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 
 from levelcast.agents.imitation import ImitationAgent
+from levelcast.agents.simulation import Series, simulate_all
 from levelcast.core.errors import LevelcastError, OutOfScopeError
 from levelcast.games.match3.game import Match3
 from levelcast.games.registry import level_files
 from levelcast.networks.policy import load_policy
-from levelcast.simulation.attempts import Series, simulate_all
 
 GAME = Match3()
 ROUNDS, SAMPLE = 5, 8

@@ -13,11 +13,9 @@ from functools import partial
 
 import numpy as np
 
-from levelcast.adapt.skill.fitting import fit_skill_model
-from levelcast.adapt.skill.help import SkillHelp
-from levelcast.adapt_study.shooter.sources import shooter_director
-from levelcast.adapt_study.shooter.waves import STATES
-from levelcast.games.arcade.tetris.game import Tetris
+from levelcast.adapt.shooter import STATES, shooter_director
+from levelcast.adapt.skill import SkillHelp, fit_skill_model
+from levelcast.adapt.tetris import Tetris
 
 GAMES, DECISIONS = 20, 100
 FEATURES, OPTIONS = 50, 7  # about as many numbers as the paper logs for a piece, and its pieces

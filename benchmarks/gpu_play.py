@@ -16,13 +16,12 @@ from pathlib import Path
 import torch
 
 from levelcast.agents.imitation import ImitationAgent
+from levelcast.agents.params import GPU_NETWORK_BATCH, SimulationParams
+from levelcast.agents.simulation import Series, simulate_all, usual_threads
 from levelcast.core.seeds import generator
 from levelcast.games.match3.game import Match3
 from levelcast.games.match3.level import Match3Level
 from levelcast.networks.policy import load_policy, save_untrained
-from levelcast.simulation.attempts import Series, simulate_all
-from levelcast.simulation.params import GPU_NETWORK_BATCH, SimulationParams
-from levelcast.simulation.threads import usual_threads
 
 GAME = Match3()
 ROUNDS, MOVES = 3, 10

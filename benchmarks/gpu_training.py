@@ -18,15 +18,15 @@ import numpy as np
 import torch
 from lightning.pytorch.loggers import CSVLogger
 
-from levelcast.agents.simple import RandomAgent
+from levelcast.agents.baselines import RandomAgent
 from levelcast.core.seeds import derive, streams
+from levelcast.games.interface import positions_of
 from levelcast.games.match3.game import Match3
 from levelcast.games.match3.level_file import parse_level
-from levelcast.games.positions import positions_of
 from levelcast.training.dataset import LevelExamples
-from levelcast.training.devices import ONE_CPU, Devices, granted
-from levelcast.training.fit import fit
+from levelcast.training.imitation import fit
 from levelcast.training.params import NetworkParams
+from levelcast.training.trainer import ONE_CPU, Devices, granted
 
 GAME, MOVES, EPOCHS = Match3(), 20, 3
 BOARD = "\n".join([". " * 9] * 9)

@@ -16,15 +16,13 @@ from typing import Any
 import numpy as np
 from scipy.stats import bootstrap
 
-from levelcast.games.interface import Game
-from levelcast.games.positions import Positions
+from levelcast.games.interface import Game, Positions
 from levelcast.games.registry import load_game, load_levels
 from levelcast.networks.policy import Policy, load_policy
 from levelcast.telemetry.examples import read_examples
-from levelcast.training.accuracy import hits
-from levelcast.training.devices import granted
-from levelcast.training.fit import fit
+from levelcast.training.imitation import fit, hits
 from levelcast.training.params import NetworkParams
+from levelcast.training.trainer import granted
 
 NETWORKS = {
     "default": NetworkParams(),

@@ -15,15 +15,15 @@ from pathlib import Path
 import pandas as pd
 from real_levels import GAME, LEVELS, number_of
 
-from levelcast.agents.agent import Agent
+from levelcast.agents.baselines import Agent
 from levelcast.agents.build import load_agent
 from levelcast.agents.params import AgentParams, GuidedParams, ImitationParams, MctsParams
+from levelcast.agents.simulation import simulate
 from levelcast.core.errors import OutOfScopeError
 from levelcast.games.interface import Level
 from levelcast.games.registry import level_files
-from levelcast.simulation.attempts import simulate
-from levelcast.training.tuning.fit import fine_tune
-from levelcast.training.tuning.params import FineTuneParams
+from levelcast.training.fine_tuning import fine_tune
+from levelcast.training.params import FineTuneParams
 
 FIRST_ATTEMPTS = 1000  # by the network, to find the levels that it never wins
 PLAIN = ImitationParams(network="start")

@@ -13,13 +13,13 @@ import numpy as np
 
 from levelcast.agents.build import build_agent
 from levelcast.agents.params import MctsParams
+from levelcast.agents.simulation import Playthrough, attempt_seeds
 from levelcast.core.errors import OutOfScopeError
 from levelcast.games.interface import Ending
 from levelcast.games.match3.elements import Goal
 from levelcast.games.match3.game import Match3
 from levelcast.games.match3.level import Match3Level
 from levelcast.games.registry import level_files
-from levelcast.simulation.attempts import Playthrough, attempt_seeds
 
 GAME = Match3()
 LEVELS = range(2151, 2401)

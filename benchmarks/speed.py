@@ -27,11 +27,10 @@ from pathlib import Path
 import numpy as np
 from tile_match_gym.tile_match_env import TileMatchEnv
 
-from levelcast.agents.agent import Agent
+from levelcast.agents.baselines import Agent, RandomAgent
 from levelcast.agents.imitation import ImitationAgent
 from levelcast.agents.mcts import MctsAgent
-from levelcast.agents.params import MctsParams
-from levelcast.agents.simple import RandomAgent
+from levelcast.agents.params import MctsParams, SimulationParams
 from levelcast.core.errors import LevelcastError, OutOfScopeError
 from levelcast.core.seeds import derive, streams
 from levelcast.games.match3.game import Match3
@@ -39,7 +38,6 @@ from levelcast.games.match3.level import Match3Level
 from levelcast.games.match3.level_file import parse_level
 from levelcast.games.registry import level_files
 from levelcast.networks.policy import load_policy, save_untrained
-from levelcast.simulation.params import SimulationParams
 
 ROUNDS, SECONDS_A_TURN = 5, 0.5
 SIDE, COLOURS, MOVES = 9, 5, 30

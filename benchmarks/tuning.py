@@ -19,13 +19,11 @@ import pandas as pd
 from levelcast.core.documents import read_json
 from levelcast.core.seeds import generator, stable_hash
 from levelcast.design.tuning import tune
+from levelcast.experiments.synthetic import MoveLog, _Careers, _play_level, draw_population
 from levelcast.forecast.forecaster import Forecaster
 from levelcast.games.interface import Level
 from levelcast.games.registry import study_files
-from levelcast.synthetic.move_log import MoveLog
-from levelcast.synthetic.params import SyntheticParams
-from levelcast.synthetic.population import draw_population
-from levelcast.synthetic.telemetry import _Careers, _play_level
+from levelcast.pipeline.params import SyntheticParams
 
 TARGET = 0.3
 ALLOWANCE = 0.02  # over the forecaster's own error

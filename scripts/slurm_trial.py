@@ -21,9 +21,9 @@ import pandas as pd
 from loopback import Slurm, last_lines, mlflow_server, one_node_slurm, running
 
 from levelcast import LevelcastError
-from levelcast.scaffold.creating import init_study
-from levelcast.stages.jobs.runner import journal_of
-from levelcast.stages.tracking import MlflowClient
+from levelcast.pipeline.job import journal_of
+from levelcast.pipeline.scaffold import init_study
+from levelcast.pipeline.tracking import MlflowClient
 
 SNAKEMAKE = [sys.executable, "-m", "snakemake"]
 THROUGH_SLURM = [

@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 
 from levelcast.agents.params import ImitationParams
-from levelcast.calibration.fitting import fit
-from levelcast.calibration.predictors import win_predictors
-from levelcast.forecast.manifest import Cohort, NamedAgent
-from levelcast.forecast.saving import save_forecaster
+from levelcast.forecast.manifest import Cohort, NamedAgent, write_forecaster
+from levelcast.forecast.predictors import win_predictors
+from levelcast.forecast.regression import fit
 from levelcast.games.registry import load_game
 from levelcast.networks.fast import weight_shapes
 from levelcast.networks.params import ArchitectureParams
@@ -42,7 +41,7 @@ def made_up_forecaster(folder, game=None):
     """Players win as often as an untrained network: "weak" at half the odds, "strong" at twice."""
     game = game or load_game("match3")
     untrained_network(game, folder / "untrained")
-    save_forecaster(
+    write_forecaster(
         folder / "forecaster",
         game,
         agents=[NamedAgent(name="bot", params=ImitationParams(network="net", attempts=ATTEMPTS))],

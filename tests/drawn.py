@@ -11,7 +11,7 @@ from levelcast.core.seeds import streams
 from levelcast.games.interface import Ending
 from levelcast.games.match3.game import Match3
 from levelcast.games.match3.level_file import parse_level
-from levelcast.games.match3.overlays import OVERLAYS
+from levelcast.games.match3.notation import OVERLAYS
 
 GAME = Match3()
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from levelcast.calibration.predictors import LevelFacts
+from levelcast.forecast.predictors import LevelFacts
 from levelcast.telemetry.splits import Split
 
 LIMIT = 20

@@ -3,8 +3,7 @@
 import numpy as np
 
 from levelcast.games.capabilities import MoveFeature
-from levelcast.games.interface import Counter, Layer, Moves, Observation
-from levelcast.games.positions import Positions
+from levelcast.games.interface import Counter, Layer, Moves, Observation, Positions
 
 
 class Swaps:

@@ -6,15 +6,9 @@ jobs: 100  # in the queue at once
 retries: 2
 keep-going: true
 
-# Outputs appear whole or not at all, so a failed job's earlier output is worth keeping.
-keep-incomplete: true
-
 latency-wait: 60  # seconds for a node's files to show on the shared disk
 slurm-init-seconds-before-status-checks: 10
 
-# What your cluster may ask for:
+# If your cluster asks for an account. Its partitions go under `compute` in params.yaml.
 # default-resources:
 #   slurm_account: games
-#   slurm_partition: cpu
-# set-resources:
-#   train: {slurm_partition: gpu}

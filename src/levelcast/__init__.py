@@ -6,11 +6,8 @@ from typing import TYPE_CHECKING, Any
 from levelcast.core.errors import LevelcastError
 
 if TYPE_CHECKING:
-    from levelcast.adapt.director.design import Learning, Part
-    from levelcast.adapt.director.director import Director
-    from levelcast.adapt.skill.fitting import fit_skill_model
-    from levelcast.adapt.skill.help import SkillHelp
-    from levelcast.adapt.skill.model import SkillModel
+    from levelcast.adapt.director import Director, Learning, Part
+    from levelcast.adapt.skill import SkillHelp, SkillModel, fit_skill_model
     from levelcast.design.api import (
         compare_levels,
         forecast_level,
@@ -69,12 +66,12 @@ _LAZY = {
     "load_level": "levelcast.design.api",
     "simulate_level": "levelcast.design.api",
     "tune_level": "levelcast.design.api",
-    "SkillHelp": "levelcast.adapt.skill.help",
-    "SkillModel": "levelcast.adapt.skill.model",
-    "fit_skill_model": "levelcast.adapt.skill.fitting",
-    "Director": "levelcast.adapt.director.director",
-    "Learning": "levelcast.adapt.director.design",
-    "Part": "levelcast.adapt.director.design",
+    "SkillHelp": "levelcast.adapt.skill",
+    "SkillModel": "levelcast.adapt.skill",
+    "fit_skill_model": "levelcast.adapt.skill",
+    "Director": "levelcast.adapt.director",
+    "Learning": "levelcast.adapt.director",
+    "Part": "levelcast.adapt.director",
 }
 
 

@@ -4,12 +4,12 @@ from countdown import Countdown
 from drawn import GAME, Board, open_level, seeds
 
 from levelcast import LevelcastError
-from levelcast.agents.agent import sample
+from levelcast.agents.baselines import sample
 from levelcast.agents.build import build_agent, unmet_need
 from levelcast.agents.mcts import MctsAgent
 from levelcast.agents.params import GreedyParams, ImitationParams, MctsParams, RandomParams
+from levelcast.agents.simulation import simulate
 from levelcast.games.interface import WAIT, Moves
-from levelcast.simulation.attempts import simulate
 
 TWO_CHOICES = "r r b r\nF5 F5 F5 F5\ng g o g"
 

@@ -9,8 +9,8 @@ from levelcast import LevelcastError
 from levelcast.agents.build import build_agent
 from levelcast.agents.imitation import ImitationAgent
 from levelcast.agents.params import GuidedParams
+from levelcast.agents.simulation import simulate
 from levelcast.games.interface import WAIT
-from levelcast.simulation.attempts import simulate
 
 
 class Copyable(Countdown):

@@ -18,8 +18,8 @@ from levelcast.agents.params import (
     RandomParams,
     network_of,
 )
+from levelcast.agents.simulation import simulate
 from levelcast.games.interface import WAIT, Moves
-from levelcast.simulation.attempts import simulate
 
 
 def attack(moves):

@@ -9,16 +9,16 @@ from countdown import Countdown
 from telemetry.faulty import PILES, faults, finding, play_countdown, report_on, write_logs
 from typer.testing import CliRunner
 
-from levelcast.cli import check_data
+from levelcast.cli import tables
 from levelcast.cli.app import app
 from levelcast.telemetry import ingest
-from levelcast.telemetry.quality.report import FaultyDataError
+from levelcast.telemetry.quality import FaultyDataError
 
 
 @pytest.fixture
 def raw(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(check_data, "load_game", {"countdown": Countdown()}.get)
+    monkeypatch.setattr(tables, "load_game", {"countdown": Countdown()}.get)
     (tmp_path / "params.yaml").write_text("game: countdown\ndata: {folder: logs}\n")
     (tmp_path / "logs/levels").mkdir(parents=True)
     for name, pile in PILES.items():

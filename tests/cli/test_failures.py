@@ -13,7 +13,8 @@ from designer import made_up_forecaster
 from safetensors import SafetensorError
 from studies import REPOSITORY
 
-from levelcast.cli import app, convert, levels
+from levelcast.cli import app, levels
+from levelcast.cli import levels as convert
 from levelcast.core.files import atomic
 
 LEVEL = next((REPOSITORY / "levels").glob("01-*"))

@@ -8,11 +8,10 @@ from starlette.testclient import TestClient
 from typer.testing import CliRunner
 
 from levelcast.agents.params import RandomParams
-from levelcast.calibration.ranking import UNCALIBRATED, Ranking
 from levelcast.cli.app import app
 from levelcast.core.errors import LevelcastError
-from levelcast.forecast.manifest import NamedAgent
-from levelcast.forecast.saving import save_forecaster
+from levelcast.forecast.manifest import NamedAgent, write_forecaster
+from levelcast.forecast.ranking import UNCALIBRATED, Ranking
 from levelcast.games.registry import load_game
 from levelcast.studio.app import create_app
 
@@ -27,7 +26,7 @@ def study(tmp_path_factory):
     (folder / "levels").mkdir()
     for name, goal in GOALS.items():
         (folder / "levels" / f"{name}.yaml").write_text(LEVEL.format(goal))
-    save_forecaster(
+    write_forecaster(
         folder / "forecaster",
         load_game("match3"),
         agents=[NamedAgent(name="bot", params=RandomParams(attempts=20))],

@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from levelcast.agents.simple import GreedyAgent
+from levelcast.agents.baselines import GreedyAgent
+from levelcast.agents.simulation import simulate
 from levelcast.cli.app import app
 from levelcast.core.errors import LevelcastError
 from levelcast.games.registry import load_game
-from levelcast.simulation.attempts import simulate
 
 GAME = load_game("match3")
 STARTERS = Path(__file__).parents[2] / "levels"

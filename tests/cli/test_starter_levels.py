@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from levelcast.agents.simple import GreedyAgent
+from levelcast.agents.baselines import GreedyAgent
+from levelcast.agents.simulation import simulate
 from levelcast.games.capabilities import Findings
 from levelcast.games.match3.elements import Cover, Kind
 from levelcast.games.registry import load_game, load_levels
-from levelcast.simulation.attempts import simulate
 
 GAME = load_game("match3")
 LEVELS = load_levels(GAME, Path(__file__).parents[2] / "levels")

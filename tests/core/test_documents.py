@@ -10,8 +10,7 @@ from pydantic import Field
 from levelcast.agents.params import AgentParams, MctsParams
 from levelcast.core.documents import Model, Name, parse_yaml, read_json, read_yaml, validate
 from levelcast.core.errors import LevelcastError
-from levelcast.stages.study.networks import AnyNetwork
-from levelcast.training.params import NetworkParams
+from levelcast.training.params import AnyNetwork, NetworkParams
 
 
 class Settings(Model):

@@ -5,7 +5,7 @@ import os
 import pytest
 from studies import REPOSITORY
 
-from levelcast.core import limits
+from levelcast.core import files
 from levelcast.core.documents import parse_yaml, read_json, read_yaml
 from levelcast.core.errors import LevelcastError
 from levelcast.games.match3.elements import MAX_SIDE
@@ -88,7 +88,7 @@ def test_a_pipe_is_not_waited_for(tmp_path):
 
 def test_the_manual_gives_each_limit():
     manual = (REPOSITORY / "docs/limits.md").read_text("utf-8")
-    for name, value in vars(limits).items():
+    for name, value in vars(files).items():
         if name.startswith("MOST_"):
             assert f"| {f'{value >> 20:,} MiB' if 'BYTES' in name else f'{value:,}'} " in manual
     assert f"| {MAX_SIDE}×{MAX_SIDE} " in manual

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from studies import REPOSITORY
 from telemetry.faulty import rates_of
 
-from levelcast.core.spreadsheets import csv_text, write_csv
+from levelcast.core.files import csv_text, write_csv
 
 TEXTS = st.text("=+-@\uff1d;,\"' \t\r\n\u00a0\x00a(", max_size=6)
 

@@ -12,7 +12,7 @@ from designer import made_up_forecaster
 import levelcast
 from levelcast.design.comparison import resampled_rates
 from levelcast.design.curves import limit_curve
-from levelcast.design.pack import spikes
+from levelcast.design.packs import spikes
 from levelcast.games.registry import load_game
 
 ROOT = Path(__file__).parents[2]

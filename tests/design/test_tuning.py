@@ -8,19 +8,15 @@ from countdown import Countdown, Pile
 from designer import made_up_calibration, made_up_forecaster
 
 from levelcast.agents.params import RandomParams
-from levelcast.cli.tune import tune_file
+from levelcast.agents.simulation import simulate
+from levelcast.cli.design import tune_file
 from levelcast.core.errors import LevelcastError
-from levelcast.design.curves import limit_curve
-from levelcast.design.histories import play_limits
-from levelcast.design.leftovers import leftovers
-from levelcast.design.stars import star_thresholds
-from levelcast.design.stopping import Stopped
-from levelcast.design.tuning import Locks, tune
+from levelcast.design.curves import Stopped, limit_curve, play_limits
+from levelcast.design.packs import leftovers
+from levelcast.design.tuning import Locks, star_thresholds, tune
 from levelcast.forecast.forecaster import Forecaster
-from levelcast.forecast.manifest import NamedAgent
-from levelcast.forecast.saving import save_forecaster
+from levelcast.forecast.manifest import NamedAgent, write_forecaster
 from levelcast.games.registry import load_game
-from levelcast.simulation.attempts import simulate
 
 GAME = load_game("match3")
 STARTERS = Path(__file__).parents[2] / "levels"
@@ -66,7 +62,7 @@ class Coin(Countdown):
 
 
 def random_forecaster(folder, game, attempts):
-    save_forecaster(
+    write_forecaster(
         folder / "random",
         game,
         agents=[NamedAgent(name="bot", params=RandomParams(attempts=attempts))],

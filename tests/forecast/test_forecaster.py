@@ -12,14 +12,13 @@ from countdown import Countdown, Pile
 
 from levelcast.agents.build import build_agent
 from levelcast.agents.params import ImitationParams, RandomParams
-from levelcast.calibration.fitting import fit, fit_best
-from levelcast.calibration.predictors import win_predictors
+from levelcast.agents.simulation import simulate
 from levelcast.core.errors import LevelcastError
 from levelcast.forecast.forecaster import SYNTHETIC_WARNING, Forecaster
-from levelcast.forecast.manifest import Cohort, NamedAgent
-from levelcast.forecast.saving import save_forecaster
+from levelcast.forecast.manifest import Cohort, NamedAgent, write_forecaster
+from levelcast.forecast.predictors import win_predictors
+from levelcast.forecast.regression import fit, fit_best
 from levelcast.networks.policy import save_untrained
-from levelcast.simulation.attempts import simulate
 
 GAME = Countdown()
 LEVEL = Pile("pile", 8, 4)
@@ -43,7 +42,7 @@ def save(target, **changes):
     }
     contents |= changes
     contents["agents"] = [NamedAgent(name=n, params=p) for n, p in contents["agents"].items()]
-    save_forecaster(target, GAME, **contents)
+    write_forecaster(target, GAME, **contents)
     return target
 
 

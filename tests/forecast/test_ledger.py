@@ -12,19 +12,16 @@ from made_up_study import facts_of, folds_of, hold_out_last, players_table
 
 from levelcast.agents.build import build_agent
 from levelcast.agents.params import RandomParams
-from levelcast.calibration.choice import evidence_by_split
-from levelcast.calibration.fitting import fit
-from levelcast.calibration.outcomes import Outcomes
+from levelcast.agents.simulation import simulate
 from levelcast.core.errors import LevelcastError
+from levelcast.forecast import ledger as ledger_file
 from levelcast.forecast.forecaster import Forecaster
-from levelcast.forecast.ledger import entries as ledger_file
-from levelcast.forecast.ledger.entries import Edition, Promise, Record, append, read_entries
-from levelcast.forecast.ledger.present import Present
-from levelcast.forecast.ledger.succession import compare_with_previous
-from levelcast.forecast.ledger.track_record import judge_forecasts, summarise
-from levelcast.forecast.manifest import NamedAgent
-from levelcast.forecast.saving import save_forecaster
-from levelcast.simulation.attempts import simulate
+from levelcast.forecast.ledger import Edition, Promise, Record, append, read_entries
+from levelcast.forecast.manifest import NamedAgent, write_forecaster
+from levelcast.forecast.regression import fit
+from levelcast.forecast.review import Present, compare_with_previous, judge_forecasts, summarise
+from levelcast.forecast.scores import Outcomes
+from levelcast.forecast.selection import evidence_by_split
 
 GAME, BOT = Countdown(), RandomParams(attempts=100)
 SHAPES = [(4, 3), (6, 3), (6, 4), (8, 4), (5, 4), (7, 4), (9, 5), (5, 3), (7, 5), (8, 6), (9, 6)]
@@ -92,7 +89,7 @@ def week(tmp_path):
         folder = tmp_path / f"forecaster{len(list(tmp_path.iterdir()))}"
         predictors = evidence["main"].predictors({"bot": 100})
         contents = {"synthetic": False, "pass_rate": {"until_first_win": True, "last_day": None}}
-        save_forecaster(
+        write_forecaster(
             folder,
             GAME,
             agents=[NamedAgent(name="bot", params=BOT)],

@@ -12,8 +12,7 @@ from countdown import Countdown
 from levelcast.agents.params import ImitationParams
 from levelcast.core.errors import LevelcastError
 from levelcast.forecast.forecaster import Forecaster
-from levelcast.forecast.manifest import NamedAgent
-from levelcast.forecast.saving import save_forecaster
+from levelcast.forecast.manifest import NamedAgent, write_forecaster
 from levelcast.games.registry import game_of, load_game
 from levelcast.networks.policy import save_untrained
 
@@ -31,7 +30,7 @@ class Payload:
 def original(tmp_path_factory):
     root = tmp_path_factory.mktemp("forecaster")
     save_untrained(GAME, "fast", root / "trained")
-    save_forecaster(
+    write_forecaster(
         root / "forecaster",
         GAME,
         agents=[NamedAgent(name="bot", params=ImitationParams(network="net"))],

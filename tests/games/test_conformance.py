@@ -9,8 +9,8 @@ from countdown import Countdown
 from own_games import example_game, example_levels
 
 from levelcast.core.seeds import generator
-from levelcast.games.conformance import additions, essentials
-from levelcast.games.conformance.verdicts import check_game
+from levelcast.games import conformance
+from levelcast.games.conformance import check_game
 from levelcast.games.interface import WAIT, Layer, Moves
 from levelcast.games.registry import load_game
 
@@ -42,7 +42,7 @@ def test_match3_passes_every_check(tmp_path):
     game = load_game("match3")
     verdicts = check_game(game, [game.save_level(game.generate("sample", generator(3)), tmp_path)])
     assert [each.fault for each in verdicts] == [None] * len(
-        [*essentials.CHECKS, *additions.CHECKS]
+        [*conformance.INTERFACE_CHECKS, *conformance.CAPABILITY_CHECKS]
     )
 
 

@@ -8,10 +8,9 @@ from own_games import example_game, example_levels
 
 from levelcast.core.errors import LevelcastError
 from levelcast.games.capabilities import MoveCells
-from levelcast.games.definitions import GymnasiumDefinition
-from levelcast.games.gymnasium_game import adapt
-from levelcast.games.gymnasium_spaces import SpaceReader
+from levelcast.games.gymnasium_game import SpaceReader, adapt
 from levelcast.games.interface import WAIT, Ending
+from levelcast.games.own import GymnasiumDefinition
 
 
 class Corridor(gymnasium.Env):

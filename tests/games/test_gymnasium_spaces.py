@@ -10,8 +10,8 @@ from gymnasium import spaces
 
 from levelcast import Counter, Layer
 from levelcast.forecast.forecaster import Forecaster
-from levelcast.games.definitions import GymnasiumDefinition
 from levelcast.games.gymnasium_game import adapt
+from levelcast.games.own import GymnasiumDefinition
 
 ACTIONS = 3
 MASK = spaces.MultiBinary(ACTIONS)

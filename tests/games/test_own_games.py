@@ -11,8 +11,8 @@ from levelcast.core.documents import validate
 from levelcast.core.errors import LevelcastError
 from levelcast.forecast.forecaster import Forecaster
 from levelcast.games.registry import game_of, load_game, usual_game
-from levelcast.stages.study.own_game import game_params, study_game
-from levelcast.stages.study.params import Params
+from levelcast.pipeline.params import Params
+from levelcast.pipeline.study import game_params, study_game
 
 FLOOD = {"kind": "class", "source": "game/flood.py:Flood"}
 

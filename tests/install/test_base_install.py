@@ -9,7 +9,7 @@ import pytest
 from packaging.requirements import Requirement
 from studies import REPOSITORY
 
-from levelcast.cli.extras import WORKFLOW_MODULES
+from levelcast.cli.output import WORKFLOW_MODULES
 
 PACKAGE = REPOSITORY / "src/levelcast"
 WITHOUT_THE_EXTRA = f"import sys; sys.modules.update(dict.fromkeys({WORKFLOW_MODULES}))\n"

@@ -9,8 +9,8 @@ from typer.testing import CliRunner
 
 from levelcast import LevelcastError
 from levelcast.cli.app import app
-from levelcast.scaffold import contents, identity
-from levelcast.scaffold.creating import init_study
+from levelcast.pipeline import scaffold
+from levelcast.pipeline.scaffold import init_study
 
 RULES = "workflow/rules/data.smk"
 
@@ -42,16 +42,16 @@ def files_in(folder):
 
 
 def upgrade(monkeypatch, *names):
-    files = contents.workflow_files()
+    files = scaffold.workflow_files()
     files |= {name: files.get(name, "") + "# newer\n" for name in names}
-    monkeypatch.setattr(contents, "workflow_files", lambda: dict(files))
+    monkeypatch.setattr(scaffold, "workflow_files", lambda: dict(files))
 
 
 def test_a_new_study_is_the_repositorys_workflow_all_committed(folder):
     result = CliRunner().invoke(app, ["init", str(folder / "new"), "--json"])
     answer, made = json.loads(result.stdout), files_in(folder / "new")
     assert (answer["study"], answer["warnings"]) == (str(folder / "new"), [])
-    assert {*answer["created"], contents.ORIGINS} == set(made)
+    assert {*answer["created"], scaffold.ORIGINS} == set(made)
     for name in ("Snakefile", RULES, "params.yaml", "profiles/default/config.yaml"):
         assert made[name] == (REPOSITORY / name).read_bytes()
     assert b"analytics = false" in made[".dvc/config"]
@@ -68,11 +68,11 @@ def test_git_ignores_players_data_but_not_dvcs_pointers(folder):
 def test_every_stage_depends_on_levelcast_and_the_game_and_on_nothing_absent(folder):
     init_study(folder)
     stages = yaml.safe_load((folder / "dvc.yaml").read_text())["stages"]
-    assert stages.pop("identify")["outs"] == [{identity.IDENTITY.name: {"cache": False}}]
+    assert stages.pop("identify")["outs"] == [{scaffold.IDENTITY.name: {"cache": False}}]
     for stage in stages.values():
         deps = set(stage.get("do", stage)["deps"])
-        assert {identity.IDENTITY.name, "game"} <= deps
-        plain = {dep for dep in deps if "$" not in dep} - {identity.IDENTITY.name}
+        assert {scaffold.IDENTITY.name, "game"} <= deps
+        plain = {dep for dep in deps if "$" not in dep} - {scaffold.IDENTITY.name}
         assert all((folder / dep).exists() for dep in plain)
 
 
@@ -130,22 +130,22 @@ def test_an_upgrade_is_noticed_and_renews_only_what_the_user_left_alone(folder, 
     init_study(folder)
     monkeypatch.chdir(folder)
     (folder / RULES).write_text("# mine\n")
-    assert identity.write_identity() == []
+    assert scaffold.write_identity() == []
 
     upgrade(monkeypatch, "Snakefile", RULES, "workflow/rules/new.smk")
-    assert "levelcast init ." in identity.write_identity()[0]
+    assert "levelcast init ." in scaffold.write_identity()[0]
     changes = init_study(folder)
     assert (changes.updated, changes.created) == (["Snakefile"], ["workflow/rules/new.smk"])
     assert (folder / "Snakefile").read_text().endswith("# newer\n")
     assert (folder / RULES).read_text() == "# mine\n"
     assert [warning.split()[0] for warning in changes.warnings] == [RULES]
-    assert identity.write_identity() == []
+    assert scaffold.write_identity() == []
 
 
 @pytest.mark.parametrize("record", [b"", b"[1]", b"7", b"\xff", b"<<<<<<< HEAD"])
 def test_a_damaged_record_replaces_nothing(folder, monkeypatch, record):
     init_study(folder)
-    (folder / contents.ORIGINS).write_bytes(record)
+    (folder / scaffold.ORIGINS).write_bytes(record)
     upgrade(monkeypatch, "Snakefile")
     changes = init_study(folder)
     assert (changes.updated, changes.kept) == ([], ["Snakefile"])
@@ -160,8 +160,8 @@ def test_the_identity_follows_a_game_that_lies_outside_its_folder(folder, monkey
     identities = []
     for text in ("class Mine: a = 1", "class Mine: a = 1", "class Mine: a = 2"):
         Path("mine.py").write_text(text)
-        identity.write_identity()
-        identities.append(identity.IDENTITY.read_text())
+        scaffold.write_identity()
+        identities.append(scaffold.IDENTITY.read_text())
     assert identities[0] == identities[1] != identities[2]
 
 

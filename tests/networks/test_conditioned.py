@@ -4,13 +4,13 @@ import torch
 from countdown import Countdown, Pile
 from swaps import Swaps, random_positions
 
-from levelcast.games.positions import positions_of
-from levelcast.networks.build import build_network
-from levelcast.networks.conditioned import Conditioned
+from levelcast.games.interface import positions_of
+from levelcast.networks.module import Conditioned
 from levelcast.networks.params import ArchitectureParams
 from levelcast.networks.policy import load_policy
 from levelcast.networks.states import moves_of, pack
 from levelcast.networks.stored import write_network
+from levelcast.networks.torch_policy import build_network
 
 PLAYERS = np.array([[1.5, -0.5, 0.25], [-1, 2, 0]], np.float32)
 SMALL_EISEN = {"architecture": "eisen", "filters": 4}

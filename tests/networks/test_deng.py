@@ -4,11 +4,10 @@ import torch
 from swaps import Swaps, random_positions
 
 from levelcast.core.errors import LevelcastError
-from levelcast.games.interface import Moves, Observation
-from levelcast.games.positions import Positions
-from levelcast.networks.build import build_network
+from levelcast.games.interface import Moves, Observation, Positions
 from levelcast.networks.params import ArchitectureParams
 from levelcast.networks.states import pack
+from levelcast.networks.torch_policy import build_network
 
 
 def deng(**shape):

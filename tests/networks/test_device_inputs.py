@@ -6,11 +6,11 @@ import torch
 from countdown import Countdown, Pile
 from swaps import Swaps, random_positions
 
-from levelcast.games.positions import positions_of
-from levelcast.networks.build import build_network
-from levelcast.networks.device_states import pick, to_device
+from levelcast.games.interface import positions_of
+from levelcast.networks.module import pick, to_device
 from levelcast.networks.params import ArchitectureParams
 from levelcast.networks.states import join, pack
+from levelcast.networks.torch_policy import build_network
 
 
 class WithoutCells(Swaps):

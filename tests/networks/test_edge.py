@@ -3,11 +3,11 @@ import pytest
 import torch
 from swaps import Swaps, random_positions
 
-from levelcast.networks.build import build_network
-from levelcast.networks.edge_inputs import OFFSETS, board_planes
 from levelcast.networks.params import ArchitectureParams
+from levelcast.networks.planes import OFFSETS, board_planes
 from levelcast.networks.policy import load_policy, save_untrained
 from levelcast.networks.states import join, moves_of, pack
+from levelcast.networks.torch_policy import build_network
 
 GAME = Swaps()
 EDGE = ArchitectureParams(architecture="edge")

@@ -4,11 +4,11 @@ import torch
 from swaps import Swaps, random_positions
 
 from levelcast.core.errors import LevelcastError
-from levelcast.networks.build import build_network
 from levelcast.networks.params import ArchitectureParams
-from levelcast.networks.planes import planes_and_swaps, swap_numbers
+from levelcast.networks.planes import eisen_inputs, swap_numbers
 from levelcast.networks.policy import load_policy, save_untrained
 from levelcast.networks.states import join, pack
+from levelcast.networks.torch_policy import build_network
 
 GAME = Swaps()
 EISEN = ArchitectureParams(architecture="eisen")
@@ -37,7 +37,7 @@ def expected_planes(positions, state):
 def test_planes_are_items_objectives_legal_moves_and_ones():
     first, second = random_positions(0), random_positions(1, lacking=["jelly"])
     states = join([pack(GAME, first), pack(GAME, second)])
-    planes, _ = planes_and_swaps(GAME, states, np.arange(40)[::-1])
+    planes, _ = eisen_inputs(GAME, states, np.arange(40)[::-1])
     expected = [expected_planes(level, state) for level in (first, second) for state in range(20)]
     np.testing.assert_array_equal(planes[::-1], expected)
 

@@ -10,14 +10,13 @@ import torch
 from countdown import Countdown, Pile
 from swaps import Swaps, random_positions
 
-from levelcast.games.interface import Moves
-from levelcast.games.positions import positions_of
+from levelcast.games.interface import Moves, positions_of
 from levelcast.networks import fast_module
-from levelcast.networks.build import build_network
 from levelcast.networks.fast import FastPolicy
 from levelcast.networks.params import ArchitectureParams
 from levelcast.networks.policy import save_untrained
 from levelcast.networks.states import pack
+from levelcast.networks.torch_policy import build_network
 
 
 def noisy_network(game, params):

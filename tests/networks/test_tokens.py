@@ -5,9 +5,8 @@ import pytest
 from swaps import Swaps, random_positions
 
 from levelcast.games.interface import Observation
-from levelcast.networks.bags import tokenise
-from levelcast.networks.states import join, pack
-from levelcast.networks.vocabulary import build_vocabulary
+from levelcast.networks.fast_module import tokenise
+from levelcast.networks.states import build_vocabulary, join, pack
 
 GAME = Swaps()
 

@@ -5,12 +5,12 @@ import pytest
 import torch
 from swaps import Swaps, random_positions
 
-from levelcast.networks.build import build_network
 from levelcast.networks.module import torch_threads
 from levelcast.networks.params import ArchitectureParams
 from levelcast.networks.policy import load_policy
 from levelcast.networks.states import join, pack
 from levelcast.networks.stored import write_network
+from levelcast.networks.torch_policy import build_network
 
 GAME = Swaps()
 FIRST, INNER, LAST = (21 * 9 + 1) * 35, (35 * 9 + 1) * 35, (35 * 9 + 1) * 144

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from swaps import Swaps, random_positions
 
-from levelcast.networks.build import build_network
 from levelcast.networks.params import ArchitectureParams
 from levelcast.networks.policy import load_policy
 from levelcast.networks.stored import write_network
+from levelcast.networks.torch_policy import build_network
 
 EISEN = {"architecture": "eisen", "filters": 6}
 

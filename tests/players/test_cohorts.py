@@ -10,17 +10,19 @@ from typer.testing import CliRunner
 
 from levelcast import LevelcastError
 from levelcast.cli.app import app
+from levelcast.players import cohorts
 from levelcast.players import histories as streaming
-from levelcast.players import kmeans
-from levelcast.players.analysis import clean, player_statistics, principal_components
-from levelcast.players.changes import changed_levels
-from levelcast.players.cohorts import find_cohorts
-from levelcast.players.groups import write_groups
-from levelcast.players.histories import fill_gaps, read_histories, standardise
-from levelcast.players.naming import name_cohorts
+from levelcast.players.analysis import clean, player_statistics, principal_components, write_groups
+from levelcast.players.cohorts import find_cohorts, name_cohorts
+from levelcast.players.histories import (
+    changed_levels,
+    fill_gaps,
+    player_traits,
+    read_histories,
+    standardise,
+)
 from levelcast.players.params import CohortParams
-from levelcast.players.traits import player_traits
-from levelcast.reports.players import analysis as analysis_figures
+from levelcast.reports import players as analysis_figures
 from levelcast.reports.rendering import _environment
 from levelcast.telemetry.splits import Split
 from levelcast.telemetry.tables import read_table, write_table
@@ -68,7 +70,7 @@ def cohorts_of(stored):
 
 def test_planted_kinds_are_recovered_and_named(cohorts_of, monkeypatch):
     monkeypatch.setattr(streaming, "_BATCH_ROWS", 500)
-    monkeypatch.setattr(kmeans, "_SAMPLE", 45)
+    monkeypatch.setattr(cohorts, "_SAMPLE", 45)
     found = cohorts_of(planted())
     assert [cohort["name"] for cohort in found.summary["cohorts"]] == list(KINDS)
     assert len(found.members) == 60

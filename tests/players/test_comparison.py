@@ -6,14 +6,21 @@ import pytest
 from made_up_study import folds_of, hold_out_last, players_table, simulation_table
 from scipy.special import expit, logit
 
-from levelcast.calibration.outcomes import Task
 from levelcast.core.files import write_json
-from levelcast.players.comparison import headline
-from levelcast.players.errors import judge
-from levelcast.players.methods import Cohort, forecast_split, with_outcomes
-from levelcast.players.regressions import Tally, binomial_glm, log_regression, prune
-from levelcast.stages.compare_players import comparison_of
-from levelcast.stages.jobs.job import Job
+from levelcast.forecast.scores import Task
+from levelcast.pipeline.job import Job
+from levelcast.pipeline.players import comparison_of
+from levelcast.players.comparison import (
+    Cohort,
+    Tally,
+    binomial_glm,
+    forecast_split,
+    headline,
+    judge,
+    log_regression,
+    prune,
+    with_outcomes,
+)
 from levelcast.telemetry.tables import write_table
 
 LEVELS = [f"level{number}" for number in range(60)]

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from countdown import Countdown, Pile
 
-from levelcast.agents.imitation import ImitationAgent
-from levelcast.agents.impaired import CarelessAgent, OverlookingAgent
+from levelcast.agents.imitation import CarelessAgent, ImitationAgent, OverlookingAgent
 from levelcast.core.seeds import streams
 from levelcast.players.demands import choices, choose_levels, requirement, requirements
 from levelcast.players.params import DemandParams

@@ -4,8 +4,8 @@ import pytest
 from made_up_study import agent_table, facts_of, hold_out_last, players_table
 from scipy.special import expit
 
-from levelcast.calibration.evaluation import evaluate
-from levelcast.calibration.params import CalibrationParams
+from levelcast.forecast.evaluation import evaluate_forecasts
+from levelcast.forecast.params import CalibrationParams
 from levelcast.players.forecasts import forecast_cohorts
 
 LEVELS = [f"level{number}" for number in range(80)]
@@ -27,7 +27,7 @@ def study():
         return {"main": agent_table(LEVELS, log_odds, 200, random)}
 
     guests = {"cohort-weak": play(random.normal(size=80)), "cohort-strong": play(ease + depth)}
-    evaluation = evaluate(
+    evaluation = evaluate_forecasts(
         rates(ease),
         SPLITS,
         {"bot": play(ease)},
@@ -53,7 +53,7 @@ def test_a_cohorts_shipped_calibration_has_learnt_from_every_settled_level():
     levels = [*LEVELS, "next"]
     play = {"bot": {"main": agent_table(levels, np.zeros(81), 50, np.random.default_rng(0))}}
     facts = facts_of(levels, size=[5] * 60 + [9] * 21)
-    evaluation = evaluate(rates, SPLITS, play, facts, CalibrationParams())
+    evaluation = evaluate_forecasts(rates, SPLITS, play, facts, CalibrationParams())
     weak = players_table(dict(zip(LEVELS, [40] * 60 + [5] * 20, strict=True)))
     found = forecast_cohorts(evaluation, {"main": {"weak": weak}})
     assert found.shipped["weak"].calibration.levels == 80

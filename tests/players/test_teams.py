@@ -11,12 +11,14 @@ from countdown import Countdown, Pile
 
 from levelcast.agents.build import load_agent
 from levelcast.agents.params import ImitationParams
+from levelcast.agents.simulation import simulate
 from levelcast.core.files import write_json
+from levelcast.pipeline import teams
+from levelcast.pipeline import teams as train_cohorts
+from levelcast.pipeline import teams as train_strategies
+from levelcast.pipeline.job import Job
 from levelcast.players.params import PlayerParams
-from levelcast.players.samples import equalised
-from levelcast.simulation.attempts import simulate
-from levelcast.stages import teams, train_cohorts, train_strategies
-from levelcast.stages.jobs.job import Job
+from levelcast.players.strategies import equalised
 from levelcast.telemetry.tables import read_table, write_table
 
 

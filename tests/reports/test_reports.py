@@ -6,12 +6,11 @@ import pandas as pd
 import pytest
 from made_up_study import facts_of, hold_out_last, noisy_study, players_table, simulation_table
 
-from levelcast.calibration.evaluation import evaluate
-from levelcast.calibration.params import CalibrationParams
+from levelcast.forecast.evaluation import evaluate_forecasts
+from levelcast.forecast.params import CalibrationParams
 from levelcast.reports.figures import forecast_figure
-from levelcast.reports.metrics import policy_metrics, study_metrics, write_forecasts
-from levelcast.reports.page import write_report
-from levelcast.reports.study import Study
+from levelcast.reports.metrics import Study, policy_metrics, study_metrics, write_forecasts
+from levelcast.reports.study import write_report
 
 MARKUP = '</script><script>alert(1)</script><a href="x">&amp;'
 PLAYED = [*(f"level{number}" for number in range(28)), "007", MARKUP]
@@ -35,7 +34,7 @@ def study():
         game="countdown",
         synthetic=True,
         rates=rates,
-        evaluation=evaluate(rates, hold_out_last(PLAYED, 8), simulations, facts, params),
+        evaluation=evaluate_forecasts(rates, hold_out_last(PLAYED, 8), simulations, facts, params),
         pass_rate={"until_first_win": True, "first_day": None},
         accuracy={"net": {"main": {"test": accuracy(0.5, 10), "unseen": accuracy(0.4, 10)}}},
         curves={"net": {"main": CURVES}},
@@ -179,7 +178,9 @@ def test_the_smallest_study_has_a_report_and_no_nan(tmp_path):
     nothing = dict.fromkeys("abc", 0)
     rates, simulations = players_table(nothing), {"bot": {"main": simulation_table(nothing)}}
     splits = hold_out_last(list("abc"), 1)
-    evaluation = evaluate(rates, splits, simulations, facts_of("abc"), CalibrationParams())
+    evaluation = evaluate_forecasts(
+        rates, splits, simulations, facts_of("abc"), CalibrationParams()
+    )
     study = Study("tiny", "countdown", False, rates, evaluation)
     assert (
         json.loads(json.dumps(study_metrics(study), allow_nan=False))["forecast"]["bot"]["r2"]

@@ -6,14 +6,13 @@ import numpy as np
 import pytest
 from starlette.testclient import TestClient
 
-from levelcast.adapt.skill.model import SkillModel
-from levelcast.adapt_study.shooter import records as shooter_records
-from levelcast.adapt_study.shooter.directed_game import DirectedGame
-from levelcast.adapt_study.tetris.helped_game import HelpedGame
-from levelcast.adapt_study.tetris.records import read_records
+from levelcast.adapt import shooter as shooter_records
+from levelcast.adapt.shooter import DirectedGame
+from levelcast.adapt.skill import SkillModel
+from levelcast.adapt.tetris import HelpedGame, read_records
 from levelcast.core.errors import LevelcastError
 from levelcast.studio.app import create_app
-from levelcast.studio.arcade.routes import MOST_TICKS
+from levelcast.studio.arcade_routes import MOST_TICKS
 from levelcast.studio.plays import MOST_PLAYS
 
 LEFT, RIGHT, DROP = 1, 2, 32

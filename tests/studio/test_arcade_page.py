@@ -3,11 +3,10 @@
 import pytest
 from playwright.sync_api import expect
 
-from levelcast.adapt_study.shooter import records as shooter_records
-from levelcast.adapt_study.tetris.records import read_records
-from levelcast.studio.app import create_app
-from levelcast.studio.arcade.routes import MOST_TICKS
-from levelcast.studio.server import running
+from levelcast.adapt import shooter as shooter_records
+from levelcast.adapt.tetris import read_records
+from levelcast.studio.app import create_app, running
+from levelcast.studio.arcade_routes import MOST_TICKS
 
 pytestmark = pytest.mark.xdist_group("studio-page")
 

@@ -11,8 +11,7 @@ from own_games import copy_example
 from playwright.sync_api import expect
 
 from levelcast.games.registry import load_game
-from levelcast.studio.app import create_app
-from levelcast.studio.server import running
+from levelcast.studio.app import create_app, running
 
 pytestmark = pytest.mark.xdist_group("studio-page")
 

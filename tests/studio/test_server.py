@@ -9,20 +9,18 @@ import yaml
 from designer import ATTEMPTS, made_up_forecaster
 from starlette.testclient import TestClient
 
-from levelcast.agents.simple import GreedyAgent
-from levelcast.cli.studio import locate
+from levelcast.agents.baselines import GreedyAgent
+from levelcast.agents.simulation import simulate
+from levelcast.cli.study import locate
 from levelcast.core.errors import LevelcastError
 from levelcast.forecast.forecaster import Forecaster
 from levelcast.games.registry import load_game, load_levels
-from levelcast.simulation.attempts import simulate
 from levelcast.studio import advisor
-from levelcast.studio.app import create_app
-from levelcast.studio.errors import BusyError, StaleError
-from levelcast.studio.guards import MOST_BYTES
+from levelcast.studio.advisor import Turns, Work
+from levelcast.studio.app import create_app, running
+from levelcast.studio.guards import MOST_BYTES, BusyError, StaleError
 from levelcast.studio.plays import MOST_PLAYS
-from levelcast.studio.server import running
-from levelcast.studio.turns import Turns, Work
-from levelcast.telemetry.ingest import Study, ingest, warnings_in
+from levelcast.telemetry.ingest import Study, ingest_telemetry, warnings_in
 from levelcast.telemetry.params import TelemetryParams
 from levelcast.telemetry.tables import read_table
 
@@ -321,7 +319,7 @@ def test_recorded_attempts_are_learnt_from_and_counted_only_if_asked(
     params, tables = TelemetryParams(count_designers=counted), study / "tables"
     levels = load_levels(GAME, study / "levels")
     (warning,) = warnings_in(
-        ingest(Study(GAME, levels, params, recordings=study / "data/studio"), raw, tables)
+        ingest_telemetry(Study(GAME, levels, params, recordings=study / "data/studio"), raw, tables)
     )
     assert warning.startswith("2 attempts in the studio are left out")
     assert read_table(tables / "rates.parquet")["attempts"].tolist() == [attempts]
@@ -354,7 +352,7 @@ def test_a_game_without_luck_is_recorded_for_replay(plain, study):
     (raw / "attempts.csv").write_text("level,attempts,wins\njam,5,2\n")
     game = load_game("rush_hour")
     levels, tables = {"jam": game.load_level(study / "levels/jam.yaml")}, study / "tables"
-    ingest(Study(game, levels, recordings=study / "data/studio"), raw, tables)
+    ingest_telemetry(Study(game, levels, recordings=study / "data/studio"), raw, tables)
     assert len(read_table(tables / "moves/jam.parquet")) == play["moves"] == 2
 
 

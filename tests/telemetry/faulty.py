@@ -7,9 +7,8 @@ import pandas as pd
 from countdown import Countdown, Pile
 
 from levelcast.games.interface import Ending
-from levelcast.telemetry.ingest import Study, ingest
-from levelcast.telemetry.layout import INFERRED
-from levelcast.telemetry.quality.params import QualityParams
+from levelcast.telemetry.ingest import Study, ingest_telemetry
+from levelcast.telemetry.params import INFERRED, QualityParams
 from levelcast.telemetry.rates import judge_file
 
 PILES = {name: Pile(name, counters, 6) for name, counters in (("low", 8), ("high", 11))}
@@ -42,7 +41,7 @@ def write_logs(folder, attempts, moves=()):
 
 def report_on(folder, game=None, levels=PILES, quality=LENIENT, **options):
     study = Study(game or Countdown(), levels, quality=quality, **options)
-    ingest(study, folder, folder / "tables")
+    ingest_telemetry(study, folder, folder / "tables")
     return json.loads((folder / "tables/quality.json").read_text())
 
 

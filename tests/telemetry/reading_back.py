@@ -5,9 +5,9 @@ from functools import partial
 
 from levelcast.telemetry.columns import Columns
 from levelcast.telemetry.database import database
-from levelcast.telemetry.layout import INFERRED
+from levelcast.telemetry.params import INFERRED
 from levelcast.telemetry.reading import values
-from levelcast.telemetry.reading.times import times
+from levelcast.telemetry.reading.values import times
 
 PARSERS = {
     "level": values.labels,

@@ -4,10 +4,10 @@ import pytest
 
 from levelcast.core.errors import LevelcastError
 from levelcast.games.registry import load_game
-from levelcast.telemetry.catalogue import Catalogue
 from levelcast.telemetry.database import database
-from levelcast.telemetry.layout import TableLayout
+from levelcast.telemetry.params import TableLayout
 from levelcast.telemetry.releases import build_catalogue, old_files, read_releases
+from levelcast.telemetry.versions import Catalogue
 
 TODAY = {"7": "hash-c", "10": "hash-x"}
 

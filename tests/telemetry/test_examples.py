@@ -4,9 +4,8 @@ import pytest
 from telemetry.walk import Corridor, Walk, moves_along, write_moves
 
 from levelcast.core.errors import LevelcastError
-from levelcast.telemetry.best import best_players
-from levelcast.telemetry.examples import PARTS, read_examples, write_examples
-from levelcast.telemetry.ingest import Study, ingest
+from levelcast.telemetry.examples import PARTS, best_players, read_examples, write_examples
+from levelcast.telemetry.ingest import Study, ingest_telemetry
 from levelcast.telemetry.params import SplitParams
 from levelcast.telemetry.splits import Split, split_levels
 from levelcast.telemetry.tables import read_table
@@ -30,7 +29,7 @@ def make_tables(folder, *, states=True, backwards=False):
         move["from_column"], move["to_column"] = move["to_column"], move["from_column"]
     pd.DataFrame(attempts).to_csv(folder / "attempts.csv", index=False)
     write_moves(moves, folder / "moves.parquet")
-    ingest(Study(Walk(), LEVELS), folder, folder / "tables")
+    ingest_telemetry(Study(Walk(), LEVELS), folder, folder / "tables")
     return folder / "tables"
 
 

@@ -3,8 +3,8 @@
 import pandas as pd
 from telemetry.walk import Corridor, Walk, moves_along, write_moves
 
-from levelcast.telemetry.ingest import Study, ingest
-from levelcast.telemetry.quality.params import QualityParams
+from levelcast.telemetry.ingest import Study, ingest_telemetry
+from levelcast.telemetry.params import QualityParams
 from levelcast.telemetry.tables import read_table
 
 LEVELS = {"8": Corridor("8")}
@@ -32,7 +32,7 @@ def ingested(attempts, folder):
     winners = attempts.attempt[attempts.won == 1].unique()
     moves = [move for attempt in winners for move in moves_along(attempt, [0, 1, 2, 3])]
     write_moves(moves, folder / "moves.parquet")
-    ingest(
+    ingest_telemetry(
         Study(Walk(), LEVELS, quality=QualityParams(duplicate_attempts=0.1)), folder, folder / "out"
     )
     return folder / "out"

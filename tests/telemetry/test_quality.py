@@ -5,9 +5,8 @@ from countdown import Countdown
 from telemetry.faulty import PILES, faults, finding, play_countdown, report_on, write_logs
 from telemetry.walk import Corridor, Walk, moves_along, write_moves
 
-from levelcast.telemetry.quality.kinds import KINDS
-from levelcast.telemetry.quality.params import QualityParams
-from levelcast.telemetry.quality.report import FaultyDataError, read_summary
+from levelcast.telemetry.params import QualityParams
+from levelcast.telemetry.quality import KINDS, FaultyDataError, read_summary
 from levelcast.telemetry.replay import turns
 from levelcast.telemetry.tables import read_arrow, read_table
 

@@ -9,11 +9,11 @@ from jsonschema import Draft202012Validator
 from telemetry.faulty import faults, play_countdown, report_on
 from telemetry.walk import moves_along
 
-from levelcast.games.cells import CELL_COLUMNS
+from levelcast.games.interface import CELL_COLUMNS
 from levelcast.games.match3.elements import Kind
 from levelcast.telemetry.attempts import COLUMNS, SOURCES
-from levelcast.telemetry.quality.kinds import KINDS
-from levelcast.telemetry.quality.params import QualityParams
+from levelcast.telemetry.params import QualityParams
+from levelcast.telemetry.quality import KINDS
 
 DOCS = Path(__file__).parents[2] / "docs"
 ATTEMPT, MOVE = (

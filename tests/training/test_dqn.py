@@ -8,11 +8,11 @@ from lightning.pytorch.loggers import Logger
 
 from levelcast.core.documents import validate
 from levelcast.core.errors import LevelcastError
+from levelcast.games.interface import positions_of
 from levelcast.games.match3.game import Match3
-from levelcast.games.positions import positions_of
 from levelcast.networks.policy import load_policy
-from levelcast.training.dqn.fit import fit_dqn
-from levelcast.training.dqn.params import DqnParams
+from levelcast.training.dqn import fit_dqn
+from levelcast.training.params import DqnParams
 
 GAME = Countdown()
 PILES = [Pile(f"pile{count}", count, 2) for count in range(1, 8)]

@@ -9,14 +9,19 @@ from swaps import Swaps, random_positions
 from levelcast.core.seeds import streams
 from levelcast.games.interface import WAIT
 from levelcast.games.match3.game import Match3
-from levelcast.networks.build import build_network
 from levelcast.networks.states import pack
-from levelcast.training.dqn.learner import QLearner
-from levelcast.training.dqn.params import DqnParams
-from levelcast.training.dqn.replay import ENDED, Memory, Transitions
-from levelcast.training.dqn.rewards import Rewards
-from levelcast.training.dqn.rounds import choose, play_round
-from levelcast.training.dqn.values import legal_values
+from levelcast.networks.torch_policy import build_network
+from levelcast.training.dqn import (
+    ENDED,
+    Memory,
+    QLearner,
+    Rewards,
+    Transitions,
+    choose,
+    legal_values,
+    play_round,
+)
+from levelcast.training.params import DqnParams
 
 
 def seeds(count, purpose="test"):

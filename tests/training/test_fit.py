@@ -10,12 +10,12 @@ from lightning.pytorch.loggers.logger import DummyLogger
 from swaps import Swaps, jelly_lover, random_positions
 
 from levelcast.core.errors import LevelcastError
-from levelcast.games.positions import positions_of
+from levelcast.games.interface import positions_of
 from levelcast.networks.policy import load_policy
-from levelcast.training import checkpoints
-from levelcast.training.devices import ONE_CPU, Devices, granted
-from levelcast.training.fit import fit
+from levelcast.training import trainer
+from levelcast.training.imitation import fit
 from levelcast.training.params import NetworkParams
+from levelcast.training.trainer import ONE_CPU, Devices, granted
 
 SEEDS = {"train": 0, "validation": 1, "test": 2, "unseen": 3}
 
@@ -133,7 +133,7 @@ def test_a_run_out_of_time_still_stores_a_network(tmp_path):
 
 
 def die_while_saving_the_third_epoch(folder, examples, monkeypatch, **settings):
-    save_file, saves = checkpoints.save_file, iter([True, True, False])
+    save_file, saves = trainer.save_file, iter([True, True, False])
 
     def failing(tensors, path, metadata):
         if not next(saves):
@@ -142,7 +142,7 @@ def die_while_saving_the_third_epoch(folder, examples, monkeypatch, **settings):
         save_file(tensors, path, metadata)
 
     with monkeypatch.context() as patch:
-        patch.setattr(checkpoints, "save_file", failing)
+        patch.setattr(trainer, "save_file", failing)
         with pytest.raises(SystemExit):
             train(folder, examples, **settings)
     gc.collect()  # or the abandoned progress bar prints itself when pytest exits

@@ -11,26 +11,31 @@ import pytest
 from drawn import GAME as MATCH3
 from drawn import open_level
 
+from levelcast.agents.baselines import RandomAgent
 from levelcast.agents.build import load_agent
+from levelcast.agents.imitation import (
+    QUITTING,
+    Quitting,
+    input_sizes,
+    read_quitting,
+    write_quitting,
+)
 from levelcast.agents.params import ImitationParams
-from levelcast.agents.quitting import QUITTING, Quitting, input_sizes, read_quitting, write_quitting
-from levelcast.agents.simple import RandomAgent
+from levelcast.agents.simulation import Playthrough, attempt_seeds, simulate
 from levelcast.core.errors import LevelcastError
 from levelcast.core.seeds import derive, uniform
 from levelcast.design.replay import record
 from levelcast.games.registry import load_game
-from levelcast.games.rush_hour.board_text import parse_board
-from levelcast.games.rush_hour.level import Puzzle
+from levelcast.games.rush_hour.board import parse_board
+from levelcast.games.rush_hour.game import Puzzle
 from levelcast.networks.policy import save_untrained
-from levelcast.simulation.attempts import Playthrough, attempt_seeds, simulate
-from levelcast.telemetry.replay import could_go_on, move_columns
-from levelcast.telemetry.states import state_columns
+from levelcast.telemetry.replay import could_go_on, move_columns, state_columns
 from levelcast.telemetry.tables import write_arrow, write_table
 from levelcast.training import quitting
 from levelcast.training.quitting import learn_quitting, sampled_attempts
 
 GAME = load_game("rush_hour")
-LEVEL = Puzzle("p", parse_board("CC.A..\n...A..\nRR.A..\n......\n...BB.\n......", 1), 12)
+LEVEL = Puzzle("p", parse_board("CC.A..\n...A..\nRR.A..\n......\n...BB.\n......")[0], 12)
 LONG_CAR = [feature.name for feature in GAME.move_features].index("long_car")
 
 

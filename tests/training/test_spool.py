@@ -4,9 +4,8 @@ from countdown import Countdown, Pile
 from swaps import Swaps, random_positions
 
 from levelcast.core.errors import LevelcastError
-from levelcast.games.positions import positions_of
-from levelcast.training.dataset import Dataset, dataset_of
-from levelcast.training.spool import gather
+from levelcast.games.interface import positions_of
+from levelcast.training.dataset import Dataset, dataset_of, gather
 
 STATES = 50
 

@@ -8,16 +8,14 @@ from telemetry.test_examples import LEVELS, PARAMS, SPLIT, attempts_in, make_tab
 from telemetry.walk import Walk
 
 from levelcast.agents.imitation import ImitationAgent
+from levelcast.agents.simulation import simulate
 from levelcast.core.documents import validate
 from levelcast.core.errors import LevelcastError
-from levelcast.games.positions import positions_of
+from levelcast.games.interface import positions_of
 from levelcast.networks.policy import load_policy, save_untrained
-from levelcast.simulation.attempts import simulate
 from levelcast.telemetry.examples import write_examples
-from levelcast.training.tuning.episodes import advantages, play_episodes
-from levelcast.training.tuning.examples import players_moves
-from levelcast.training.tuning.fit import fine_tune
-from levelcast.training.tuning.params import FineTuneParams
+from levelcast.training.fine_tuning import advantages, fine_tune, play_episodes, players_moves
+from levelcast.training.params import FineTuneParams
 
 COUNTDOWN = Countdown()
 # The hard pile is won only by taking three every time, which luck then allows with chance 0.7².

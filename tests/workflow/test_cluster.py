@@ -12,8 +12,8 @@ import pytest
 from studies import REPOSITORY, SMOKE
 
 from levelcast import LevelcastError
-from levelcast.scaffold.contents import workflow_files
-from levelcast.stages.study.presets import read_params
+from levelcast.pipeline.params import read_params
+from levelcast.pipeline.scaffold import workflow_files
 
 
 @pytest.fixture

@@ -6,9 +6,9 @@ import pytest
 from studies import REPOSITORY
 
 from levelcast import LevelcastError
-from levelcast.dqn_study.params import DqnStudyParams
-from levelcast.stages.study.plan import Plan
-from levelcast.stages.study.presets import read_params
+from levelcast.experiments.deng.plan import DqnStudyParams
+from levelcast.pipeline.params import read_params
+from levelcast.pipeline.study import Plan
 
 NEWCOMERS = {
     "networks": {"q": {"method": "dqn"}, "tuned": {"method": "fine_tune", "start": "fast"}},

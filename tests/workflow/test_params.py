@@ -6,8 +6,8 @@ from studies import REPOSITORY
 
 from levelcast import LevelcastError
 from levelcast.core.documents import read_yaml
-from levelcast.stages.study import plan
-from levelcast.stages.study.presets import read_params, write_preset
+from levelcast.pipeline import study
+from levelcast.pipeline.params import read_params, write_preset
 
 PRESETS = sorted(path.stem for path in (REPOSITORY / "workflow/presets").glob("*.yaml"))
 
@@ -18,7 +18,7 @@ def _in_the_study(unbuilt, monkeypatch):
 
 
 def plan_with(overrides):
-    return plan.Plan(read_params(overrides, "params.yaml"))
+    return study.Plan(read_params(overrides, "params.yaml"))
 
 
 def test_snakemake_gives_one_line_for_a_misspelt_key(unbuilt):
@@ -63,7 +63,7 @@ def test_an_agent_without_a_network_plays_once_for_all_folds():
 
 
 def test_agents_that_the_game_cannot_serve_are_skipped(unbuilt, monkeypatch):
-    monkeypatch.setattr(plan, "study_game", lambda params: Countdown())
+    monkeypatch.setattr(study, "study_game", lambda params: Countdown())
     (unbuilt.folder / "data/raw/levels").mkdir()
     data = {"data": {"source": "files"}}
     chosen = plan_with(data)

@@ -6,8 +6,8 @@ import pytest
 import yaml
 from studies import REPOSITORY, Study
 
-from levelcast.scaffold.creating import init_study
-from levelcast.stages.study.opening import open_study
+from levelcast.pipeline.opening import open_study
+from levelcast.pipeline.scaffold import init_study
 
 LOGS = ("attempts.csv", "moves/day=1/part.csv")
 RAW_ALONE = "/studio/\n/arcade/\n/raw/?*\n!/raw/.gitkeep\n!/raw/*.dvc\n"

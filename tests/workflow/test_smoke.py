@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 from levelcast.forecast.forecaster import Forecaster
+from levelcast.pipeline import calibrate
+from levelcast.pipeline.job import Job
+from levelcast.pipeline.params import read_params
 from levelcast.players.forecasts import guest_name
-from levelcast.stages import save_forecaster
-from levelcast.stages.jobs.job import Job
-from levelcast.stages.study.presets import read_params
 
 AGENTS = {"random", "greedy", "mcts", "cnn", "cnn_sampled", "eisen"}
 BASELINES = ("mean", "level-features", "random", "greedy")
@@ -72,7 +72,9 @@ def test_a_forecaster_can_ship_a_strategy_and_a_cohorts_own_agent(study, monkeyp
     }
     with contextlib.chdir(study.folder):
         params = read_params({}, "params.yaml").model_dump(mode="json")
-    save_forecaster.run(Job({"wildcards": {}, "params": params, "inputs": inputs}, Path("new")))
+    calibrate.save_forecaster(
+        Job({"wildcards": {}, "params": params, "inputs": inputs}, Path("new"))
+    )
 
     forecaster = Forecaster.load("new")
     level = forecaster.game.load_level(Path("data/levels/level010.yaml"))

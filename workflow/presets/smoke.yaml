@@ -30,22 +30,22 @@ players:
   moves_per_level: {train: 100, validation: 20, test: 20}
   attempts: 10
 thesis:
-  architectures: {relu_pooling: null, elu_pooling: null, residual: null, edge: null}
+  architectures:
+    relu_dense: {architecture: eisen, activation: relu, head: dense}
+    fast: {architecture: fast}
   search: {moves_per_level: {train: 10, validation: 5, test: 5}, epochs: 1, learning_rate: [0.004]}
   quartile: {moves_per_level: {train: 50, validation: 10, test: 10}, epochs: 2, seeds: 2}
-  agents: {best: eisen}
+  agents: {mcts: mcts, all: cnn, best: eisen}
   attempts: [20, 40]
 dqn:
   setting: {side: 6, moves: 5}
   boards: 20
   baselines:
+    first: {kind: first}
+    monte_carlo: {kind: monte_carlo}
     mcts: {kind: mcts, simulations: 4}
   networks:
-    dqn: {moves: 2000}
-    dqn_refills: null
-    dqn_deng: null
-    dqn_deng_refills: null
-    dqn_deng_features: null
+    dqn: {architecture: fast, moves: 2000}
 adapt:
   tetris: {fitting_players: 4, players: 4, changing_players: 2, games: 1}
   shooter: {players: 4, minutes: 1, minutes_around_change: 0.5}

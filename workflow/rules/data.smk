@@ -1,151 +1,225 @@
-# From raw files, generated, imported or supplied, to checked tables and training examples.
+# From raw files (supplied, imported or generated) to checked tables, splits and training examples.
+# These rules come first in the queue, since the longest chain of jobs starts with them.
+
+RAW_LEVELS, RAW_TELEMETRY = {
+    "files": (f"{study.folder}/levels", study.folder),
+    "import": ("<results>/data/imported", study.folder),
+    "levels": (f"{study.folder}/levels", "<results>/data/generated_telemetry"),
+    "synthetic": ("<results>/data/generated_levels", "<results>/data/generated_telemetry"),
+}[study.params.data.source]
+
+# What long work waits for: by then every input has been checked.
+DATA_CHECKED = "<results>/data/baselines_checked" if study.calibrated else "<results>/data/levels"
 
 
 rule generate_levels:
+    """Generate the levels of a synthetic study."""
     input:
-        unpack(tracked(plan.generated_levels)),
+        **by_content(),
     output:
-        directory(plan.generated_levels),
+        directory("<results>/data/generated_levels"),
     log:
-        f"{LOGS}/generate_levels.log",
+        "<logs>/generate_levels.log",
     benchmark:
-        f"{BENCHMARKS}/generate_levels.tsv"
-    threads: 1
+        "<benchmarks>/generate_levels.tsv"
     resources:
         **needs(mem_mb=1000, runtime=30),
+    params:
+        settings("game", "seed", "synthetic.levels"),
     shell:
-        RUN_STAGE
+        call("levelcast.experiments.synthetic:generate_levels")
 
 
 rule generate_telemetry:
+    """Have synthetic players play the levels, and write the logs that a game would."""
     input:
-        unpack(tracked(plan.generated_telemetry, levels=plan.levels)),
+        **by_content(levels="<results>/data/levels"),
     output:
-        directory(plan.generated_telemetry),
+        directory("<results>/data/generated_telemetry"),
     log:
-        f"{LOGS}/generate_telemetry.log",
+        "<logs>/generate_telemetry.log",
     benchmark:
-        f"{BENCHMARKS}/generate_telemetry.tsv"
-    priority: 2  # the longest chain of jobs starts here
-    threads: 1
+        "<benchmarks>/generate_telemetry.tsv"
+    priority: 2
     resources:
         **needs(mem_mb=2000, runtime=60),
+    params:
+        settings("game", "seed", "synthetic"),
     shell:
-        RUN_STAGE
+        call("levelcast.experiments.synthetic:generate_telemetry")
 
 
 rule import_study:
+    """Convert the levels of a data set that is in a game's own form."""
     input:
-        unpack(tracked(plan.imported, source=plan.folder)),
+        **by_content(source=study.folder),
     output:
-        directory(plan.imported),
+        directory("<results>/data/imported"),
     log:
-        f"{LOGS}/import_study.log",
+        "<logs>/import_study.log",
     benchmark:
-        f"{BENCHMARKS}/import_study.tsv"
-    threads: 1
+        "<benchmarks>/import_study.tsv"
     resources:
         **needs(mem_mb=2000, runtime=30),
+    params:
+        settings("game"),
     shell:
-        RUN_STAGE
+        call("levelcast.pipeline.data:import_study")
 
 
 rule check_levels:
+    """Check that every level loads, and keep a copy of each version that was played."""
     input:
-        unpack(tracked(plan.levels, raw=plan.raw_levels, releases=plan.releases)),
+        **by_content(raw=RAW_LEVELS, releases=study.releases),
     output:
-        update(directory(plan.levels)),
+        update(directory("<results>/data/levels")),
     log:
-        f"{LOGS}/check_levels.log",
+        "<logs>/check_levels.log",
     benchmark:
-        f"{BENCHMARKS}/check_levels.tsv"
-    threads: 1
+        "<benchmarks>/check_levels.tsv"
     resources:
         **needs(mem_mb=1000, runtime=10),
+    params:
+        settings("game", "data.source", "data.last_level", "tables"),
     shell:
-        RUN_STAGE
+        call("levelcast.pipeline.data:check_levels")
 
 
 rule ingest:
+    """Check the raw telemetry, and store it as tables of attempts, moves and pass rates."""
     input:
-        unpack(tracked(plan.tables, levels=plan.levels, raw=plan.raw_telemetry, **plan.recordings)),
+        **by_content(
+            levels="<results>/data/levels",
+            raw=RAW_TELEMETRY,
+            studio="data/studio" if study.params.data.studio else [],
+        ),
     output:
-        directory(plan.tables),
+        directory("<results>/data/tables"),
     log:
-        f"{LOGS}/ingest.log",
+        "<logs>/ingest.log",
     benchmark:
-        f"{BENCHMARKS}/ingest.tsv"
+        "<benchmarks>/ingest.tsv"
     priority: 2
-    threads: 1
     resources:
         **needs(mem_mb=4000, runtime=60),
+    params:
+        settings(
+            "game", "data.source", "data.bots", "data.studio", "tables", "quality", "telemetry"
+        ),
     shell:
-        RUN_STAGE
+        call("levelcast.pipeline.data:ingest")
 
 
 rule split:
+    """Divide the played levels into training levels and held-out levels."""
     input:
-        unpack(tracked(plan.splits, levels=plan.levels, tables=plan.tables)),
+        **by_content(levels="<results>/data/levels", tables="<results>/data/tables"),
     output:
-        plan.splits,
+        "<results>/data/splits.json",
     log:
-        f"{LOGS}/split.log",
+        "<logs>/split.log",
     benchmark:
-        f"{BENCHMARKS}/split.tsv"
+        "<benchmarks>/split.tsv"
     priority: 2
-    threads: 1
     resources:
         **needs(mem_mb=1000, runtime=10),
+    params:
+        settings(
+            "seed",
+            "splits.held_out",
+            "splits.first_held_out",
+            "splits.folds",
+            "splits.learn_until",
+        ),
     shell:
-        RUN_STAGE
+        call("levelcast.pipeline.data:split")
 
 
-rule rehearse:
+rule check_baselines:
+    """Score the simplest forecasts, so that a study that cannot be scored fails early."""
     input:
-        unpack(tracked(plan.rehearsal, levels=plan.levels, tables=plan.tables, splits=plan.splits)),
+        **by_content(
+            levels="<results>/data/levels",
+            tables="<results>/data/tables",
+            splits="<results>/data/splits.json",
+        ),
     output:
-        plan.rehearsal,
+        "<results>/data/baselines_checked",
     log:
-        f"{LOGS}/rehearse.log",
+        "<logs>/check_baselines.log",
     benchmark:
-        f"{BENCHMARKS}/rehearse.tsv"
+        "<benchmarks>/check_baselines.tsv"
     priority: 2
-    threads: 1
     resources:
         **needs(mem_mb=1000, runtime=10),
+    params:
+        settings("game", "forecast.baseline_features", "forecast.fewest_players"),
     shell:
-        RUN_STAGE
+        call("levelcast.pipeline.data:check_baselines")
 
 
 rule pin:
+    """Copy what networks may learn from: the levels, tables and splits as of splits.learn_until."""
     input:
-        unpack(tracked(plan.pinned, levels=plan.levels, tables=plan.tables)),
+        **by_content(levels="<results>/data/levels", tables="<results>/data/tables"),
     output:
-        update(directory(plan.pinned)),
+        update(directory("<results>/data/pinned")),
     log:
-        f"{LOGS}/pin.log",
+        "<logs>/pin.log",
     benchmark:
-        f"{BENCHMARKS}/pin.tsv"
+        "<benchmarks>/pin.tsv"
     priority: 2
-    threads: 1
     resources:
         **needs(mem_mb=4000, runtime=30),
+    params:
+        settings(
+            "game",
+            "seed",
+            "splits.held_out",
+            "splits.first_held_out",
+            "splits.folds",
+            "splits.learn_until",
+        ),
     shell:
-        RUN_STAGE
+        call("levelcast.pipeline.data:pin")
 
 
 rule sample_examples:
+    """Sample the moves, of all players or the best, on which a split's networks are trained."""
     input:
-        unpack(tracked(plan.examples, tables=PINNED["tables"], splits=PINNED["splits"])),
+        **by_content(
+            tables="<results>/data/pinned/tables",
+            splits="<results>/data/pinned/splits.json",
+        ),
     output:
-        update(directory(plan.examples)),
+        update(directory("<results>/data/examples/{split}/{players}")),
     log:
-        f"{LOGS}/sample_examples/{{split}}-{{players}}.log",
+        "<logs>/sample_examples/{split}-{players}.log",
     benchmark:
-        f"{BENCHMARKS}/sample_examples/{{split}}-{{players}}.tsv"
+        "<benchmarks>/sample_examples/{split}-{players}.tsv"
     priority: 2
-    threads: 1
     resources:
         **needs(mem_mb=4000, runtime=30),
+    params:
+        settings("seed", "splits.moves_per_level"),
     shell:
-        RUN_STAGE
+        call("levelcast.pipeline.data:sample_examples")
+
+
+IMITATORS = [
+    study.params.networks[name]
+    for name in study.networks
+    if study.params.networks[name].method == "imitation"
+]
+
+
+rule data:
+    """Build everything that training needs."""
+    input:
+        DATA_CHECKED,
+        "<results>/data/pinned" if study.calibrated else [],
+        expand(
+            "<results>/data/examples/{split}/{players}",
+            split=study.trained_splits,
+            players=sorted({network.players for network in IMITATORS}),
+        ),

@@ -1,138 +1,197 @@
-# Kinds of player, by two approaches. docs/players.md is the manual.
+# Kinds of player, by two approaches: cohorts and strategies. With `players: null` there are none.
 
-TELEMETRY = {"levels": plan.levels, "tables": plan.tables, "splits": plan.splits}
+APPROACHES = ["cohorts", "strategies"]
+GROUPS = expand("<results>/players/groups/{split}", split=study.player_splits)
+PLAYER_SHARDS = expand(
+    "<results>/players/simulations/{approach}/{split}/{shard}.parquet",
+    approach=APPROACHES,
+    split=study.player_splits,
+    shard=study.shards,
+)
+PLAYER_FINDINGS = expand(
+    "<results>/players/{name}.json", name=["comparison", "demands"] if study.player_splits else []
+)
+
+
+def teams_of(splits):
+    splits = [split for split in splits if split in study.player_splits]
+    return expand(
+        "<results>/players/networks/{approach}/{split}", approach=APPROACHES, split=splits
+    )
 
 
 rule find_cohorts:
+    """Cluster the players by how they fared on a split's training levels."""
     input:
-        unpack(
-            tracked(
-                plan.cohorts,
-                tables=PINNED["tables"],
-                splits=PINNED["splits"],
-                after=plan.rehearsal,
-            )
+        **by_content(
+            tables="<results>/data/pinned/tables",
+            splits="<results>/data/pinned/splits.json",
+            after=DATA_CHECKED,
         ),
     output:
-        update(directory(plan.cohorts)),
+        update(directory("<results>/players/cohorts/{split}")),
     log:
-        f"{LOGS}/find_cohorts/{{split}}.log",
+        "<logs>/find_cohorts/{split}.log",
     benchmark:
-        f"{BENCHMARKS}/find_cohorts/{{split}}.tsv"
+        "<benchmarks>/find_cohorts/{split}.tsv"
     priority: 2
-    threads: 1
     resources:
         **needs(mem_mb=4000, runtime=60),
+    params:
+        settings("seed", "players.cohorts", "players.fewest_levels"),
     shell:
-        RUN_STAGE
+        call("levelcast.pipeline.players:find_cohorts")
 
 
 rule rate_cohorts:
+    """Work out each cohort's pass rate at every level that has been played."""
     input:
-        unpack(tracked(kinds.groups, cohorts=plan.cohorts, pinned=plan.pinned, **TELEMETRY)),
+        **by_content(
+            cohorts="<results>/players/cohorts/{split}",
+            pinned="<results>/data/pinned",
+            levels="<results>/data/levels",
+            tables="<results>/data/tables",
+            splits="<results>/data/splits.json",
+        ),
     output:
-        directory(kinds.groups),
+        directory("<results>/players/groups/{split}"),
     log:
-        f"{LOGS}/rate_cohorts/{{split}}.log",
+        "<logs>/rate_cohorts/{split}.log",
     benchmark:
-        f"{BENCHMARKS}/rate_cohorts/{{split}}.tsv"
-    threads: 1
+        "<benchmarks>/rate_cohorts/{split}.tsv"
     resources:
         **needs(mem_mb=4000, runtime=30),
+    params:
+        settings(),
     shell:
-        RUN_STAGE
+        call("levelcast.pipeline.players:rate_cohorts")
 
 
 rule train_cohorts:
+    """Train a network for each cohort and one for them all, on equally many moves."""
     input:
-        unpack(tracked(kinds.networks_of("cohorts"), groups=plan.cohorts, **PINNED)),
+        **by_content(
+            groups="<results>/players/cohorts/{split}",
+            levels="<results>/data/pinned/levels",
+            tables="<results>/data/pinned/tables",
+            splits="<results>/data/pinned/splits.json",
+        ),
     output:
-        update(directory(kinds.networks_of("cohorts"))),
+        update(directory("<results>/players/networks/cohorts/{split}")),
     log:
-        f"{LOGS}/train_cohorts/{{split}}.log",
+        "<logs>/train_cohorts/{split}.log",
     benchmark:
-        f"{BENCHMARKS}/train_cohorts/{{split}}.tsv"
+        "<benchmarks>/train_cohorts/{split}.tsv"
     priority: 2
     threads: TRAINING_THREADS
     resources:
-        **needs(mem_mb=4000, runtime=240, gpu=compute.training_gpus),
+        **needs(mem_mb=4000, runtime=240, gpu=study.params.compute.training_gpus),
+    params:
+        settings(
+            "game",
+            "seed",
+            "players.network",
+            "players.moves_per_level",
+            "players.strategies.states",
+        ),
     shell:
-        RUN_STAGE
+        call("levelcast.pipeline.teams:train_cohorts")
 
 
 rule train_strategies:
+    """Train one network that knows a player's traits, and pick its most different agents."""
     input:
-        unpack(tracked(kinds.networks_of("strategies"), groups=plan.cohorts, **PINNED)),
+        **by_content(
+            groups="<results>/players/cohorts/{split}",
+            levels="<results>/data/pinned/levels",
+            tables="<results>/data/pinned/tables",
+            splits="<results>/data/pinned/splits.json",
+        ),
     output:
-        update(directory(kinds.networks_of("strategies"))),
+        update(directory("<results>/players/networks/strategies/{split}")),
     log:
-        f"{LOGS}/train_strategies/{{split}}.log",
+        "<logs>/train_strategies/{split}.log",
     benchmark:
-        f"{BENCHMARKS}/train_strategies/{{split}}.tsv"
+        "<benchmarks>/train_strategies/{split}.tsv"
     priority: 2
     threads: TRAINING_THREADS
     resources:
-        **needs(mem_mb=4000, runtime=240, gpu=compute.training_gpus),
+        **needs(mem_mb=4000, runtime=240, gpu=study.params.compute.training_gpus),
+    params:
+        settings("game", "seed", "players.network", "players.moves_per_level", "players.strategies"),
     shell:
-        RUN_STAGE
+        call("levelcast.pipeline.teams:train_strategies")
 
 
 rule simulate_players:
+    """Have one approach's agents, and its single policy, play one shard of the levels."""
     input:
-        unpack(tracked(kinds.shard, levels=plan.levels, networks=kinds.networks)),
+        **by_content(
+            levels="<results>/data/levels",
+            networks="<results>/players/networks/{approach}/{split}",
+        ),
     output:
-        update(kinds.shard),
+        update("<results>/players/simulations/{approach}/{split}/{shard}.parquet"),
     log:
-        f"{LOGS}/simulate_players/{{approach}}-{{split}}-{{shard}}.log",
+        "<logs>/simulate_players/{approach}-{split}-{shard}.log",
     benchmark:
-        f"{BENCHMARKS}/simulate_players/{{approach}}-{{split}}-{{shard}}.tsv"
+        "<benchmarks>/simulate_players/{approach}-{split}-{shard}.tsv"
     threads: SIMULATION_THREADS
     resources:
-        **needs(mem_mb=2000, runtime=240, gpu=plan.gpus_of_players()),
+        **needs(mem_mb=2000, runtime=240, gpu=study.gpus_to_play()),
+    params:
+        settings("game", "seed", "players.attempts", "players.temperature", "simulation"),
     shell:
-        RUN_STAGE
+        call("levelcast.pipeline.simulate:simulate_players")
 
 
 rule compare_players:
+    """Score each approach's team of agents against a single policy."""
     input:
-        unpack(
-            tracked(
-                kinds.comparison,
-                tables=plan.tables,
-                splits=plan.splits,
-                groups=kinds.all_groups(),
-                shards=kinds.all_shards(),
-            )
+        **by_content(
+            tables="<results>/data/tables",
+            splits="<results>/data/splits.json",
+            groups=GROUPS,
+            shards=PLAYER_SHARDS,
         ),
     output:
-        kinds.comparison,
+        "<results>/players/comparison.json",
     log:
-        f"{LOGS}/compare_players.log",
+        "<logs>/compare_players.log",
     benchmark:
-        f"{BENCHMARKS}/compare_players.tsv"
-    threads: 1
+        "<benchmarks>/compare_players.tsv"
     resources:
         **needs(mem_mb=2000, runtime=30),
+    params:
+        settings("players.attempts", "forecast.fewest_players"),
     shell:
-        RUN_STAGE
+        call("levelcast.pipeline.players:compare_players")
 
 
 rule level_demands:
+    """Measure how much strategy and sight some levels require, and how much choice they leave."""
     input:
-        unpack(tracked(kinds.demands, networks=kinds.all_networks(["main"]), **TELEMETRY)),
+        **by_content(
+            levels="<results>/data/levels",
+            tables="<results>/data/tables",
+            splits="<results>/data/splits.json",
+            networks=teams_of(["main"]),
+        ),
     output:
-        kinds.demands,
+        "<results>/players/demands.json",
     log:
-        f"{LOGS}/level_demands.log",
+        "<logs>/level_demands.log",
     benchmark:
-        f"{BENCHMARKS}/level_demands.tsv"
-    threads: 1
+        "<benchmarks>/level_demands.tsv"
     resources:
         **needs(mem_mb=2000, runtime=60),
+    params:
+        settings("game", "seed", "players.demands", "players.temperature"),
     shell:
-        RUN_STAGE
+        call("levelcast.pipeline.players:level_demands")
 
 
 rule players:
+    """Model the kinds of player."""
     input:
-        kinds.findings(),
+        PLAYER_FINDINGS,

@@ -1,1 +1,1 @@
-"""Components that adjust a game to its player during play. They know no game."""
+"""Difficulty that adapts during play, and the two arcade games that use it."""

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from levelcast.agents.agent import Agent
+from levelcast.agents.baselines import Agent
 from levelcast.agents.params import AgentParams, NetworkAgentParams, network_of
 from levelcast.core.errors import LevelcastError
 from levelcast.games.capabilities import Searchable, require
@@ -24,8 +24,7 @@ def load_agent(
     policy = load_policy(network_folder, game, device)
     if params.kind != "imitation":
         return build_agent(game, params, policy)
-    from levelcast.agents.imitation import ImitationAgent, QuittingImitationAgent
-    from levelcast.agents.quitting import read_quitting
+    from levelcast.agents.imitation import ImitationAgent, QuittingImitationAgent, read_quitting
 
     if params.gives_up and (quitting := read_quitting(network_folder, game)):
         return QuittingImitationAgent(game, policy, params.temperature, quitting=quitting)
@@ -47,7 +46,7 @@ def build_agent(game: Game, params: AgentParams, policy: "Policy | None" = None)
             exploration=params.exploration,
             horizon=params.horizon,
         )
-    from levelcast.agents.simple import FirstAgent, GreedyAgent, MonteCarloAgent, RandomAgent
+    from levelcast.agents.baselines import FirstAgent, GreedyAgent, MonteCarloAgent, RandomAgent
 
     if params.kind == "monte_carlo":
         return MonteCarloAgent(game, refills=params.refills)
@@ -58,7 +57,7 @@ def build_agent(game: Game, params: AgentParams, policy: "Policy | None" = None)
 
 def _network_agent(game: Game, params: NetworkAgentParams, policy: "Policy") -> Agent:
     if params.kind == "guided":
-        from levelcast.agents.guided import guided_agent
+        from levelcast.agents.mcts import guided_agent
 
         return guided_agent(game, policy, params)
     from levelcast.agents.imitation import ImitationAgent

@@ -1,16 +1,96 @@
-"""The agent that plays as a trained network expects players to."""
+"""Agents that play as a trained network expects players to, and give up as they do."""
 
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Self
 
 import numpy as np
 
-from levelcast.agents.agent import best, codes_at, sample
-from levelcast.agents.quitting import Quitting
+from levelcast.agents.baselines import Agent, RandomAgent, best, codes_at, move_seeds, sample
+from levelcast.core.documents import Model, read_json, validate
+from levelcast.core.errors import LevelcastError
+from levelcast.core.files import write_json
+from levelcast.core.formats import require_format
 from levelcast.core.seeds import Seeds, derive, uniform
-from levelcast.games.interface import Batch, Game, Moves
-from levelcast.games.positions import Positions, positions_of
+from levelcast.games.interface import Batch, Game, Moves, Positions, positions_of
 from levelcast.networks.policy import Policy
+from levelcast.networks.states import move_features
+
+# The chance that a player restarts or gives up after a move, and its file.
+
+
+QUITTING = "quitting.json"
+QUITTING_FORMAT = 1
+
+_MOVES_BANDS = (1, 2, 3, 5, 7, 11, 15, 23, 31)  # of the moves made before this one
+_RETRAIN = "Train the network again"
+
+
+@dataclass(frozen=True)
+class Quitting:
+    """A logistic regression on one-hot inputs. `weights` has an entry for each of their values."""
+
+    sizes: tuple[int, ...]
+    weights: np.ndarray
+    intercept: float
+
+    def chances(self, features: np.ndarray, made: np.ndarray) -> np.ndarray:
+        """features: of the moves played, (n, features). made: the moves before each, (n,)."""
+        log_odds = self.intercept + self.weights[active_inputs(self.sizes, features, made)].sum(1)
+        return np.exp(-np.logaddexp(0, -log_odds))
+
+
+class _QuittingFile(Model):
+    format: int
+    intercept: float | None  # none where players do not give up
+    weights: dict[str, list[float]]
+
+
+def input_sizes(game: Game) -> dict[str, int]:
+    sizes = {feature.name: feature.size for feature in move_features(game)}
+    return sizes | {"moves made": len(_MOVES_BANDS) + 1}
+
+
+def active_inputs(sizes: tuple[int, ...], features: np.ndarray, made: np.ndarray) -> np.ndarray:
+    """Where each row's one-hot inputs are one, (n, len(sizes))."""
+    values = np.column_stack([features, np.searchsorted(_MOVES_BANDS, made, side="right")])
+    return values + np.cumsum([0, *sizes[:-1]])
+
+
+def write_quitting(folder: Path, game: Game, model: Quitting | None) -> None:
+    """`model` is None for players who do not give up."""
+    stored = _QuittingFile(format=QUITTING_FORMAT, intercept=None, weights={})
+    if model is not None:
+        parts = np.split(model.weights, np.cumsum(model.sizes[:-1]))
+        weights = {name: part.tolist() for name, part in zip(input_sizes(game), parts, strict=True)}
+        stored = _QuittingFile(format=QUITTING_FORMAT, intercept=model.intercept, weights=weights)
+    write_json(folder / QUITTING, stored.model_dump())
+
+
+def read_quitting(folder: Path, game: Game) -> Quitting | None:
+    file = folder / QUITTING
+    if not file.is_file():
+        raise LevelcastError(
+            "is missing, and an agent with gives_up needs it", file=file, remedy=_RETRAIN
+        )
+    document = read_json(file)
+    require_format(document.get("format"), QUITTING_FORMAT, file, remedy=_RETRAIN)
+    stored, sizes = validate(_QuittingFile, document, file=file), input_sizes(game)
+    if stored.intercept is None:
+        return None
+    if {name: len(weights) for name, weights in stored.weights.items()} != sizes:
+        raise LevelcastError(
+            "was fitted on other move features than the game has",
+            file=file,
+            place="weights",
+            remedy=f"{_RETRAIN} on this game",
+        )
+    weights = np.concatenate([stored.weights[name] for name in sizes])
+    return Quitting(tuple(sizes.values()), weights, stored.intercept)
+
+
+# The agent that plays as a trained network expects players to.
+
 
 _QUIT_STREAM = 1 << 32  # beyond the streams of the moves, which are numbered by their codes
 
@@ -55,3 +135,41 @@ class QuittingImitationAgent(ImitationAgent):
         chances, moved = np.zeros(len(picks)), picks >= 0
         chances[moved] = self.quitting.chances(positions.features[picks[moved]], made[moved])
         return codes_at(moves, picks), uniform(derive(seeds, _QUIT_STREAM)) < chances
+
+
+# Agents with a human failing added, to measure how much a level punishes it.
+
+
+# Beyond the streams of the moves, which are numbered by their codes, and that of quitting.
+_LAPSE, _GUESS, _SIGHT = ((1 << 32) + stream for stream in (1, 2, 3))
+
+
+@dataclass(frozen=True)
+class CarelessAgent:
+    """ε-greedy: follows `agent` with the chance `strategy`, and otherwise moves at random."""
+
+    agent: Agent
+    strategy: float
+
+    def choose(self, batch: Batch, moves: Moves, seeds: Seeds) -> np.ndarray:
+        meant = self.agent.choose(batch, moves, seeds)
+        guessed = RandomAgent().choose(batch, moves, derive(seeds, _GUESS))
+        return np.where(uniform(derive(seeds, _LAPSE)) < self.strategy, meant, guessed)
+
+
+@dataclass(frozen=True)
+class OverlookingAgent:
+    """Notices each move with the chance `sight`, and always at least one. Picks among those."""
+
+    agent: ImitationAgent
+    sight: float
+
+    def choose(self, batch: Batch, moves: Moves, seeds: Seeds) -> np.ndarray:
+        obscurity = uniform(move_seeds(moves, derive(seeds, _SIGHT)))
+        noticed, plainest = obscurity < self.sight, best(-obscurity, moves.offsets)
+        noticed[plainest[plainest >= 0]] = True
+        logits = self.agent.policy.logits(positions_of(self.agent.game, batch, moves))
+        logits = np.where(noticed, logits, -np.inf)
+        if self.agent.temperature:
+            return codes_at(moves, sample(logits / self.agent.temperature, moves, seeds))
+        return codes_at(moves, best(logits, moves.offsets))

@@ -1,14 +1,136 @@
-"""Monte Carlo tree search, in lockstep over a batch."""
+"""Monte Carlo tree search in lockstep over a batch, plain or guided by a network."""
 
+import itertools
+import math
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
-from levelcast.agents import tree
-from levelcast.agents.simple import RandomAgent
+from levelcast.agents.baselines import RandomAgent, best, codes_at, sample
+from levelcast.agents.params import GuidedParams
+from levelcast.core.compiled import entry_point, helper
 from levelcast.core.seeds import Seeds, derive, uniform
 from levelcast.games.capabilities import GoalProgress, ScoreAttack, Searchable, require
-from levelcast.games.interface import WAIT, Batch, Ending, Game, Moves
+from levelcast.games.interface import WAIT, Batch, Ending, Game, Moves, positions_of
+from levelcast.networks.policy import Policy
+
+# The search trees of MCTS, one per attempt: selection and backup, compiled.
+#
+# A node stands for a sequence of moves, not for a board. Luck differs between simulations, so a
+# move is not legal in all of them, and UCB counts the times that it was on offer.
+
+
+ROOT = 0  # also "no node", since the root is nobody's child or sibling
+
+NODE = np.dtype(
+    [
+        *[(name, np.int32) for name in ("move", "parent", "child", "sibling", "visits", "offers")],
+        ("total", np.float64),
+    ],
+    align=True,
+)
+TREE = np.dtype(
+    [
+        ("size", np.int32),
+        ("cursor", np.int32),
+        ("at_leaf", np.bool_),
+        ("lowest", np.float64),
+        ("highest", np.float64),
+    ],
+    align=True,
+)
+
+
+def new_trees(count: int, simulations: int) -> tuple[np.ndarray, np.ndarray]:
+    """The trees' headers (count,) and their nodes (count, simulations + 1)."""
+    trees = np.zeros(count, TREE)
+    trees["size"], trees["lowest"], trees["highest"] = 1, np.inf, -np.inf
+    return trees, np.zeros((count, simulations + 1), NODE)
+
+
+@helper
+def _child(nodes: np.ndarray, row: int, parent: int, move: int) -> int:
+    node = nodes[row, parent].child
+    while node != ROOT and nodes[row, node].move != move:
+        node = nodes[row, node].sibling
+    return node
+
+
+@entry_point
+def descend(
+    trees: np.ndarray,
+    nodes: np.ndarray,
+    codes: np.ndarray,
+    offsets: np.ndarray,
+    priors: np.ndarray,
+    chance: np.ndarray,
+    exploration: float,
+) -> np.ndarray:
+    """Move each cursor down one level, adding a node for an untried move; returns the moves."""
+    chosen = np.full(len(trees), WAIT, np.int32)
+    for row in range(len(trees)):
+        tree, count = trees[row], offsets[row + 1] - offsets[row]
+        if tree.at_leaf or not count:
+            continue
+        # Values are scaled to the range seen so far, so that one constant suits every level.
+        spread = max(tree.highest - tree.lowest, 1e-9)
+        top, top_node = -np.inf, ROOT
+        start = int(chance[row] * count)  # ties go to the first move looked at
+        for turn in range(start, start + count):
+            move = offsets[row] + (turn if turn < count else turn - count)
+            index = _child(nodes, row, tree.cursor, codes[move])
+            if index == ROOT:
+                urgency = 1e6 + priors[move]
+            else:
+                node = nodes[row, index]
+                node.offers += 1
+                urgency = (node.total / node.visits - tree.lowest) / spread
+                urgency += exploration * math.sqrt(math.log(node.offers) / node.visits)
+                urgency += priors[move] / (1 + node.visits)
+            if urgency > top:
+                top, top_node, chosen[row] = urgency, index, codes[move]
+        if top_node == ROOT:
+            top_node, parent = tree.size, nodes[row, tree.cursor]
+            leaf = nodes[row, top_node]
+            leaf.move, leaf.parent, leaf.offers = chosen[row], tree.cursor, 1
+            leaf.sibling, parent.child = parent.child, top_node
+            tree.size += 1
+            tree.at_leaf = True
+        tree.cursor = top_node
+    return chosen
+
+
+@entry_point
+def back_up(trees: np.ndarray, nodes: np.ndarray, values: np.ndarray) -> None:
+    """Credit each value to the path just walked, and return the cursor to the root."""
+    for row in range(len(trees)):
+        tree, value = trees[row], values[row]
+        tree.lowest, tree.highest = min(tree.lowest, value), max(tree.highest, value)
+        while tree.cursor != ROOT:
+            node = nodes[row, tree.cursor]
+            node.visits += 1
+            node.total += value
+            tree.cursor = node.parent
+        tree.at_leaf = False
+
+
+@entry_point
+def best_first_moves(nodes: np.ndarray) -> np.ndarray:
+    """The most visited move at each root, with ties going to the higher value."""
+    chosen = np.full(len(nodes), WAIT, np.int32)
+    for row in range(len(nodes)):
+        top, index = (0, -np.inf), nodes[row, ROOT].child
+        while index != ROOT:
+            node = nodes[row, index]
+            if (node.visits, node.total) > top:
+                top, chosen[row] = (node.visits, node.total), node.move
+            index = node.sibling
+    return chosen
+
+
+# Monte Carlo tree search, in lockstep over a batch.
+
 
 PARTIAL_CREDIT = 0.5  # the value of a loss that all but met the goals; a win is worth 1
 POINTS_CREDIT = 0.002  # so that points guide the search while no playout gets near a goal
@@ -45,7 +167,7 @@ class MctsAgent:
 
     def choose(self, batch: Batch, moves: Moves, seeds: Seeds) -> np.ndarray:
         live = np.flatnonzero(moves.counts)
-        trees, nodes = tree.new_trees(len(live), self._simulations)
+        trees, nodes = new_trees(len(live), self._simulations)
         luck = derive(seeds[live], np.arange(self._simulations)[:, None])
         chance = uniform(derive(luck, 0))
         for_score = self._attack is not None and self._attack.is_score_attack(batch)
@@ -58,9 +180,9 @@ class MctsAgent:
             else:
                 self._play_out(trial, depths, luck[simulation], horizon)
                 values = self._game.outcome(trial).score * 1.0 if for_score else self._worth(trial)
-            tree.back_up(trees, nodes, values)
+            back_up(trees, nodes, values)
         codes = np.full(len(seeds), WAIT, np.int32)
-        codes[live] = tree.best_first_moves(nodes)
+        codes[live] = best_first_moves(nodes)
         return codes
 
     def _descend(
@@ -78,7 +200,7 @@ class MctsAgent:
                 break
             moves = self._game.legal_moves(trial)
             priors = self._priors(trial, moves)
-            codes = tree.descend(
+            codes = descend(
                 trees, nodes, moves.codes, moves.offsets, priors, chance, self._exploration
             )
             if not self._step(trial, codes):
@@ -108,3 +230,107 @@ class MctsAgent:
         done = 1 - self._progress.goals_left(trial) if self._progress else 0.0
         values = np.where(outcome.ending == Ending.WON, 1.0, PARTIAL_CREDIT * done)
         return values + POINTS_CREDIT * np.arcsinh(outcome.score)
+
+
+# MCTS with few simulations, which a network guides.
+#
+# The network shortlists the moves in the tree and plays the rollouts. So few simulations cannot
+# outvote it by their counts, so the move played is the best by logit and value together.
+
+
+TRUST = 2.0  # the logits that the whole range of values is worth, times √simulations
+_POINTS_CREDIT = 0.002  # so that points decide where progress does not
+
+
+@dataclass(frozen=True)
+class _Advice:
+    """The network's view of a batch: all the legal moves, and the few that it likes best."""
+
+    moves: Moves
+    logits: np.ndarray
+    shortlist: Moves
+    chances: np.ndarray  # of the shortlisted moves, which sum to 1 in each attempt
+
+
+class GuidedAgent:
+    def __init__(self, game: Game, policy: Policy, params: GuidedParams) -> None:
+        self._game, self._search = game, require(game, Searchable, "guided MCTS")
+        self._progress = game if isinstance(game, GoalProgress) else None
+        self._policy, self._params = policy, params
+        self._width = math.ceil(math.sqrt(params.simulations))
+
+    def choose(self, batch: Batch, moves: Moves, seeds: Seeds) -> np.ndarray:
+        codes, live = np.full(len(seeds), WAIT, np.int32), np.flatnonzero(moves.counts)
+        if not len(live):
+            return codes
+        trees, nodes = new_trees(len(live), self._params.simulations)
+        root = None
+        for simulation in range(self._params.simulations):
+            # The shortlisted moves are tried in turn, and compare better on the same luck.
+            luck = derive(seeds[live], simulation // self._width)
+            trial = self._search.copy(batch, live, luck)
+            root = root or self._advise(trial)
+            assert root is not None  # every copied attempt has a move
+            self._simulate(trial, root, trees, nodes, luck)
+            back_up(trees, nodes, self._values(trial))
+        assert root is not None
+        codes[live] = self._decide(root, trees, nodes)
+        return codes
+
+    def _advise(self, batch: Batch) -> _Advice | None:
+        moves = self._game.legal_moves(batch)
+        if not len(moves.codes):
+            return None
+        logits, owners = self._policy.logits(positions_of(self._game, batch, moves)), moves.owners
+        ranked = np.lexsort((-logits, owners))
+        kept = ranked[np.arange(len(ranked)) - moves.offsets[owners] < self._width]
+        offsets = np.append(0, np.cumsum(np.minimum(moves.counts, self._width)))
+        odds = np.exp(logits[kept] - logits[kept[offsets[owners[kept]]]].astype(float))
+        chances = odds / np.bincount(owners[kept], odds)[owners[kept]]
+        return _Advice(moves, logits, Moves(moves.codes[kept], offsets), chances)
+
+    def _simulate(
+        self, trial: Batch, root: _Advice, trees: np.ndarray, nodes: np.ndarray, luck: Seeds
+    ) -> None:
+        """Down the tree and on with the network. All stop `depth` moves after the first."""
+        depth, temperature = self._params.depth, self._params.temperature
+        for ply in itertools.count() if depth is None else range(1 + depth):
+            if (advice := self._advise(trial) if ply else root) is None:
+                return
+            moves, few, seeds = advice.moves, advice.shortlist, derive(luck, ply)
+            searched = descend(
+                trees,
+                nodes,
+                few.codes,
+                few.offsets,
+                advice.chances,
+                uniform(seeds),
+                self._params.exploration,
+            )
+            if temperature:
+                picks = sample(advice.logits / temperature, moves, seeds)
+            else:
+                picks = best(advice.logits, moves.offsets)
+            self._game.step(trial, np.where(searched == WAIT, codes_at(moves, picks), searched))
+
+    def _values(self, trial: Batch) -> np.ndarray:
+        outcome = self._game.outcome(trial)
+        done = 1 - self._progress.goals_left(trial) if self._progress else 0.0
+        verdict = np.where(outcome.ending == Ending.WON, 1, -1) * (outcome.ending != Ending.PLAYING)
+        return done + verdict + _POINTS_CREDIT * np.arcsinh(outcome.score)
+
+    def _decide(self, root: _Advice, trees: np.ndarray, nodes: np.ndarray) -> np.ndarray:
+        few, owners = root.shortlist, root.shortlist.owners
+        own = nodes[owners]
+        is_its = (own["parent"] == ROOT) & (own["move"] == few.codes[:, None])
+        # There are no more shortlisted moves than simulations, so each has been visited.
+        means = (own["total"] * is_its).sum(axis=1) / (own["visits"] * is_its).sum(axis=1)
+        spread = np.maximum(trees["highest"] - trees["lowest"], 1e-9)[owners]
+        worth = (means - trees["lowest"][owners]) / spread
+        with np.errstate(divide="ignore"):
+            merits = np.log(root.chances) + TRUST * math.sqrt(self._params.simulations) * worth
+        return codes_at(few, best(merits, few.offsets))
+
+
+def guided_agent(game: Game, policy: Policy, params: GuidedParams) -> GuidedAgent:
+    return GuidedAgent(game, policy, params)

@@ -1,11 +1,20 @@
-"""An entry of `agents` in params.yaml."""
+"""`agents` and `simulation` in params.yaml."""
 
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, NonNegativeFloat
 
-from levelcast.core.counts import Attempts, Refills, Simulations
-from levelcast.core.documents import Model, with_folded_tag
+from levelcast.core.documents import (
+    Attempts,
+    Model,
+    Overtime,
+    PlayBatch,
+    Refills,
+    Simulations,
+    with_folded_tag,
+)
+
+# An entry of `agents` in params.yaml.
 
 
 class _AgentParams(Model):
@@ -68,3 +77,27 @@ AgentParams = Annotated[
 def network_of(params: AgentParams) -> str | None:
     """The name of the network that the agent plays by, if it has one."""
     return params.network if isinstance(params, NetworkAgentParams) else None
+
+
+# `simulation` in params.yaml.
+
+
+GPU_NETWORK_BATCH = 8000
+
+
+class SimulationParams(Model):
+    shards: Annotated[int, Field(gt=0, le=10_000)] = 2
+    batch: PlayBatch = 250
+    overtime: Overtime = 0  # moves that an agent may play past the limit
+    device: Literal["auto", "cpu", "cuda"] = "auto"  # of the networks that play through torch
+    # The most states, of any levels, in a call of such a network.
+    network_batch: Annotated[int, Field(gt=0, le=1_000_000)] | None = None
+
+    def device_for(self, gpus: int) -> str:
+        """For a job that has been granted so many GPUs."""
+        return ("cuda" if gpus else "cpu") if self.device == "auto" else self.device
+
+    def network_batch_for(self, gpus: int) -> int | None:
+        """None, for a call per batch, is as fast as any on a CPU."""
+        on_gpu = self.device_for(gpus) == "cuda"
+        return self.network_batch or (GPU_NETWORK_BATCH if on_gpu else None)

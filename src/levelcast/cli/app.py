@@ -8,17 +8,9 @@ from typing import NoReturn
 
 import typer
 
-from levelcast.cli import (
-    design_commands,
-    game_commands,
-    level_commands,
-    study_commands,
-    table_commands,
-)
-from levelcast.cli.extras import WORKFLOW_MODULES, missing_extra
-from levelcast.cli.garbage import collect_rarely
-from levelcast.cli.output import complain
-from levelcast.core.failures import CRASHED, OUTSIDE_BAND, describe_failure
+from levelcast.cli import commands, table_commands
+from levelcast.cli.output import WORKFLOW_MODULES, collect_rarely, complain, missing_extra
+from levelcast.core.errors import CRASHED, OUTSIDE_BAND, describe_failure
 
 app = typer.Typer(
     help="Forecast how many players will pass a puzzle level.",
@@ -26,7 +18,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for group in (level_commands, design_commands, table_commands, game_commands, study_commands):
+for group in (commands, table_commands):
     app.add_typer(group.commands)
 
 

@@ -1,16 +1,30 @@
-"""Going through the level files named on a command line."""
+"""`levelcast check`, `convert` and `check-game`, and going through the files that they name."""
 
+import json
 import re
+import tempfile
 import threading
 from collections.abc import Callable
 from contextlib import nullcontext
 from pathlib import Path
 
-from levelcast.cli.output import Row, complain
-from levelcast.core.errors import LevelcastError
-from levelcast.core.files import read_text
-from levelcast.games.capabilities import Boosters, Checkable, Findings, require
-from levelcast.games.concurrency import thread_safe
+import numpy as np
+
+from levelcast.agents.simulation import spread
+from levelcast.cli.output import Row, complain, exit_on, print_table, print_wrapped
+from levelcast.core.errors import LevelcastError, is_disk_full
+from levelcast.core.files import read_text, write_text
+from levelcast.games.capabilities import (
+    USES,
+    Boosters,
+    Checkable,
+    Findings,
+    Generative,
+    lacking,
+    require,
+    unsupported,
+)
+from levelcast.games.conformance import Verdict, check_game
 from levelcast.games.interface import Game, Level
 from levelcast.games.registry import (
     GAMES,
@@ -18,8 +32,13 @@ from levelcast.games.registry import (
     game_of,
     holds_rush_hour_notation,
     level_files,
+    load_game,
+    thread_safe,
+    usual_game,
 )
-from levelcast.simulation.threads import spread
+
+# Going through the level files named on a command line.
+
 
 _BOOSTER = "--booster"
 _MOST_OF_A_BOOSTER = 1000  # a game may allow fewer
@@ -117,3 +136,96 @@ def check_levels(paths: list[Path]) -> list[Row]:
         row | {"ok": False, "errors": [row["error"]], "warnings": []} if "error" in row else row
         for row in for_each_level(paths, check)
     ]
+
+
+# Writing levels in our own format.
+
+
+def convert_levels(paths: list[Path], out: Path, *, force: bool) -> list[Row]:
+    if out.exists() and not out.is_dir():
+        raise LevelcastError("is not a folder", file=out, remedy="Give --out a folder")
+    sources: dict[Path, Path] = {}
+
+    def convert(game: Game, level: Level, file: Path) -> Row:
+        name, text = _verified_text(game, level)
+        target = out / name
+        if not sources.setdefault(target, file).samefile(file):
+            raise LevelcastError(f"has the same name as {sources[target]}", remedy="Rename one")
+        status = "replaced" if target.exists() else "written"
+        if target.exists() and _holds(game, target, level):
+            return {"file": str(target), "status": "unchanged"}
+        if target.exists() and not force:
+            raise LevelcastError(f"{target} exists and differs", remedy="Replace it with --force")
+        try:
+            write_text(target, text)
+        except OSError as error:
+            if is_disk_full(error):  # no level's fault, so it is said once
+                raise
+            problem = f"{target} cannot be written ({error.strerror})"
+            raise LevelcastError(problem, remedy="Give --out another folder") from None
+        return {"file": str(target), "status": status}
+
+    return for_each_level(paths, convert)
+
+
+def _verified_text(game: Game, level: Level) -> tuple[str, str]:
+    """The name and the text of the level's file, which has been read back as the same level."""
+    with tempfile.TemporaryDirectory() as scratch:
+        draft = require(game, Generative, "convert").save_level(level, Path(scratch))
+        if not _holds(game, draft, level):
+            raise LevelcastError("would change on being converted", remedy="Use the file as it is")
+        return draft.name, read_text(draft)
+
+
+def _holds(game: Game, file: Path, level: Level) -> bool:
+    try:
+        return game.load_level(file).version == level.version
+    except LevelcastError:
+        return False
+
+
+# `levelcast check-game`.
+
+
+def check_own_game(paths: list[Path], name: str | None, *, levels: int, as_json: bool) -> None:
+    named = load_game(name) if name else None
+    files = files_among(paths, named or usual_game())
+    game = named or game_of(files[0])
+    # Spread over the list, since later levels have mechanics that early ones lack.
+    places = np.linspace(0, len(files) - 1, min(levels, len(files))).round().astype(int)
+    played = [files[place] for place in places]
+    verdicts = check_game(game, played)
+    if as_json:
+        print(json.dumps(_document(game, played, verdicts), indent=2))
+    else:
+        lines = [[each.promise, "FAILS" if each.fault else "holds"] for each in verdicts]
+        print(f"{game.name}, on {len(played)} of {len(files)} levels\n")
+        print_table(("check", "result"), lines, words=("check", "result"))
+        _print_unsupported(game)
+    exit_on([f"{each.file}, {each.check}: {each.fault}" for each in verdicts if each.fault])
+
+
+def _document(game: Game, files: list[Path], verdicts: list[Verdict]) -> dict[str, object]:
+    checks = [
+        {
+            "check": each.check,
+            "ok": not each.fault,
+            "level": each.file and each.file.stem,
+            "error": each.fault,
+        }
+        for each in verdicts
+    ]
+    return {
+        "game": game.name,
+        "ok": not any(each.fault for each in verdicts),
+        "levels": [file.stem for file in files],
+        "checks": checks,
+        "unsupported": {use: names for use in USES if (names := lacking(game, use))},
+    }
+
+
+def _print_unsupported(game: Game) -> None:
+    if uses := unsupported(game, *USES):
+        print(f"\nNot available for {game.name}:")
+        for use in uses:
+            print_wrapped(f"  {use}", indent="    ")

@@ -1,10 +1,13 @@
 """Printing results. Users' text is never read as markup or as terminal codes."""
 
+import atexit
+import gc
 import json
 import sys
 import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +17,10 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from levelcast.core.errors import LevelcastError
-from levelcast.core.failures import BAD_INPUT
+from levelcast.core.errors import BAD_INPUT, LevelcastError
+
+# Printing results. Users' text is never read as markup or as terminal codes.
+
 
 Row = dict[str, Any]
 
@@ -122,3 +127,48 @@ def _cell(column: str, value: Any) -> str:
         case list():
             return "\n".join(map(printable, value))
     return printable(str(value))
+
+
+# Telling a user of the base install that something needs the `workflow` extra.
+
+
+WORKFLOW_MODULES = (
+    "dvc",
+    "filelock",
+    "lightning",
+    "matplotlib",
+    "mlflow",
+    "ruamel",
+    "snakemake",
+    "statsmodels",
+    "torch",
+    "torchmetrics",
+)
+INSTALL_WORKFLOW = 'Add it with `pip install "levelcast[workflow]"`'
+
+
+def missing_extra(module: str) -> LevelcastError:
+    problem = f"this needs {module}, which comes with levelcast's `workflow` extra"
+    return LevelcastError(problem, remedy=INSTALL_WORKFLOW)
+
+
+def is_installed(module: str) -> bool:
+    return find_spec(module) is not None
+
+
+# Imports make many objects and no garbage. Python's collector would search through them again
+# and again, and once more at exit, which is over a third of a short command's time.
+
+
+_USUAL = gc.get_threshold()
+
+
+def collect_rarely() -> None:
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+
+
+def collect_as_usual() -> None:
+    """For a command that runs on and on, once it has started."""
+    gc.freeze()
+    gc.set_threshold(*_USUAL)

@@ -1,20 +1,69 @@
-"""Drawing a level, or an attempt at it, in the terminal."""
+"""`levelcast show`: a level, or an attempt at it, drawn in the terminal."""
 
+import importlib
+import importlib.util
 import json
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 from rich.console import Console
 from rich.text import Text
 
-from levelcast.cli.artists import Artist, artist_for
 from levelcast.cli.levels import boosted
 from levelcast.cli.output import printable
 from levelcast.core.errors import LevelcastError
-from levelcast.design.named_agents import agent_builder, game_of_agent
+from levelcast.design.api import agent_builder, game_of_agent
 from levelcast.design.replay import Frame, frame_row, record
-from levelcast.games.cells import cell_name, column_name
-from levelcast.games.registry import game_of
+from levelcast.games.interface import Game, Level, cell_name, column_name
+from levelcast.games.registry import GAMES, game_of
+
+# Who colours a game's boards: the module `games/<name>/terminal.py` if any, else a plain artist.
+
+
+_INKS = ("red1", "dodger_blue1", "green3", "gold1", "medium_orchid", "cyan3", "dark_orange")
+
+
+class Artist(Protocol):
+    def paint(self, word: str, cell: dict[str, int]) -> Text:
+        """One word of `Drawable.draw`, given the value of each layer in its cell."""
+
+    def routes(self) -> list[list[Text]]:
+        """A map of what never moves, or no rows if the board says it all."""
+
+    def legend(self, seen: dict[str, np.ndarray]) -> dict[str, list[Text]]:
+        """Entries under headings, given the values that each layer takes in the pictures."""
+
+
+class _PlainArtist:
+    """Gives each label of the game's interchangeable layer a colour."""
+
+    def __init__(self, game: Game) -> None:
+        self._labels = next((layer.name for layer in game.layers if layer.interchangeable), "")
+
+    def paint(self, word: str, cell: dict[str, int]) -> Text:
+        label = cell.get(self._labels, 0)
+        # The first label, the red car in Rush Hour, shares its colour with no other.
+        ink = _INKS[0] if label == 1 else _INKS[1 + label % (len(_INKS) - 1)]
+        return Text(f" {word} ", ink if label else "")
+
+    def routes(self) -> list[list[Text]]:
+        return []
+
+    def legend(self, seen: dict[str, np.ndarray]) -> dict[str, list[Text]]:
+        return {}
+
+
+def artist_for(game: Game, level: Level) -> Artist:
+    module = f"levelcast.games.{game.name}.terminal"
+    if game.name not in GAMES or importlib.util.find_spec(module) is None:
+        return _PlainArtist(game)
+    artist: Artist = importlib.import_module(module).Artist(level)
+    return artist
+
+
+# Drawing a level, or an attempt at it, in the terminal.
+
 
 _GAP = 4
 _ENDINGS = {

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from levelcast.cli.options import Json
+from levelcast.cli.commands import Json
 from levelcast.cli.output import print_rows
-from levelcast.core.counts import MOST_COHORTS
+from levelcast.core.documents import MOST_COHORTS
 
 if TYPE_CHECKING:
-    from levelcast.cli.table_settings import TableSettings
+    from levelcast.cli.tables import TableSettings
 
 commands = typer.Typer()
 
@@ -102,7 +102,7 @@ def cohorts(
     as_json: Json = False,
 ) -> None:
     """Find the kinds of player in a table of attempts, or say what it lacks."""
-    from levelcast.cli.cohorts import cohorts_of_table
+    from levelcast.cli.tables import cohorts_of_table
 
     settings = _settings(columns, events, rows, dates, decimal, encoding, tolerate)
     found = cohorts_of_table(table, settings, count=count, played_share=played_share)
@@ -126,7 +126,7 @@ def calibrate(
     as_json: Json = False,
 ) -> None:
     """Turn your own bot's pass rates into forecasts, and check them by cross-validation."""
-    from levelcast.cli.calibrate import calibrate_tables
+    from levelcast.cli.tables import calibrate_tables
 
     settings = _settings(columns, events, rows, dates, decimal, encoding, tolerate)
     calibrate_tables(players, agent, settings, fewest_players=fewest_players, as_json=as_json)
@@ -150,7 +150,7 @@ def check_data(
     as_json: Json = False,
 ) -> None:
     """Count what is wrong with a study's data, as the workflow would before training."""
-    from levelcast.cli.check_data import check_folder
+    from levelcast.cli.tables import check_folder
 
     settings = _settings(columns, events, rows, dates, decimal, encoding, tolerate)
     check_folder(folder, settings, whole=whole, html=html, as_json=as_json)
@@ -165,7 +165,7 @@ def _settings(
     encoding: str | None,
     tolerate: float | None,
 ) -> "TableSettings":
-    from levelcast.cli.table_settings import read_settings
+    from levelcast.cli.tables import read_settings
 
     found = read_settings()
     layout = found.tables.with_options(

@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -12,6 +13,8 @@ import numba
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parents[1]
+_IMPORT = re.compile(r"^from levelcast\.([\w.]+) import (\([^)]*|.*)", re.MULTILINE)
+_NEVER_COMPILED = ("errors", "files", "documents")
 _CONFIG: Any = numba.config  # its settings are made at run time
 _HELPER: dict[str, Any] = {
     "no_cpython_wrapper": True,
@@ -34,7 +37,7 @@ def entry_point(function: Function) -> Function:
     """Compile a function that Python calls, and keep its machine code on disk."""
     source = Path(function.__code__.co_filename)
     previous = _CONFIG.CACHE_DIR
-    _CONFIG.CACHE_DIR = str(cache_folder(source.parent))
+    _CONFIG.CACHE_DIR = str(cache_folder(source))
     try:
         return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
     finally:
@@ -42,16 +45,21 @@ def entry_point(function: Function) -> Function:
 
 
 @functools.cache
-def cache_folder(package: Path) -> Path:
-    """A folder named by all that the package's machine code depends on.
+def cache_folder(module: Path) -> Path:
+    """A folder named by all that the module's machine code depends on.
 
-    Numba itself notices neither an edit to a function in another file nor a change of
-    NUMBA_BOUNDSCHECK.
+    Numba itself notices neither an edit to a function or a constant in another file nor a change
+    of NUMBA_BOUNDSCHECK.
     """
-    digest = hashlib.sha256(f"{numba.__version__} {_CONFIG.BOUNDSCHECK}".encode())
-    shared = [Path(__file__), _PACKAGE / "games" / "interface.py"]
-    for source in [*shared, *sorted(package.rglob("*.py"))]:
-        digest.update(source.read_bytes())
+    sources, todo = {}, [module]
+    while todo:
+        if (path := todo.pop()) not in sources and path.stem not in _NEVER_COMPILED:
+            sources[path] = path.read_text(encoding="utf-8")
+            for package, names in _IMPORT.findall(sources[path]):
+                base = _PACKAGE.joinpath(*package.split("."))
+                files = [base, *(base / name for name in re.findall(r"\w+", names))]
+                todo += filter(Path.is_file, (file.with_suffix(".py") for file in files))
+    text = "".join([numba.__version__, str(_CONFIG.BOUNDSCHECK), *sources.values()])
     user_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     root = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache / "levelcast")
-    return root / f"{package.name}-{digest.hexdigest()[:16]}"
+    return root / f"{module.stem}-{hashlib.sha256(text.encode()).hexdigest()[:16]}"

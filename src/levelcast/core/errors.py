@@ -1,6 +1,12 @@
-"""The exceptions that users see."""
+"""The errors that users see, and the message and exit status of any failure."""
 
+import errno
+import os
+import traceback
+from collections.abc import Iterator
 from pathlib import Path
+
+# The exceptions that users see.
 
 
 def _sentence(text: str) -> str:
@@ -27,3 +33,48 @@ class LevelcastError(Exception):
 
 class OutOfScopeError(LevelcastError):
     """A sound file that asks for something which levelcast knows of and does not do."""
+
+
+# What a command or a job says when it fails, and the status with which it exits.
+
+
+OUTSIDE_BAND, BAD_INPUT, CRASHED = 1, 2, 3  # exit statuses
+
+_NO_SPACE = {getattr(errno, name, errno.ENOSPC) for name in ("ENOSPC", "EDQUOT")}
+# safetensors, shutil.copytree, SQLite and tempfile keep no error number.
+_NO_SPACE_WORDS = (
+    *map(os.strerror, _NO_SPACE),
+    "database or disk is full",
+    "No usable temporary directory",
+)
+
+
+def describe_failure(error: BaseException) -> tuple[str, int]:
+    """The message and the exit status. A fault in the code also gets its traceback."""
+    if is_disk_full(error):
+        file = error.file if isinstance(error, LevelcastError) else None
+        remedy = "Make room for the output and the temporary folder, and run again"
+        problem = "the disk is full, or its quota is used up"
+        return str(LevelcastError(problem, file=file, remedy=remedy)), BAD_INPUT
+    if isinstance(error, LevelcastError):
+        return str(error), BAD_INPUT
+    if isinstance(error, MemoryError):
+        remedy = "Give it more, or ask for fewer attempts, a smaller batch or fewer threads"
+        return str(LevelcastError("ran out of memory", remedy=remedy)), CRASHED
+    traceback.print_exception(error)
+    return f"stopped by an unexpected {type(error).__name__}. The traceback says where.", CRASHED
+
+
+def is_disk_full(error: BaseException) -> bool:
+    return any(
+        getattr(each, "errno", None) in _NO_SPACE
+        or any(words in str(each) for words in _NO_SPACE_WORDS)
+        for each in _with_causes(error)
+    )
+
+
+def _with_causes(error: BaseException | None) -> Iterator[BaseException]:
+    """Even those that `raise ... from None` hides."""
+    while error is not None:
+        yield error
+        error = error.__context__

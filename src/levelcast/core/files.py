@@ -1,4 +1,4 @@
-"""Reading users' text, and writing outputs that appear whole or not at all."""
+"""Reading users' text, and writing files that appear whole or not at all."""
 
 import json
 import re
@@ -8,12 +8,30 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import chardet
 
 from levelcast.core.errors import LevelcastError
-from levelcast.core.limits import MIB, MOST_DOCUMENT_BYTES
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+# How much a document may hold. docs/limits.md sets each figure beside real use.
+
+
+MIB = 2**20
+
+MOST_LEVEL_BYTES = MIB  # also of any other YAML file
+MOST_DOCUMENT_BYTES = 64 * MIB
+MOST_WEIGHT_BYTES = 1024 * MIB
+MOST_DEPTH = 32  # of lists and mappings inside each other
+MOST_YAML_VALUES = 100_000  # with each alias written out
+MOST_DIGITS = 40  # of a whole number
+
+
+# Reading users' text, and writing outputs that appear whole or not at all.
 
 
 @contextmanager
@@ -85,3 +103,48 @@ def natural_order(name: str) -> tuple[list[str | int], str]:
     """A sort key under which `level2` comes before `level10`."""
     parts = re.split(r"([0-9]+)", name.casefold())
     return [int(part) if index % 2 else part for index, part in enumerate(parts)], name
+
+
+# CSV that no spreadsheet runs as a formula. Every CSV that levelcast writes comes from here.
+
+
+_SIGNS = "=+\\-@\uff1d\uff0b\uff0d\uff20"  # and their full-width forms
+# Where the decimal mark is a comma, a spreadsheet starts a new cell at each semicolon, even one
+# inside our quotes.
+_BEFORE_FORMULA = re.compile(f'(?:^|(?<=;))(?=[ "]*[{_SIGNS}])')
+_GUARD = re.compile(f"""(?:^|(?<=;))'(?=[ "]*[{_SIGNS}])""")
+
+
+def csv_text(frame: "pd.DataFrame", *, float_format: str | None = None) -> str:
+    """The frame without its index. Numbers stay numbers, and text is made `inert`."""
+    safe = frame.copy(deep=False)
+    for position, (_, column) in enumerate(frame.items()):
+        if column.dtype.kind not in "biufM":
+            cells = column.to_numpy(object, copy=True)  # `map` would turn counts into floats
+            present = column.notna().to_numpy()
+            cells[present] = [_cell(value) for value in cells[present]]
+            safe.isetitem(position, cells)
+    header = [inert(str(name)) for name in frame.columns]
+    return safe.to_csv(
+        index=False, header=header or False, float_format=float_format, lineterminator="\n"
+    )
+
+
+def write_csv(frame: "pd.DataFrame", path: Path, *, float_format: str | None = None) -> None:
+    write_text(path, csv_text(frame, float_format=float_format))
+
+
+def inert(text: str) -> str:
+    """`text` on one line, with an apostrophe wherever a formula could start."""
+    if not text.isprintable():
+        text = "".join(char if char.isprintable() else " " for char in text)
+    return _BEFORE_FORMULA.sub("'", text)
+
+
+def unguarded(text: str) -> str:
+    """`text` without the apostrophes that `inert` puts in, so that our own CSV reads back."""
+    return _GUARD.sub("", text) if "'" in text else text
+
+
+def _cell(value: Any) -> Any:
+    return value if isinstance(value, int | float) else inert(str(value))

@@ -1,19 +1,68 @@
-"""What `import levelcast` offers a notebook. See docs/python.md."""
+"""What `import levelcast` offers a notebook."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import pandas as pd
 
+from levelcast.agents.baselines import Agent
+from levelcast.agents.build import build_agent
+from levelcast.agents.params import AgentParams, GreedyParams, MctsParams, RandomParams
+from levelcast.agents.simulation import simulate, usual_threads
 from levelcast.core.errors import LevelcastError
 from levelcast.design.comparison import Comparison, compare
-from levelcast.design.named_agents import agent_builder, game_of_agent, require_game
-from levelcast.design.pack import Profile, profile
+from levelcast.design.packs import Profile, profile
 from levelcast.design.tuning import Locks, Tuning, tune
 from levelcast.forecast.forecaster import Forecaster
 from levelcast.games.interface import Game, Level
 from levelcast.games.registry import GAMES, game_of, load_game
-from levelcast.simulation.attempts import simulate
-from levelcast.simulation.threads import usual_threads
+
+# The agents that a user asks for by name, or by a forecaster's folder.
+
+
+PLAIN_AGENTS: dict[str, AgentParams] = {
+    "random": RandomParams(),
+    "greedy": GreedyParams(),
+    "mcts": MctsParams(),
+}
+
+
+def agent_builder(agent: str, place: str = "--agent") -> Callable[[Game], Agent]:
+    """What makes the agent that `--agent` names, for the game of each level."""
+    if agent not in PLAIN_AGENTS and not Path(agent).is_dir():
+        raise LevelcastError(
+            f"there is no agent {agent!r}",
+            place=place,
+            remedy=f"Use {', '.join(PLAIN_AGENTS)}, or a forecaster's folder",
+        )
+    if agent in PLAIN_AGENTS:
+        return lambda game: build_agent(game, PLAIN_AGENTS[agent])
+    forecaster = Forecaster.load(agent)
+
+    def build(game: Game) -> Agent:
+        require_game(forecaster, game)
+        return forecaster.agent
+
+    return build
+
+
+def game_of_agent(agent: str | None) -> Game | None:
+    """The game of the forecaster that `--agent` names, if it names one."""
+    if agent is None or agent in PLAIN_AGENTS or not Path(agent).is_dir():
+        return None
+    return Forecaster.load(agent).game
+
+
+def require_game(forecaster: Forecaster, game: Game) -> None:
+    if game.name != forecaster.game.name:
+        raise LevelcastError(
+            f"is a {game.name} level, and the forecaster plays {forecaster.game.name}",
+            remedy="Name a forecaster for this game",
+        )
+
+
+# What `import levelcast` offers a notebook. See docs/python.md.
+
 
 # A level does not name its game, so each kind of level is noted with the games that read one.
 _READERS: dict[type, dict[str, Game]] = {}

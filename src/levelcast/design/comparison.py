@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from levelcast.design.relimiting import StandIn
+from levelcast.design.curves import StandIn
 from levelcast.forecast.forecaster import Forecast, Forecaster
 from levelcast.games.interface import Level
 

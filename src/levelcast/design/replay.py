@@ -5,12 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from levelcast.agents.agent import Agent
+from levelcast.agents.baselines import Agent
+from levelcast.agents.simulation import Playthrough, attempt_seeds
 from levelcast.games.capabilities import Drawable, GoalProgress, MoveCells, require
-from levelcast.games.cells import cell_name
-from levelcast.games.interface import Batch, Ending, Game, Level
-from levelcast.simulation.playthrough import Playthrough
-from levelcast.simulation.series import attempt_seeds
+from levelcast.games.interface import Batch, Ending, Game, Level, cell_name
 
 
 @dataclass

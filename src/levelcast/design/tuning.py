@@ -1,18 +1,188 @@
-"""Bringing a level to a target pass rate."""
+"""Bringing a level to a target pass rate, by its move limit and by small edits."""
 
 from dataclasses import asdict, dataclass, fields
 from typing import Any
 
+import numpy as np
+
 from levelcast.core.errors import LevelcastError
-from levelcast.design.curves import Curve, limit_curve
-from levelcast.design.edits import Suggestion, suggest_edits
-from levelcast.design.limits import LimitSearch
-from levelcast.design.relimiting import highest_limit, playable
-from levelcast.design.stopping import Stop
-from levelcast.forecast.forecaster import Estimate, Forecaster
-from levelcast.games.capabilities import Checkable, Editable, MoveLimit, Stars, require
+from levelcast.design.curves import (
+    Curve,
+    Stop,
+    at_limit,
+    highest_limit,
+    limit_curve,
+    play_limits,
+    playable,
+)
+from levelcast.forecast.calibration import chance
+from levelcast.forecast.forecaster import Estimate, Forecast, Forecaster
+from levelcast.games.capabilities import (
+    Checkable,
+    Edit,
+    Editable,
+    MoveLimit,
+    Stars,
+    require,
+    unsupported,
+)
 from levelcast.games.interface import Game, Level
-from levelcast.games.support import unsupported
+
+# Star thresholds from the winners' scores.
+
+
+EARNED_BY = (0.99, 0.5, 0.15)  # of the winners: one star, two and three
+FEWEST_WINNERS = 20
+
+
+def star_thresholds(scores: np.ndarray) -> tuple[int, int, int]:
+    """Rounded down to two figures, as a designer would write them."""
+    one, two, three = (_two_figures(int(np.quantile(scores, 1 - share))) for share in EARNED_BY)
+    return one, two, three
+
+
+def with_earned_stars(game: Game, level: Level, scores: np.ndarray) -> Level:
+    """The level as it is, if the game has no stars or too few attempts were won to tell."""
+    if not isinstance(game, Stars) or len(scores) < FEWEST_WINNERS:
+        return level
+    return game.with_stars(level, star_thresholds(scores))
+
+
+def _two_figures(score: int) -> int:
+    return score - score % 10 ** max(0, len(str(score)) - 2)
+
+
+# From a curve's hint to a move limit and stars whose pass rate has been simulated.
+
+
+NEAR = 0.02  # a rate this close to the target meets it
+MOST_TRIALS = 4
+
+
+@dataclass(frozen=True)
+class Settled:
+    level: Level
+    forecast: Forecast  # from seeds that had no part in choosing the level
+    reaches: bool
+
+
+@dataclass(frozen=True)
+class LimitSearch:
+    forecaster: Forecaster
+    target: float
+    allowed: range
+    seed: int
+    stop: Stop
+
+    def nearest(self, rates: np.ndarray, own: int) -> int:
+        """The allowed limit whose rate is nearest the target; of equals, the one nearest `own`."""
+        return min(self.allowed, key=lambda n: (abs(rates[n - 1] - self.target), abs(n - own)))
+
+    def settle(self, level: Level, curve: Curve, trials: int = MOST_TRIALS) -> Settled:
+        """Try the curve's limit, and shift the curve through each result until the two agree."""
+        game, rates = self.forecaster.game, curve.rates
+        hint = self.nearest(rates, level.move_limit)
+        for _ in range(trials):
+            limit = hint
+            forecast, scores = self._play(at_limit(game, level, limit), "tuning")
+            shift = _log_odds(forecast.rate) - _log_odds(rates[limit - 1])
+            rates = chance(_log_odds(rates) + shift)
+            hint = self.nearest(rates, limit)
+            # The curve is believed for the step to a neighbouring limit, and no further.
+            if abs(hint - limit) <= 1:
+                limit = hint
+                break
+        tuned = at_limit(game, level, limit)
+        if isinstance(game, MoveLimit):
+            tuned = with_earned_stars(game, tuned, scores)
+        forecast, _ = self._play(tuned, "confirmation")
+        around = [rates[n - 1] for n in (limit - 1, limit, limit + 1) if n in self.allowed]
+        between = min(around) <= self.target <= max(around)
+        return Settled(tuned, forecast, bool(between or abs(forecast.rate - self.target) <= NEAR))
+
+    def _play(self, level: Level, purpose: str) -> tuple[Forecast, np.ndarray]:
+        """The forecast, and the scores with which the most telling agent won."""
+        forecaster, team = self.forecaster, self.forecaster.manifest.agents
+        tables = play_limits(
+            forecaster,
+            level,
+            {level.id: level},
+            team,
+            seed=self.seed,
+            purpose=purpose,
+            stop=self.stop,
+        )
+        first = tables[team[0].name]
+        return forecaster.conclude(level, tables), first["score"][first["won"]].to_numpy()
+
+
+def _log_odds(rates: np.ndarray | float) -> np.ndarray:
+    return np.log(rates / (1 - np.asarray(rates)))
+
+
+# Searching a game's small edits for those that bring a level to its target.
+
+
+MOST_SCREENED = 8
+MOST_SUGGESTED = 3
+SCREENING_SHARE = 0.2  # of a forecast's attempts
+CHANGE_COST = 0.1  # changing a tenth of the level, or of its moves, weighs as a miss of one point
+_TRIALS = 2
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    """An edit with the limit and the stars that suit it, all of which `level` has."""
+
+    description: str
+    level: Level
+    moves: int
+    rate: float
+    low: float
+    high: float
+    reaches: bool
+
+
+def suggest_edits(search: LimitSearch, edits: list[Edit], *, easier: bool) -> list[Suggestion]:
+    """The best first. Each edit gets a rough curve, and the most promising are confirmed."""
+    forecaster, game = search.forecaster, search.forecaster.game
+    useful = [
+        edit
+        for edit in sorted(edits, key=lambda edit: edit.size)
+        if edit.eases == easier
+        and not (isinstance(game, Checkable) and game.check(edit.level).errors)
+    ]
+
+    def cost(edit: Edit, moves: int, rate: float) -> float:
+        change = edit.size + abs(moves / edit.level.move_limit - 1)
+        return abs(rate - search.target) + CHANGE_COST * change
+
+    screened = []
+    for edit in useful[:MOST_SCREENED]:
+        curve = limit_curve(
+            forecaster,
+            edit.level,
+            seed=search.seed,
+            attempts=max(1, round(SCREENING_SHARE * forecaster.usual_attempts)),
+            longest=search.allowed[-1],
+            stop=search.stop,
+            cohorts=False,
+        )
+        moves = search.nearest(curve.rates, edit.level.move_limit)
+        screened.append((cost(edit, moves, curve.rates[moves - 1]), edit, curve))
+
+    confirmed = []
+    for _, edit, curve in sorted(screened, key=lambda each: each[0])[:MOST_SUGGESTED]:
+        found = search.settle(edit.level, curve, _TRIALS)
+        moves, forecast = found.level.move_limit, found.forecast
+        estimate = forecast.rate, forecast.low, forecast.high
+        suggestion = Suggestion(edit.description, found.level, moves, *estimate, found.reaches)
+        confirmed.append((cost(edit, moves, forecast.rate), suggestion))
+    return [suggestion for _, suggestion in sorted(confirmed, key=lambda each: each[0])]
+
+
+# Bringing a level to a target pass rate.
+
 
 EXTRA_MOVES = 5
 CUT_SHORT_WARNING = (

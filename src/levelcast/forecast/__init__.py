@@ -1,1 +1,1 @@
-"""The forecaster: a folder with all that it takes to forecast a new level."""
+"""From agents' attempts to players' pass rates: calibration, evaluation and the forecaster."""

@@ -8,13 +8,12 @@ from typing import Self
 
 import pandas as pd
 
-from levelcast.agents.agent import Agent
+from levelcast.agents.baselines import Agent
 from levelcast.agents.build import load_agent
 from levelcast.agents.params import network_of
-from levelcast.calibration.model import NEVER_WON, Calibration
-from levelcast.calibration.predictors import LevelFacts, level_predictors, play_predictors
-from levelcast.calibration.ranking import UNCALIBRATED, ease_of
+from levelcast.agents.simulation import Series, require_attempts, simulate_all
 from levelcast.core.errors import LevelcastError
+from levelcast.forecast.calibration import NEVER_WON, Calibration
 from levelcast.forecast.manifest import (
     MANIFEST,
     NETWORKS,
@@ -23,10 +22,10 @@ from levelcast.forecast.manifest import (
     read_manifest,
     require_same_game,
 )
+from levelcast.forecast.predictors import LevelFacts, level_predictors, play_predictors
+from levelcast.forecast.ranking import UNCALIBRATED, ease_of
 from levelcast.games.interface import Game, Level
 from levelcast.games.registry import load_game
-from levelcast.simulation.attempts import Series, simulate_all
-from levelcast.simulation.series import require_attempts
 
 SYNTHETIC_WARNING = "calibrated on synthetic players, so it says nothing of real ones"
 

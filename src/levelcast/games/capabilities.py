@@ -1,4 +1,4 @@
-"""What a game may add to the `Game` interface. Each user of one asks for it by name."""
+"""What a game may add to the `Game` interface, and what each addition gives a user."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -10,6 +10,9 @@ import numpy as np
 from levelcast.core.errors import LevelcastError
 from levelcast.core.seeds import Seeds
 from levelcast.games.interface import Batch, Game, Level, Moves, Observation
+
+# What a game may add to the `Game` interface. Each user of one asks for it by name.
+
 
 Capability = TypeVar("Capability")
 
@@ -180,3 +183,39 @@ def require(game: Game, capability: type[Capability], needed_by: str) -> Capabil
             remedy="Leave it out, or add the capability to the game",
         )
     return game
+
+
+# What each capability gives a user, so that what a game lacks can be named.
+
+
+USES: dict[str, tuple[type, ...]] = {
+    "the greedy agent and MCTS": (Searchable, GoalProgress),
+    "near misses, and forecasts that use how far a loss got": (GoalProgress,),
+    "play past the limit": (ExtraMoves,),
+    "tuning to a higher limit": (MoveLimit,),
+    "writing a tuned level": (MoveLimit, LevelText),
+    "star thresholds": (MoveLimit, Stars),
+    "suggested edits": (MoveLimit, Editable),
+    "boosters": (Boosters,),
+    "networks that look around each move": (MoveCells,),
+    "networks that know what a move does": (MoveFeatures,),
+    "training on logged states": (Restorable,),
+    "level features as predictors": (LevelFeatures,),
+    "warnings about new elements": (LevelElements,),
+    "finding faults in a level that loads": (Checkable,),
+    "levelcast show": (Drawable,),
+    "editing, watching and playing in the studio": (LevelText, Drawable),
+    "the studio's heat map": (CellsLeft,),
+    "generated levels": (Generative,),
+    "Deng's comparison of DQN with search": (ScoreAttack, Searchable),
+}
+
+
+def lacking(game: Game, use: str) -> list[str]:
+    """The names of the capabilities that a use needs and the game does not have."""
+    return [each.__name__ for each in USES[use] if not isinstance(game, each)]
+
+
+def unsupported(game: Game, *uses: str) -> list[str]:
+    """Those of the uses that the game cannot serve, each with the reason."""
+    return [f"{use} (needs {' and '.join(names)})" for use in uses if (names := lacking(game, use))]

@@ -1,8 +1,4 @@
-"""What every game provides. `capabilities` lists what a game may add.
-
-A game object holds only rules. Its methods act on a batch: many attempts at one level, in
-whatever form the game likes. Shapes below use n for attempts and m for their legal moves.
-"""
+"""What every game provides. `capabilities` lists what a game may add."""
 
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -12,6 +8,12 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 
 from levelcast.core.seeds import Seeds
+
+# What every game provides. `capabilities` lists what a game may add.
+#
+# A game object holds only rules. Its methods act on a batch: many attempts at one level, in
+# whatever form the game likes. Shapes below use n for attempts and m for their legal moves.
+
 
 Batch: TypeAlias = Any
 
@@ -123,3 +125,47 @@ class Game(Protocol):
     def observe(self, batch: Batch) -> Observation: ...
 
     def outcome(self, batch: Batch) -> Outcome: ...
+
+
+# How cells are written down, whatever the game.
+
+
+CELL_COLUMNS = ("from_row", "from_column", "to_row", "to_column")
+"""A move, in a table."""
+
+
+def cell_name(row: int, column: int) -> str:
+    """As in a spreadsheet: A1 is at the top left, and B1 to its right."""
+    return f"{column_name(column)}{row + 1}"
+
+
+def column_name(column: int) -> str:
+    rounds, letter = divmod(column, 26)
+    return (column_name(rounds - 1) if rounds else "") + chr(ord("A") + letter)
+
+
+# All that a network may know about a batch, in play and in training alike.
+
+
+@dataclass(frozen=True)
+class Positions:
+    """n states of one level with their m legal moves.
+
+    cells: uint8 (m, 4), or None for a game without `MoveCells`.
+    features: uint8 (m, features), with no columns for a game without `MoveFeatures`.
+    """
+
+    observation: Observation
+    moves: Moves
+    cells: np.ndarray | None
+    features: np.ndarray
+
+
+def positions_of(game: Game, batch: Batch, moves: Moves) -> Positions:
+    # As `isinstance` would find the capabilities, but that takes longer than a small batch's step.
+    cells = game.move_cells(batch, moves) if hasattr(game, "move_cells") else None
+    if hasattr(game, "move_features") and hasattr(game, "describe_moves"):
+        features = game.describe_moves(batch, moves)
+    else:
+        features = np.zeros((len(moves.codes), 0), np.uint8)
+    return Positions(game.observe(batch), moves, cells, features)

@@ -1,22 +1,123 @@
-"""Play with the fast network, on Numba alone.
+"""Play with the fast network, on Numba alone."""
 
-Each state is scored by itself and in a fixed order, so its logits are the same bits in any batch.
-"""
-
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, models, register_model
 from numpy import uint64 as at
 
 from levelcast.core.compiled import entry_point
-from levelcast.games.interface import Game
-from levelcast.games.positions import Positions
-from levelcast.networks import lanes
+from levelcast.games.interface import Game, Positions
 from levelcast.networks.params import LANES, ArchitectureParams
-from levelcast.networks.states import States, pack
-from levelcast.networks.tokens import write_move_tokens, write_state_tokens
-from levelcast.networks.vocabulary import Vocabulary, build_vocabulary
-from levelcast.networks.workspace import workspace_for
+from levelcast.networks.states import States, Vocabulary, build_vocabulary, pack
+from levelcast.networks.tokens import workspace_for, write_move_tokens, write_state_tokens
+
+# `LANES` float32 numbers as one value of compiled code.
+#
+# Numba would keep a running sum of rows in memory; as an LLVM vector it stays in registers, on
+# any processor. Nothing here is fused or reordered, so results do not depend on the vector unit.
+# `load` and `store` check no bounds: they take C-ordered float32 matrices of whole lanes.
+
+
+_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+
+
+class _LanesType(types.Type):
+    def __init__(self) -> None:
+        super().__init__(name="Lanes")
+
+
+_LANES = _LanesType()
+
+
+@register_model(_LanesType)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, numba_type: Any) -> None:
+        super().__init__(manager, numba_type, _VECTOR)
+
+
+def _operation(definition: Callable[..., Any]) -> Callable[..., Any]:
+    """Callers leave out the first parameter, which is Numba's typing context."""
+    return intrinsic(definition)
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    matrix = context.make_array(signature.args[0])(context, builder, arguments[0])
+    row_start = builder.mul(arguments[1], builder.extract_value(matrix.shape, 1))
+    element = builder.gep(matrix.data, [builder.add(row_start, arguments[2])])
+    return builder.bitcast(element, _VECTOR.as_pointer())
+
+
+def _is_matrix(array: Any) -> bool:
+    return (array.dtype, array.ndim, array.layout) == (types.float32, 2, "C")
+
+
+@_operation
+def load(_: Any, matrix: Any, row: Any, column: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_address(context, builder, signature, arguments), align=4, typ=_VECTOR)
+
+    return (_LANES(matrix, types.intp, types.intp), emit) if _is_matrix(matrix) else None
+
+
+@_operation
+def store(_: Any, matrix: Any, row: Any, column: Any, values: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        builder.store(arguments[3], _address(context, builder, signature, arguments), align=4)
+        return context.get_dummy_value()
+
+    signature = types.void(matrix, types.intp, types.intp, _LANES)
+    return (signature, emit) if _is_matrix(matrix) else None
+
+
+@_operation
+def repeat(_: Any, number: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        first = builder.insert_element(_VECTOR(None), arguments[0], ir.IntType(32)(0))
+        return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+
+    return _LANES(types.float32), emit
+
+
+@_operation
+def add(_: Any, left: Any, right: Any) -> Any:
+    return _LANES(_LANES, _LANES), lambda _context, builder, _types, pair: builder.fadd(*pair)
+
+
+@_operation
+def multiply(_: Any, left: Any, right: Any) -> Any:
+    return _LANES(_LANES, _LANES), lambda _context, builder, _types, pair: builder.fmul(*pair)
+
+
+@_operation
+def relu(_: Any, values: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        positive = builder.fcmp_ordered(">", arguments[0], _VECTOR(None))
+        return builder.select(positive, arguments[0], _VECTOR(None))
+
+    return _LANES(_LANES), emit
+
+
+@_operation
+def total(_: Any, values: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        sums, half = arguments[0], LANES // 2
+        while half:
+            order = ir.VectorType(ir.IntType(32), LANES)([lane ^ half for lane in range(LANES)])
+            sums = builder.fadd(sums, builder.shuffle_vector(sums, sums, order))
+            half //= 2
+        return builder.extract_element(sums, ir.IntType(32)(0))
+
+    return types.float32(_LANES), emit
+
+
+# Play with the fast network, on Numba alone.
+#
+# Each state is scored by itself and in a fixed order, so its logits are the same bits in any batch.
+
 
 _CACHE_LINE = 64
 
@@ -79,24 +180,22 @@ def _logits(words: Vocabulary, weights: Weights, states: States) -> np.ndarray:
         count = write_state_tokens(words, states, state, space.state_tokens)
         write_move_tokens(words, states, state, space)
         for lane in range(0, width, LANES):
-            shared = lanes.repeat(0.0)
+            shared = repeat(0.0)
             for index in range(count):
-                shared = lanes.add(shared, lanes.load(state_table, space.state_tokens[index], lane))
+                shared = add(shared, load(state_table, space.state_tokens[index], lane))
             start = 0
             for move in range(moves):
                 sums = shared
                 for index in range(start, ends[move]):
-                    sums = lanes.add(sums, lanes.load(move_table, tokens[at(index)], lane))
-                lanes.store(first_layer, move, lane, lanes.relu(sums))
+                    sums = add(sums, load(move_table, tokens[at(index)], lane))
+                store(first_layer, move, lane, relu(sums))
                 start = ends[move]
         for move in range(moves):
             for lane in range(0, hidden, LANES):
-                sums = lanes.load(dense_bias, 0, lane)
+                sums = load(dense_bias, 0, lane)
                 for unit in range(width):
-                    activation = lanes.repeat(first_layer[move, unit])
-                    sums = lanes.add(
-                        sums, lanes.multiply(activation, lanes.load(dense, unit, lane))
-                    )
-                votes = lanes.multiply(lanes.relu(sums), lanes.load(head, 0, lane))
-                logits[at(offsets[state] + move)] += lanes.total(votes)
+                    activation = repeat(first_layer[move, unit])
+                    sums = add(sums, multiply(activation, load(dense, unit, lane)))
+                votes = multiply(relu(sums), load(head, 0, lane))
+                logits[at(offsets[state] + move)] += total(votes)
     return logits

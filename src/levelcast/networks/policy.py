@@ -10,12 +10,9 @@ import numpy as np
 from levelcast.core.documents import validate
 from levelcast.core.files import atomic
 from levelcast.games.capabilities import MoveCells
-from levelcast.games.interface import Game
-from levelcast.games.positions import Positions
+from levelcast.games.interface import Game, Positions
 from levelcast.networks import fast
-from levelcast.networks.numpy_deng import NumpyDengPolicy
-from levelcast.networks.numpy_edge import NumpyEdgePolicy
-from levelcast.networks.numpy_eisen import NumpyEisenPolicy
+from levelcast.networks.numpy_play import NumpyDengPolicy, NumpyEdgePolicy, NumpyEisenPolicy
 from levelcast.networks.params import ArchitectureParams
 from levelcast.networks.stored import read_architecture, read_weights, write_network
 
@@ -60,7 +57,7 @@ def unmet_need(game: Game, architecture: str) -> str | None:
 
 def save_untrained(game: Game, architecture: str, folder: Path, seed: int = 0) -> None:
     """A network with random weights, which costs as much to play as a trained one."""
-    from levelcast.networks.build import build_network
+    from levelcast.networks.torch_policy import build_network
 
     params = validate(ArchitectureParams, {"architecture": architecture})
     with atomic(folder) as draft:

@@ -9,13 +9,12 @@ from safetensors import numpy as safetensors
 
 from levelcast.core.documents import Model, read_json, validate
 from levelcast.core.errors import LevelcastError
-from levelcast.core.files import read_bytes, write_json
+from levelcast.core.files import MIB, MOST_WEIGHT_BYTES, read_bytes, write_json
 from levelcast.core.formats import NETWORK_FORMAT, require_format
-from levelcast.core.limits import MIB, MOST_WEIGHT_BYTES
 from levelcast.games.capabilities import MoveCells
 from levelcast.games.interface import Game
 from levelcast.networks.params import ArchitectureParams
-from levelcast.networks.vocabulary import move_features
+from levelcast.networks.states import move_features
 
 DESCRIPTION = "network.json"
 WEIGHTS = "weights.safetensors"

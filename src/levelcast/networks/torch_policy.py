@@ -1,20 +1,42 @@
-"""Play with a network that has no compiled form, on the CPU or on a GPU."""
+"""Building a torch network, and playing with it on the CPU or on a GPU."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 import torch
 
 from levelcast.core.errors import LevelcastError
-from levelcast.games.interface import Game
-from levelcast.games.positions import Positions
-from levelcast.networks.build import build_network
-from levelcast.networks.device_states import pick, to_device
-from levelcast.networks.module import torch_threads
+from levelcast.core.seeds import stable_hash
+from levelcast.games.capabilities import MoveCells, require
+from levelcast.games.interface import Game, Positions
+from levelcast.networks.convolutional import DengNetwork, EdgeNetwork, EisenNetwork
+from levelcast.networks.fast_module import FastNetwork
+from levelcast.networks.module import Network, pick, to_device, torch_threads
 from levelcast.networks.params import ArchitectureParams
 from levelcast.networks.states import States, join, moves_of, pack
 from levelcast.networks.stored import read_weights
+
+# A new torch network of any architecture.
+
+
+_NETWORKS: dict[str, Callable[[Game, ArchitectureParams], Network]] = {
+    "fast": FastNetwork,
+    "eisen": EisenNetwork,
+    "edge": EdgeNetwork,
+    "deng": DengNetwork,
+}
+
+
+def build_network(game: Game, params: ArchitectureParams, seed: int) -> Network:
+    if params.architecture != "fast":
+        require(game, MoveCells, f"the {params.architecture} architecture")
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(stable_hash(seed, "weights"))
+        return _NETWORKS[params.architecture](game, params)
+
+
+# Play with a network that has no compiled form, on the CPU or on a GPU.
 
 
 class TorchPolicy:

@@ -1,13 +1,28 @@
-"""What sets players apart: their statistics, cleaned, and their principal components (4.1)."""
+"""What sets players apart, and the folder that says who plays."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.decomposition import PCA
 
-from levelcast.players.histories import Histories, per_attempt, success_rates
-from levelcast.players.kmeans import elbow, elbow_curve, sample_of
+from levelcast.core.files import write_json
+from levelcast.players.cohorts import elbow, elbow_curve, find_cohorts, sample_of
+from levelcast.players.histories import (
+    Histories,
+    changed_levels,
+    per_attempt,
+    player_traits,
+    read_histories,
+    success_rates,
+)
+from levelcast.players.params import CohortParams
+from levelcast.telemetry.splits import Split
+from levelcast.telemetry.tables import write_table
+
+# What sets players apart: their statistics, cleaned, and their principal components (4.1).
+
 
 _MEASURES = ("moves_used", "extra_moves", "boosters", "score")
 _QUANTILES = {"lowest": 0, "lower quartile": 25, "median": 50, "upper quartile": 75, "highest": 100}
@@ -105,3 +120,30 @@ def _z_scores(statistics: pd.DataFrame) -> pd.DataFrame:
     # The statistics were computed in single precision, so a constant one may wobble a little.
     varied = statistics.loc[:, statistics.std(ddof=0) > 1e-6 * statistics.abs().max().clip(lower=1)]
     return (varied - varied.mean()) / varied.std(ddof=0)
+
+
+# From a table of attempts to the folder that says who plays: cohorts, traits and the analysis.
+
+
+def write_groups(
+    attempts: Path,
+    split: Split,
+    folder: Path,
+    params: CohortParams,
+    *,
+    fewest_levels: int,
+    seed: int,
+) -> None:
+    """Only the cohorts' rates on held-out levels depend on what happened there."""
+    changed = changed_levels(attempts, params.most_change)
+    histories = read_histories(attempts, [level for level in split.train if level not in changed])
+    others = [*(level for level in split.train if level in changed), *split.held_out]
+    cohorts = find_cohorts(histories, others, params, seed)
+    write_json(folder / "cohorts.json", cohorts.summary | {"changed_levels": changed})
+    write_table(cohorts.members, folder / "members.parquet")
+    write_table(cohorts.rates, folder / "rates.parquet")
+    write_table(player_traits(histories, fewest_levels), folder / "traits.parquet")
+    analysis = analyse_players(
+        histories, fewest_levels=fewest_levels, most_clusters=params.most, seed=seed
+    )
+    write_json(folder / "analysis.json", analysis)

@@ -6,15 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from levelcast.agents.agent import Agent, best
-from levelcast.agents.imitation import ImitationAgent
-from levelcast.agents.impaired import CarelessAgent, OverlookingAgent
-from levelcast.agents.simple import RandomAgent
-from levelcast.games.interface import Level
-from levelcast.games.positions import positions_of
+from levelcast.agents.baselines import Agent, RandomAgent, best
+from levelcast.agents.imitation import CarelessAgent, ImitationAgent, OverlookingAgent
+from levelcast.agents.simulation import Playthrough, attempt_seeds, simulate
+from levelcast.games.interface import Level, positions_of
 from levelcast.networks.policy import Policy
 from levelcast.players.params import DemandParams
-from levelcast.simulation.attempts import Playthrough, attempt_seeds, simulate
 
 _PURPOSE = "demands"
 _MOST_WATCHED = 50  # attempts, since every network judges each of their states

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from levelcast.calibration.choice import WORTH_AN_AGENT, Evidence, Team
-from levelcast.calibration.evaluation import Evaluation
-from levelcast.calibration.fitting import fit, fit_best
-from levelcast.calibration.model import Calibration
-from levelcast.calibration.prediction import FEWEST_LEVELS
-from levelcast.calibration.scores import Gain, Scores, gain, score
 from levelcast.core.files import natural_order
+from levelcast.forecast.calibration import FEWEST_LEVELS, Calibration
+from levelcast.forecast.evaluation import Evaluation
+from levelcast.forecast.regression import fit, fit_best
+from levelcast.forecast.scores import Gain, Scores, gain, score
+from levelcast.forecast.selection import WORTH_AN_AGENT, Evidence, Team
 from levelcast.players.params import COHORTS
 from levelcast.telemetry.params import MAIN_SPLIT
 

@@ -1,4 +1,4 @@
-"""What each player did at each level, streamed from attempts.parquet into matrices."""
+"""What each player did at each level, and the traits that sum it up."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -7,8 +7,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 from scipy import sparse
+
+from levelcast.core.files import natural_order
+
+# What each player did at each level, streamed from attempts.parquet into matrices.
+
 
 _BATCH_ROWS = 1_000_000
 _BLOCK_PLAYERS = 2_000
@@ -129,3 +136,58 @@ def _places(ids: pa.DictionaryArray, among: pd.Index | Sequence[str]) -> np.ndar
     """Where each id stands in `among`, or -1."""
     index = among if isinstance(among, pd.Index) else pd.Index(among, dtype=str)
     return index.get_indexer(pd.Index(ids.dictionary.to_pandas()))[ids.indices.to_numpy()]
+
+
+# Levels that became much easier or harder from one version to another.
+
+
+_FEWEST_ATTEMPTS = 100  # on each version
+_STANDARD_ERRORS = 3  # or a hard level would "change" by a few lucky wins
+_KEYS = ["level", "current", "level_version"]
+
+
+def changed_levels(attempts: Path, most_change: float) -> list[str]:
+    """Those whose rate differs from another version's by more than that share of the latter."""
+    table = ds.dataset(attempts, format="parquet")
+    if not table.count_rows(filter=~pc.field("current")):
+        return []
+    # `counted` is off for every other version, so both sides are judged afresh and alike.
+    fair = (pc.field("source") == "player") & ~pc.field("assisted") & ~pc.field("censored")
+    batches = table.to_batches([*_KEYS, "attempts", "passes"], fair, batch_readahead=1)
+    parts = [batch.to_pandas().groupby(_KEYS, as_index=False).sum() for batch in batches]
+    if not parts:
+        return []
+    sums = pd.concat(parts)
+    new = _rates(sums[sums["current"]], ["level"])
+    old = _rates(sums[~sums["current"]], ["level", "level_version"])
+    pairs = old.merge(new, on="level", suffixes=("_old", "_new"))
+    change = (pairs["rate_new"] - pairs["rate_old"]).abs()
+    noise = np.sqrt(pairs["variance_old"] + pairs["variance_new"])
+    drastic = (change > most_change * pairs["rate_old"]) & (change > _STANDARD_ERRORS * noise)
+    return sorted(set(pairs.loc[drastic, "level"]), key=natural_order)
+
+
+def _rates(sums: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    totals = sums.groupby(keys, as_index=False)[["attempts", "passes"]].sum()
+    totals = totals[totals["attempts"] >= _FEWEST_ATTEMPTS]
+    rate = (totals["passes"] / totals["attempts"]).clip(upper=1)
+    return totals.assign(rate=rate, variance=rate * (1 - rate) / totals["attempts"])
+
+
+# The three numbers that describe a player to a network (the thesis's equations 3.2 to 3.6).
+
+
+def player_traits(histories: Histories, fewest_levels: int) -> pd.DataFrame:
+    """player, success, boosters and levels. The middle two are means of z-scores by level."""
+    players = histories.players_with(fewest_levels)
+    attempts, passes, boosters = histories.totals(
+        players, histories.levels, "attempts", "passes", "boosters+extra_moves"
+    )
+    return pd.DataFrame(
+        {
+            "player": players,
+            "success": player_means(standardise(success_rates(passes, attempts))),
+            "boosters": player_means(standardise(per_attempt(boosters, attempts))),
+            "levels": histories.played[players].to_numpy(),
+        }
+    )

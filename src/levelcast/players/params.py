@@ -4,8 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
-from levelcast.core.counts import Attempts, Clusters, Levels
-from levelcast.core.documents import Model
+from levelcast.core.documents import Attempts, Clusters, Levels, Model
 from levelcast.telemetry.params import MovesPerLevel
 from levelcast.training.params import NetworkParams
 

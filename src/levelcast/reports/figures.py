@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from levelcast.calibration.evaluation import Evaluation
-from levelcast.calibration.params import FORECASTER
-from levelcast.calibration.scores import noise_floor
-from levelcast.reports.plotting import (
+from levelcast.forecast.evaluation import Evaluation
+from levelcast.forecast.params import FORECASTER
+from levelcast.forecast.scores import noise_floor
+from levelcast.reports.rendering import (
     BLUE,
     GREY,
     INK,

@@ -8,10 +8,9 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
-from levelcast.calibration.params import FORECASTER
-from levelcast.calibration.ranking import UNCALIBRATED
-from levelcast.reports.plotting import BLUE, add_levels, as_text, new_figure
-from levelcast.reports.rendering import write_page
+from levelcast.forecast.params import FORECASTER
+from levelcast.forecast.ranking import UNCALIBRATED
+from levelcast.reports.rendering import BLUE, add_levels, as_text, new_figure, write_page
 
 Row = Mapping[str, Any]
 

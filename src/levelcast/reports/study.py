@@ -1,56 +1,77 @@
-"""All that the report and the metrics say of a study."""
+"""report.html."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from pathlib import Path
 
-import pandas as pd
+from levelcast.forecast.calibration import Calibration
+from levelcast.forecast.evaluation import MEAN_BASELINE
+from levelcast.forecast.params import FORECASTER
+from levelcast.forecast.predictors import ELEMENT, LEVEL, PLAY
+from levelcast.forecast.scores import by_band, covered, covers_too_few, noise_floor
+from levelcast.reports import figures, players
+from levelcast.reports.metrics import Study, newcomers_of, policy_metrics
+from levelcast.reports.rendering import write_page
+from levelcast.telemetry.params import MAIN_SPLIT
 
-from levelcast.calibration.evaluation import Evaluation
-from levelcast.players.forecasts import CohortForecasts
-
-BySplit = Mapping[str, Any]  # a JSON document for each split
-
-
-@dataclass(frozen=True)
-class Players:
-    """What player modelling found. All but `cohorts` are the JSON documents of its jobs."""
-
-    groups: BySplit
-    analysis: Mapping[str, Any]
-    teams: Mapping[str, BySplit]  # by approach
-    comparison: Mapping[str, Any]
-    demands: Mapping[str, Any]
-    cohorts: CohortForecasts
+_PLAY_PHRASES = {
+    "wins": "odds of winning",
+    "rate": "pass rate",
+    "overtime": "odds of finishing with extra moves",
+    "moves_needed": "moves needed",
+    "goals_left": "goals left on losses",
+    "best_runs": "margin in its best 5% of runs",
+    "margin": "typical margin",
+}
+_MOST_EFFECTS = 8
 
 
-@dataclass(frozen=True)
-class Study:
-    name: str
-    game: str
-    synthetic: bool
-    rates: pd.DataFrame  # the players': level, attempts, wins, rate, low, high
-    evaluation: Evaluation
-    players: Players | None = None
-    kinds: Mapping[str, str] = field(default_factory=dict)  # by agent; `fine_tuned` is one too
-    order: Sequence[str] = ()  # all the levels
-    retired: Sequence[str] = ()  # their old versions
-    pass_rate: Mapping[str, Any] = field(default_factory=dict)  # its definition
-    accuracy: Mapping[str, BySplit] = field(default_factory=dict)  # accuracy.json by network
-    curves: Mapping[str, BySplit] = field(default_factory=dict)  # curves.json by network
-    seconds: Mapping[str, float] = field(default_factory=dict)  # of all of an agent's simulations
-    skipped: Mapping[str, str] = field(default_factory=dict)  # the reason, by agent or network
-    extras: Sequence[str] = ()  # optional targets, each with a page of its own
-    review: Mapping[str, Any] | None = None  # review.json
-    faults: Sequence[Mapping[str, Any]] | None = None  # the data-quality report's summary
+def write_report(study: Study, target: Path) -> None:
+    evaluation = study.evaluation
+    forecaster = evaluation.forecaster
+    levels = study.unseen.assign(covered=covered)
+    played = levels["observed"].notna()
+    write_page(
+        "report.html.j2",
+        target,
+        synthetic=study.synthetic,
+        study=study,
+        evaluation=evaluation,
+        params=evaluation.params,
+        forecaster=forecaster,
+        forecaster_name=FORECASTER,
+        baseline=evaluation.baselines[MEAN_BASELINE],
+        too_narrow=covers_too_few(forecaster.scores, evaluation.params.coverage),
+        floor=noise_floor(levels),
+        bands=by_band(levels),
+        effects=_effects(forecaster.shipped.fitted.calibration),
+        held_out=levels[played].to_dict("records"),
+        unplayed=levels[~played].to_dict("records"),
+        ranking=sorted(evaluation.results.items(), key=lambda item: item[1].scores.mae),
+        policies={name: policy_metrics(splits) for name, splits in study.accuracy.items()},
+        curves={name: splits[MAIN_SPLIT] for name, splits in study.curves.items()},
+        newcomers=newcomers_of(study),
+        figures=figures,
+        players=study.players,
+        cohort_figures=players,
+        analysis_figures=players,
+        network_figures=players,
+        comparison_figures=players,
+        demand_figures=players,
+    )
 
-    @property
-    def unseen(self) -> pd.DataFrame:
-        """The forecaster's forecasts, less old versions that will never have enough players."""
-        rows = self.evaluation.forecaster.forecasts
-        return rows[rows["observed"].notna() | ~rows["level"].isin(self.retired)]
 
-    def speed(self, agent: str) -> float | None:
-        """In moves a second."""
-        seconds = self.seconds.get(agent)
-        return self.evaluation.agents[agent].moves / seconds if seconds else None
+def _effects(calibration: Calibration) -> list[tuple[str, float]]:
+    """The weightiest predictors in words, with their coefficients."""
+    phrases = (_phrase(term.name) for term in calibration.terms)
+    effects = zip(phrases, calibration.coefficients[1:], strict=True)
+    return sorted(effects, key=lambda effect: -abs(effect[1]))[:_MOST_EFFECTS]
+
+
+def _phrase(predictor: str) -> str:
+    kind, _, subject = predictor.partition(":")
+    if kind == PLAY:
+        agent, _, measure = subject.rpartition(":")
+        return f"{agent}’s {_PLAY_PHRASES[measure]}"
+    words = subject.replace("_", " ")
+    return {LEVEL: f"The level’s {words}", ELEMENT: f"Has: {words}"}.get(
+        kind, "Position in the game"
+    )

@@ -1,23 +1,210 @@
-"""What the studio asks of the forecaster and its agents."""
+"""What the studio asks of the forecaster, and which simulation runs first."""
 
 import dataclasses
-from typing import Any
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Annotated, Any, Self
 
-from levelcast.agents.agent import Agent
+import numpy as np
+from pydantic import Field, model_validator
+
+from levelcast.agents.baselines import Agent, Quitter
 from levelcast.agents.imitation import ImitationAgent
-from levelcast.core.documents import suggest
+from levelcast.core.documents import Model, suggest
 from levelcast.core.errors import LevelcastError
+from levelcast.core.seeds import Seeds
+from levelcast.design.api import PLAIN_AGENTS, agent_builder
 from levelcast.design.curves import limit_curve
-from levelcast.design.leftovers import leftovers
-from levelcast.design.named_agents import PLAIN_AGENTS, agent_builder
+from levelcast.design.packs import leftovers
 from levelcast.design.tuning import Locks, tune
 from levelcast.forecast.forecaster import Forecaster
-from levelcast.games.interface import Game
+from levelcast.games.interface import Batch, Game, Moves
 from levelcast.networks.policy import Policy
-from levelcast.studio.bodies import ForecastAnswer, TuneBody
-from levelcast.studio.drafts import Draft
-from levelcast.studio.errors import NoForecasterError
-from levelcast.studio.turns import Pause, pausing_forecaster
+from levelcast.studio.guards import BusyError, NoForecasterError, StaleError
+from levelcast.studio.levels import MOST_MOVES, Draft, read_draft
+
+# What requests may carry, and the answer that other editors rely on.
+
+
+MOST_ATTEMPTS = 10_000
+
+Word = Annotated[str, Field(min_length=1, max_length=200)]
+Whole = Annotated[int, Field(ge=0, lt=2**31)]
+MoveLimit = Annotated[int, Field(ge=1, le=MOST_MOVES)]
+
+
+class LevelBody(Model):
+    name: Word = "draft"  # seeds the luck, and places the level in the study's order
+    document: dict[str, Any] | None = None
+    text: str | None = None
+    client: Word | None = None
+
+    @model_validator(mode="after")
+    def _one_level(self) -> Self:
+        if (self.document is None) == (self.text is None):
+            raise ValueError("give the level once, as `document` or as `text`")
+        return self
+
+    def draft(self) -> Draft:
+        return read_draft(self.name, self.document or self.text or "")
+
+
+class SeededBody(LevelBody):
+    seed: Whole = 0
+
+
+class ForecastBody(SeededBody):
+    attempts: Annotated[int, Field(ge=1, le=MOST_ATTEMPTS)] | None = None
+
+
+class LocksBody(Model):
+    cells: tuple[Word, ...] = ()
+    goals: tuple[Word, ...] = ()
+    moves: tuple[MoveLimit, MoveLimit] | None = None
+
+
+class TuneBody(SeededBody):
+    target: Annotated[float, Field(gt=0, lt=1)]
+    locks: LocksBody = LocksBody()
+    edits: bool = True
+
+
+class WatchBody(SeededBody):
+    agent: Word | None = None
+    attempt: Whole = 0
+
+
+class PlayBody(LevelBody):
+    seed: Whole | None = None
+
+
+class MoveBody(Model):
+    code: Whole
+
+
+class SaveBody(Model):
+    document: dict[str, Any]
+    stamp: Word | None = None
+
+
+class ForecastAnswer(Model):
+    level: str
+    version: str
+    rate: float | None = None  # these three are null if the forecaster is uncalibrated
+    low: float | None = None
+    high: float | None = None
+    difficulty: float | None = None  # and only then is this given
+    attempts: int
+    agent_rate: float
+    errors: list[str]
+    warnings: list[str]
+
+
+# Which simulation runs now: urgent ones first, and stale ones not at all.
+
+
+Pause = Callable[[], None]
+"""Waits while more urgent work runs, and raises `StaleError` once the work is not wanted."""
+
+_MOST_OF_A_KIND = 6  # so that waiting work never holds all of the server's 40 threads
+
+
+class Work(IntEnum):
+    """The most urgent first."""
+
+    FORECAST = 0
+    DETAILS = 1
+    WATCH = 2
+    TUNE = 3
+    LISTING = 4
+
+
+@dataclass(eq=False)
+class _Turn:
+    work: Work
+    client: str | None
+    stale: bool = False
+
+    def replaces(self, older: "_Turn") -> bool:
+        # A new forecast means an edit, which outdates all that was asked about the old level.
+        outdated = self.work == Work.FORECAST and older.work in (Work.DETAILS, Work.TUNE)
+        same_client = self.client is not None and self.client == older.client
+        return same_client and (outdated or self.work == older.work)
+
+
+class Turns:
+    def __init__(self) -> None:
+        self._changed = threading.Condition()
+        self._wanted: list[_Turn] = []
+
+    @contextmanager
+    def take(self, work: Work, client: str | None = None) -> Iterator[Pause]:
+        turn = _Turn(work, client)
+        self._admit(turn)
+
+        def may_go_on() -> bool:
+            return turn.stale or all(other.work >= work for other in self._wanted)
+
+        def pause() -> None:
+            with self._changed:
+                self._changed.wait_for(may_go_on)
+            if turn.stale:
+                raise StaleError("a newer request from this client replaced this one")
+
+        try:
+            yield pause
+        finally:
+            with self._changed:
+                self._wanted = [other for other in self._wanted if other is not turn]
+                self._changed.notify_all()
+
+    def _admit(self, turn: _Turn) -> None:
+        with self._changed:
+            for older in self._wanted:
+                older.stale = turn.replaces(older)
+            self._wanted = [older for older in self._wanted if not older.stale]
+            self._changed.notify_all()
+            if sum(older.work == turn.work for older in self._wanted) >= _MOST_OF_A_KIND:
+                raise BusyError("the studio is busy", remedy="Wait for your earlier requests")
+            self._wanted.append(turn)
+
+
+def pausing(agent: Agent, pause: Pause) -> Agent:
+    """The same agent, but pausing before each move: a batch of MCTS would be too long a wait."""
+    return _PausingQuitter(agent, pause) if isinstance(agent, Quitter) else _Pausing(agent, pause)
+
+
+def pausing_forecaster(forecaster: Forecaster, pause: Pause) -> Forecaster:
+    agents = {name: pausing(agent, pause) for name, agent in forecaster.agents.items()}
+    return dataclasses.replace(forecaster, agents=agents)
+
+
+@dataclass(frozen=True)
+class _Pausing:
+    agent: Agent
+    pause: Pause
+
+    def choose(self, batch: Batch, moves: Moves, seeds: Seeds) -> np.ndarray:
+        self.pause()
+        return self.agent.choose(batch, moves, seeds)
+
+
+@dataclass(frozen=True)
+class _PausingQuitter(_Pausing):
+    agent: Quitter
+
+    def choose_and_quit(
+        self, batch: Batch, moves: Moves, seeds: Seeds, made: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        self.pause()
+        return self.agent.choose_and_quit(batch, moves, seeds, made)
+
+
+# What the studio asks of the forecaster and its agents.
+
 
 FORECAST_ATTEMPTS = 1000
 

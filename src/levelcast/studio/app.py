@@ -1,26 +1,55 @@
-"""The studio as an application: its API, its page and its errors."""
+"""The studio as an application, served to this machine alone."""
 
+import contextlib
 import mimetypes
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
+import uvicorn
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
+from levelcast.agents.simulation import usual_threads
 from levelcast.core.documents import read_yaml
 from levelcast.core.errors import LevelcastError
 from levelcast.forecast.forecaster import Forecaster
-from levelcast.simulation.threads import usual_threads
-from levelcast.studio.advisor import Advisor
-from levelcast.studio.arcade.routes import arcade_routes
-from levelcast.studio.arcade.tetris import load_model
+from levelcast.games.capabilities import Generative
+from levelcast.studio.advisor import Advisor, Turns
+from levelcast.studio.arcade import load_model
+from levelcast.studio.arcade_routes import arcade_routes
 from levelcast.studio.guards import Guard, error_response
+from levelcast.studio.levels import Draft, LevelStore, inside
 from levelcast.studio.plays import Plays
 from levelcast.studio.routes import draft_routes, level_routes, play_routes
-from levelcast.studio.shelf import Shelf, inside
-from levelcast.studio.turns import Turns
-from levelcast.studio.warming import warm_up
+
+# Loading the compiled code before the first request needs it.
+
+
+def warm_up(shelf: LevelStore, advisor: Advisor) -> None:
+    for draft in _samples(shelf, advisor):
+        with contextlib.suppress(LevelcastError):  # a request will be told what is wrong
+            draft.findings()
+            if advisor.forecaster:
+                advisor.forecast(draft, lambda: None, attempts=4)
+            return
+
+
+def _samples(shelf: LevelStore, advisor: Advisor) -> Iterator[Draft]:
+    for path in shelf.files().values():
+        with contextlib.suppress(LevelcastError):
+            yield shelf.read(path).draft
+    if advisor.forecaster and isinstance(game := advisor.forecaster.game, Generative):
+        yield Draft(game, game.generate("sample", np.random.default_rng(0)))
+
+
+# The studio as an application: its API, its page and its errors.
+
 
 API = "/api/v1"
 
@@ -36,7 +65,7 @@ def create_app(
     inside(folder, study)
     tetris_model = load_model(skill_model) if skill_model else None
     loaded = Forecaster.load(forecaster, threads=usual_threads()) if forecaster else None
-    shelf = Shelf(study, folder, loaded.game if loaded else None)
+    shelf = LevelStore(study, folder, loaded.game if loaded else None)
     advisor, turns = Advisor(loaded), Turns()
     warm_up(shelf, advisor)
 
@@ -95,3 +124,33 @@ def _bad_body(error: RequestValidationError) -> LevelcastError:
         remedy = "Send one, with Content-Type: application/json"
         return LevelcastError("the request is not a JSON object", remedy=remedy)
     return LevelcastError(fault["msg"].replace("Input should", "it should"), place=place)
+
+
+# Serving the studio to this machine alone.
+
+
+LOOPBACK = "127.0.0.1"
+
+
+@contextmanager
+def running(app: FastAPI, port: int = 0) -> Iterator[str]:
+    """Serve from a thread, and yield the address. Port 0 takes any free one."""
+    try:
+        listener = socket.create_server((LOOPBACK, port))
+    except (OSError, OverflowError) as error:
+        raise LevelcastError(
+            f"cannot listen on port {port} ({error})", place="--port", remedy="Choose another"
+        ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+    config = uvicorn.Config(
+        app, log_level="warning", ws="none", proxy_headers=False, timeout_graceful_shutdown=1
+    )
+    server = uvicorn.Server(config)
+    thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+    with listener:  # which already queues requests, so nobody need wait for the thread
+        thread.start()
+        try:
+            yield f"http://{LOOPBACK}:{listener.getsockname()[1]}"
+        finally:
+            server.should_exit = True
+            thread.join()

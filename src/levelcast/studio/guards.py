@@ -1,4 +1,4 @@
-"""What a request must pass before any route sees it."""
+"""What a request must pass before any route sees it, and the errors with a status."""
 
 import re
 
@@ -7,7 +7,41 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from levelcast.core.errors import LevelcastError
-from levelcast.studio.errors import ConflictError, ForbiddenError, TooLargeError
+
+# Errors that have an HTTP status of their own. Any other `LevelcastError` is a 422.
+
+
+class ForbiddenError(LevelcastError):
+    status = 403
+
+
+class NotFoundError(LevelcastError):
+    status = 404
+
+
+class ConflictError(LevelcastError):
+    status = 409
+    stamp: str | None = None  # of the file as it is now, with which a client may overwrite it
+
+
+class StaleError(LevelcastError):
+    status = 410
+
+
+class TooLargeError(LevelcastError):
+    status = 413
+
+
+class BusyError(LevelcastError):
+    status = 429
+
+
+class NoForecasterError(LevelcastError):
+    status = 503
+
+
+# What a request must pass before any route sees it.
+
 
 MOST_BYTES = 256 * 1024
 

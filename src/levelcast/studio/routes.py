@@ -6,18 +6,15 @@ from typing import Any
 from fastapi import APIRouter
 
 from levelcast.core.errors import LevelcastError
-from levelcast.studio import bodies
-from levelcast.studio.advisor import Advisor
-from levelcast.studio.drafts import MOST_MOVES, read_draft, why_not_editable
-from levelcast.studio.frames import watch
-from levelcast.studio.plays import Plays
-from levelcast.studio.shelf import Opened, Shelf
-from levelcast.studio.turns import Turns, Work, pausing
+from levelcast.studio import advisor as bodies
+from levelcast.studio.advisor import Advisor, Turns, Work, pausing
+from levelcast.studio.levels import MOST_MOVES, LevelStore, Opened, read_draft, why_not_editable
+from levelcast.studio.plays import Plays, watch
 
 Json = dict[str, Any]
 
 
-def level_routes(shelf: Shelf, advisor: Advisor, turns: Turns) -> APIRouter:
+def level_routes(shelf: LevelStore, advisor: Advisor, turns: Turns) -> APIRouter:
     router = APIRouter()
     forecasts: dict[str, bodies.ForecastAnswer] = {}  # the latest of each file
 

@@ -9,19 +9,25 @@ from pathlib import Path
 from typing import NamedTuple
 
 from levelcast.core.errors import LevelcastError
-from levelcast.telemetry import events, outcomes, sums
-from levelcast.telemetry.columns import ARRIVALS, Columns, advice, is_among, key
-from levelcast.telemetry.database import Database
-from levelcast.telemetry.identity import (
+from levelcast.telemetry import outcomes
+from levelcast.telemetry import outcomes as events
+from levelcast.telemetry import outcomes as sums
+from levelcast.telemetry.columns import (
+    ARRIVALS,
+    Columns,
     Reading,
+    advice,
+    is_among,
+    key,
     level_fields,
     read_level,
     read_player,
     refuse_unnamed_player,
 )
-from levelcast.telemetry.layout import TableLayout, plain_name
+from levelcast.telemetry.database import Database
 from levelcast.telemetry.order import Order, play_order, read_order, time_fields
-from levelcast.telemetry.quality.tally import Tally
+from levelcast.telemetry.params import TableLayout, plain_name
+from levelcast.telemetry.quality import Tally
 from levelcast.telemetry.reading import values
 from levelcast.telemetry.reading.table import Table
 

@@ -1,6 +1,6 @@
 """The moves that a network learns from and is judged on: a sample of each level's."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -11,16 +11,106 @@ import pyarrow as pa
 from levelcast.core.errors import LevelcastError
 from levelcast.core.files import atomic, natural_order
 from levelcast.core.seeds import generator, stable_hash
-from levelcast.games.interface import Game, Level
-from levelcast.games.positions import Positions, positions_of
-from levelcast.telemetry.best import COLUMNS, best_players
+from levelcast.games.interface import Game, Level, Moves, Observation, Positions, positions_of
 from levelcast.telemetry.database import database, parquet
 from levelcast.telemetry.params import MovesPerLevel, SplitParams
-from levelcast.telemetry.replay import ILLEGAL, turns
-from levelcast.telemetry.selection import join_positions, select_positions
+from levelcast.telemetry.replay import ILLEGAL, has_states, turns
 from levelcast.telemetry.splits import Split
-from levelcast.telemetry.states import has_states
 from levelcast.telemetry.tables import read_arrow, read_batches, write_arrow
+
+# The best quarter of the players.
+
+
+COLUMNS = ["level", "player", "attempts", "passes", "counted"]
+
+_PRIOR_WINS = 2  # keeps one lucky win from making a player the best
+
+
+def best_players(attempts: Callable[[], Iterable[pd.DataFrame]], levels: Sequence[str]) -> set[str]:
+    """The quarter of players who need the fewest attempts for a win, given the levels they met.
+
+    `attempts` gives the `COLUMNS` of the judged attempts in batches, and is called twice.
+    """
+
+    def counted() -> Iterable[pd.DataFrame]:
+        return (each[each["counted"] & each["level"].isin(levels)] for each in attempts())
+
+    totals = _sums(counted(), "level", ["attempts", "passes"])
+
+    def expected(batch: pd.DataFrame) -> pd.DataFrame:
+        named = batch[batch["player"] != ""]
+        tried, passed = totals.reindex(named["level"]).to_numpy().T
+        return named.assign(expected=named["attempts"] * passed / tried)
+
+    players = _sums(map(expected, counted()), "player", ["passes", "expected"])
+    skill = (players["passes"] + _PRIOR_WINS) / (players["expected"] + _PRIOR_WINS)
+    return set(skill.nlargest(-(-len(skill) // 4)).index)
+
+
+def _sums(batches: Iterable[pd.DataFrame], key: str, columns: list[str]) -> pd.DataFrame:
+    parts: list[pd.DataFrame] = []
+    for batch in batches:
+        parts.append(batch.groupby(key)[columns].sum())
+        if sum(map(len, parts)) > 2 * len(parts[0]):  # merging each time would be quadratic
+            parts = [pd.concat(parts).groupby(key).sum()]
+    return pd.concat(parts).groupby(key).sum()
+
+
+# Picking states out of `Positions`, and joining those of one level.
+
+
+def select_positions(positions: Positions, states: np.ndarray) -> Positions:
+    """`states` are indices in rising order."""
+    seen, moves = positions.observation, positions.moves
+    kept = np.isin(moves.owners, states)
+    return Positions(
+        Observation(
+            {name: values[states] for name, values in seen.layers.items()},
+            {name: values[states] for name, values in seen.counters.items()},
+        ),
+        Moves(moves.codes[kept], _offsets(moves.counts[states])),
+        None if positions.cells is None else positions.cells[kept],
+        positions.features[kept],
+    )
+
+
+def join_positions(parts: list[Positions]) -> Positions:
+    sizes = [len(part.moves.counts) for part in parts]
+    cells = [part.cells for part in parts if part.cells is not None]
+    return Positions(
+        Observation(
+            _join_named([part.observation.layers for part in parts], sizes),
+            _join_named([part.observation.counters for part in parts], sizes),
+        ),
+        Moves(
+            np.concatenate([part.moves.codes for part in parts]),
+            _offsets(np.concatenate([part.moves.counts for part in parts])),
+        ),
+        np.concatenate(cells) if cells else None,
+        np.concatenate([part.features for part in parts]),
+    )
+
+
+def _offsets(counts: np.ndarray) -> np.ndarray:
+    return np.concatenate([[0], np.cumsum(counts)]).astype(np.int64)
+
+
+def _join_named(parts: list[dict[str, np.ndarray]], sizes: list[int]) -> dict[str, np.ndarray]:
+    """A name that a part lacks stands for zeros."""
+    samples = {name: values for part in parts for name, values in part.items()}
+    return {
+        name: np.concatenate(
+            [
+                part[name] if name in part else np.zeros((size, *like.shape[1:]), like.dtype)
+                for part, size in zip(parts, sizes, strict=True)
+            ]
+        )
+        for name, like in samples.items()
+    }
+
+
+# The moves that a network learns from and is judged on: a sample of each level's.
+
 
 PARTS = ("train", "validation", "test", "unseen")
 

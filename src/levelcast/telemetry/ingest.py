@@ -10,30 +10,84 @@ import pyarrow as pa
 from levelcast.core.errors import LevelcastError
 from levelcast.core.files import atomic
 from levelcast.games.interface import Game, Level
+from levelcast.telemetry import attempt_checks
+from levelcast.telemetry.attempt_checks import check_volume
 from levelcast.telemetry.attempts import MEASURES, Attempts, read_attempts
-from levelcast.telemetry.catalogue import Catalogue
 from levelcast.telemetry.database import Database, among, database
-from levelcast.telemetry.layout import INFERRED, TableLayout
-from levelcast.telemetry.moves import MoveLog
-from levelcast.telemetry.params import TelemetryParams
-from levelcast.telemetry.played import (
+from levelcast.telemetry.moves import MoveLog, Rejections
+from levelcast.telemetry.params import (
+    INFERRED,
+    USUAL_LIMITS,
+    QualityParams,
+    TableLayout,
+    TelemetryParams,
+)
+from levelcast.telemetry.quality import (
+    Tally,
+    findings_of,
+    stop_if_too_faulty,
+    warnings_of,
+    write_report,
+)
+from levelcast.telemetry.rates import judge, pass_rates, some_levels
+from levelcast.telemetry.reading.files import find_table, table_parts
+from levelcast.telemetry.recordings import read_recordings
+from levelcast.telemetry.tables import write_arrow, write_batches
+from levelcast.telemetry.versions import (
+    Catalogue,
     History,
     doubtful_levels,
     refuse_doubtful_attempts,
     updated_histories,
 )
-from levelcast.telemetry.pseudonyms import with_pseudonyms, write_attempts
-from levelcast.telemetry.quality import attempt_checks
-from levelcast.telemetry.quality.elements import Rejections
-from levelcast.telemetry.quality.page import write_report
-from levelcast.telemetry.quality.params import USUAL_LIMITS, QualityParams
-from levelcast.telemetry.quality.report import findings_of, stop_if_too_faulty, warnings_of
-from levelcast.telemetry.quality.tally import Tally
-from levelcast.telemetry.quality.volume import check_volume
-from levelcast.telemetry.rates import judge, pass_rates, some_levels
-from levelcast.telemetry.reading.finding import find_table, table_parts
-from levelcast.telemetry.recordings import read_recordings
-from levelcast.telemetry.tables import write_arrow
+
+# The form in which attempts are stored, with a serial number in place of each id.
+#
+# A hash of an id can be reversed by trying likely ids, unless it has a secret key, which every clone
+# would then need. So players and attempts are numbered in the order in which they first appear in
+# time. Later telemetry changes no earlier number, and nor does the order of the rows.
+
+
+def with_pseudonyms(db: Database, rows: str) -> str:
+    """A table of `rows` with two more columns, player_pseudonym and attempt_pseudonym."""
+    rows = db.table(f"SELECT *, coalesce(time, 0) AS moment FROM {rows}")
+    # Ids that share a moment are shuffled by a hash of all that happened then, ids included.
+    salts = db.table(f"""
+        SELECT moment, sum(md5_number_lower(concat_ws(' ', player, attempt, level, wins))) AS salt
+        FROM {rows} GROUP BY moment""")
+
+    def numbers(column: str) -> str:
+        order = "moment, md5_number_lower(concat(salt, id)), id"
+        firsts = f"SELECT {column} AS id, min(moment) AS moment FROM {rows} GROUP BY id"
+        return db.table(f"""
+            SELECT id, row_number() OVER (ORDER BY {order}) AS {column}_number
+            FROM ({firsts}) JOIN {salts} USING (moment) WHERE id IS NOT NULL""")
+
+    return db.view(f"""
+        SELECT r.* EXCLUDE moment,
+            coalesce(printf('%016x', player_number), '') AS player_pseudonym,
+            coalesce(printf('%016x', attempt_number), '') AS attempt_pseudonym
+        FROM {rows} r
+        LEFT JOIN {numbers("player")} p ON p.id = r.player
+        LEFT JOIN {numbers("attempt")} a ON a.id = r.attempt""")
+
+
+def write_attempts(db: Database, judged: str, path: Path, *, has_time: bool) -> None:
+    """`judged` has been through `with_pseudonyms` and `judge`."""
+    counts = ", ".join(
+        f"{name}::BIGINT AS {name}" for name in ("moves_used", "extra_moves", "boosters", "score")
+    )
+    time = "make_timestamptz(time) AS time," * has_time
+    batches = db.batches(f"""
+        SELECT level, level_version, attempt_pseudonym AS attempt, player_pseudonym AS player,
+            attempts::BIGINT AS attempts, wins::BIGINT AS wins, is_sum, source, assisted, censored,
+            {counts}, {time} current, usable, counted, passes::BIGINT AS passes
+        FROM {judged} ORDER BY pos""")
+    write_batches(map(pa.table, batches), path)
+
+
+# From a studio's raw files to checked tables, and the report on what was wrong in them.
+
 
 SAMPLED_ATTEMPTS, SAMPLED_MOVES = 300_000, 200_000
 
@@ -75,7 +129,9 @@ class Study:
     remember: Callable[[dict[str, History]], None] | None = None
 
 
-def ingest(study: Study, raw: Path, target: Path, *, threads: int | None = None) -> dict[str, Any]:
+def ingest_telemetry(
+    study: Study, raw: Path, target: Path, *, threads: int | None = None
+) -> dict[str, Any]:
     """Writes `attempts.parquet`, `rates.parquet`, `moves/` and the report, which it returns.
 
     Nothing in `target` is replaced if a file cannot be read, or if a kind of fault is over its

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 from levelcast.core.errors import LevelcastError
-from levelcast.telemetry.columns import ARRIVALS, Columns, advice, is_among
-from levelcast.telemetry.identity import varies_within
-from levelcast.telemetry.layout import plain_name
+from levelcast.telemetry.columns import ARRIVALS, Columns, advice, is_among, varies_within
+from levelcast.telemetry.params import plain_name
 from levelcast.telemetry.reading import values
 from levelcast.telemetry.reading.table import Table
-from levelcast.telemetry.reading.times import (
+from levelcast.telemetry.reading.values import (
     DAY,
     SECOND,
     SMALL,

@@ -1,9 +1,10 @@
-"""What each row says happened, by the name of its event and by a field such as `won`."""
+"""What each row says happened: an outcome, an event to be paired, or a sum of attempts."""
 
 import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import NoReturn
 
 from levelcast.core.errors import LevelcastError
@@ -12,15 +13,20 @@ from levelcast.telemetry.columns import (
     UNSURE_EVENTS,
     UNSURE_OUTCOMES,
     Columns,
+    Reading,
     advice,
     is_among,
     key,
 )
 from levelcast.telemetry.database import among
-from levelcast.telemetry.identity import Reading
-from levelcast.telemetry.layout import EventKind, plain_name
+from levelcast.telemetry.params import EventKind, plain_name
+from levelcast.telemetry.quality import Tally
 from levelcast.telemetry.reading import values
 from levelcast.telemetry.reading.table import Table
+from levelcast.telemetry.reading.values import DAY, HOUR, SECOND
+
+# What each row says happened, by the name of its event and by a field such as `won`.
+
 
 _WORDS: dict[EventKind, str] = {
     "start": "start started begin began begun",
@@ -257,3 +263,262 @@ def _refuse(table: Table, problem: str, remedy: str) -> NoReturn:
 
 def _some(names: Collection[str]) -> str:
     return ", ".join(f"{name!r:.40}" for name in sorted(names)[:6]) + ", …" * (len(names) > 6)
+
+
+# How the starts and ends in an event log pair up into attempts.
+#
+# Each function takes a relation with pos, player, attempt, level, kind, time and play.
+
+
+_STILL_PLAYING = HOUR  # a start this near the log's end may have an end that was not exported
+_MOST_LOST_STARTS = 0.05  # a larger share of ends with no start is no accident
+
+
+def without_repeats(table: Table, rows: str, tally: Tally, *, is_of_arrival: bool) -> str:
+    """Trackers send an event again when they hear no answer. It keeps its key and its time."""
+    db = table.db
+    has_seconds = not is_of_arrival and db.any(f"FROM {rows} WHERE time % {60 * SECOND} <> 0")
+    is_known = f"(event_key IS NOT NULL OR ({has_seconds} AND player IS NOT NULL))"
+    same = "event_key, player, attempt, level, kind, time, counter"
+    firsts = f"SELECT min(pos) FROM {rows} GROUP BY {same}"
+    marked = db.table(f"SELECT *, {is_known} AND pos NOT IN ({firsts}) AS is_repeat FROM {rows}")
+    tally.count("duplicate_events", table, marked, "is_repeat", "'it was sent before'")
+    return db.view(f"SELECT * EXCLUDE is_repeat FROM {marked} WHERE NOT is_repeat")
+
+
+def paired(table: Table, rows: str, carried: Collection[str], tally: Tally) -> str:
+    """One row for each attempt. An end takes the `carried` columns that it lacks from its start.
+
+    A start with no end is a loss, or is censored if the log may have ended before the attempt did.
+    """
+    db = table.db
+    rows = db.view(f"SELECT *, coalesce(player::VARCHAR, 'attempt ' || attempt) AS who FROM {rows}")
+    if db.value(f"SELECT count(who) < count(*) / 2 FROM {rows} WHERE kind = 'start'"):
+        raise LevelcastError(
+            "its starts name no player, so they cannot be paired with their ends",
+            file=table.path,
+            remedy=f"Name the player's column with {advice('player')}, or leave the starts out "
+            "with --event NAME=ignore",
+        )
+    if db.any(f"FROM {rows} WHERE level IS NULL"):
+        rows = db.view(f"""SELECT * REPLACE ({_from_start("level")}) FROM {rows}
+            WINDOW w AS (PARTITION BY who ORDER BY play)""")
+    rows = _with_second_ends_settled(table, rows, tally)
+    events = db.table(f"""
+        SELECT * REPLACE ({", ".join(["pos AS pos", *map(_from_start, carried)])}),
+            who IS NOT NULL AND kind = 'start' AND lead(kind, 1, 'start') OVER w = 'start'
+                AS unfinished,
+            who IS NOT NULL AND lag(kind, 1, 'start') OVER w <> 'start' AS follows_an_end
+        FROM {rows} WINDOW w AS (PARTITION BY who, level ORDER BY play)""")
+    is_cut_off = table.layout.unfinished == "censored" or f"pos IN ({_last_starts(table, events)})"
+    # Leaving the screen that shows a win or a loss is no further attempt.
+    attempts = db.table(f"""
+        SELECT * REPLACE (censored OR (unfinished AND {is_cut_off}) AS censored) FROM {events}
+        WHERE CASE kind WHEN 'start' THEN unfinished WHEN 'quit' THEN NOT follows_an_end
+            ELSE true END""")
+    fate = "if(censored, 'left out, as the log may end there', 'counted as a loss')"
+    tally.count("unfinished_attempts", table, attempts, "unfinished", fate, by=fate)
+    return attempts
+
+
+def _with_second_ends_settled(table: Table, rows: str, tally: Tally) -> str:
+    """After a loss, an end with no start is either the same attempt continued, or a new one."""
+    db, setting = table.db, table.layout.second_end
+    if setting == "new_attempt":
+        return rows
+    window = "WINDOW w AS (PARTITION BY who, level ORDER BY play)"
+    goes_on = "who IS NOT NULL AND kind = 'loss' AND lead(kind, 1, '') OVER w IN ('win', 'loss')"
+    if setting == "same_attempt":  # the last end stands, and a win took more than the level gives
+        is_bought = "who IS NOT NULL AND kind = 'win' AND lag(kind) OVER w = 'loss'"
+        extra_moves = f"if({is_bought}, greatest(extra_moves, 1), extra_moves) AS extra_moves"
+        return db.view(
+            f"SELECT * REPLACE ({extra_moves}) FROM {rows} {window} QUALIFY ({goes_on}) IS NOT TRUE"
+        )
+    ((count, ends),) = db.rows(f"""SELECT count(*) FILTER (goes_on), count(*) FILTER (is_end)
+        FROM (SELECT {goes_on} AS goes_on, kind <> 'start' AS is_end FROM {rows} {window})""")
+    problem = f"{count:,} of {ends:,} ends follow a loss with no start between them"
+    if count > _MOST_LOST_STARTS * ends:
+        raise LevelcastError(
+            problem,
+            file=table.path,
+            remedy="Set tables.second_end in params.yaml: to same_attempt if a player can go on "
+            "after a loss or a loss is logged twice, or to new_attempt if a retry logs no start",
+        )
+    if count:
+        tally.notes.append(f"{problem}. Each is a new attempt, unless tables.second_end is set.")
+    return rows
+
+
+def _from_start(column: str) -> str:
+    ends_it = "kind <> 'start' AND lag(kind) OVER w = 'start'"
+    return f"coalesce({column}, if({ends_it}, lag({column}) OVER w, NULL)) AS {column}"
+
+
+def _last_starts(table: Table, events: str) -> str:
+    """A query for each player's last event, where that is close to the end of the whole log."""
+    has_clock = table.db.any(f"FROM {events} WHERE time % {DAY} <> 0")
+    # A counter orders only one level's attempts, so without a clock the rows say what came last.
+    last = "play" if has_clock else "row(time, pos)"
+    end = f"(SELECT max(time) FROM {events}) - {_STILL_PLAYING}"
+    return f"""SELECT arg_max(pos, {last}) FROM {events}
+        GROUP BY who HAVING coalesce(max(time) >= {end}, true)"""
+
+
+# Tables whose rows sum attempts: funnels, wins and losses, and rates.
+
+
+ROLES = ("attempts", "wins", "losses", "quits", "rate", "players")
+UNCOUNTED = 10_000  # the attempts that a rate with no counts stands for
+
+_NO_COUNTS = (
+    "level episode won time order row attempt level_version score moves_used boosters extra_moves "
+    "seed"
+)
+_SUBTOTALS = (
+    "[(]?all[)]?|all (platforms|countries|versions|users|players)|overall|(grand |sub)?totals?:?"
+)
+_STEPS = {"attempts": "start", "wins": "win", "losses": "loss", "quits": "quit"}
+
+
+def step_fields(columns: Columns) -> list[str]:
+    """Those that are named after a step of a funnel."""
+    taken = {name for role in columns.mapped for name in columns[role]}
+    names = (name for name in columns.table.names if len(name) > 1 and name not in taken)
+    return [name for name in names if counted_by(name) in _STEPS.values()]
+
+
+def read_sums(columns: Columns) -> tuple[Reading | None, Reading] | None:
+    """The attempts and the wins of each row, or None if the rows are no sums.
+
+    The attempts are None for a rate that has no counts, whose wins are out of `UNCOUNTED`.
+    """
+    table, steps = columns.table, step_fields(columns)
+    if len(steps) < 2 and not any(columns[role] for role in ("attempts", "wins", "losses", "rate")):
+        return None
+    # Names such as `completed` and `failed` are sums where they hold more than 0 and 1.
+    counted = [
+        name
+        for name in columns["won"]
+        if "won" not in columns.mapped and _holds_counts(table, name)
+    ]
+    lost = [name for name in counted if is_among(name, LOST)]
+    names = {role: columns[role][:1] for role in ROLES}
+    names["wins"] = names["wins"] or [name for name in counted if name not in lost][:1]
+    names["losses"] = names["losses"] or lost[:1]
+    outcomes = [
+        name for name in columns["won"] if name not in counted and _holds_outcomes(table, name)
+    ]
+    if outcomes and not (columns.mapped.get("wins") or columns.mapped.get("rate")):
+        if names["wins"] and names["attempts"] and not columns.mapped.get("won"):
+            raise LevelcastError(
+                f"its rows may be single attempts, or sums in {names['wins'][0]!r}",
+                file=table.path,
+                remedy=f"Give {advice('won', outcomes[0])} for the first, or "
+                f"--column wins={names['wins'][0]} for sums",
+            )
+        return None
+    for role in (role for role in _STEPS if not names[role] and role not in columns.mapped):
+        found = (name for name in steps if counted_by(name) == _STEPS[role])
+        names[role] = [name for name in found if _holds_numbers(table, name)][:1]
+
+    def count(role: str) -> Reading:
+        (name,) = names[role]
+        spellings = [each for each in columns[role] if len(table.parts) > 1] or [name]
+        sql = values.first_of(values.counts(table, each) for each in spellings)
+        if role in ("attempts", "wins"):
+            table.refuse(
+                f"{sql} IS NULL", name, "is not a whole number", "Write digits only, and 0 for none"
+            )
+        return Reading(f"coalesce({sql}, 0)", name)
+
+    if names["attempts"] and names["wins"]:
+        return count("attempts"), count("wins")
+    if names["wins"] and names["losses"]:
+        ends = [count(role) for role in ("wins", "losses", "quits") if names[role]]
+        return Reading(
+            " + ".join(it.sql for it in ends), " + ".join(it.origin for it in ends)
+        ), ends[0]
+    attempts = count("attempts") if names["attempts"] else None
+    if names["rate"]:
+        share = _shares(table, names["rate"][0])
+        return attempts, Reading(
+            f"round({share} * {attempts.sql if attempts else UNCOUNTED})", names["rate"][0]
+        )
+    if attempts and names["losses"]:
+        losses = count("losses")
+        return attempts, Reading(
+            f"greatest({attempts.sql} - {losses.sql}, 0)", f"{attempts.origin} - {losses.origin}"
+        )
+    return None
+
+
+def refuse_subtotals(head: Table) -> None:
+    """A row for "All" platforms, beside one for each, would count its attempts twice."""
+    for name in head.names:
+        is_total = f"regexp_full_match(lower(trim({head.sql(name)}::VARCHAR)), '{_SUBTOTALS}')"
+        if head.db.any(f"FROM {head.rows} WHERE NOT {is_total}"):
+            head.refuse(is_total, name, "looks like a row of totals", "Remove such rows")
+
+
+def refuse_unnamed_count(columns: Columns, head: Table, level: str, outcome: str) -> None:
+    """One row for each level and outcome, beside a number, is what GROUP BY makes."""
+    known = {name for role in _NO_COUNTS.split() for name in columns[role]}
+    samples = {name: head.sample(name) for name in head.names}
+    counts = [
+        name
+        for name, sample in samples.items()
+        if name not in known and all(map(values.readings, sample)) and set(sample) - {"0", "1"}
+    ]
+    groups = [
+        head.sql(name)
+        for name, sample in samples.items()
+        if name not in counts and 2 * len(set(sample)) <= len(sample)
+    ]
+    is_grouped = f"""SELECT count(*) >= 4 AND count(DISTINCT {level}) < count(*)
+        AND count(DISTINCT row({", ".join([level, outcome, *groups])})) = count(*)"""
+    if counts and head.db.value(f"{is_grouped} FROM {head.rows}"):
+        raise LevelcastError(
+            f"the column {counts[0]!r} may say how many attempts each row stands for",
+            file=head.path,
+            remedy=f"If so, give {advice('count', counts[0])}. If not, give --column count=",
+        )
+
+
+def _holds_outcomes(table: Table, name: str) -> bool:
+    return any(outcome_of(text, table.layout.events) for text in values.cells(table, name).values())
+
+
+def _holds_numbers(table: Table, name: str) -> bool:
+    return all(map(values.readings, values.cells(table, name).values()))
+
+
+def _holds_counts(table: Table, name: str) -> bool:
+    return (
+        _holds_numbers(table, name)
+        and any(values.flag(text) is None for text in values.cells(table, name).values())
+        and not is_among(name, "status state result outcome")
+    )
+
+
+def _shares(table: Table, name: str) -> str:
+    """Per cent if the name or a value says so, or a value is above 1."""
+    texts = values.cells(table, name)
+    found = values.numbers(table, name, texts, are_small=True)
+    if any("%" in text for text in texts.values()):
+        for raw in (
+            raw for raw, it in found.items() if "%" not in texts[raw] and 0 < (it or 0) < 1
+        ):
+            problem = (
+                f"{texts[raw]!r} may be a share or a percentage, since other rows have a % sign"
+            )
+            remedy = "Write every rate in the same way"
+            raise LevelcastError(problem, file=table.path, place=f"column {name}", remedy=remedy)
+    is_percent = re.search("%|pct|percent", " ".join([name.lower(), *texts.values()]))
+    whole = Decimal(100 if is_percent or any(it > 1 for it in found.values() if it) else 1)
+    shares = {
+        raw: None if it is None or it > whole else float(it / whole) for raw, it in found.items()
+    }
+    problem, remedy = "is not a rate", "Write a share from 0 to 1, or a percentage"
+    share = values.mapped(table, name, shares, "DOUBLE", problem, remedy)
+    table.refuse(f"{share} IS NULL", name, problem, remedy)
+    return share

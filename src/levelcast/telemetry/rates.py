@@ -11,15 +11,18 @@ from typing import NamedTuple
 
 from levelcast.core.errors import LevelcastError
 from levelcast.core.files import natural_order
+from levelcast.telemetry.attempt_checks import checked, impossible_levels
 from levelcast.telemetry.attempts import Attempts, read_attempts
 from levelcast.telemetry.database import Database, among, database
-from levelcast.telemetry.layout import INFERRED, TableLayout
-from levelcast.telemetry.params import TelemetryParams
-from levelcast.telemetry.quality.attempt_checks import checked, impossible_levels
-from levelcast.telemetry.quality.params import USUAL_LIMITS, QualityParams
-from levelcast.telemetry.quality.report import findings_of, stop_if_too_faulty, warnings_of
-from levelcast.telemetry.quality.tally import Tally
-from levelcast.telemetry.reading.times import DAY
+from levelcast.telemetry.params import (
+    INFERRED,
+    USUAL_LIMITS,
+    QualityParams,
+    TableLayout,
+    TelemetryParams,
+)
+from levelcast.telemetry.quality import Tally, findings_of, stop_if_too_faulty, warnings_of
+from levelcast.telemetry.reading.values import DAY
 
 _Z = NormalDist().inv_cdf(0.975)
 

@@ -11,8 +11,7 @@ from levelcast.games.capabilities import MoveCells, Restorable
 from levelcast.games.interface import Batch, Ending, Game, Level, Moves, Outcome
 from levelcast.telemetry.attempts import DEFAULTS
 from levelcast.telemetry.database import Database
-from levelcast.telemetry.replay import move_columns
-from levelcast.telemetry.states import state_columns
+from levelcast.telemetry.replay import move_columns, state_columns
 from levelcast.telemetry.tables import read_table, write_arrow, write_table
 
 _ATTEMPTS, _MOVES = "attempts.parquet", "moves.parquet"

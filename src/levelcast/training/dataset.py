@@ -1,15 +1,26 @@
-"""Players' moves in memory, in a compact form."""
+"""Players' moves as batches, from memory or streamed from scratch files."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Protocol
+import itertools
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple, Protocol
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import torch
 
-from levelcast.games.interface import Game
-from levelcast.games.positions import Positions
-from levelcast.networks.states import States, join, pack
+from levelcast.core.errors import LevelcastError
+from levelcast.core.seeds import generator
+from levelcast.games.interface import Game, Positions
+from levelcast.networks.module import Network, pick, to_device
+from levelcast.networks.states import States, join, moves_of, pack
+
+# Players' moves in memory, in a compact form.
+
 
 LevelExamples = tuple[Positions, np.ndarray] | tuple[Positions, np.ndarray, np.ndarray]
 """A level's states, the moves chosen in them, and for a conditioned network who chose them."""
@@ -77,3 +88,209 @@ def concatenate(parts: Sequence[Dataset]) -> Dataset:
         np.concatenate([part.chosen for part in parts]),
         np.concatenate(traits) if traits else None,
     )
+
+
+# Examples that are too many for memory, streamed from scratch Parquet files.
+#
+# Each time the buffer fills, its examples are shuffled into the row groups of one file, so a row
+# group is a sample of many levels. An epoch takes the row groups of all the files in a new order,
+# a buffer's worth at a time. Boards are stored ready for a network, so the game runs only once.
+
+
+_GROUPS = 64  # in a file, and in a window
+_OFFSETS = {"boards": "board_offsets"} | dict.fromkeys(
+    ("codes", "cells", "features"), "move_offsets"
+)
+
+
+def gather(levels: Iterable[Dataset], buffer_bytes: float, folder: Path, seed: int) -> Source:
+    """The levels' examples: in memory if they fit the buffer, or else in files in `folder`."""
+    spool, size = Spool(folder, seed), 0
+    held: list[Dataset] = []
+    for level in levels:
+        if size > buffer_bytes:
+            spool.write(held)
+            held, size = [], 0
+        held.append(level)
+        size += level.nbytes()
+    if held and not len(spool):
+        return concatenate(held)
+    if held:
+        spool.write(held)
+    return spool
+
+
+class Spool:
+    def __init__(self, folder: Path, seed: int) -> None:
+        self._folder, self._seed = folder, seed
+        self._groups: list[tuple[Path, int]] = []
+        self._forms: dict[str, np.ndarray] = {}  # empty arrays, for their types and shapes
+        self._count, self._digest = 0, ""
+
+    def __len__(self) -> int:
+        return self._count
+
+    def digest(self) -> str:
+        return self._digest
+
+    def write(self, levels: list[Dataset]) -> None:
+        table = pa.concat_tables(map(_table_of, levels)).combine_chunks()
+        order = generator(self._seed, "spool", self._count).permutation(len(table))
+        groups = np.array_split(order, min(_GROUPS, len(table)))
+        path = self._folder / f"{self._count}.parquet"
+        try:
+            self._folder.mkdir(parents=True, exist_ok=True)
+            with pq.ParquetWriter(
+                path, table.schema, compression="zstd", use_dictionary=False, write_statistics=False
+            ) as writer:
+                for rows in groups:
+                    writer.write_table(table.take(rows), row_group_size=len(rows))
+        except OSError as error:
+            remedy = "Make room on its disk, or sample fewer moves per level"
+            raise LevelcastError(f"cannot be written ({error})", file=path, remedy=remedy) from None
+        self._groups += [(path, group) for group in range(len(groups))]
+        self._forms = {name: array[:0].copy() for name, array in levels[0].arrays().items()}
+        self._count += len(table)
+        digests = " ".join([self._digest, *(level.digest() for level in levels)])
+        self._digest = hashlib.sha256(digests.encode()).hexdigest()
+
+    def windows(self, batch: int, order: Order) -> Iterator[Dataset]:
+        groups = [self._groups[index] for index in order(len(self._groups))]
+        left_over: list[pa.Table] = []
+        for start in range(0, len(groups), _GROUPS):
+            read = itertools.starmap(_read_group, groups[start : start + _GROUPS])
+            table = pa.concat_tables([*left_over, *read])
+            is_last = start + _GROUPS >= len(groups)
+            whole = len(table) if is_last else len(table) - len(table) % batch
+            left_over, table = [table.slice(whole)], table.slice(0, whole).combine_chunks()
+            if whole:
+                yield _dataset_of(table, self._forms)
+            del table  # before the next is read
+
+
+def _read_group(path: Path, group: int) -> pa.Table:
+    with pq.ParquetFile(path) as file:
+        return file.read_row_group(group, use_threads=False)
+
+
+def _table_of(data: Dataset) -> pa.Table:
+    """A row for each state, which holds its share of each array as bytes."""
+    arrays, columns = data.arrays(), {}
+    for name, array in arrays.items():
+        if name not in _OFFSETS.values():
+            offsets = arrays[_OFFSETS[name]] if name in _OFFSETS else np.arange(len(data) + 1)
+            buffers = [offsets * array[:1].nbytes, array.reshape(-1)]
+            columns[name] = pa.Array.from_buffers(
+                pa.large_binary(), len(data), [None, *map(pa.py_buffer, buffers)]
+            )
+    return pa.table(columns)
+
+
+def _dataset_of(table: pa.Table, forms: dict[str, np.ndarray]) -> Dataset:
+    arrays, ends = {}, {}
+    for name in table.column_names:
+        (column,) = table[name].chunks
+        _, offsets, content = column.buffers()
+        own = np.frombuffer(offsets, np.int64)[column.offset :][: len(table) + 1]
+        arrays[name] = np.frombuffer(content, np.uint8)[own[0] : own[-1]].view(forms[name].dtype)
+        ends[name] = (own - own[0]) // forms[name].itemsize
+    offsets = {"board_offsets": ends["boards"], "move_offsets": ends["codes"]}
+    for name, flat in arrays.items():
+        count = offsets[_OFFSETS[name]][-1] if name in _OFFSETS else len(table)
+        arrays[name] = flat.reshape(count, *forms[name].shape[1:])
+    chosen, traits = arrays.pop("chosen"), arrays.pop("traits", None)
+    return Dataset(States(**arrays, **offsets), chosen, traits)
+
+
+# One pass over examples, as batches of a network's inputs.
+
+
+class Batch(NamedTuple):
+    """owners, classes: the state and the class of each legal move, (m,).
+
+    played: which of the m moves each state's player made, (n,).
+    weight: 1, or 0 for a stand-in on a device that a short last batch does not reach.
+    """
+
+    inputs: list[torch.Tensor]
+    owners: torch.Tensor
+    classes: torch.Tensor
+    played: torch.Tensor
+    weight: int = 1
+
+
+Encoder = Callable[[np.ndarray], Batch]
+
+
+@dataclass
+class Batches:
+    """They are on the network's device. With `expands`, only compact states travel there.
+
+    order: called as a pass starts, for the order of that pass.
+    rank, ranks: every device meets the same batches of `size`, and takes its own share of each.
+    """
+
+    network: Network
+    data: Source
+    size: int
+    order: Callable[[], Order] = lambda: np.arange
+    expands: bool = False
+    rank: int = 0
+    ranks: int = 1
+    _loaded: tuple[Dataset, Encoder] | None = field(default=None, init=False)
+
+    def __len__(self) -> int:
+        return math.ceil(len(self.data) / self.size)
+
+    def __iter__(self) -> Iterator[Batch]:
+        order = self.order()
+        for window in self.data.windows(self.size, order):
+            yield from self._batches_of(window, order(len(window)))
+            if window is not self.data:  # or else it stays on the device for the next pass
+                self._loaded = None
+            del window  # before the next is read
+
+    def _batches_of(self, window: Dataset, order: np.ndarray) -> Iterator[Batch]:
+        if self._loaded is None or self._loaded[0] is not window:
+            self._loaded = window, (_expander if self.expands else _encoder)(self.network, window)
+        _, encode = self._loaded
+        for start in range(0, len(order), self.size):
+            picks = np.sort(order[start : start + self.size])  # memory is read in one sweep
+            if len(own := picks[self.rank :: self.ranks]):
+                yield encode(np.ascontiguousarray(own))
+            else:
+                yield encode(picks[:1])._replace(weight=0)
+
+
+def _encoder(network: Network, data: Dataset) -> Encoder:
+    device = next(network.parameters()).device
+
+    def send(array: np.ndarray) -> torch.Tensor:
+        return torch.as_tensor(array, device=device)
+
+    def encode(picks: np.ndarray) -> Batch:
+        inputs, classes = network.encode(data.states, picks)
+        if data.traits is not None:
+            inputs.append(data.traits[picks])
+        owners, places = moves_of(data.states, picks)
+        played = np.flatnonzero(places == 0) + data.chosen[picks]
+        return Batch([*map(send, inputs)], send(owners), send(classes), send(played))
+
+    return encode
+
+
+def _expander(network: Network, data: Dataset) -> Encoder:
+    device = next(network.parameters()).device
+    states, chosen = to_device(data.states, device), torch.tensor(data.chosen, device=device)
+    traits = None if data.traits is None else torch.tensor(data.traits, device=device)
+
+    def expand(numbers: np.ndarray) -> Batch:
+        picks = torch.as_tensor(numbers, device=device)
+        picked = pick(states, picks)
+        inputs, classes = network.expand(picked)
+        if traits is not None:
+            inputs.append(traits[picks])
+        counts = states.move_offsets[picks + 1] - states.move_offsets[picks]
+        return Batch(inputs, picked.owners, classes, counts.cumsum(0) - counts + chosen[picks])
+
+    return expand

@@ -1,12 +1,34 @@
-"""An entry of `networks` in params.yaml whose method is `imitation`."""
+"""An entry of `networks` in params.yaml, for each method of training."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
-from levelcast.core.counts import Epochs, TrainingBatch
+from levelcast.core.documents import (
+    MOST_BATCH,
+    Attempts,
+    Epochs,
+    Levels,
+    Model,
+    PlayBatch,
+    Refills,
+    TrainingBatch,
+    with_folded_tag,
+)
+from levelcast.games.capabilities import Searchable
+from levelcast.games.interface import Game
 from levelcast.networks.params import ArchitectureParams
+
+# An entry of `networks` in params.yaml whose method is `imitation`.
+
 
 _EISEN_DEFAULTS = {
     "learning_rate": 0.0005,
@@ -34,3 +56,110 @@ class NetworkParams(ArchitectureParams):
         if isinstance(data, Mapping) and data.get("architecture") == "eisen":
             return {**_EISEN_DEFAULTS, **data}
         return data
+
+
+# An entry of `networks` in params.yaml whose method is `dqn`.
+
+
+Share = Annotated[float, Field(ge=0, le=1)]
+
+_SCORE_DEFAULTS = {"discount": 0.3}
+_CONVOLUTIONAL_DEFAULTS = {"moves": 80_000, "attempts": 32, "batch": 64, "learning_rate": 0.001}
+
+
+class DqnParams(ArchitectureParams):
+    method: Literal["dqn"] = "dqn"
+    objective: Literal["score", "goals"] = "goals"
+    reward: Literal["instant", "mean_refills"] = "instant"
+    refills: Refills = 5  # that the `mean_refills` reward averages
+    win_reward: NonNegativeFloat = 1.0  # with `goals`, of which meeting all is worth 1
+    discount: Share = 0.8
+    moves: Annotated[int, Field(gt=0, le=1_000_000_000)] = 400_000  # to play in all
+    attempts: PlayBatch = 128  # played in a round, between spells of learning
+    levels_per_round: Levels = 16
+    epsilon: Share = 0.1  # the chance of a random move, once it has fallen from 1
+    exploration: Annotated[float, Field(gt=0, le=1)] = 0.3  # the share of `moves` for the fall
+    memory: Annotated[int, Field(gt=0, le=10_000_000)] = 100_000  # the latest moves, to replay
+    replays: Annotated[float, Field(gt=0, le=1000)] = 2  # the mean times a move is learnt from
+    batch: TrainingBatch = 256
+    sync_every: PositiveInt = 100  # steps between copies to the target network
+    learning_rate: PositiveFloat = 0.003  # falls in a straight line to zero
+    weight_decay: NonNegativeFloat = 0.1
+
+    @model_validator(mode="before")
+    @classmethod
+    def _suit_the_task(cls, data: Any) -> Any:
+        if not isinstance(data, Mapping):
+            return data
+        scoring = _SCORE_DEFAULTS if data.get("objective") == "score" else {}
+        slow = _CONVOLUTIONAL_DEFAULTS if data.get("architecture", "fast") != "fast" else {}
+        return {**scoring, **slow, **data}
+
+    def unmet_need(self, game: Game) -> str | None:
+        """Why the reward cannot be had in this game."""
+        if self.reward == "mean_refills" and not isinstance(game, Searchable):
+            return (
+                f"the mean_refills reward needs the Searchable capability, which {game.name} lacks"
+            )
+        return None
+
+
+# An entry of `networks` in params.yaml whose method is `fine_tune`.
+
+
+_KEYS = {
+    "policy_gradient": ("rounds", "levels_per_round", "attempts", "discount", "anchor"),
+    "more_moves": ("times", "epochs"),
+}
+
+
+class FineTuneParams(Model):
+    """The network has the shape of its `start`."""
+
+    method: Literal["fine_tune"] = "fine_tune"
+    start: str
+    by: Literal["policy_gradient", "more_moves"] = "policy_gradient"
+    rarely_won: Annotated[float, Field(ge=0, le=1)] = 0.1  # the start's pass rate, at most
+    survey_attempts: Attempts = 50  # at each training level, to find that rate
+    learning_rate: PositiveFloat = 0.001
+    batch: TrainingBatch = 512
+
+    rounds: Annotated[int, Field(gt=0, le=100_000)] = 60  # of playing, and then learning from it
+    levels_per_round: Levels = 4
+    attempts: Annotated[int, Field(ge=2, le=MOST_BATCH)] = 64  # at a level: each other's baseline
+    discount: Annotated[float, Field(ge=0, le=1)] = 0.9
+    anchor: NonNegativeFloat = 0.02  # the weight of the KL divergence from the start
+
+    times: Annotated[int, Field(gt=0, le=1000)] = 4  # moves_per_level, on rarely won levels
+    epochs: Epochs = 3
+
+    @model_validator(mode="after")
+    def _refuse_idle_keys(self) -> Self:
+        for way, keys in _KEYS.items():
+            for key in keys:
+                if way != self.by and getattr(self, key) != type(self).model_fields[key].default:
+                    raise ValueError(f"{key!r} counts only with `by: {way}`. Remove it")
+        return self
+
+
+# An entry of `networks` in params.yaml, whichever its method.
+
+
+# The methods of the networks that an agent of each kind can play by.
+PLAYS_BY = {
+    "imitation": ("imitation", "fine_tune"),
+    "dqn": ("dqn",),
+    "guided": ("imitation", "fine_tune", "dqn"),
+}
+
+
+def _imitation_by_default(entry: Any) -> Any:
+    entry = with_folded_tag(entry, "method")
+    return {"method": "imitation", **entry} if isinstance(entry, Mapping) else entry
+
+
+AnyNetwork = Annotated[
+    NetworkParams | DqnParams | FineTuneParams,
+    Field(discriminator="method"),
+    BeforeValidator(_imitation_by_default),
+]

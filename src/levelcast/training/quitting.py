@@ -1,21 +1,41 @@
 """Learning when players restart or give up, from a split's examples."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from levelcast.agents.quitting import Quitting, active_inputs, input_sizes
+from levelcast.agents.imitation import Quitting, active_inputs, input_sizes
 from levelcast.core.files import natural_order
-from levelcast.games.interface import Game, Level
-from levelcast.games.positions import positions_of
+from levelcast.games.interface import Game, Level, positions_of
 from levelcast.telemetry.replay import could_go_on, turns
 from levelcast.telemetry.tables import read_arrow, read_batches
-from levelcast.training.attempts import attempts_in
+
+# The attempts that examples come from, out of a table that may be larger than memory.
+
+
+def attempts_in(tables: Path, examples: Iterable[Path], columns: list[str]) -> pd.DataFrame:
+    """The rows of `tables`' attempts that own a move in any of the files of `examples`."""
+    owners = [
+        batch["attempt"].cast(pa.string()).unique()
+        for path in examples
+        for batch in read_batches(path, ["attempt"])
+    ]
+    wanted = pa.chunked_array(owners, pa.string())
+    rows = [
+        batch.filter(pc.is_in(batch["attempt"].cast(pa.string()), wanted))
+        for batch in read_batches(tables / "attempts.parquet", columns)
+    ]
+    return pa.concat_tables(rows).to_pandas()
+
+
+# Learning when players restart or give up, from a split's examples.
+
 
 RIDGE = 30.0
 

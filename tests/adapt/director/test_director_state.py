@@ -7,8 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from levelcast.adapt.director.design import Learning, Part
-from levelcast.adapt.director.director import Director
+from levelcast.adapt.director import Director, Learning, Part
 from levelcast.core.errors import LevelcastError
 
 PARTS = [

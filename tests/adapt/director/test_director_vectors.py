@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from levelcast.adapt.director.director import Director
+from levelcast.adapt.director import Director
 
 VECTORS = json.loads((Path(__file__).parents[3] / "docs/vectors/director.json").read_text("utf-8"))
 each_case = pytest.mark.parametrize("case", VECTORS["cases"], ids=lambda case: case["name"])

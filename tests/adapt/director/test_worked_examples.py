@@ -3,8 +3,7 @@
 import numpy as np
 import pytest
 
-from levelcast.adapt.director.director import Director
-from levelcast.adapt.director.solving import iterate_values
+from levelcast.adapt.director import Director, iterate_values
 
 ONLY = {"name": "size", "choices": ["only"]}
 SIZES = {"name": "size", "choices": [1, 2, 3], "graded": True}

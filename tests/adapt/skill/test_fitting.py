@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from levelcast.adapt.skill.fitting import elbow_curve, fit_skill_model
-from levelcast.adapt.skill.model import SkillModel, cases_of
+from levelcast.adapt.skill import SkillModel, cases_of, elbow_curve, fit_skill_model
 from levelcast.core.errors import LevelcastError
 
 FEATURES = ("holes", "seconds", "lives")

@@ -5,8 +5,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from levelcast.adapt.skill.help import SkillHelp, majority
-from levelcast.adapt.skill.model import SkillModel
+from levelcast.adapt.skill import SkillHelp, SkillModel, majority
 from levelcast.core.errors import LevelcastError
 
 NEWBIE, AVERAGE, EXPERT = [9.0], [5.0], [1.0]

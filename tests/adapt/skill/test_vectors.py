@@ -5,8 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from levelcast.adapt.skill.help import SkillHelp
-from levelcast.adapt.skill.model import SkillModel
+from levelcast.adapt.skill import SkillHelp, SkillModel
 from levelcast.adapt.stream import Stream
 
 VECTORS = json.loads((Path(__file__).parents[3] / "docs/vectors/skill.json").read_text("utf-8"))

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from levelcast.games.arcade.shooter.game import Shooter
-from levelcast.games.arcade.shooter.kinds import Attack, Enemy, Formation, Key, Route, Weapon
+from levelcast.adapt.shooter import Shooter
+from levelcast.adapt.shooter_rules import Attack, Enemy, Formation, Route, ShooterKey, Weapon
 
 # The ship starts at (100, 180), with a radius of 8.
 
@@ -34,10 +34,10 @@ def ship(frame):
 
 
 def test_the_ship_is_no_faster_on_a_diagonal_and_stays_on_the_field():
-    assert ship(hold(Shooter(0), 10, Key.UP)) == (100, 130)
-    assert ship(hold(Shooter(0), 10, Key.DOWN | Key.RIGHT)) == (135.4, 215.4)
-    assert ship(hold(Shooter(0), 10, Key.LEFT | Key.RIGHT)) == (100, 180)
-    assert ship(hold(Shooter(0), 150, Key.UP | Key.RIGHT)) == (480, 8)
+    assert ship(hold(Shooter(0), 10, ShooterKey.UP)) == (100, 130)
+    assert ship(hold(Shooter(0), 10, ShooterKey.DOWN | ShooterKey.RIGHT)) == (135.4, 215.4)
+    assert ship(hold(Shooter(0), 10, ShooterKey.LEFT | ShooterKey.RIGHT)) == (100, 180)
+    assert ship(hold(Shooter(0), 150, ShooterKey.UP | ShooterKey.RIGHT)) == (480, 8)
 
 
 @pytest.mark.parametrize(
@@ -69,17 +69,17 @@ def test_the_game_ends_with_the_last_life():
 @pytest.mark.parametrize(
     ("enemy", "key", "health"),
     [
-        (Enemy.SHELL, Key.WEAPON_1, 7.5 / 8),  # resisted
-        (Enemy.SHELL, Key.WEAPON_2, 6 / 8),
-        (Enemy.SHELL, Key.WEAPON_3, 2 / 8),
-        (Enemy.GUNNER, Key.WEAPON_2, 3.5 / 4),  # resisted
-        (Enemy.BOMBER, Key.WEAPON_3, 4.5 / 6),  # resisted
-        (Enemy.DART, Key.WEAPON_4, 1.5 / 2),  # resisted
+        (Enemy.SHELL, ShooterKey.WEAPON_1, 7.5 / 8),  # resisted
+        (Enemy.SHELL, ShooterKey.WEAPON_2, 6 / 8),
+        (Enemy.SHELL, ShooterKey.WEAPON_3, 2 / 8),
+        (Enemy.GUNNER, ShooterKey.WEAPON_2, 3.5 / 4),  # resisted
+        (Enemy.BOMBER, ShooterKey.WEAPON_3, 4.5 / 6),  # resisted
+        (Enemy.DART, ShooterKey.WEAPON_4, 1.5 / 2),  # resisted
     ],
 )
 def test_a_shot_does_its_damage_and_a_quarter_of_it_if_resisted(enemy, key, health):
     game = facing(enemy, at=[(400, 180)])
-    hold(game, 1, key | Key.FIRE)
+    hold(game, 1, key | ShooterKey.FIRE)
     assert hold(game, 30)["enemies"][0]["health"] == round(health, 2)
 
 
@@ -87,20 +87,20 @@ def test_frost_halves_the_speed_of_those_that_do_not_resist_it():
     speeds = []
     for enemy in (Enemy.DRONE, Enemy.DART):
         game = facing(enemy, at=[(400, 180)])
-        hold(game, 1, Key.WEAPON_4 | Key.FIRE)
+        hold(game, 1, ShooterKey.WEAPON_4 | ShooterKey.FIRE)
         speeds.append(hold(game, 25)["enemies"][0]["vx"])
     assert speeds == [-1.5, -5.5]
 
 
 def test_a_weapon_reloads_and_the_fan_fires_three_shots():
-    assert len(hold(Shooter(0), 13, Key.FIRE)["shots"]) == 3  # on ticks 1, 7 and 13
-    fan = hold(Shooter(0), 13, Key.FIRE | Key.WEAPON_2)["shots"]
+    assert len(hold(Shooter(0), 13, ShooterKey.FIRE)["shots"]) == 3  # on ticks 1, 7 and 13
+    fan = hold(Shooter(0), 13, ShooterKey.FIRE | ShooterKey.WEAPON_2)["shots"]
     assert sorted((shot["x"], shot["y"]) for shot in fan) == [(243, 154), (243, 180), (243, 206)]
 
 
 def test_a_kill_scores_and_ends_the_wave_and_the_next_is_due_within_a_second():
     game = facing(at=[(400, 180)])
-    assert game.play([Key.FIRE] * 100) < 30
+    assert game.play([ShooterKey.FIRE] * 100) < 30
     assert (game.score, game.take_ended_waves(), game.take_ended_waves()) == (10, [0], [])
     assert game.play([0] * 100) == 30
     assert game.wave_due
@@ -113,9 +113,9 @@ def test_a_bomber_aims_its_volley_and_its_wave_lasts_until_the_bullets_have_gone
     assert len(frame["bullets"]) == 3
     assert middle["vy"] / middle["vx"] == pytest.approx(140 / (100 - middle["x"]), abs=0.02)
     game.world["hazards"][0]["health"] = 0
-    game.play([Key.UP] * 10)
+    game.play([ShooterKey.UP] * 10)
     assert (game.frame()["enemies"], game.take_ended_waves()) == ([], [])
-    game.play([Key.UP] * 500)
+    game.play([ShooterKey.UP] * 500)
     assert (game.frame()["bullets"], game.take_ended_waves()) == ([], [0])
 
 
@@ -152,10 +152,10 @@ def test_each_path_has_its_shape():
 
 def test_habits_are_those_of_the_last_five_seconds():
     game = Shooter(0)
-    hold(game, 30, Key.UP | Key.WEAPON_3)
+    hold(game, 30, ShooterKey.UP | ShooterKey.WEAPON_3)
     hold(game, 60)
     assert game.habits() == (Weapon.ORB, pytest.approx(0.2))
-    hold(game, 90, Key.WEAPON_2)
+    hold(game, 90, ShooterKey.WEAPON_2)
     assert game.habits() == (Weapon.FAN, 0)
 
 

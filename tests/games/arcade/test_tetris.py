@@ -5,12 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from levelcast.adapt import tetris_rules
+from levelcast.adapt.tetris import Tetris
+from levelcast.adapt.tetris_bot import Traits, play
+from levelcast.adapt.tetris_rules import FEATURES, NO_ROOM, TOP_CELLS, Key
 from levelcast.core.errors import LevelcastError
-from levelcast.games.arcade.tetris import rules
-from levelcast.games.arcade.tetris.bot import Traits, play
-from levelcast.games.arcade.tetris.game import Tetris
-from levelcast.games.arcade.tetris.ranking import NO_ROOM
-from levelcast.games.arcade.tetris.state import FEATURES, TOP_CELLS, Key
 
 pytestmark = pytest.mark.xdist_group("tetris")  # one worker compiles
 
@@ -49,7 +48,7 @@ def staged(piece, stack="", *, lines=0):
         now["board"][row] |= 1 << column
         now["colours"][row, column] = 1
     now["lines"] = lines
-    rules.start(game.state, NAMES.index(piece))
+    tetris_rules.start(game.state, NAMES.index(piece))
     return game
 
 

@@ -8,8 +8,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from levelcast.games.external.answers import read_answer, read_hello, read_level, read_states
-from levelcast.games.external.faults import FaultError
+from levelcast.games.external.protocol import (
+    FaultError,
+    read_answer,
+    read_hello,
+    read_level,
+    read_states,
+)
 
 HELLO = {
     "protocol": 1,

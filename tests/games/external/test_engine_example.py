@@ -11,14 +11,14 @@ import pandas as pd
 import pytest
 from scipy import ndimage
 
+from levelcast.agents.baselines import GreedyAgent, RandomAgent
 from levelcast.agents.mcts import MctsAgent
-from levelcast.agents.simple import GreedyAgent, RandomAgent
+from levelcast.agents.simulation import simulate
 from levelcast.core.errors import LevelcastError
 from levelcast.core.seeds import streams
-from levelcast.games.definitions import EngineDefinition
 from levelcast.games.external.game import connect
 from levelcast.games.interface import WAIT, Ending, Moves
-from levelcast.simulation.attempts import simulate
+from levelcast.games.own import EngineDefinition
 
 pytestmark = pytest.mark.xdist_group("example engine")  # so that it is compiled once
 

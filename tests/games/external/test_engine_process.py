@@ -11,10 +11,11 @@ import pytest
 
 from levelcast.core.errors import LevelcastError
 from levelcast.games import capabilities as can
-from levelcast.games.definitions import EngineDefinition
-from levelcast.games.external import engine, process
+from levelcast.games.external import game as engine
+from levelcast.games.external import protocol
 from levelcast.games.external.game import connect
 from levelcast.games.interface import WAIT, Ending
+from levelcast.games.own import EngineDefinition
 
 UNLUCKY = 2**64 - 3
 SEEDS = np.array([5, 6, UNLUCKY, 8, 9], np.uint64)
@@ -127,7 +128,7 @@ def test_threads_share_one_engine(start):
     ],
 )
 def test_a_fault_names_its_level_seed_and_moves(start, monkeypatch, fault, says):
-    monkeypatch.setattr(process, "LONGEST_ANSWER", 2**20)
+    monkeypatch.setattr(protocol, "LONGEST_ANSWER", 2**20)
     game, level = start(fault, timeout=1 if fault == "hang" else 30)
     with pytest.raises(LevelcastError, match=f"the engine of walk {says}") as caught:
         walk(game, level, [1, 0])

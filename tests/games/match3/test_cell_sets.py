@@ -5,8 +5,7 @@ import numpy as np
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from levelcast.games.match3.engine.cell_sets import equal, having
-from levelcast.games.match3.engine.state import DOWN, GRID, STATE
+from levelcast.games.match3.engine.state import DOWN, GRID, STATE, equal, having
 
 places = st.sets(st.integers(0, GRID - 1))
 

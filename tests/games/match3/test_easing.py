@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from drawn import GAME, Board, level_of, open_level, seeds
 
-from levelcast.games.match3.easing import UNEASED, colour_merits, eased
+from levelcast.games.match3.game import UNEASED, colour_merits, eased
 
 
 def first_moves(batch):

@@ -5,7 +5,7 @@ from drawn import GAME, level_of, open_level, seeds, words
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from levelcast.agents.simple import RandomAgent
+from levelcast.agents.baselines import RandomAgent
 from levelcast.core.seeds import derive, generator
 from levelcast.games.interface import Ending
 from levelcast.games.match3.elements import BOOSTERS, CANNONS, Goal, Kind

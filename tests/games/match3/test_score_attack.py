@@ -8,11 +8,11 @@ from drawn import GAME, open_level, seeds
 from scipy.stats import chisquare
 
 from levelcast import LevelcastError
-from levelcast.agents.simple import FirstAgent, RandomAgent
+from levelcast.agents.baselines import FirstAgent, RandomAgent
+from levelcast.agents.simulation import simulate
 from levelcast.core.seeds import derive
 from levelcast.games.interface import Ending, Observation
 from levelcast.games.match3.elements import Kind
-from levelcast.simulation.attempts import simulate
 
 
 def attack(**changes):

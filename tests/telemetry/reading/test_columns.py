@@ -3,7 +3,7 @@ import pytest
 from levelcast.core.errors import LevelcastError
 from levelcast.telemetry.columns import Columns
 from levelcast.telemetry.database import database
-from levelcast.telemetry.layout import TableLayout
+from levelcast.telemetry.params import TableLayout
 
 KNOWN = ("level", "player", "won", "attempts", "wins", "time", "source")
 

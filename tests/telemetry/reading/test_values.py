@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from telemetry.reading_back import read_back
 
 from levelcast.core.errors import LevelcastError
-from levelcast.telemetry.layout import TableLayout
+from levelcast.telemetry.params import TableLayout
 
 
 @pytest.fixture(scope="module")

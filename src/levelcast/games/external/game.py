@@ -1,17 +1,309 @@
-"""An engine as a game that has just the capabilities which the engine announces."""
+"""An external engine behind the `Game` interface."""
 
+import base64
+import contextlib
+import itertools
+import shutil
+import threading
+import time
+import weakref
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
+from itertools import chain
+from pathlib import Path
 
 import numpy as np
 
+from levelcast.core.errors import LevelcastError
+from levelcast.core.files import MOST_LEVEL_BYTES, read_bytes, read_text
 from levelcast.core.seeds import Seeds, derive, uniform
 from levelcast.games.capabilities import Findings, MoveFeature
-from levelcast.games.definitions import EngineDefinition
-from levelcast.games.external.engine import Engine
-from levelcast.games.external.essentials import EngineGame, as_bytes
-from levelcast.games.external.messages import MOST_MOVES, Ability
-from levelcast.games.external.records import EngineBatch, EngineLevel, Event
-from levelcast.games.interface import WAIT, Game, Moves
+from levelcast.games.external.protocol import (
+    MOST_MOVES,
+    Ability,
+    Conversation,
+    EngineBatch,
+    EngineLevel,
+    Event,
+    FaultError,
+    Hello,
+    LevelFacts,
+    Process,
+    RefusalError,
+    State,
+    quoted,
+)
+from levelcast.games.interface import (
+    WAIT,
+    Counter,
+    Ending,
+    Game,
+    Layer,
+    Moves,
+    Observation,
+    Outcome,
+)
+from levelcast.games.own import EngineDefinition
+
+# Which attempt of a request made an engine fail, and how to say so.
+
+
+_SEEDS_NAMED = 3
+_EVENTS_TOLD = 60
+_PHRASES = {"step": "move {}", "copy": "a copy with seed {}", "add_moves": "{} extra moves"}
+
+
+def find_culprit(
+    fresh: Conversation, level: EngineLevel, events: Sequence[Event], seconds: float
+) -> Event | None:
+    """The first attempt that fails when it is played again by itself.
+
+    One by one, not by halves: that way a hang costs a single timeout more.
+    """
+    deadline, numbers = time.monotonic() + seconds, itertools.count()
+    suspect = None
+    with contextlib.suppress(FaultError):
+        fresh.greet()
+        for last in events:
+            if time.monotonic() > deadline:
+                break
+            number = next(numbers)
+            for suspect in last.history():
+                source = number
+                if suspect.action == "copy":
+                    number = next(numbers)
+                fresh.play(level, [number], [suspect], [source])
+        return None
+    return suspect
+
+
+def name_seeds(events: Sequence[Event]) -> str:
+    seeds = list(dict.fromkeys(str(event.history()[0].value) for event in events))
+    others = f" and {len(seeds) - _SEEDS_NAMED} more" * (len(seeds) > _SEEDS_NAMED)
+    return f"seed{'s' * (len(seeds) > 1)} {', '.join(seeds[:_SEEDS_NAMED])}{others}"
+
+
+def tell(event: Event) -> str:
+    """The requests that lead to the fault."""
+    later = [_PHRASES[past.action].format(past.value) for past in event.history()[1:]]
+    skipped = [f"{len(later) - _EVENTS_TOLD} requests"] * (len(later) > _EVENTS_TOLD)
+    return f"The attempt went: {', '.join(['reset', *skipped, *later[-_EVENTS_TOLD:]])}"
+
+
+# An engine that threads can share, and that starts afresh after a fault.
+
+
+ATTEMPTS_AT_ONCE = 1024  # so that the timeout and the longest answer suit any batch
+
+
+class EngineError(LevelcastError):
+    """The engine failed, rather than the user's file."""
+
+
+class Engine:
+    def __init__(self, name: str, definition: EngineDefinition) -> None:
+        self._name, self._timeout, self._folder = name, definition.timeout, Path.cwd()
+        program, *arguments = definition.command
+        found = shutil.which(program)
+        self._command = [str(Path(found).absolute()) if found else program, *arguments]
+        self._lock = threading.RLock()
+        self._conversation: Conversation | None = None
+        self._run = self._next_number = 0
+        # The garbage collector only notes these, since it may run in the middle of a request.
+        self._dropped: deque[tuple[int, range]] = deque()
+        self._first_hello: Hello | None = None
+        with self._talking(place=f"games.{name}") as conversation:
+            self.hello = conversation.hello
+
+    def describe(self, path: Path, text: str) -> LevelFacts:
+        with self._talking(file=path) as conversation:
+            try:
+                return conversation.describe(path.stem, text)
+            except RefusalError as refusal:
+                problem = f"the engine of {self._name} refuses it: {quoted(refusal.reason)}"
+        raise LevelcastError(problem, file=path, remedy="Mend the level")
+
+    def new_batch(
+        self, level: EngineLevel, events: list[Event], source: EngineBatch | None, rows: list[int]
+    ) -> EngineBatch:
+        """Start attempts, or copy those at `rows` of `source`."""
+        with self._lock:
+            with self._talking(level.path, f"level {level.id}") as conversation:
+                self._free_dropped(conversation)
+            numbers = range(self._next_number, self._next_number + len(events))
+            self._next_number = numbers.stop
+            batch = EngineBatch(level, self._run, numbers, events, [])
+            if source is None:
+                batch.states = self._play(batch, numbers, events, [])
+            else:
+                self._play(source, numbers, events, [source.numbers[row] for row in rows])
+                batch.states = [source.states[row] for row in rows]
+            weakref.finalize(batch, self._dropped.append, (batch.run, numbers))
+            return batch
+
+    def advance(self, batch: EngineBatch, events: dict[int, Event]) -> None:
+        """Make an event happen to the attempt in each of these rows."""
+        numbers = [batch.numbers[row] for row in events]
+        with self._lock:
+            states = self._play(batch, numbers, list(events.values()), [])
+        for (row, event), state in zip(events.items(), states, strict=True):
+            batch.events[row], batch.states[row] = event, state
+
+    def close(self) -> None:
+        """End the process. A later request starts another."""
+        with self._lock:
+            if self._conversation:
+                self._conversation.process.close()
+            self._conversation, self._run = None, self._run + 1
+
+    def _play(
+        self, batch: EngineBatch, numbers: Sequence[int], events: list[Event], sources: list[int]
+    ) -> list[State]:
+        level, states = batch.level, []
+        if batch.run != self._run:
+            raise EngineError(
+                f"the engine of {self._name} was restarted while these attempts were in play",
+                file=level.path,
+                remedy="Try again",
+            )
+        for start in range(0, len(events), ATTEMPTS_AT_ONCE):
+            part = slice(start, start + ATTEMPTS_AT_ONCE)
+            with self._talking(level.path, f"level {level.id}", level, events[part]) as talk:
+                states += talk.play(level, numbers[part], events[part], sources[part])
+        return states
+
+    def _free_dropped(self, conversation: Conversation) -> None:
+        dropped = [self._dropped.popleft() for _ in range(len(self._dropped))]
+        numbers = [number for run, held in dropped if run == self._run for number in held]
+        for start in range(0, len(numbers), ATTEMPTS_AT_ONCE):
+            conversation.free(numbers[start : start + ATTEMPTS_AT_ONCE])
+
+    @contextmanager
+    def _talking(
+        self,
+        file: Path | None = None,
+        place: str = "",
+        level: EngineLevel | None = None,
+        events: Sequence[Event] = (),
+    ) -> Iterator[Conversation]:
+        """The running engine. Any fault ends it, and becomes one error for the user."""
+        with self._lock:
+            try:
+                yield self._conversation or self._start()
+            except FaultError as fault:
+                problem = [f"the engine of {self._name} {fault.problem}"]
+                remarks = self._abandon()
+                if level is not None:
+                    culprit = self._culprit(fault, level, events)
+                    place += f", {name_seeds([culprit] if culprit else events)}"
+                    problem += [tell(culprit) if culprit else "No attempt was seen to fail alone"]
+                problem += [f"It last wrote {remarks}"] * bool(remarks)
+                text = ". ".join(sentence.removesuffix(".") for sentence in problem)
+                raise EngineError(text, file=file, place=place, remedy=fault.remedy) from None
+            except BaseException:  # such as Ctrl-C: an answer may still be on its way
+                self._abandon()
+                raise
+
+    def _start(self) -> Conversation:
+        self._conversation = self._launch()
+        hello = self._conversation.greet()
+        self._first_hello = self._first_hello or hello
+        if hello != self._first_hello:
+            raise FaultError("has changed since it was first started", "Start levelcast again")
+        return self._conversation
+
+    def _launch(self) -> Conversation:
+        return Conversation(Process(self._command, self._folder, self._timeout))
+
+    def _abandon(self) -> str:
+        remarks = self._conversation.process.kill() if self._conversation else ""
+        self.close()
+        return remarks
+
+    def _culprit(
+        self, fault: FaultError, level: EngineLevel, events: Sequence[Event]
+    ) -> Event | None:
+        if fault.attempt is not None or len(events) == 1:
+            return events[fault.attempt or 0]
+        try:
+            fresh = self._launch()
+        except FaultError:
+            return None
+        try:
+            return find_culprit(fresh, level, events, self._timeout)
+        finally:
+            fresh.process.kill()
+
+
+# The `Game` interface over an engine. Only `reset` and `step` cost a round trip.
+
+
+_ENDINGS = {ending.name.lower(): ending.value for ending in Ending}
+
+
+def as_bytes(lists: Iterable[list[int]]) -> np.ndarray:
+    """The lists end to end, as uint8."""
+    return np.frombuffer(bytearray().join(map(bytes, lists)), np.uint8)
+
+
+class EngineGame:
+    def __init__(self, name: str, engine: Engine) -> None:
+        self.name, self.engine = name, engine
+        hello = engine.hello
+        self.rules_version = hello.rules_version
+        self.level_suffixes: tuple[str, ...] = hello.level_suffixes
+        self.layers = tuple(Layer(**layer.model_dump()) for layer in hello.layers)
+        self.counters = tuple(Counter(**counter.model_dump()) for counter in hello.counters)
+
+    def load_level(self, path: Path) -> EngineLevel:
+        if self.engine.hello.binary_levels:
+            text = base64.b64encode(read_bytes(path, MOST_LEVEL_BYTES)).decode()
+        else:
+            text = read_text(path, MOST_LEVEL_BYTES).replace("\r\n", "\n").replace("\r", "\n")
+        facts = self.engine.describe(path, text)
+        return EngineLevel(path, text, facts, facts.move_limit)
+
+    def reset(self, level: EngineLevel, seeds: Seeds) -> EngineBatch:
+        events = [Event(None, "reset", seed, level.move_limit) for seed in seeds.tolist()]
+        return self.engine.new_batch(level, events, None, [])
+
+    def legal_moves(self, batch: EngineBatch) -> Moves:
+        legal = [state.legal for state in batch.states]
+        offsets = np.cumsum([0, *map(len, legal)], dtype=np.int64)
+        return Moves(np.fromiter(chain.from_iterable(legal), np.int32, offsets[-1]), offsets)
+
+    def step(self, batch: EngineBatch, codes: np.ndarray) -> None:
+        events = {}
+        for row, (code, last) in enumerate(zip(codes.tolist(), batch.events, strict=True)):
+            if code == WAIT:
+                continue
+            if code not in batch.states[row].legal:
+                raise ValueError(f"move {code} is not legal in attempt {row}")
+            events[row] = Event(last, "step", code, last.moves_left - 1)
+        self.engine.advance(batch, events)
+
+    def observe(self, batch: EngineBatch) -> Observation:
+        facts, count = batch.level.facts, len(batch.states)
+        shape = (count, len(self.layers), facts.rows, facts.columns)
+        boards = as_bytes(state.board for state in batch.states).reshape(shape)
+        counts = np.array([state.counters for state in batch.states], np.int32)
+        counts = counts.reshape(count, len(self.counters))
+        return Observation(
+            {layer.name: boards[:, index].copy() for index, layer in enumerate(self.layers)},
+            {counter.name: counts[:, index].copy() for index, counter in enumerate(self.counters)},
+        )
+
+    def outcome(self, batch: EngineBatch) -> Outcome:
+        return Outcome(
+            np.array([_ENDINGS[state.status] for state in batch.states], np.uint8),
+            np.array([state.score for state in batch.states], np.int64),
+            np.array([state.shuffles for state in batch.states], np.int64),
+        )
+
+
+# An engine as a game that has just the capabilities which the engine announces.
 
 
 def connect(name: str, definition: EngineDefinition) -> Game:

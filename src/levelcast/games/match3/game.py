@@ -1,8 +1,9 @@
-"""Match-3 behind the Game interface."""
+"""Match-3 behind the `Game` interface."""
 
 import dataclasses
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,24 +15,37 @@ from levelcast.core.files import write_text
 from levelcast.core.seeds import Seeds, derive, streams
 from levelcast.games.capabilities import Edit, Findings
 from levelcast.games.interface import WAIT, Ending, Moves, Observation, Outcome
-from levelcast.games.match3 import candy_crush, checks, edits, generator, observation, traits
+from levelcast.games.match3 import candy_crush, design, generator, records
+from levelcast.games.match3 import level as traits
 from levelcast.games.match3.elements import BOOSTERS, Kind
-from levelcast.games.match3.engine import batch as engine
-from levelcast.games.match3.engine.goals import LEFTOVER_MOVE_POINTS
+from levelcast.games.match3.engine import turn as engine
 from levelcast.games.match3.engine.move_features import MOVE_FEATURES, describe_moves
-from levelcast.games.match3.engine.state import CACHE_LINE, COLOUR_NUMBER, STATE, Refill, board_view
-from levelcast.games.match3.layout import blank_state
+from levelcast.games.match3.engine.state import (
+    CACHE_LINE,
+    COLOUR_BIT,
+    COLOUR_NUMBER,
+    MAX_CELLS,
+    STATE,
+    Refill,
+    board_view,
+)
+from levelcast.games.match3.engine.turn import LEFTOVER_MOVE_POINTS
 from levelcast.games.match3.level import Cell, Match3Level
 from levelcast.games.match3.level_file import (
     MAX_MOVES,
     BoosterCounts,
+    ScoreAttackLevel,
     level_from_text,
+    level_text,
     read_boosters,
     read_level,
+    score_attack,
 )
-from levelcast.games.match3.level_text import level_text
 from levelcast.games.match3.notation import write_grid, write_piece
-from levelcast.games.match3.score_attack import ScoreAttackLevel, score_attack
+from levelcast.games.match3.records import blank_state
+
+# Match-3 behind the Game interface.
+
 
 _TO_CLEAR = (
     *(Kind.FROSTING, Kind.SWIRL, Kind.CHOCOLATE, Kind.POPCORN),
@@ -94,8 +108,8 @@ class Match3:
     name = "match3"
     rules_version = 1
     level_suffixes: tuple[str, ...] = (".yaml", ".yml", *candy_crush.SUFFIXES)
-    layers: tuple = observation.LAYERS
-    counters: tuple = observation.COUNTERS
+    layers: tuple = records.LAYERS
+    counters: tuple = records.COUNTERS
     move_features: tuple = MOVE_FEATURES
     most_moves = MAX_MOVES
     spare_move_points = LEFTOVER_MOVE_POINTS
@@ -122,7 +136,7 @@ class Match3:
         engine.advance(batch.states, _STEP, codes)
 
     def observe(self, batch: Attempts) -> Observation:
-        return observation.observe(batch.states, batch.level)
+        return records.observe(batch.states, batch.level)
 
     def outcome(self, batch: Attempts) -> Outcome:
         states = batch.states
@@ -155,7 +169,7 @@ class Match3:
 
     def restore(self, level: Match3Level, state: Observation) -> Attempts:
         states = _blank(level, len(next(iter(state.layers.values()))))
-        observation.overwrite(states, level, state)
+        records.overwrite(states, level, state)
         engine.refresh_legal_moves(states)
         return Attempts(level, states)
 
@@ -166,8 +180,8 @@ class Match3:
         return traits.elements(level)
 
     def check(self, level: Match3Level) -> Findings:
-        deals = self.reset(level, streams(0, "check", level.id, range(checks.DEALS)))
-        return checks.check(level, self.outcome(deals))
+        deals = self.reset(level, streams(0, "check", level.id, range(design.DEALS)))
+        return design.check(level, self.outcome(deals))
 
     def draw(self, batch: Attempts, row: int) -> str:
         state = batch.states[row : row + 1]
@@ -200,7 +214,7 @@ class Match3:
     def small_edits(
         self, level: Match3Level, cells: Sequence[str], goals: Sequence[str]
     ) -> list[Edit]:
-        return edits.small_edits(level, cells, goals)
+        return design.small_edits(level, cells, goals)
 
     def cells_left(self, batch: Attempts) -> np.ndarray:
         fields = ("kind", "cover", "jelly")
@@ -226,3 +240,35 @@ class Match3:
         path = folder / f"{level.id}.yaml"
         write_text(path, level_text(level))
         return path
+
+
+# Refills that favour one colour, which brings more matches and longer cascades.
+
+
+UNEASED = -1
+
+
+def colour_merits(batch: Attempts, rows: np.ndarray) -> np.ndarray:
+    """(rows, the level's colours): those that an order still needs lead, then the commonest."""
+    colours = np.arange(1, batch.level.colours + 1)
+    on_board = (batch.states["colour"][rows, None] == COLOUR_BIT[colours, None]).sum(axis=2)
+    return on_board + MAX_CELLS * (batch.states["needed"][rows][:, colours] > 0)
+
+
+@contextmanager
+def eased(batch: Attempts, colours: np.ndarray, *, percent: int) -> Iterator[None]:
+    """Within the block, so many of an attempt's new pieces take its colour before any is drawn.
+
+    colours: (n,), each a column of `colour_merits` or `UNEASED`. Put only the step in the block,
+    or a player who imagines a move would foresee the help.
+    """
+    states, rows = batch.states, np.flatnonzero(colours != UNEASED)
+    if not np.isin(colours[rows], range(batch.level.colours)).all() or not 0 <= percent <= 100:
+        raise ValueError(f"cannot favour the colours {np.unique(colours[rows])} by {percent}%")
+    usual = states["usual_refill"][rows]
+    states["favoured"][rows], states["favour"][rows] = COLOUR_BIT[colours[rows] + 1], percent
+    states["refill"][rows] = states["usual_refill"][rows] = Refill.EASED
+    try:
+        yield
+    finally:
+        states["refill"][rows] = states["usual_refill"][rows] = usual

@@ -1,10 +1,185 @@
 """Seeded 9×9 levels: a board, some elements, then goals that the level can supply."""
 
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
 import numpy as np
 
-from levelcast.games.match3.decorations import DECORATIONS, SIDE, Draft
-from levelcast.games.match3.elements import ORDERED_AS, Goal, Kind
-from levelcast.games.match3.level import Match3Level, with_top_spawners
+from levelcast.games.match3.elements import ELEMENTS, MIXER_OUTPUTS, ORDERED_AS, Cover, Goal, Kind
+from levelcast.games.match3.level import (
+    DEFAULT_FUSE,
+    Board,
+    Cell,
+    Match3Level,
+    Mixers,
+    Place,
+    Supply,
+    with_top_spawners,
+)
+
+# The elements that the generator may add to a level, mirrored left to right as designers do.
+
+
+SIDE = 9
+
+
+@dataclass
+class Draft:
+    random: np.random.Generator
+    colours: int
+    board: Board = field(default_factory=lambda: [[Cell()] * SIDE for _ in range(SIDE)])
+    portals: dict[Place, Place] = field(default_factory=dict)
+    conveyors: list[tuple[Place, ...]] = field(default_factory=list)
+    supplies: list[Supply] = field(default_factory=list)
+    fuse: int = DEFAULT_FUSE
+    mixers: Mixers = field(default_factory=Mixers)
+
+    def __getitem__(self, place: Place) -> Cell:
+        return self.board[place[0]][place[1]]
+
+    def number(self, least: int, most: int) -> int:
+        return int(self.random.integers(least, most + 1))
+
+    def pick(self, options: Iterable[Any]) -> Any:
+        listed = list(options)
+        return listed[self.number(0, len(listed) - 1)]
+
+    def patches(self, *, top: int, largest: int) -> list[Place]:
+        """A few rectangles and their mirror images, none above row `top`."""
+        mask = np.zeros((SIDE, SIDE), bool)
+        for _ in range(self.number(1, 3)):
+            row, column = self.number(top, SIDE - 1), self.number(0, SIDE // 2)
+            mask[row : row + self.number(1, largest), column : column + self.number(1, largest)] = 1
+        return [(row, column) for row, column in np.argwhere(mask | mask[:, ::-1]).tolist()]
+
+    def change(self, place: Place, **changes: Any) -> None:
+        self.board[place[0]][place[1]] = self[place]._replace(**changes)
+
+    def is_free(self, place: Place) -> bool:
+        on_conveyor = any(place in loop for loop in self.conveyors)
+        return self[place].kind == Kind.CANDY and not self[place].cover and not on_conveyor
+
+    def paint(self, places: Iterable[Place], **changes: Any) -> None:
+        for place in filter(self.is_free, places):
+            self.change(place, **changes)
+
+    def scatter(self, kind: Kind, *, top: int = 2, largest: int = 1, **changes: Any) -> None:
+        changes = {"layers": ELEMENTS[kind].usual_layers} | changes
+        self.paint(self.patches(top=top, largest=largest), kind=kind, **changes)
+
+    def add_cannons(self, kind: Kind, **rates: int) -> None:
+        self.supplies.append(Supply(kind, **rates))
+        left = self.number(1, SIDE // 2)
+        for place in ((row, column) for row in range(SIDE) for column in {left, SIDE - 1 - left}):
+            if self[place].spawner:
+                self.change(place, cannons=tuple(sorted({*self[place].cannons, kind})))
+
+    def level(self, name: str, goals: dict[Goal, int], stars: tuple[int, int, int]) -> Match3Level:
+        return Match3Level(
+            id=name,
+            move_limit=30,
+            colours=self.colours,
+            goals=tuple(sorted(goals.items())),
+            stars=stars,
+            board=tuple(map(tuple, self.board)),
+            portals=tuple(sorted(self.portals.items())),
+            conveyors=tuple(self.conveyors),
+            supplies=tuple(sorted(self.supplies)),
+            fuse=self.fuse,
+            mixers=self.mixers,
+        )
+
+
+def _conveyor(draft: Draft) -> None:
+    row, way = draft.number(2, SIDE - 1), draft.pick((1, -1))
+    first, *rest = [(row, c) for c in range(SIDE) if draft.is_free((row, c))] or [(row, 0)]
+    if len(rest) >= 3:
+        draft.conveyors.append((first, *rest[::way]))
+
+
+def _portals(draft: Draft) -> None:
+    """Two columns trade their lower parts."""
+    row, left = draft.number(2, 5), draft.number(0, 3)
+    right = SIDE - 1 - left
+    pairs = {(row, left): (row + 1, right), (row, right): (row + 1, left)}
+    if all(draft[place].kind != Kind.HOLE for pair in pairs.items() for place in pair):
+        draft.portals = pairs
+
+
+def _cake(draft: Draft) -> None:
+    row, column = draft.number(3, SIDE - 2), draft.number(0, 2)
+    columns = (column, column + 1, SIDE - 2 - column, SIDE - 1 - column)
+    quarters = [(r, c) for r in (row, row + 1) for c in columns]
+    if all(map(draft.is_free, quarters)):
+        draft.paint(quarters, kind=Kind.CAKE, layers=ELEMENTS[Kind.CAKE].usual_layers)
+
+
+def _frosting(draft: Draft) -> None:
+    for _ in range(draft.number(1, 2)):
+        draft.scatter(Kind.FROSTING, top=3, largest=3, layers=draft.number(1, 4))
+
+
+def _swirls(draft: Draft) -> None:
+    draft.scatter(Kind.SWIRL, largest=2)
+    if draft.number(0, 1):
+        draft.add_cannons(Kind.SWIRL, keep=draft.number(3, 8))
+
+
+def _marmalade(draft: Draft) -> None:
+    held = (Kind.CANDY, Kind.STRIPED_ROW, Kind.STRIPED_COLUMN, Kind.WRAPPED, Kind.COLOUR_BOMB)
+    gifts = (Kind.FISH, Kind.COCONUT_WHEEL, Kind.UFO)
+    draft.scatter(draft.pick(held + gifts), cover=Cover.MARMALADE)
+
+
+def _bombs(draft: Draft) -> None:
+    draft.fuse = draft.number(8, 20)
+    draft.add_cannons(Kind.BOMB, every=draft.number(2, 6))
+
+
+def _chocolate(draft: Draft) -> None:
+    draft.scatter(Kind.CHOCOLATE, top=5, largest=2)
+    if draft.number(0, 1):
+        draft.scatter(Kind.CHOCOLATE_SPAWNER, top=SIDE - 1)
+
+
+def _chests(draft: Draft) -> None:
+    chest = Cover(draft.number(Cover.CHEST_1, Cover.CHEST_3))
+    draft.scatter(draft.pick((Kind.CANDY, Kind.WRAPPED)), top=5, largest=2, cover=chest)
+    draft.add_cannons(Kind.KEY, keep=1)
+
+
+def _mixers(draft: Draft) -> None:
+    draft.mixers = Mixers((draft.pick(MIXER_OUTPUTS),), amount=draft.number(1, 3))
+    draft.scatter(Kind.MIXER, top=6)
+
+
+def _gift_cannons(draft: Draft) -> None:
+    gifts = (Kind.MYSTERY, Kind.CHAMELEON, Kind.LUCKY, Kind.STRIPED_ROW, Kind.WRAPPED)
+    draft.add_cannons(draft.pick(gifts), every=draft.number(2, 5))
+
+
+DECORATIONS: tuple[tuple[Callable[[Draft], None], float], ...] = (
+    (_conveyor, 0.2),
+    (_portals, 0.2),
+    (_cake, 0.1),
+    (_frosting, 0.55),
+    (_swirls, 0.25),
+    (lambda draft: draft.scatter(Kind.CANDY, largest=2, cover=Cover.LOCK), 0.25),
+    (_marmalade, 0.3),
+    (_bombs, 0.18),
+    (_chocolate, 0.17),
+    (lambda draft: draft.scatter(Kind.POPCORN, top=4), 0.12),
+    (_chests, 0.08),
+    (_mixers, 0.07),
+    (lambda draft: draft.scatter(Kind.BOBBER, top=SIDE - 1), 0.04),
+    (_gift_cannons, 0.25),
+)
+"""Each with the share of levels that get it, in the order in which they claim cells."""
+
+
+# Seeded 9×9 levels: a board, some elements, then goals that the level can supply.
+
 
 Goals = dict[Goal, int]
 

@@ -1,5 +1,9 @@
-"""Reading our YAML level format."""
+"""Reading and writing our YAML level format."""
 
+import functools
+import textwrap
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -7,14 +11,14 @@ from pydantic import Field, field_validator
 
 from levelcast.core.documents import Model, parse_yaml, validate
 from levelcast.core.errors import LevelcastError
-from levelcast.core.files import read_text
+from levelcast.core.files import MOST_LEVEL_BYTES, read_text
 from levelcast.core.formats import LEVEL_FORMAT, require_level_format
-from levelcast.core.limits import MOST_LEVEL_BYTES
 from levelcast.games.match3.elements import (
     BOOSTERS,
     CANNONS,
     COLOURS,
     MAX_FUSE,
+    MAX_SIDE,
     MIXER_OUTPUTS,
     Goal,
     Kind,
@@ -22,16 +26,31 @@ from levelcast.games.match3.elements import (
 from levelcast.games.match3.level import (
     DEFAULT_FUSE,
     Board,
+    Cell,
     Match3Level,
     Mixers,
     Place,
     Supply,
+    cake_corners,
     with_top_spawners,
 )
-from levelcast.games.match3.level_names import by_meaning, known_name, read_goals
-from levelcast.games.match3.notation import read_grid, read_piece, read_place, write_place
-from levelcast.games.match3.overlays import OVERLAYS, lay_over
-from levelcast.games.match3.routes import cake_corners
+from levelcast.games.match3.notation import (
+    OVERLAYS,
+    by_meaning,
+    known_name,
+    lay_over,
+    mark_of,
+    read_goals,
+    read_grid,
+    read_piece,
+    read_place,
+    write_grid,
+    write_piece,
+    write_place,
+)
+
+# Reading our YAML level format.
+
 
 MAX_MOVES = 999
 MAX_BOOSTERS = 100
@@ -196,3 +215,95 @@ def _require_whole_cakes(level: Match3Level) -> None:
                 place=f"board row {row + 1}, column {column + 1}",
                 remedy="Draw a cake bomb as a 2×2 block of Q",
             )
+
+
+# Writing our YAML level format. Whatever is at its default is left out.
+
+
+def level_text(level: Match3Level) -> str:
+    return "\n".join([*_settings(level), *_drawings(level), *_links(level)]) + "\n"
+
+
+def _settings(level: Match3Level) -> Iterator[str]:
+    yield from (f"format: {LEVEL_FORMAT}", "game: match3")
+    yield from (f"moves: {level.move_limit}", f"colours: {level.colours}", "goals:")
+    jelly = sum(cell.jelly for _, cell in level.cells())
+    for goal, amount in level.goals:
+        yield f"  {goal.name.lower()}: {'all' if (goal, amount) == (Goal.JELLY, jelly) else amount}"
+    yield f"stars: {list(level.stars)}"
+    if level.supplies:
+        yield "supply:"
+    names = {kind: name for name, kind in CANNONS.items()}
+    for supply in level.supplies:
+        settings = {key: value for key, value in supply._asdict().items() if key != "kind"}
+        yield f"  {names[supply.kind]}: {_inline(settings)}"
+    if level.fuse != DEFAULT_FUSE:
+        yield f"fuse: {level.fuse}"
+    if level.mixers != Mixers():
+        makes, amount, every = level.mixers
+        yield f"mixers: {{makes: [{', '.join(makes)}], amount: {amount}, every: {every}}}"
+    if level.boosters:
+        counts = {name: level.boosters.count(kind) for name, kind in BOOSTERS.items()}
+        yield f"boosters: {_inline(counts)}"
+
+
+def _drawings(level: Match3Level) -> Iterator[str]:
+    yield _drawing(level, "board", write_piece)
+    board = [list(row) for row in level.board]
+    for key, overlay in OVERLAYS.items():
+        marked = any(overlay.write(cell) for _, cell in level.cells())
+        if board != with_top_spawners(board) if key == "spawners" else marked:
+            yield _drawing(level, key, functools.partial(mark_of, key))
+
+
+def _links(level: Match3Level) -> Iterator[str]:
+    if level.portals:
+        yield "portals:"
+        yield from (
+            f"  {write_place(entry)}: {write_place(exit_)}" for entry, exit_ in level.portals
+        )
+    if level.conveyors:
+        yield "conveyors:"
+        yield from (f"  - {' '.join(map(write_place, loop))}" for loop in level.conveyors)
+
+
+def _drawing(level: Match3Level, key: str, write: Callable[[Cell], str]) -> str:
+    grid = write_grid(map(write, row) for row in level.board)
+    return f"{key}: |\n{textwrap.indent(grid, '  ')}"
+
+
+def _inline(numbers: dict[str, int]) -> str:
+    return "{" + ", ".join(f"{key}: {value}" for key, value in numbers.items() if value) + "}"
+
+
+# The setting of Deng's paper: an open board with no goal, where a point is a candy removed.
+
+
+@dataclass(frozen=True)
+class ScoreAttackLevel(Match3Level):
+    """Its refills come from a table per column, which the attempt's seed fixes."""
+
+    specials: bool = False  # whether a long match leaves a special
+
+    def __hash__(self) -> int:
+        return super().__hash__()  # or `dataclass` would write the slow one
+
+
+class _Setting(Model):
+    side: Annotated[int, Field(ge=3, le=MAX_SIDE)]
+    colours: Annotated[int, Field(ge=2, le=len(COLOURS))]
+    moves: Annotated[int, Field(ge=1, le=MAX_MOVES)]
+
+
+def score_attack(side: int, colours: int, moves: int, specials: bool) -> ScoreAttackLevel:
+    validate(_Setting, {"side": side, "colours": colours, "moves": moves}, file="score attack")
+    board = with_top_spawners([[Cell()] * side] * side)
+    return ScoreAttackLevel(
+        id="score-attack",
+        move_limit=moves,
+        colours=colours,
+        goals=(),
+        stars=(0, 0, 0),
+        board=tuple(map(tuple, board)),
+        specials=specials,
+    )

@@ -1,11 +1,14 @@
-"""Boards as text: one word per cell, such as `.`, `r`, `bW`, `F3` or `@+L`."""
+"""How a level file writes boards, overlays and names."""
 
 import re
-from collections.abc import Callable, Iterable
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Mapping
+from typing import Annotated, Any, NamedTuple, TypeVar
 
+from pydantic import Field
+
+from levelcast.core.documents import as_typed, folded, suggest, validate
 from levelcast.core.errors import LevelcastError
-from levelcast.games.cells import cell_name
+from levelcast.games.interface import cell_name
 from levelcast.games.match3.elements import (
     CANNONS,
     COLOURED,
@@ -14,9 +17,13 @@ from levelcast.games.match3.elements import (
     MAX_FUSE,
     MAX_SIDE,
     Cover,
+    Goal,
     Kind,
 )
-from levelcast.games.match3.level import Cell, Place
+from levelcast.games.match3.level import Board, Cell, Place
+
+# Boards as text: one word per cell, such as `.`, `r`, `bW`, `F3` or `@+L`.
+
 
 T = TypeVar("T")
 
@@ -117,3 +124,104 @@ def write_grid(words: Iterable[Iterable[str]]) -> str:
 
 def spoken(name: str) -> str:
     return name.lower().replace("_", " ")
+
+
+# The drawings that a level file lays over its board: jelly, spawners and exits.
+
+
+class Overlay(NamedTuple):
+    read: Callable[[str], dict]  # from a mark to the fields of `Cell` that it sets
+    write: Callable[[Cell], str]  # empty where the cell has no mark
+
+
+def _read_jelly(mark: str) -> dict:
+    if mark not in ("1", "2"):
+        raise ValueError("Use 1 or 2, or . for none")
+    return {"jelly": int(mark)}
+
+
+def _read_spawner(mark: str) -> dict:
+    return {"spawner": True, "cannons": () if mark == "v" else read_cannons(mark)}
+
+
+def _read_exit(mark: str) -> dict:
+    if mark != "v":
+        raise ValueError("Use v, or . for none")
+    return {"exit": True}
+
+
+OVERLAYS = {
+    "jelly": Overlay(_read_jelly, lambda cell: str(cell.jelly or "")),
+    "spawners": Overlay(
+        _read_spawner, lambda cell: write_cannons(cell.cannons) or "v" * cell.spawner
+    ),
+    "exits": Overlay(_read_exit, lambda cell: "v" * cell.exit),
+}
+
+
+def lay_over(board: Board, key: str, drawing: str) -> None:
+    def read(mark: str) -> dict:
+        return {} if mark in (".", "#") else OVERLAYS[key].read(mark)
+
+    for row, marks in enumerate(read_grid(drawing, key, read, (len(board), len(board[0])))):
+        for column, changes in enumerate(marks):
+            if changes and board[row][column].kind == Kind.HOLE:
+                place = f"{key} row {row + 1}, column {column + 1}"
+                raise LevelcastError("the board has no cell here", place=place, remedy="Write #")
+            board[row][column] = board[row][column]._replace(**changes)
+
+
+def mark_of(key: str, cell: Cell) -> str:
+    return "#" if cell.kind == Kind.HOLE else OVERLAYS[key].write(cell) or "."
+
+
+# The names that a level file gives to goals, boosters and pieces, in any letter case.
+
+
+Meaning = TypeVar("Meaning")
+Value = TypeVar("Value")
+
+_GOALS = {goal.name.lower(): goal for goal in Goal}
+_GoalAmount = Annotated[int, Field(ge=1, le=10**9)]
+
+
+def known_name(known: Mapping[str, Any], name: str, place: str) -> str:
+    if folded(name) not in known:
+        problem = f"unknown name {name!r:.60}"
+        raise LevelcastError(problem, place=place, remedy=suggest(name, list(known)))
+    return folded(name)
+
+
+def by_meaning(
+    known: Mapping[str, Meaning], entries: Mapping[str, Value], place: str
+) -> dict[Meaning, Value]:
+    found: dict[Meaning, Value] = {}
+    for name, value in entries.items():
+        meaning = known[known_name(known, name, place)]
+        if meaning in found:
+            problem = f"{folded(name)!r} appears twice"
+            raise LevelcastError(problem, place=place, remedy="Keep one of the two")
+        found[meaning] = value
+    return found
+
+
+def read_goals(amounts: Mapping[str, Any], *, jelly: int) -> dict[Goal, int]:
+    for name in amounts:
+        if folded(name) not in _GOALS:
+            remedy = suggest(name, list(_GOALS))
+            raise LevelcastError("unknown goal", place=f"goals.{name:.60}", remedy=remedy)
+    goals = by_meaning(_GOALS, amounts, "goals")
+    return {goal: _read_amount(goal, amount, jelly) for goal, amount in goals.items()}
+
+
+def _read_amount(goal: Goal, amount: Any, jelly: int) -> int:
+    place = f"goals.{goal.name.lower()}"
+    if goal == Goal.JELLY and folded(amount) == "all":
+        if not jelly:
+            raise LevelcastError("the board has no jelly", place=place, remedy="Draw it in `jelly`")
+        return jelly
+    try:
+        return validate(_GoalAmount, as_typed(amount, int))
+    except LevelcastError:
+        remedy = "Give a whole number above zero" + (", or `all`" if goal == Goal.JELLY else "")
+        raise LevelcastError(f"found {amount!r:.60}", place=place, remedy=remedy) from None

@@ -14,13 +14,11 @@ from pydantic import Field
 
 from levelcast.core.documents import Model, read_json, validate
 from levelcast.core.errors import LevelcastError
-from levelcast.core.files import atomic, natural_order, read_text, write_text
+from levelcast.core.files import atomic, natural_order, read_text, write_csv, write_text
 from levelcast.core.seeds import stable_hash
-from levelcast.core.spreadsheets import write_csv
-from levelcast.games.cells import CELL_COLUMNS
-from levelcast.games.rush_hour.board_text import RED_LABEL, draw_board, parse_board
-from levelcast.games.rush_hour.cars import SIDE, STOPS, Car
-from levelcast.games.rush_hour.level import Puzzle, level_text
+from levelcast.games.interface import CELL_COLUMNS
+from levelcast.games.rush_hour.board import RED_LABEL, SIDE, STOPS, Car, draw_board, parse_board
+from levelcast.games.rush_hour.game import Puzzle, level_text
 
 SPARE_MOVES = 5
 _EXPORT_AGAIN = "Export the study again"

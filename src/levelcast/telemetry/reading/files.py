@@ -1,26 +1,106 @@
-"""One file as something that DuckDB can select from.
-
-Parquet is read in place. Anything else is first copied as plain UTF-8 text, with a line for each
-of its own, so that errors can name the row that the user sees.
-"""
+"""Finding a table's files, and opening each as something that DuckDB can select from."""
 
 import csv
 import glob
 import itertools
 import math
 import re
+import zipfile
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import duckdb
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum
 
 from levelcast.core.errors import LevelcastError
-from levelcast.core.files import encoding_of
+from levelcast.core.files import encoding_of, natural_order
 from levelcast.telemetry.database import Database, literal, parquet
-from levelcast.telemetry.layout import TableLayout
+from levelcast.telemetry.params import TableLayout
+
+# Which files make up a table.
+
+
+_SUFFIX = (
+    r"(\.(snappy|gz|gzip|zstd?|lz4))?\.(csv|tsv|tab|psv|txt|jsonl?|ndjson|parquet|pq|xls[xm]?)"
+    r"(\.(gz|zstd?|bz2))?"
+)
+_NUMBERED = r"[-_. ]*(part|week|day)?[-_. ]*\d[-_.\d]*"  # as warehouses name the parts of an export
+# Exporters leave markers, checksums and notes beside their files, and Excel leaves a lock.
+_CLUTTER = re.compile(
+    r"[._].*|~\$.*|.*(\$folder\$|\.metadata|\.crc|\.md|\.dvc|-manifest(\.\w+)?)"
+    r"|(readme|manifest|licen[sc]e|thumbs|desktop)(\..*)?"
+)
+_TRANSACTION_LOGS = {"_delta_log": "Delta Lake", ".hoodie": "Hudi", "metadata/*.avro": "Iceberg"}
+
+
+def find_table(folder: Path, name: str) -> list[Path]:
+    """The file or folder `name`, or its numbered parts. Attempts may also be named `events`."""
+    entries = sorted(folder.iterdir(), key=_by_name) if folder.is_dir() else []
+
+    def named(pattern: str) -> list[Path]:
+        return [
+            entry
+            for entry in entries
+            if re.fullmatch(pattern + ("" if entry.is_dir() else _SUFFIX), entry.name.lower())
+        ]
+
+    for stem in (name, "events") if name == "attempts" else (name,):
+        whole, parts = named(stem), named(stem + _NUMBERED)
+        if whole and len(found := whole + parts) > 1:
+            raise LevelcastError(
+                f"holds both {found[0].name} and {found[1].name}",
+                file=folder,
+                remedy=f"Keep one, or put both in a folder named {name}",
+            )
+        if whole or parts:
+            return whole or parts
+    if near := [entry for entry in named(rf"{name}[-_. ].*") if entry.is_file()]:
+        raise LevelcastError(
+            f"may or may not be the table of {name}",
+            file=near[0],
+            remedy=f"If it is, put it in a folder named {name}. If not, move it away",
+        )
+    return []
+
+
+def table_parts(*paths: Path) -> list[Path]:
+    """The files themselves, and all below the folders in natural order.
+
+    A part is not chosen by its suffix, so that none is left out unnoticed.
+    """
+    parts = []
+    for path in paths:
+        if not path.is_dir():
+            parts.append(path)
+            continue
+        for marker, kind in _TRANSACTION_LOGS.items():
+            if any(path.glob(marker)):
+                raise LevelcastError(
+                    f"is a {kind} table, whose folder also holds rows that were removed",
+                    file=path,
+                    remedy="Export the table as plain Parquet or CSV",
+                )
+        for entry in sorted(path.iterdir(), key=_by_name):
+            is_loop = entry.is_dir() and path.resolve().is_relative_to(entry.resolve())
+            if not (is_loop or _CLUTTER.fullmatch(entry.name.lower())):
+                parts += table_parts(entry)
+    return parts
+
+
+def _by_name(entry: Path) -> tuple[list[str | int], str]:
+    return natural_order(entry.name)
+
+
+# One file as something that DuckDB can select from.
+#
+# Parquet is read in place. Anything else is first copied as plain UTF-8 text, with a line for each
+# of its own, so that errors can name the row that the user sees.
+
 
 EXPORT_AGAIN = "Export it again as CSV, JSON Lines, Parquet or Excel"
 ROWS_ABOVE_HEADER = 50
@@ -65,8 +145,6 @@ def open_file(
         return _parquet(db, path, most_rows)
     encoding = layout.encoding
     if start.startswith(_WORKBOOKS):
-        from levelcast.telemetry.reading.workbooks import save_as_csv
-
         sheet, encoding = db.folder / db.name("sheet"), "utf-8"
         save_as_csv(path, sheet, layout.sheet, recognise)
         path = sheet
@@ -244,3 +322,88 @@ def _header(top: list[str], recognise: Recognise) -> tuple[str, list[str], int]:
                 remedy="Move the header to the top",
             )
     return separator, header, number
+
+
+# Excel workbooks: the one sheet that holds the table, saved as CSV.
+
+
+LARGEST, LARGEST_UNPACKED, MOST_CELLS = 100 << 20, 1024 << 20, 50_000_000
+
+_DAMAGE = (
+    CalamineError,
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    RuntimeError,
+    ValueError,
+    IndexError,
+)
+_CELL = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]{1,9})([0-9]{1,20})""")
+
+
+def save_as_csv(path: Path, target: Path, wanted: str | None, recognise: Recognise) -> None:
+    """The sheet that the user names, or else the only one with a header of ours."""
+    try:
+        _check_size(path)
+        with path.open("rb") as file:
+            book = CalamineWorkbook.from_filelike(file)
+        names = [it.name for it in book.sheets_metadata if it.typ == SheetTypeEnum.WorkSheet]
+        names = [name for name in names if name.casefold() == (wanted or "").casefold()] or names
+        sheets = {name: book.get_sheet_by_name(name) for name in names}
+        known = {
+            name: max(map(recognise, islice(_rows(sheet), ROWS_ABOVE_HEADER + 1)), default=0)
+            for name, sheet in sheets.items()
+        }
+        names = [name for name in names if known[name] > 1] or [max(names, key=known.__getitem__)]
+    except BaseException as error:
+        is_panic = type(error).__name__ == "PanicException"  # Rust's, which cannot be imported
+        if not (is_panic or isinstance(error, _DAMAGE)):
+            raise
+        raise LevelcastError(
+            "cannot be read as a workbook: it is damaged, has a password or is another kind of zip",
+            remedy="Unzip it, or open it and save it again with no password",
+        ) from None
+    if len(names) > 1:
+        raise LevelcastError(
+            f"the sheets {names[0]!r} and {names[1]!r} could each be the table",
+            remedy="Name one as tables.sheet in params.yaml, or save each as a file in one folder",
+        )
+    with target.open("w", encoding="utf-8", newline="") as copy:
+        csv.writer(copy).writerows(_rows(sheets[names[0]]))
+
+
+def _check_size(path: Path) -> None:
+    """Calamine allocates the whole rectangle around a sheet's cells, so measure that first."""
+    _require(path.stat().st_size <= LARGEST, f"{LARGEST >> 20} MB")
+    if not zipfile.is_zipfile(path):
+        return
+    with zipfile.ZipFile(path) as archive:
+        unpacked = sum(member.file_size for member in archive.infolist())
+        check_expansion(path.stat().st_size, unpacked)
+        _require(unpacked <= LARGEST_UNPACKED, f"{LARGEST_UNPACKED >> 20} MB unpacked")
+        for name in (name for name in archive.namelist() if "worksheets/" in name.lower()):
+            letters, rows = set(), 0
+            for cell in _CELL.finditer(archive.read(name)):
+                letters.add(cell[1].upper())
+                rows = max(rows, int(cell[2]))
+            widths = (sum((c - 64) * 26**at for at, c in enumerate(it[::-1])) for it in letters)
+            _require(rows * max(widths, default=0) <= MOST_CELLS, f"{MOST_CELLS:,} cells")
+
+
+def _require(is_within: bool, limit: str) -> None:
+    if not is_within:
+        remedy = "Export the table as CSV or Parquet, which may have any size"
+        raise LevelcastError(f"is over the {limit} allowed for a workbook", remedy=remedy)
+
+
+def _rows(sheet: CalamineSheet) -> Iterator[list[str]]:
+    for row in sheet.iter_rows() if sheet.start is not None else ():
+        yield [_cell_text(cell) for cell in row]
+
+
+def _cell_text(cell: Any) -> str:
+    if not isinstance(cell, float):
+        return str(cell)
+    if abs(cell) >= 1e15:  # Excel keeps 15 digits, and no id or seed is read from this form
+        return f"{cell:.15e}"
+    return str(int(cell)) if cell.is_integer() else str(cell)

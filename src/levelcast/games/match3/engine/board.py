@@ -4,8 +4,6 @@ import numpy as np
 
 from levelcast.core.compiled import helper, inlined
 from levelcast.games.match3.elements import COLOURED, FALLS, Kind
-from levelcast.games.match3.engine.cell_sets import Cells, equal, having
-from levelcast.games.match3.engine.hints import never_unroll
 from levelcast.games.match3.engine.state import (
     BORDER,
     COLOUR_NUMBER,
@@ -15,7 +13,11 @@ from levelcast.games.match3.engine.state import (
     NOWHERE,
     RIGHT,
     TRAITS,
+    Cells,
     State,
+    equal,
+    having,
+    never_unroll,
 )
 
 PROMISED = 2  # in `vacated`

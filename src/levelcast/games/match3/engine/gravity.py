@@ -1,21 +1,78 @@
-"""Falling. A chute is a run of cells that feed one another, listed from the bottom up."""
+"""Falling and refilling."""
+
+import numpy as np
 
 from levelcast.core.compiled import helper, inlined
 from levelcast.games.match3.elements import FALLS, Kind
+from levelcast.games.match3.engine import mechanics
 from levelcast.games.match3.engine.board import (
+    GAMMA,
     copy_piece,
+    create,
     disturb,
     exchange,
     is_loose,
+    line_colours,
     put,
+    random_colour,
     roll,
+    scramble,
     wide,
 )
-from levelcast.games.match3.engine.cell_sets import ANY, equal, having
-from levelcast.games.match3.engine.hints import never_inline, never_unroll
-from levelcast.games.match3.engine.mechanics import cannons, ingredients, portals
-from levelcast.games.match3.engine.refill import refill, refill_candy
-from levelcast.games.match3.engine.state import DOWN, FLOWS, GRID, NOWHERE, RIGHT, Refill, State
+from levelcast.games.match3.engine.state import (
+    ANY,
+    DOWN,
+    FLOWS,
+    GRID,
+    NOWHERE,
+    RIGHT,
+    Refill,
+    State,
+    equal,
+    having,
+    never_inline,
+    never_unroll,
+)
+
+# The one source of new pieces.
+
+
+@inlined
+def refill(state: State, spawner: int, landing: int) -> bool:
+    """Emit a spawner's next piece; says whether it has reached its `landing` already.
+
+    A candy goes straight there. A cannon's piece starts at the spawner, since it may stop sooner.
+    """
+    kind = mechanics.next_from_cannon(state, spawner) if state.armed else Kind.CANDY.value
+    if state.refill == Refill.TABLE:
+        colour = _next_in_table(state, spawner % DOWN)
+    elif state.refill == Refill.EASED and roll(state, 100) < state.favour:
+        colour = wide(state.favoured)
+    else:
+        avoided = line_colours(state, landing) if state.refill == Refill.CALM else 0
+        colour = random_colour(state, avoided)
+    if kind == Kind.CANDY:
+        put(state, landing, Kind.CANDY, colour, 0)
+        return True
+    create(state, spawner, kind, colour, wide(0))
+    return False
+
+
+@inlined
+def _next_in_table(state: State, column: int) -> int:
+    """An entry is worked out from its place, so a table takes no room and never runs out."""
+    place = state.drawn[column] * DOWN + column
+    state.drawn[column] += 1
+    return 1 << scramble(state.table + np.uint64(place) * GAMMA, state.colours)
+
+
+@inlined
+def refill_candy(state: State, landing: int) -> None:
+    """What `refill` comes to when it is random and no cannon is ready."""
+    put(state, landing, Kind.CANDY, 1 << roll(state, state.colours), 0)
+
+
+# Falling. A chute is a run of cells that feed one another, listed from the bottom up.
 
 
 @helper
@@ -24,7 +81,7 @@ def settle(state: State) -> None:
     never_inline()
     never_unroll()
     if state.armed:
-        cannons.take_stock(state)
+        mechanics.take_stock(state)
         first = roll(state, state.chute_count)  # or the leftmost cannon would always fire first
         for chute in having(state.unsettled, ANY):
             if chute >= first:
@@ -40,12 +97,16 @@ def settle(state: State) -> None:
 def _drain(state: State, chute: int) -> None:
     never_unroll()
     top = wide(state.straight_top[chute])
-    if top != NOWHERE and state.refill == Refill.RANDOM and not cannons.is_ready(state, top):
+    if (
+        top != NOWHERE
+        and state.refill == Refill.RANDOM
+        and not mechanics.cannon_is_ready(state, top)
+    ):
         state.unsettled[chute] = not _fall_straight(state, wide(state.straight_bottom[chute]), top)
     while state.unsettled[chute]:
         state.unsettled[chute] = False
         if state.loop_bottom[chute] != NOWHERE:
-            portals.cut_loop(state, chute)
+            mechanics.cut_portal_loop(state, chute)
         _fall(state, chute)
 
 
@@ -94,7 +155,7 @@ def _fall(state: State, chute: int) -> None:
             landing += traits & FALLS
         elif traits & FALLS:
             _empty(state, landing, index)
-            landing = ingredients.resting_place(state, index, landing)
+            landing = mechanics.resting_place(state, index, landing)
             exchange(state, cell, wide(state.chute_cells[landing]))
             landing += 1
         else:

@@ -1,14 +1,36 @@
-"""Finding lines of three, clearing them, and the specials that they leave."""
+"""Lines of three: finding and clearing them, the swaps that make them, and shuffling."""
 
 import numpy as np
 
 from levelcast.core.compiled import helper, inlined
-from levelcast.games.match3.elements import COLOURED, Kind
-from levelcast.games.match3.engine.board import PROMISED, promise, wide
-from levelcast.games.match3.engine.cell_sets import having
-from levelcast.games.match3.engine.hints import never_inline, never_unroll
+from levelcast.games.match3.elements import COLOURED, FALLS, SPECIAL, WILD, Kind
+from levelcast.games.match3.engine.board import (
+    PROMISED,
+    line_colours,
+    plain_cells,
+    promise,
+    random_colour,
+    roll,
+    wide,
+)
 from levelcast.games.match3.engine.hits import Cause, hit_matched
-from levelcast.games.match3.engine.state import DOWN, FIRST, LAST, NOWHERE, RIGHT, State
+from levelcast.games.match3.engine.state import (
+    ANY,
+    DOWN,
+    FIRST,
+    GRID,
+    LAST,
+    NOWHERE,
+    RIGHT,
+    TRAITS,
+    State,
+    having,
+    never_inline,
+    never_unroll,
+)
+
+# Finding lines of three, clearing them, and the specials that they leave.
+
 
 IN_ROW, IN_COLUMN, STARTS_LINE, GATHERED = 1, 2, 4, 8
 CROSSING = IN_ROW | IN_COLUMN
@@ -124,3 +146,116 @@ def _clear_group(state: State, start: int, first: int, second: int) -> None:
             sideways = second - first == RIGHT if best == 3 else state.in_line[site] & IN_ROW == 0
             kind = Kind.STRIPED_ROW if sideways else Kind.STRIPED_COLUMN
     promise(state, site, kind.value, colour, wide(0))
+
+
+# The legal moves. A move's code is twice its upper or left cell, plus one if it is vertical.
+
+
+@helper
+def cells_of(code: int) -> tuple[int, int]:
+    return code >> 1, (code >> 1) + (DOWN if code & 1 else RIGHT)
+
+
+@helper
+def is_legal(state: State, code: int) -> bool:
+    return 0 <= code < 2 * GRID and state.swaps[code >> 1] >> (code & 1) & 1 != 0
+
+
+@helper
+def find_swaps(state: State) -> None:
+    """List the legal moves."""
+    note_colours(state)
+    for cell in range(FIRST, LAST):
+        sideways, down = _can_swap(state, cell, RIGHT, DOWN), _can_swap(state, cell, DOWN, RIGHT)
+        state.swaps[cell] = (1 if sideways else 0) | (2 if down else 0)
+    count = 0
+    for cell in having(state.swaps, ANY):
+        # Writing always and counting only when legal is faster than a branch that is a coin toss.
+        swaps = state.swaps[cell]
+        state.legal[np.uint64(count)] = 2 * cell
+        count += swaps & 1
+        state.legal[np.uint64(count)] = 2 * cell + 1
+        count += swaps >> 1
+    state.legal_count = count
+
+
+@inlined
+def _can_swap(state: State, cell: int, along: int, across: int) -> bool:
+    other = cell + along
+    colour, other_colour = state.matchable[cell], state.matchable[other]
+    traits, other_traits = state.traits[cell], state.traits[other]
+    line = other_colour & _awaited(state, cell, -along, across)
+    line |= colour & _awaited(state, other, along, across)
+    wild = _has(traits, WILD) & (other_colour != 0) | _has(other_traits, WILD) & (colour != 0)
+    both = np.uint8(traits & other_traits)
+    return _has(both, FALLS) & (_has(np.uint8(line), ANY) | _has(both, SPECIAL) | wild)
+
+
+@inlined
+def _has(byte: np.uint8, bits: int) -> bool:
+    """Tested as a byte, or a vector would hold only an eighth as many cells."""
+    return np.uint8(byte & bits) != np.uint8(0)
+
+
+@inlined
+def _awaited(state: State, cell: int, ahead: int, across: int) -> int:
+    """The colours that would complete a line on arriving in the cell, heading `ahead`."""
+    colour = state.matchable
+    one_side, other_side = colour[cell - across], colour[cell + across]
+    return (
+        colour[cell + ahead] & colour[cell + 2 * ahead]
+        | one_side & (colour[cell - 2 * across] | other_side)
+        | other_side & colour[cell + 2 * across]
+    )
+
+
+# Dealing the first board, and shuffling one that has no legal move.
+
+
+TRIES = 200
+
+
+@helper
+def deal(state: State) -> None:
+    for index in range(state.cell_count):
+        cell = wide(state.cells[index])
+        if TRAITS[0, state.kind[cell]] & COLOURED and not state.colour[cell]:
+            state.colour[cell] = random_colour(state, line_colours(state, cell))
+        if state.kind[cell] == Kind.CHAMELEON:
+            state.count[cell] = random_colour(state, wide(state.colour[cell]))
+
+
+@helper
+def shuffle(state: State) -> bool:
+    """Permute the plain candies until there is a move and no match; says whether that worked."""
+    size = 0
+    for cell in plain_cells(state):
+        state.group[size] = cell
+        state.held[size] = state.colour[cell]
+        size += 1
+    for _ in range(TRIES):
+        _redeal(state, size)
+        if not mark_lines(state):
+            find_swaps(state)
+            if state.legal_count:
+                return True
+    for index in range(size):
+        state.colour[state.group[index]] = state.held[index]
+    return False
+
+
+@helper
+def _redeal(state: State, size: int) -> None:
+    """Pick the candies up, and lay them down in a random order that avoids lines if it can."""
+    for index in range(size):
+        state.hand[index] = state.held[index]
+        state.colour[state.group[index]] = 0
+    for left in range(size, 0, -1):
+        cell = wide(state.group[left - 1])
+        avoided, pick = line_colours(state, cell), roll(state, left)
+        for _ in range(left):
+            if not state.hand[pick] & avoided:
+                break
+            pick = (pick + 1) % left
+        state.colour[cell] = state.hand[pick]
+        state.hand[pick] = state.hand[left - 1]

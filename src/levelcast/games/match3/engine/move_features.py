@@ -6,18 +6,10 @@ import numpy as np
 
 from levelcast.core.compiled import entry_point, helper
 from levelcast.games.capabilities import MoveFeature
-from levelcast.games.match3.elements import (
-    BRITTLE,
-    SPECIAL,
-    STOPS_BEAM,
-    WILD,
-    Cover,
-    Goal,
-    Kind,
-)
+from levelcast.games.match3.elements import BRITTLE, SPECIAL, STOPS_BEAM, WILD, Cover, Goal, Kind
 from levelcast.games.match3.engine.board import cells_ahead, is_wanted, wide
+from levelcast.games.match3.engine.matches import cells_of
 from levelcast.games.match3.engine.state import DOWN, RIGHT, State
-from levelcast.games.match3.engine.swaps import cells_of
 
 
 class Feature(IntEnum):

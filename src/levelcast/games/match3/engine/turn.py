@@ -1,31 +1,86 @@
-"""A move from start to finish."""
+"""A move from start to finish, and the entry points that loop over a batch."""
 
-from levelcast.core.compiled import helper
-from levelcast.games.interface import Ending
-from levelcast.games.match3.elements import FALLS, SPECIAL
-from levelcast.games.match3.engine.blasts import run_blasts
-from levelcast.games.match3.engine.board import exchange, keep_promises, wide
-from levelcast.games.match3.engine.cell_sets import having
-from levelcast.games.match3.engine.combinations import combine
-from levelcast.games.match3.engine.goals import goals_left, judge, score_win
+from enum import IntEnum
+
+import numpy as np
+
+from levelcast.core.compiled import entry_point, helper
+from levelcast.games.interface import WAIT, Ending
+from levelcast.games.match3.elements import FALLS, SPECIAL, Goal
+from levelcast.games.match3.engine import mechanics
+from levelcast.games.match3.engine.board import exchange, keep_promises, roll, wide
 from levelcast.games.match3.engine.gravity import settle
-from levelcast.games.match3.engine.hints import never_inline
-from levelcast.games.match3.engine.hits import Cause, hit
-from levelcast.games.match3.engine.matches import clear_matches, mark_lines
-from levelcast.games.match3.engine.mechanics import (
-    bombs,
-    boosters,
-    cannons,
-    chameleons,
-    chocolate,
-    conveyors,
-    ingredients,
-    mixers,
-    specials,
+from levelcast.games.match3.engine.hits import Cause, combine, hit, run_blasts
+from levelcast.games.match3.engine.matches import (
+    cells_of,
+    clear_matches,
+    deal,
+    find_swaps,
+    is_legal,
+    mark_lines,
+    shuffle,
 )
-from levelcast.games.match3.engine.shuffle import deal, shuffle
-from levelcast.games.match3.engine.state import FIRST, LAST, NOWHERE, Refill, State
-from levelcast.games.match3.engine.swaps import cells_of, find_swaps
+from levelcast.games.match3.engine.state import (
+    BORDER,
+    DOWN,
+    FIRST,
+    GOALS,
+    LAST,
+    NOWHERE,
+    Refill,
+    State,
+    having,
+    never_inline,
+    prefetch,
+)
+
+# How far an attempt is from its goals, and how it ends.
+
+
+LEFTOVER_MOVE_POINTS = 3000
+
+
+@helper
+def share_of_goals_left(state: State) -> float:
+    """The mean, over the level's goals, of the share still needed. A score attack is never done."""
+    if state.score_attack:
+        return 1.0
+    left, asked = 0.0, 0
+    for goal in range(GOALS):
+        if state.asked[goal]:
+            needed = float(state.needed[goal])
+            if goal == Goal.INGREDIENTS and needed:
+                needed = max(0.1, needed - mechanics.ingredients_progress(state))
+            left += min(1.0, needed / state.asked[goal])
+            asked += 1
+    return left / asked
+
+
+@helper
+def judge(state: State) -> Ending:
+    """The ending that the settled board has earned. A win has still to pass `score_win`."""
+    state.needed[Goal.SCORE.value] = max(0, state.asked[Goal.SCORE.value] - state.score)
+    if not (state.only_score and state.moves_left) and _all_met(state):
+        return Ending.WON
+    return Ending.PLAYING if state.moves_left else Ending.OUT_OF_MOVES
+
+
+@helper
+def _all_met(state: State) -> bool:
+    needed = 0
+    for goal in range(GOALS):
+        needed |= state.needed[goal]
+    return not (needed or state.score_attack)
+
+
+@helper
+def score_win(state: State) -> Ending:
+    state.score += LEFTOVER_MOVE_POINTS * state.moves_left
+    return Ending.WON if state.score >= state.first_star else Ending.LOW_SCORE
+
+
+# A move from start to finish.
+
 
 CALM_DEPTH = 30  # from this cascade on, refills avoid making lines
 MAX_DEPTH = 200
@@ -37,7 +92,7 @@ def begin(state: State) -> None:
     for chute in range(state.chute_count):
         state.unsettled[chute] = True
     _settle_and_cascade(state)
-    boosters.place(state)
+    mechanics.place_boosters(state)
     state.chocolate_removed, state.removed = False, 0
     _conclude(state)
 
@@ -46,20 +101,22 @@ def begin(state: State) -> None:
 def play(state: State, code: int) -> None:
     state.moves_left -= 1
     state.moves_made += 1
-    bombs.tick(state)
-    mixers.tick(state)
-    cannons.tick(state)
+    mechanics.tick_bombs(state)
+    mechanics.tick_mixers(state)
+    mechanics.tick_cannons(state)
 
     first, second = cells_of(code)
     exchange(state, first, second)
     combine(state, first, second)
     _cascade(state, first, second)
 
-    if judge(state) != Ending.WON and conveyors.shift(state) | chameleons.switch(state):
+    if judge(state) != Ending.WON and mechanics.shift_conveyors(
+        state
+    ) | mechanics.switch_chameleons(state):
         _settle_and_cascade(state)
     if judge(state) != Ending.WON:
-        chocolate.grow(state)
-        mixers.spew(state)
+        mechanics.grow_chocolate(state)
+        mechanics.spew_mixers(state)
     _conclude(state)
 
 
@@ -75,7 +132,7 @@ def _cascade(state: State, first: int, second: int) -> None:
     never_inline()
     for depth in range(1, MAX_DEPTH + 1):
         state.depth = depth
-        collected = ingredients.collect(state)
+        collected = mechanics.collect_ingredients(state)
         if mark_lines(state):
             clear_matches(state, first, second)
         elif not (state.blast_count or collected):
@@ -88,7 +145,7 @@ def _cascade(state: State, first: int, second: int) -> None:
         for cell in range(FIRST, LAST):
             state.vacated[cell] = state.nudged_by[cell] = 0
         if state.primed:
-            specials.fire_primed(state)
+            mechanics.fire_primed(state)
     state.refill, state.depth = state.usual_refill, 1
 
 
@@ -97,7 +154,7 @@ def _conclude(state: State) -> None:
     if state.only_score and judge(state) == Ending.OUT_OF_MOVES:
         _fire_leftover_specials(state)  # their points may yet reach the target
     ending = judge(state)
-    if ending != Ending.WON and bombs.explodes(state):
+    if ending != Ending.WON and mechanics.bomb_explodes(state):
         ending = Ending.HAZARD
     elif ending != Ending.WON:
         find_swaps(state)
@@ -115,7 +172,7 @@ def unstick(state: State) -> Ending:
     if shuffle(state):
         state.shuffles += 1
         return Ending.PLAYING
-    return Ending.NO_LEGAL_MOVE if goals_left(state) else Ending.WON
+    return Ending.NO_LEGAL_MOVE if share_of_goals_left(state) else Ending.WON
 
 
 @helper
@@ -123,3 +180,87 @@ def _fire_leftover_specials(state: State) -> None:
     for cell in having(state.traits, SPECIAL) & having(state.traits, FALLS):
         hit(state, cell, Cause.BLAST)
     _cascade(state, wide(NOWHERE), wide(NOWHERE))
+
+
+# The engine's entry points: each loops over the attempts of a batch.
+
+
+class Task(IntEnum):
+    BEGIN = 0
+    STEP = 1
+    PLAY_OUT = 2
+    REVIVE = 3
+
+
+@entry_point
+def advance(states: np.ndarray, task: int, codes: np.ndarray) -> int:
+    """Do a task in every attempt, and return the number of moves played.
+
+    The tasks share an entry point because each entry point compiles the whole engine anew.
+    """
+    played = 0
+    for row in range(len(states)):
+        state = states[row]
+        if task == Task.BEGIN:
+            begin(state)
+        elif task == Task.REVIVE:
+            if state.ending == Ending.OUT_OF_MOVES and state.moves_left:
+                state.ending = Ending.PLAYING if state.legal_count else unstick(state)
+        elif task == Task.PLAY_OUT:
+            while state.ending == Ending.PLAYING:
+                play(state, wide(state.legal[roll(state, state.legal_count)]))
+                played += 1
+        elif codes[row] != WAIT:
+            prefetch(states[min(row + 1, len(states) - 1)])
+            play(state, wide(codes[row]))
+            played += 1
+    return played
+
+
+@entry_point
+def first_illegal(states: np.ndarray, codes: np.ndarray) -> int:
+    for row in range(len(states)):
+        state, code = states[row], wide(codes[row])
+        if code != WAIT and not (state.ending == Ending.PLAYING and is_legal(state, code)):
+            return row
+    return -1
+
+
+@entry_point
+def refresh_legal_moves(states: np.ndarray) -> None:
+    for row in range(len(states)):
+        find_swaps(states[row])
+        if not states[row].legal_count:
+            states[row].ending = Ending.NO_LEGAL_MOVE
+
+
+@entry_point
+def legal_moves(states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    offsets = np.zeros(len(states) + 1, np.int64)
+    for row in range(len(states)):
+        state = states[row]
+        offsets[row + 1] = offsets[row] + (state.ending == Ending.PLAYING) * state.legal_count
+    codes = np.empty(offsets[-1], np.int32)
+    for row in range(len(states)):
+        listed, start = states[row].legal, np.uint64(offsets[row])
+        for index in range(offsets[row + 1] - offsets[row]):
+            codes[start + np.uint64(index)] = listed[index]  # unsigned, so that it is vectorised
+    return codes, offsets
+
+
+@entry_point
+def move_cells(codes: np.ndarray) -> np.ndarray:
+    cells = np.empty((len(codes), 4), np.uint8)
+    for move in range(len(codes)):
+        first, second = cells_of(wide(codes[move]))
+        cells[move, 0], cells[move, 1] = first // DOWN - BORDER, first % DOWN - BORDER
+        cells[move, 2], cells[move, 3] = second // DOWN - BORDER, second % DOWN - BORDER
+    return cells
+
+
+@entry_point
+def goals_left(states: np.ndarray) -> np.ndarray:
+    left = np.empty(len(states))
+    for row in range(len(states)):
+        left[row] = share_of_goals_left(states[row])
+    return left

@@ -1,1 +1,0 @@
-"""Skill-based help (Lora et al.): classify a player by their first steps, and help to suit."""

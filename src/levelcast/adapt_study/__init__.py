@@ -1,1 +1,0 @@
-"""The adaptive components at work in three games, and the experiments on them."""

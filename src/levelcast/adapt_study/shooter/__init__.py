@@ -1,1 +1,0 @@
-"""The wave director in the shooter, against fixed and random waves."""

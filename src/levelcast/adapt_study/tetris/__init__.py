@@ -1,1 +1,0 @@
-"""Lora's experiment: skill-based help in Tetris."""

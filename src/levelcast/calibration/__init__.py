@@ -1,1 +1,0 @@
-"""From an agent's pass rate to the players': regressions, intervals and their errors."""

@@ -1,0 +1,81 @@
+"""A run of levels at a glance: how each one plays, where it is lost, and which stand out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from levelcast.agents.simulation import Series
+from levelcast.forecast.forecaster import Forecast, Forecaster
+from levelcast.games.capabilities import CellsLeft, Checkable, GoalProgress
+from levelcast.games.interface import Ending, Level
+
+# Where a level is lost.
+
+
+def leftovers(
+    forecaster: Forecaster, level: Level, *, seed: int = 0, attempts: int = 200
+) -> list[list[float]] | None:
+    """For each cell, the share of lost attempts that still had something to clear there.
+
+    All zeros if no attempt was lost, and None for a game without `CellsLeft`.
+    """
+    game, agent, batch = forecaster.game, forecaster.agent, forecaster.manifest.batch
+    if not isinstance(game, CellsLeft):
+        return None
+    parts = []
+    for part in Series(level, agent, attempts, seed).batches(batch):
+        play = part.start(game)
+        play.finish()
+        parts.append(game.cells_left(play.batch)[game.outcome(play.batch).ending != Ending.WON])
+    lost = np.concatenate(parts)
+    return (lost.sum(axis=0) / max(1, len(lost))).tolist()
+
+
+# A run of levels at a glance: how each one plays, and which stand out.
+
+
+NEAR_MISS = 0.1  # the share of the goals that such a loss leaves, at most
+NEIGHBOURS = 2  # on each side
+
+
+@dataclass(frozen=True)
+class Profile(Forecast):
+    """A forecast, with what the leading agent's attempts tell of how the level feels."""
+
+    attempts_per_win: float  # of the players
+    near_misses: float | None  # a share of the losses, if there are any and the game can tell
+    shuffles: float  # in an attempt
+
+
+def profile(
+    forecaster: Forecaster, level: Level, *, seed: int = 0, attempts: int | None = None
+) -> Profile:
+    game = forecaster.game
+    tables = forecaster.play(level, seed=seed, attempts=attempts)
+    forecast = forecaster.conclude(level, tables)
+    played = tables[forecaster.manifest.agents[0].name]
+    left = played.loc[~played["won"], "goals_left"]
+    can_tell = isinstance(game, GoalProgress) and len(left) > 0
+    faults = game.check(level).errors if isinstance(game, Checkable) else []
+    return Profile(
+        **vars(replace(forecast, warnings=faults + forecast.warnings)),
+        attempts_per_win=1 / forecast.rate,
+        # Rounded, since a game may count in single precision.
+        near_misses=float((left.astype(float).round(6) <= NEAR_MISS).mean()) if can_tell else None,
+        shuffles=float(played["shuffles"].mean()),
+    )
+
+
+def spikes(intervals: Sequence[tuple[float, float]]) -> list[bool]:
+    """Which of a run's levels have their whole interval below those of most of their neighbours.
+
+    A majority keeps one easy neighbour from making a spike, and one hard one from hiding it.
+    """
+    lows = [low for low, _ in intervals]
+    found = []
+    for at, (_, high) in enumerate(intervals):
+        around = lows[max(at - NEIGHBOURS, 0) : at] + lows[at + 1 : at + 1 + NEIGHBOURS]
+        easier = sum(high < low for low in around)
+        found.append(easier > max(len(around) / 2, 1))
+    return found

@@ -1,0 +1,1 @@
+"""The experiments in adaptive difficulty: Tetris, the shooter and match-3."""

@@ -1,0 +1,1 @@
+"""Deng's comparison of DQNs with search, on an open board."""

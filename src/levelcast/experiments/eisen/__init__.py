@@ -1,0 +1,1 @@
+"""Eisen's thesis, repeated on a study's own data."""

@@ -1,0 +1,376 @@
+"""The demo's generated levels, its synthetic players, and the logs that they leave."""
+
+import sys
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from levelcast.agents.baselines import Agent, codes_at, move_seeds, sample
+from levelcast.agents.simulation import Playthrough, simulate
+from levelcast.core.errors import LevelcastError
+from levelcast.core.files import atomic, write_csv
+from levelcast.core.seeds import Seeds, derive, generator, streams, uniform
+from levelcast.games.capabilities import (
+    ExtraMoves,
+    Generative,
+    GoalProgress,
+    MoveCells,
+    MoveFeature,
+    MoveFeatures,
+    Searchable,
+    require,
+)
+from levelcast.games.interface import (
+    CELL_COLUMNS,
+    WAIT,
+    Batch,
+    Ending,
+    Game,
+    Level,
+    Moves,
+    Observation,
+)
+from levelcast.pipeline.inputs import game_of, levels_of
+from levelcast.pipeline.job import Job
+from levelcast.pipeline.params import SyntheticParams
+from levelcast.telemetry.replay import state_columns
+
+# Who the synthetic players are. No network or forecast ever sees these traits.
+
+
+@dataclass(frozen=True)
+class Population:
+    """One entry per player in each array."""
+
+    talent: np.ndarray  # the logit of a newcomer's skill
+    learning: np.ndarray  # what long practice adds to it
+    attention: np.ndarray  # how far from the last move, in cells, the eye readily goes
+    taste: np.ndarray  # (players, move features): the appeal of each
+    low_bias: np.ndarray  # the liking for moves low on the board
+    patience: np.ndarray  # for losses, as a multiple of the typical player's
+    spending: np.ndarray  # the chance of buying extra moves after a near miss
+
+    def take(self, players: np.ndarray) -> "Population":
+        return Population(*(getattr(self, field.name)[players] for field in fields(self)))
+
+    def skill(self, practice: np.ndarray) -> np.ndarray:
+        """Between 0 and 1, after `practice` attempts."""
+        return 1 / (1 + np.exp(-self.talent - self.learning * practice / (practice + 150)))
+
+    def chance_of_quitting(self, retry: np.ndarray, typical_patience: int) -> np.ndarray:
+        """After a loss, when `retry` losses at the same level came before it."""
+        return (1 + retry / 20) / typical_patience / self.patience
+
+
+def draw_population(
+    count: int, features: tuple[MoveFeature, ...], random: np.random.Generator
+) -> Population:
+    appeal = np.array([feature.appeal for feature in features])
+    return Population(
+        talent=random.normal(-0.5, 1.0, count),
+        learning=random.gamma(2.0, 0.5, count),
+        attention=random.lognormal(np.log(3.5), 0.4, count),
+        taste=appeal * random.lognormal(0.0, 0.4, (count, len(features))),
+        low_bias=random.normal(0.12, 0.1, count),
+        patience=random.lognormal(0.0, 1.0, count),
+        spending=random.beta(0.5, 4.0, count),
+    )
+
+
+# How a synthetic player picks a move.
+
+
+_USER = "a synthetic player"
+
+
+class SyntheticPlayers:
+    """The agent for one batch, in which player i of `who` makes attempt i.
+
+    A player is drawn to moves that suit their taste and lie near their last move. With a chance
+    that grows with skill, they think of a second move too, and imagine what each would do.
+    """
+
+    def __init__(self, game: Game, who: Population, practice: np.ndarray) -> None:
+        self._game, self._who, self._skill = game, who, who.skill(practice)
+        self._cells = require(game, MoveCells, _USER)
+        self._features = require(game, MoveFeatures, _USER)
+        self._search = require(game, Searchable, _USER)
+        self._progress = require(game, GoalProgress, _USER)
+        self._gaze = np.full((len(practice), 2), np.nan)
+
+    def choose(self, batch: Batch, moves: Moves, seeds: Seeds) -> np.ndarray:
+        places = self._cells.move_cells(batch, moves)[:, :2].astype(float)
+        appeal = self._appeal(batch, moves, places)
+        picks = sample(appeal, moves, derive(seeds, 0))
+        thinking = np.flatnonzero((moves.counts > 1) & (uniform(derive(seeds, 1)) < self._skill))
+        if len(thinking):
+            appeal[picks[thinking]] = -np.inf
+            pairs = np.stack([picks, sample(appeal, moves, derive(seeds, 2))], axis=1)[thinking]
+            picks[thinking] = self._better(batch, moves, pairs, derive(seeds, 3))
+        moving = picks >= 0
+        self._gaze[moving] = places[picks[moving]]
+        return codes_at(moves, picks)
+
+    def _appeal(self, batch: Batch, moves: Moves, places: np.ndarray) -> np.ndarray:
+        who, owners = self._who, moves.owners
+        features = self._features.describe_moves(batch, moves)
+        liking = np.einsum("mf,mf->m", features, who.taste[owners])
+        offset = places - self._gaze[owners]
+        distance = np.nan_to_num(np.hypot(offset[:, 0], offset[:, 1]))
+        return (
+            (0.5 + 1.5 * self._skill[owners]) * liking
+            + who.low_bias[owners] * places[:, 0]
+            - distance / who.attention[owners]
+        )
+
+    def _better(self, batch: Batch, moves: Moves, pairs: np.ndarray, seeds: Seeds) -> np.ndarray:
+        """Of each pair of moves, the second only if it looks clearly better for the goals."""
+        tried = pairs.ravel()
+        trials = self._search.copy(batch, moves.owners[tried], move_seeds(moves, seeds)[tried])
+        self._game.step(trials, moves.codes[tried])
+        left = self._progress.goals_left(trials).reshape(-1, 2)
+        return np.where(left[:, 1] < left[:, 0] - 0.02, pairs[:, 1], pairs[:, 0])
+
+
+# Generated levels, with move limits set as a studio sets them: by a small playtest.
+
+
+SHORTEST, LONGEST = 10, 40  # move limits
+PLAYTESTERS = 80
+DRAFTS = 200
+
+
+def write_levels(game: Game, folder: Path, *, count: int, seed: int) -> None:
+    maker = require(game, Generative, "generating levels")
+    for number in range(1, count + 1):
+        maker.save_level(design_level(game, f"level{number:03}", seed), folder)
+
+
+def design_level(game: Game, name: str, seed: int) -> Level:
+    """Draft levels until one meets a pass rate drawn from a skewed range, at a sensible limit."""
+    maker = require(game, Generative, "generating levels")
+    random = generator(seed, "level", name)
+    target = 0.035 + 0.8 * random.beta(1.0, 1.9)
+    for _ in range(DRAFTS):
+        draft = maker.with_move_limit(maker.generate(name, random), LONGEST)
+        limit = np.quantile(_moves_needed(game, draft, random), target, method="higher")
+        if SHORTEST <= limit <= LONGEST:
+            return maker.with_move_limit(draft, int(limit))
+    raise LevelcastError(
+        f"none of {DRAFTS} drafts of {name} could be won in {SHORTEST} to {LONGEST} moves",
+        remedy=f"Check the level generator of {game.name}",
+    )
+
+
+def _moves_needed(game: Game, level: Level, random: np.random.Generator) -> np.ndarray:
+    features = require(game, MoveFeatures, "a synthetic player").move_features
+    testers = draw_population(PLAYTESTERS, features, random)
+    agent = SyntheticPlayers(game, testers, practice=np.full(PLAYTESTERS, 100))
+    seed = int(random.integers(2**32))
+    table = simulate(
+        game, level, agent, attempts=PLAYTESTERS, seed=seed, purpose="playtest", batch=PLAYTESTERS
+    )
+    return table["goals_met_at"].fillna(LONGEST + 1).to_numpy(int)
+
+
+# Logging moves as a studio's game would: each with the state before it.
+
+
+class MoveLog:
+    """The logged moves of one level."""
+
+    def __init__(self, game: Game) -> None:
+        self._game = game
+        self._search = require(game, Searchable, "logging moves")
+        self._cells = require(game, MoveCells, "logging moves")
+        self._columns: list[dict[str, np.ndarray]] = []
+        self._states: list[Observation] = []
+
+    def recording(self, agent: Agent, names: np.ndarray, tracked: np.ndarray) -> Agent:
+        """The agent, with the moves of a batch's tracked attempts logged under their names."""
+        return _Recorded(self, agent, names, tracked, np.zeros(len(names), np.int32))
+
+    def add(
+        self, batch: Batch, rows: np.ndarray, codes: np.ndarray, keys: dict[str, np.ndarray]
+    ) -> None:
+        part = self._search.copy(batch, rows, np.zeros(len(rows), np.uint64))
+        cells = self._cells.move_cells(part, Moves(codes, np.arange(len(rows) + 1)))
+        self._columns.append(keys | dict(zip(CELL_COLUMNS, cells.T, strict=True)))
+        self._states.append(self._game.observe(part))
+
+    def table(self, attempts: pd.Series) -> pa.Table | None:
+        """The moves of these attempts, or None if none was logged."""
+        if not self._states:
+            return None
+        state = Observation(
+            _join([state.layers for state in self._states]),
+            _join([state.counters for state in self._states]),
+        )
+        table = pa.table(_join(self._columns) | state_columns(self._game, state))
+        table = table.filter(pc.is_in(table["attempt"], pa.array(attempts.tolist())))
+        return table.sort_by([("attempt", "ascending"), ("step", "ascending")])
+
+
+@dataclass
+class _Recorded:
+    log: MoveLog
+    agent: Agent
+    names: np.ndarray
+    tracked: np.ndarray
+    steps: np.ndarray
+
+    def choose(self, batch: Batch, moves: Moves, seeds: Seeds) -> np.ndarray:
+        codes = self.agent.choose(batch, moves, seeds)
+        if len(rows := np.flatnonzero(self.tracked & (codes != WAIT))):
+            keys = {"attempt": self.names[rows], "step": self.steps[rows]}
+            self.log.add(batch, rows, codes[rows], keys)
+            self.steps[rows] += 1
+        return codes
+
+
+def _join(parts: list[dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
+    """Concatenate arrays by name, with zeros where a part lacks one."""
+    samples = {name: array for part in parts for name, array in part.items()}
+    sizes = [len(next(iter(part.values()), ())) for part in parts]
+    return {
+        name: np.concatenate(
+            [
+                part[name] if name in part else np.zeros((size, *like.shape[1:]), like.dtype)
+                for part, size in zip(parts, sizes, strict=True)
+            ]
+        )
+        for name, like in samples.items()
+    }
+
+
+# Synthetic players working through the levels, and the raw files that their game would log.
+
+
+EXTRA_MOVES = 5
+NEAR_MISS = 0.15  # the share of the goals left below which extra moves tempt
+LAUNCH = np.datetime64("2025-01-06T09:00")
+_BATCH = 128
+
+
+@dataclass
+class _Careers:
+    """Where each player stands."""
+
+    params: SyntheticParams
+    population: Population
+    tracked: np.ndarray
+    practice: np.ndarray
+    has_quit: np.ndarray
+
+
+def write_telemetry(
+    game: Game, levels: dict[str, Level], folder: Path, *, params: SyntheticParams, seed: int
+) -> None:
+    """Write `attempts.csv`, and the tracked players' moves as `moves/<level>.parquet`."""
+    random, count = generator(seed, "population"), params.players
+    features = require(game, MoveFeatures, "a synthetic player").move_features
+    careers = _Careers(
+        params=params,
+        population=draw_population(count, features, random),
+        tracked=random.permutation(count) < params.tracked_share * count,
+        practice=np.zeros(count, int),
+        has_quit=np.zeros(count, bool),
+    )
+    # A quarter are there from the first level; logging meets the others further on.
+    joins_at = np.maximum(0, random.uniform(-0.27, 0.8, count) * len(levels)).astype(int)
+    careers.practice += 3 * joins_at
+    tables = []
+    for position, level in enumerate(levels.values()):
+        players = np.flatnonzero((joins_at <= position) & ~careers.has_quit)
+        if not len(players):
+            continue
+        log = MoveLog(game)
+        table = _play_level(game, level, careers, players, log, seed)
+        day = LAUNCH + np.timedelta64(position, "D")
+        tables.append(table.assign(time=day + table.pop("retry").to_numpy("timedelta64[m]")))
+        if (moves := log.table(table["attempt"])) is not None:
+            with atomic(folder / "moves" / f"{level.id}.parquet") as draft:
+                pq.write_table(moves, draft, compression="zstd")
+    write_csv(pd.concat(tables), folder / "attempts.csv")
+
+
+def _play_level(
+    game: Game, level: Level, careers: _Careers, players: np.ndarray, log: MoveLog, seed: int
+) -> pd.DataFrame:
+    """Everyone retries until they win, quit or skip the level."""
+    rounds, retries, most = [], 0, careers.params.skip_after or sys.maxsize
+    while len(players) and retries < most:
+        # When few are left, each plays several retries at once, and those not needed are dropped.
+        ahead = min(-(-_BATCH // len(players)), most - retries)
+        retry = np.tile(np.arange(retries, retries + ahead), len(players))
+        table = _attempts(game, level, careers, np.repeat(players, ahead), retry, log, seed)
+        table["quits"] &= ~table["won"]
+        stops = (table["won"] | table["quits"]).to_numpy().reshape(-1, ahead)
+        rounds.append(table[(stops.cumsum(axis=1) - stops == 0).ravel()])
+        players, retries = players[~stops.any(axis=1)], retries + ahead
+    table = pd.concat(rounds, ignore_index=True)
+    np.add.at(careers.practice, table["player"], 1)
+    careers.has_quit[table["player"][table.pop("quits")]] = True
+    return table.assign(player="player" + table["player"].astype(str))
+
+
+def _attempts(
+    game: Game,
+    level: Level,
+    careers: _Careers,
+    players: np.ndarray,
+    retry: np.ndarray,
+    log: MoveLog,
+    seed: int,
+) -> pd.DataFrame:
+    who = careers.population.take(players)
+    luck = streams(seed, "players", level.id, retry * len(careers.practice) + players)
+    names = np.array([f"{level.id}-{p}-{r}" for p, r in zip(players, retry, strict=True)])
+    agent = SyntheticPlayers(game, who, careers.practice[players] + retry)
+    recorded = log.recording(agent, names, careers.tracked[players])
+    play = Playthrough(game, level, recorded, luck, derive(luck, 1 << 40))
+    play.finish()
+
+    ran_out = game.outcome(play.batch).ending == Ending.OUT_OF_MOVES
+    tempted = ran_out & (play.goals_left() < NEAR_MISS)
+    extra = EXTRA_MOVES * (tempted & (uniform(derive(luck, 1 << 41)) < who.spending))
+    require(game, ExtraMoves, "a synthetic player").add_moves(play.batch, extra)
+    play.finish()
+
+    outcome = game.outcome(play.batch)
+    quitting = who.chance_of_quitting(retry, careers.params.patience)
+    return pd.DataFrame(
+        {
+            "attempt": names,
+            "player": players,
+            "level": level.id,
+            "level_version": level.version,
+            "won": outcome.ending == Ending.WON,
+            "moves_used": play.moves,
+            "extra_moves": extra,
+            "score": outcome.score,
+            "retry": retry,
+            "quits": uniform(derive(luck, 1 << 42)) < quitting,
+        }
+    )
+
+
+# The levels of a synthetic study.
+
+
+def generate_levels(job: Job) -> None:
+    count, seed = job.param("synthetic.levels", int), job.param("seed", int)
+    write_levels(game_of(job), job.draft, count=count, seed=seed)
+
+
+# The raw files that synthetic players leave behind.
+
+
+def generate_telemetry(job: Job) -> None:
+    params, seed = job.param("synthetic", SyntheticParams), job.param("seed", int)
+    write_telemetry(game_of(job), levels_of(job), job.draft, params=params, seed=seed)

@@ -1,0 +1,198 @@
+"""A fitted calibration and its beta-binomial intervals: plain JSON that predicts with NumPy."""
+
+from statistics import NormalDist
+from typing import Annotated, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+
+from levelcast.core.documents import Model, Share
+from levelcast.core.errors import LevelcastError
+from levelcast.forecast.predictors import ELEMENT, LEVEL, PLAY, is_wins
+
+# What every calibration gives, and the least that it needs.
+
+
+FEWEST_LEVELS = 2  # to have a spread at all
+
+
+class Prediction(NamedTuple):
+    """Players' pass rates and the ends of their prediction intervals, (levels,) each."""
+
+    rate: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+
+
+def require_enough(levels: int) -> None:
+    if levels < FEWEST_LEVELS:
+        raise LevelcastError(
+            f"a calibration needs {FEWEST_LEVELS} levels with enough players, and has {levels}",
+            remedy="Add telemetry, hold fewer levels out, or lower forecast.fewest_players",
+        )
+
+
+# How far a level's observed rate lies from its forecast: a beta-binomial, on NumPy alone.
+
+
+_MOST_ATTEMPTS = 20_000  # more would narrow no interval that anyone could see
+_MOST_CORRELATION = 0.95
+
+
+class Dispersion(Model):
+    """The correlation between two attempts at a level: what makes levels stray from the line.
+
+    It is `peak` at a rate of one half. `taper` shrinks it towards rates of 0 and 1: 0 not at all,
+    and 1 as if the errors were the same in log odds everywhere.
+    """
+
+    peak: Annotated[float, Field(gt=0, lt=1)]
+    taper: Annotated[float, Field(ge=0, le=1)]
+
+    def correlation(self, rates: np.ndarray, doubt: np.ndarray | float = 0.0) -> np.ndarray:
+        return correlation(self.peak, self.taper, rates, doubt)
+
+
+def correlation(
+    peak: float, taper: float, rates: np.ndarray, doubt: np.ndarray | float
+) -> np.ndarray:
+    """`doubt` is the variance of the forecast's own log odds."""
+    variance = rates * (1 - rates)
+    return np.clip(peak * (4 * variance) ** taper + variance * doubt, 1e-7, _MOST_CORRELATION)
+
+
+def beta_shapes(rates: np.ndarray, correlations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    size = 1 / np.minimum(correlations, _MOST_CORRELATION) - 1
+    return rates * size, (1 - rates) * size
+
+
+class Audience(Model):
+    """The attempts that a new level can expect. Players retry, so a hard one gets more."""
+
+    at_certain_win: PositiveFloat
+    slope: float  # of log attempts on log rate
+    most: Annotated[float, Field(ge=1)]
+
+    def attempts(self, rates: np.ndarray) -> np.ndarray:
+        expected = self.at_certain_win * rates**self.slope
+        return np.rint(np.clip(expected, 1, min(self.most, _MOST_ATTEMPTS))).astype(int)
+
+
+def observed_interval(attempts: int, alpha: float, beta: float, coverage: float) -> np.ndarray:
+    """The central interval of wins ÷ attempts. Each count is spread over its own width, so the
+    ends move smoothly and do not overshoot the coverage."""
+    wins = np.arange(attempts)
+    ratios = (attempts - wins) * (wins + alpha) / ((wins + 1) * (attempts - wins - 1 + beta))
+    logs = np.append(0, np.cumsum(np.log(ratios)))
+    below = np.append(0, np.cumsum(np.exp(logs - logs.max())))
+    edges = (np.arange(attempts + 2) - 0.5) / attempts
+    tails = np.array([1 - coverage, 1 + coverage]) / 2
+    return np.clip(np.interp(tails, below / below[-1], edges), 0, 1)
+
+
+# A fitted calibration: plain JSON that predicts with NumPy alone.
+
+
+NEVER_WON = "no agent ever won it: check that it can be won"
+_MOST_LOG_ODDS = 12
+
+
+class Term(Model):
+    """A predictor, which enters as (value − centre) ÷ scale."""
+
+    name: str
+    centre: float
+    scale: PositiveFloat
+
+
+class Calibration(Model):
+    """A binomial regression of the players' wins, with overdispersion."""
+
+    terms: tuple[Term, ...]
+    coefficients: tuple[float, ...]  # the intercept, then one for each term, in log odds
+    covariance: tuple[tuple[float, ...], ...]
+    dispersion: Dispersion
+    inflation: PositiveFloat  # of the variance, since few levels measure the dispersion roughly
+    audience: Audience
+    coverage: Share
+    seen: dict[str, tuple[float, float]]  # each predictor's range on the levels that it learnt from
+    levels: PositiveInt
+
+    @model_validator(mode="after")
+    def _check_shapes(self) -> Self:
+        sizes = {len(part) for part in (self.coefficients, self.covariance, *self.covariance)}
+        if sizes != {len(self.terms) + 1} or any(t.name not in self.seen for t in self.terms):
+            raise ValueError("the coefficients do not match the terms. Fit it again")
+        return self
+
+    def predict(self, predictors: pd.DataFrame) -> Prediction:
+        design = self._design(predictors)
+        log_odds = design @ np.array(self.coefficients)
+        rates = chance(log_odds)
+        doubt = np.einsum("li,ij,lj->l", design, np.array(self.covariance), design)
+        shapes = beta_shapes(rates, self.inflation * self.dispersion.correlation(rates, doubt))
+        ends = [
+            observed_interval(attempts, alpha, beta, self.coverage)
+            for attempts, alpha, beta in zip(self.audience.attempts(rates), *shapes, strict=True)
+        ]
+        low, high = np.reshape(ends, (-1, 2)).T
+        # Near 0 and 1 no beta with that mean can hold a great doubt, so it also counts by itself.
+        reach = NormalDist().inv_cdf((1 + self.coverage) / 2) * np.sqrt(np.maximum(doubt, 0))
+        lowest, highest = chance(log_odds - reach), chance(log_odds + reach)
+        return Prediction(rates, np.minimum(low, lowest), np.maximum(high, highest))
+
+    def rates(self, predictors: pd.DataFrame) -> np.ndarray:
+        """Quicker than `predict`, for want of intervals."""
+        return chance(self._design(predictors) @ np.array(self.coefficients))
+
+    def warnings(self, predictors: pd.Series) -> list[str]:
+        """Why the forecast for one level deserves less trust than most."""
+        found, novel = [], []
+        rates = {name: rate for name, rate in predictors.items() if _is_agent_rate(name)}
+        if rates and not any(rates.values()):
+            found.append(NEVER_WON)
+        for name, value in predictors.items():
+            kind, _, subject = name.partition(":")
+            low, high = self.seen.get(name, (0, 0))
+            if low <= value <= high:
+                continue
+            if kind == ELEMENT and value:
+                novel.append(subject.replace("_", " "))
+            elif kind == LEVEL:
+                value, low, high = np.sinh([value, low, high])
+                found.append(
+                    f"{subject.replace('_', ' ')} is {value:g}, outside the range that training "
+                    f"saw ({low:g} to {high:g})"
+                )
+            elif name in rates and any(rates.values()):
+                found.append(
+                    f"agent {subject.rpartition(':')[0]} won {value:.1%}, outside the range that "
+                    f"training saw ({low:.1%} to {high:.1%})"
+                )
+        return found + ([f"no training level had: {', '.join(novel)}"] if novel else [])
+
+    def _design(self, predictors: pd.DataFrame) -> np.ndarray:
+        columns = [np.ones(len(predictors))]
+        for term in self.terms:
+            if term.name not in predictors and not term.name.startswith(ELEMENT):
+                raise LevelcastError(
+                    f"the calibration needs {term.name!r}, which this levelcast does not measure",
+                    remedy="Rebuild the forecaster",
+                )
+            values = np.broadcast_to(predictors.get(term.name, 0.0), len(predictors))
+            # An agent that wins more means an easier level, but no other trend need go on.
+            if not is_wins(term.name):
+                low, high = self.seen[term.name]
+                slack = (high - low) / 4 if term.name.startswith(PLAY) else 0
+                values = np.clip(values, low - slack, high + slack)
+            columns.append((values - term.centre) / term.scale)
+        return np.column_stack(columns)
+
+
+def chance(log_odds: np.ndarray) -> np.ndarray:
+    return 1 / (1 + np.exp(-np.clip(log_odds, -_MOST_LOG_ODDS, _MOST_LOG_ODDS)))
+
+
+def _is_agent_rate(name: str) -> bool:
+    return name.startswith(PLAY) and name.endswith(":rate")

@@ -1,0 +1,127 @@
+"""What a forecast can draw on: how agents fared on a level, and what the level is like."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from levelcast.core.errors import LevelcastError
+from levelcast.games.capabilities import LevelElements, LevelFeatures
+from levelcast.games.interface import Game, Level
+from levelcast.telemetry.params import MAIN_SPLIT, inner_name
+from levelcast.telemetry.splits import Split
+
+# What a forecast can draw on: how agents fared on a level, and what the level is like.
+#
+# Predictors are the columns of a table that has a row for each level. Their names start with their
+# kind: `play:<agent>:`, `level:` or `element:`. The last one is `position`.
+
+
+PLAY, LEVEL, ELEMENT, POSITION = "play", "level", "element", "position"
+WINS = "wins"
+BEST_SHARE = 0.05
+
+
+@dataclass(frozen=True)
+class LevelFacts:
+    """What is known of a level before anyone plays it. `position` counts from 1."""
+
+    move_limit: int
+    position: int
+    features: Mapping[str, float] = field(default_factory=dict)
+    elements: frozenset[str] = frozenset()
+
+    @classmethod
+    def of(cls, game: Game, level: Level, position: int) -> Self:
+        features = game.level_features(level) if isinstance(game, LevelFeatures) else {}
+        for name, value in features.items():
+            if not np.isfinite(value):
+                raise LevelcastError(
+                    f"the feature {name!r} of level {level.id!r} is {value}",
+                    remedy=f"Make {game.name} give a finite number",
+                )
+        elements = game.level_elements(level) if isinstance(game, LevelElements) else frozenset()
+        return cls(level.move_limit, position, features, elements)
+
+
+def level_predictors(facts: Mapping[str, LevelFacts]) -> pd.DataFrame:
+    # arcsinh is a logarithm that also takes zero and negative numbers.
+    rows = [
+        {f"{LEVEL}:{name}": np.arcsinh(value) for name, value in level.features.items()}
+        | {f"{ELEMENT}:{name}": 1.0 for name in sorted(level.elements)}
+        | {POSITION: np.log(level.position)}
+        for level in facts.values()
+    ]
+    return pd.DataFrame(rows, index=list(facts)).fillna(0.0).sort_index(axis=1)
+
+
+def win_predictors(agent: str, wins: pd.Series, attempts: float) -> pd.DataFrame:
+    """The log odds of a win, and the plain rate, which lets the calibration's line bend."""
+    columns = {WINS: _log_odds(wins, attempts), "rate": wins / attempts}
+    return pd.DataFrame(columns).add_prefix(f"{PLAY}:{agent}:")
+
+
+def play_predictors(
+    agent: str, table: pd.DataFrame, facts: Mapping[str, LevelFacts], overtime: int
+) -> pd.DataFrame:
+    """table: equally many simulated attempts at each level, played `overtime` past the limit."""
+    owners, levels = pd.factorize(table["level"])
+    order = np.argsort(owners, kind="stable")
+
+    def by_level(column: str) -> np.ndarray:
+        return table[column].to_numpy(float, na_value=np.nan)[order].reshape(len(levels), -1)
+
+    won, left, met_at = by_level("won"), by_level("goals_left"), by_level("goals_met_at")
+    attempts = won.shape[1]
+    limit = np.array([[facts[level].move_limit] for level in levels])
+    needed = np.nan_to_num(met_at, nan=limit + overtime + 1) / limit
+    # One scale for every attempt: the share of moves to spare, or minus the share of goals left.
+    margin = np.where(won > 0, np.maximum(1 - needed, 0), -left)
+    best = np.sort(margin)[:, -max(1, round(BEST_SHARE * attempts)) :]
+    losses = attempts - won.sum(axis=1)
+    details = {
+        "overtime": _log_odds(np.isfinite(met_at).sum(axis=1), attempts),
+        "moves_needed": needed.mean(axis=1),
+        "goals_left": np.log(0.01 + (left * (1 - won)).sum(axis=1) / (losses + 1)),
+        "best_runs": best.mean(axis=1),
+        "margin": np.arcsinh(margin.mean(axis=1) / (margin.std(axis=1) + 0.02)),
+    }
+    wins = win_predictors(agent, pd.Series(won.sum(axis=1), list(levels)), attempts)
+    return wins.join(pd.DataFrame(details, wins.index).add_prefix(f"{PLAY}:{agent}:"))
+
+
+def is_wins(predictor: str) -> bool:
+    return predictor.startswith(PLAY) and predictor.endswith(f":{WINS}")
+
+
+def _log_odds(wins: np.ndarray | pd.Series, attempts: float) -> np.ndarray:
+    """Half a win and half a loss keep it finite."""
+    return np.log((wins + 0.5) / (attempts - wins + 0.5))
+
+
+# Calibrating on play by networks that never saw the level.
+#
+# With few levels a network partly learns each one by heart. Its play there follows the players more
+# closely than it will on a new level, which would make the intervals too narrow.
+
+
+def cross_fitted(
+    tables: Mapping[str, pd.DataFrame], splits: Mapping[str, Split]
+) -> dict[str, pd.DataFrame]:
+    """One agent's attempts for each of `splits`. Where `tables` also has the inner splits, a
+    training level is played by the network that saw neither it nor the split's held-out levels."""
+    if len(tables) == len(splits):
+        return dict(tables)
+    folds = [name for name in splits if name != MAIN_SPLIT]
+
+    def assemble(split: str) -> pd.DataFrame:
+        own = tables[split]
+        parts = [own[~own["level"].isin(splits[split].train)]]
+        for other in (fold for fold in folds if fold != split):
+            table = tables[other if split == MAIN_SPLIT else inner_name(split, other)]
+            parts.append(table[table["level"].isin(splits[other].held_out)])
+        return pd.concat(parts, ignore_index=True)
+
+    return {split: assemble(split) for split in splits}

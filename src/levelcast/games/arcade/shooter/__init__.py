@@ -1,1 +1,0 @@
-"""A side-scrolling shooter, after Office Wing. Its waves come from outside."""

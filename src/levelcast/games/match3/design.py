@@ -1,0 +1,204 @@
+"""What designers ask of a level: the checks of it, and small edits to it."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from levelcast.core.documents import suggest
+from levelcast.core.errors import LevelcastError
+from levelcast.games.capabilities import Edit, Findings
+from levelcast.games.interface import Ending, Outcome
+from levelcast.games.match3.elements import COLOURS, ELEMENTS, ORDERED_AS, Cover, Goal, Kind
+from levelcast.games.match3.level import Cell, Match3Level, Place, exit_distances, reachable
+from levelcast.games.match3.level_file import read_places
+from levelcast.games.match3.notation import spoken, write_place
+
+# What a designer would want to know about a level before simulating it.
+
+
+DEALS = 50
+
+
+def check(level: Match3Level, dealt: Outcome) -> Findings:
+    """`dealt` is how a sample of attempts stand before their first move."""
+    findings = Findings()
+    findings.errors.extend(_unsupplied_goals(level))
+    findings.warnings.extend([*_dry_cells(level), *_idle_elements(level)])
+    _check_ingredient_routes(level, findings)
+    _check_deals(dealt, findings)
+    return findings
+
+
+def _cells(places: Iterable[Place]) -> str:
+    names = [write_place(place) for place in sorted(places)]
+    return " ".join(names[:12]) + (f" and {len(names) - 12} more" if len(names) > 12 else "")
+
+
+def _unsupplied_goals(level: Match3Level) -> Iterator[str]:
+    for goal, amount in level.goals:
+        if amount > (supply := _supply(level, goal)):
+            yield (
+                f"goals.{goal.name.lower()}: asks for {amount}, and the level can supply "
+                f"{supply}. Lower the goal, or add a source of {spoken(goal.name)}."
+            )
+
+
+def _supply(level: Match3Level, goal: Goal) -> float:
+    """The most that could ever count towards a goal."""
+    cells = [cell for _, cell in level.cells()]
+    if goal == Goal.JELLY:
+        permanent = (Kind.CHOCOLATE_SPAWNER, Kind.BOBBER)
+        return sum(cell.jelly for cell in cells if cell.kind not in permanent)
+    if level.colours < goal <= len(COLOURS) and Kind.LUCKY not in level.kinds:
+        return sum(cell.colour == goal for cell in cells)
+    if goal not in (Goal.FROSTING, Goal.CHOCOLATE, Goal.POPCORN, Goal.SWIRL, Goal.INGREDIENTS):
+        return math.inf
+    (kind,) = (kind for kind, counted in ORDERED_AS.items() if counted == goal)
+    if kind in level.arrivals and any(cell.spawner for cell in cells):
+        return math.inf
+    return sum(cell.layers if kind == Kind.FROSTING else 1 for cell in cells if cell.kind == kind)
+
+
+def _dry_cells(level: Match3Level) -> Iterator[str]:
+    cells = dict(level.cells())
+    fed = reachable(level, (place for place, cell in cells.items() if cell.spawner))
+    if dry := reachable(level, cells) - fed:
+        yield (
+            f"{_cells(dry)}: no spawner feeds these cells, so once empty they never fill. "
+            "If that is not meant, add a spawner or a portal."
+        )
+
+
+def _idle_elements(level: Match3Level) -> Iterator[str]:
+    cells = dict(level.cells())
+    chests = [place for place, cell in cells.items() if cell.cover >= Cover.CHEST_1]
+    if chests and Kind.KEY not in level.kinds:
+        yield f"{_cells(chests)}: these chests never open. Place keys, or add a `supply` of them."
+    supplied = {supply.kind for supply in level.supplies}
+    if idle := [place for place, cell in cells.items() if set(cell.cannons) - supplied]:
+        yield f"{_cells(idle)}: these cannons never fire. Give their piece a rate under `supply`."
+
+
+def _check_ingredient_routes(level: Match3Level, findings: Findings) -> None:
+    owed = dict(level.goals).get(Goal.INGREDIENTS, 0)
+    if not owed:
+        return
+    placed = [place for place, cell in level.cells() if cell.kind == Kind.INGREDIENT]
+    sources = level.sources_of(Kind.INGREDIENT) if owed > len(placed) else []
+    stuck = {*placed, *sources} - set(exit_distances(level))
+    hopeless = len(set(placed) - stuck) < owed and (set(placed) & stuck or set(sources) <= stuck)
+    if stuck:
+        (findings.errors if hopeless else findings.warnings).append(
+            f"{_cells(stuck)}: an ingredient from here has no route to an exit. "
+            "Add an exit or a portal, or move its source."
+        )
+
+
+def _check_deals(dealt: Outcome, findings: Findings) -> None:
+    dead = np.mean(dealt.ending == Ending.NO_LEGAL_MOVE)
+    if dead:
+        (findings.errors if dead == 1 else findings.warnings).append(
+            f"board: {dead:.0%} of {len(dealt.ending)} deals start with no move, even after a "
+            "shuffle. Open up more cells, or use fewer colours."
+        )
+
+
+# Small changes that make a level easier or harder and leave it recognisable.
+
+
+FEWEST_COLOURS = 4  # with three, cascades play the level by themselves
+GOAL_STEPS = (0.1, 0.25)
+_COLOUR_SIZE = 0.5  # a colour more or fewer changes how the whole level feels
+_LAYERED = (Kind.FROSTING, Kind.POPCORN, Kind.MIXER)
+_MOST_JELLY = 2
+
+
+def small_edits(level: Match3Level, cells: Sequence[str], goals: Sequence[str]) -> list[Edit]:
+    board = [list(row) for row in level.board]
+    locked = {place for name in cells for place in read_places([name], "locked cells", board)}
+    free = {place: cell for place, cell in level.cells() if place not in locked}
+    fixed = _named_goals(level, goals)
+    found = list(_goal_counts(level, fixed))
+    for step in (-1, 1):
+        found += [*_colours(level, step), *_blockers(level, free, step)]
+        found += _jelly(level, free, step) if Goal.JELLY not in fixed else ()
+    return found
+
+
+def _named_goals(level: Match3Level, names: Sequence[str]) -> set[Goal]:
+    known = {goal.name.lower(): goal for goal, _ in level.goals}
+    for name in names:
+        if name not in known:
+            problem = f"the level has no goal {name!r}"
+            raise LevelcastError(problem, place="locked goals", remedy=suggest(name, list(known)))
+    return {known[name] for name in names}
+
+
+def _colours(level: Match3Level, step: int) -> Iterator[Edit]:
+    colours = level.colours + step
+    if min(FEWEST_COLOURS, level.colours) <= colours <= len(COLOURS):
+        description = f"{colours} colours instead of {level.colours}"
+        yield Edit(description, replace(level, colours=colours), step < 0, _COLOUR_SIZE)
+
+
+def _goal_counts(level: Match3Level, fixed: set[Goal]) -> Iterator[Edit]:
+    for goal, amount in level.goals:
+        if goal in fixed or (goal == Goal.JELLY and amount == _all_jelly(level)):
+            continue
+        steps = {max(1, round(amount * share)) for share in GOAL_STEPS}
+        for asked in sorted(amount + sign * step for step in steps for sign in (-1, 1)):
+            if asked >= 1:
+                description = f"{spoken(goal.name)} goal of {asked} instead of {amount}"
+                size = abs(asked - amount) / amount / len(level.goals)
+                yield Edit(description, _with_goal(level, goal, asked), asked < amount, size)
+
+
+def _blockers(level: Match3Level, free: dict[Place, Cell], step: int) -> Iterator[Edit]:
+    for kind in _LAYERED:
+        changes = {
+            place: cell._replace(layers=layers, kind=kind if layers else Kind.CANDY)
+            for place, cell in free.items()
+            if cell.kind == kind and (layers := cell.layers + step) <= ELEMENTS[kind].layers
+        }
+        if changes:
+            yield _layer_edit(level, changes, spoken(kind.name), step)
+
+
+def _jelly(level: Match3Level, free: dict[Place, Cell], step: int) -> Iterator[Edit]:
+    """Between single and double, so that the jelly keeps its shape."""
+    changes = {
+        place: cell._replace(jelly=cell.jelly + step)
+        for place, cell in free.items()
+        if cell.jelly and 1 <= cell.jelly + step <= _MOST_JELLY
+    }
+    if changes and dict(level.goals).get(Goal.JELLY) == _all_jelly(level):
+        edit = _layer_edit(level, changes, "jelly", step)
+        asked = _all_jelly(level) + step * len(changes)
+        yield replace(edit, level=_with_goal(_with_cells(level, changes), Goal.JELLY, asked))
+
+
+def _layer_edit(level: Match3Level, changes: dict[Place, Cell], name: str, step: int) -> Edit:
+    cells = f"{len(changes)} cell{'s' * (len(changes) > 1)}"
+    description = f"a layer {'more' if step > 0 else 'less'} of {name} on {cells}"
+    size = len(changes) / len(list(level.cells()))
+    return Edit(description, _with_cells(level, changes), step < 0, size)
+
+
+def _with_cells(level: Match3Level, changes: dict[Place, Cell]) -> Match3Level:
+    board = tuple(
+        tuple(changes.get((row, column), cell) for column, cell in enumerate(line))
+        for row, line in enumerate(level.board)
+    )
+    return replace(level, board=board)
+
+
+def _with_goal(level: Match3Level, goal: Goal, amount: int) -> Match3Level:
+    if goal == Goal.SCORE:  # or the first star would go on asking for the old score
+        level = replace(level, stars=(min(level.stars[0], amount), *level.stars[1:]))
+    return replace(level, goals=tuple((dict(level.goals) | {goal: amount}).items()))
+
+
+def _all_jelly(level: Match3Level) -> int:
+    return sum(cell.jelly for _, cell in level.cells())

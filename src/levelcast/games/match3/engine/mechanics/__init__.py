@@ -1,1 +1,0 @@
-"""One module per mechanic. None calls another: `hits` and `turn` call them in order."""

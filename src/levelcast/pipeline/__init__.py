@@ -1,0 +1,1 @@
+"""A study's parameters, and one function for each rule of the workflow."""

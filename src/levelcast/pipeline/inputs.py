@@ -1,0 +1,67 @@
+"""The game, the levels and the splits that a job is given."""
+
+from pathlib import Path
+
+from levelcast.core.documents import read_json, validate
+from levelcast.core.files import natural_order
+from levelcast.forecast.predictors import LevelFacts
+from levelcast.games.interface import Game, Level
+from levelcast.games.own import GameDefinition
+from levelcast.games.registry import load_game, load_levels
+from levelcast.pipeline.job import Job
+from levelcast.telemetry.splits import Split
+from levelcast.telemetry.versions import Catalogue
+
+ANY_SPLIT = "any"  # where an agent without a network plays, once for all splits
+CATALOGUE = "CATALOGUE"  # the levels' order and versions; no suffix, like LEFT_OUT
+CHOICE = "choice.json"  # the forecaster's team and calibration
+LEFT_OUT = "LEFT_OUT"  # among the levels, so it has no suffix that a game could claim
+METRICS = "metrics.json"
+PINNED_NAMES = "names.json"  # the study's id of each pinned level
+PINNED_PARTS = {"levels": "levels", "tables": "tables", "splits": "splits.json"}
+
+
+def game_of(job: Job) -> Game:
+    name = job.param("game", str)
+    # `game_digest` stands for the definition, less what cannot change a result.
+    return load_game(name, job.setting(f"games.{name}", GameDefinition | None))
+
+
+def levels_of(job: Job) -> dict[str, Level]:
+    return load_levels(game_of(job), job.input("levels"))
+
+
+def has_synthetic_players(job: Job) -> bool:
+    generated = job.param("data.source", str) in ("synthetic", "levels")
+    return generated or job.param("data.bots", bool)
+
+
+def catalogue_of(job: Job) -> Catalogue:
+    return read_catalogue(job.input("levels"))
+
+
+def read_catalogue(folder: Path) -> Catalogue:
+    """`check_levels` stores one only where there are old versions or a table of levels."""
+    if (stored := folder / CATALOGUE).exists():
+        return validate(Catalogue, read_json(stored), file=stored)
+    ids = (path.stem for path in folder.glob("[!.]*") if path.name != LEFT_OUT)
+    return Catalogue.plain(sorted(ids, key=natural_order))
+
+
+def splits_of(job: Job) -> dict[str, Split]:
+    path = job.input("splits")
+    return validate(dict[str, Split], read_json(path), file=path)
+
+
+def facts_of(job: Job) -> dict[str, LevelFacts]:
+    """Today's levels in the order of play, then the old versions, each at its level's position."""
+    game, levels, catalogue = game_of(job), levels_of(job), catalogue_of(job)
+    positions: dict[str | None, int] = {}
+    reached = 0
+    for level, versions in catalogue.levels.items():
+        positions |= {version.id: reached + 1 for version in versions}
+        reached += level in levels
+    return {
+        name: LevelFacts.of(game, levels[name], positions[name])
+        for name in [*catalogue.current, *catalogue.old]
+    }

@@ -1,0 +1,100 @@
+"""The function of workflow/rules/train.smk, by each method of training."""
+
+import functools
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from lightning.pytorch.loggers import Logger, MLFlowLogger
+
+from levelcast.agents.imitation import write_quitting
+from levelcast.games.interface import Level
+from levelcast.pipeline.inputs import catalogue_of, game_of, levels_of, splits_of
+from levelcast.pipeline.job import Job
+from levelcast.pipeline.tracking import tracked_run
+from levelcast.telemetry.examples import read_examples
+from levelcast.telemetry.params import MovesPerLevel
+from levelcast.telemetry.splits import split_named
+from levelcast.training.dqn import fit_dqn
+from levelcast.training.fine_tuning import fine_tune, players_moves
+from levelcast.training.imitation import fit
+from levelcast.training.params import DqnParams, FineTuneParams, NetworkParams
+from levelcast.training.quitting import learn_quitting, sampled_attempts
+from levelcast.training.trainer import granted
+
+
+def by_imitation(job: Job) -> None:
+    """A network that predicts the moves in its split's examples."""
+    game, levels, examples = game_of(job), levels_of(job), job.input("examples")
+    # Outside the output and DVC's folders, both of which a rerun or a checkout may empty.
+    place = job.wildcards["split"], job.wildcards["network"]
+    checkpoints = Path("results", job.setting("study", str), "checkpoints", *place)
+    with _training(job, NetworkParams) as (params, logger, figures):
+        figures |= fit(
+            game,
+            functools.partial(read_examples, game, levels, examples),
+            params,
+            seed=job.param("seed", int),
+            target=job.draft,
+            checkpoints=checkpoints / job.fingerprint(),
+            logger=logger,
+            devices=granted(job.gpus),
+        )
+        attempts = sampled_attempts(job.input("tables"), examples)
+        write_quitting(job.draft, game, learn_quitting(game, levels, attempts, examples))
+    shutil.rmtree(checkpoints, ignore_errors=True)
+
+
+def by_dqn(job: Job) -> None:
+    """A network that learns from its own play, and needs nothing but levels."""
+    game, levels, seed = game_of(job), list(_training_levels(job).values()), job.param("seed", int)
+    with _training(job, DqnParams) as (params, logger, figures):
+        figures["final"] = fit_dqn(game, levels, params, seed=seed, target=job.draft, logger=logger)
+
+
+def by_fine_tune(job: Job) -> None:
+    """Its split's `start` network, made stronger on the training levels that it rarely wins."""
+    game, levels, seed = game_of(job), _training_levels(job), job.param("seed", int)
+    usual = job.param("splits.moves_per_level", MovesPerLevel)
+    with _training(job, FineTuneParams) as (params, logger, figures):
+        figures |= fine_tune(
+            game,
+            levels,
+            job.input("start"),
+            params,
+            seed=seed,
+            target=job.draft,
+            more_examples=players_moves(game, levels, job.input("tables"), usual, seed),
+            logger=logger,
+        )
+
+
+@contextmanager
+def _training(job: Job, model: type) -> Iterator[tuple[Any, Logger, dict[str, Any]]]:
+    """An MLflow run. Yields the network's parameters, a logger, and a place for its figures."""
+    name, split = job.wildcards["network"], job.wildcards["split"]
+    key, figures = f"networks.{name}", dict[str, Any]()
+    logged = {
+        "network": job.param(key, dict),
+        "split": split,
+        "splits": job.setting("splits", dict),
+    }
+    with tracked_run(job, "training", f"train {name} ({split})", logged) as tracked:
+        logger = MLFlowLogger(run_id=tracked.id, tracking_uri=tracked.client.tracking_uri)
+        started = time.monotonic()
+        yield job.param(key, model), logger, figures
+        tracked.log_metrics({**figures, "seconds": time.monotonic() - started})
+        tracked.log_text((job.draft / "curves.json").read_text(), "curves.json")
+
+
+def _training_levels(job: Job) -> dict[str, Level]:
+    """Those of the job's split. A study without players has no split, and holds nothing out."""
+    levels = levels_of(job)
+    if job.inputs("splits"):
+        names = split_named(splits_of(job), job.wildcards["split"]).train
+    else:
+        names = catalogue_of(job).current
+    return {name: levels[name] for name in names}

@@ -1,1 +1,0 @@
-"""dqn.html: Deng's comparison on our engine, with his figures beside it."""

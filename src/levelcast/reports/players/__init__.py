@@ -1,1 +1,0 @@
-"""The plots of the report's sections on players."""

@@ -1,1 +1,0 @@
-"""thesis.html: the tables and figures of Eisen's thesis, with ours beside his."""

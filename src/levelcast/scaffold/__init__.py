@@ -1,1 +1,0 @@
-"""Making a study outside the checkout. No job imports this, so no result depends on it."""

@@ -1,1 +1,0 @@
-"""Seeded attempts, as a table."""

@@ -1,1 +1,0 @@
-"""The levels and players of the demo."""

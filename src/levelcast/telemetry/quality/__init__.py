@@ -1,1 +1,0 @@
-"""What is wrong with a study's data, and how much of it is too much."""

@@ -1,1 +1,0 @@
-"""Eisen's thesis, repeated: its study of architectures, and its tables."""

@@ -1,1 +1,0 @@
-"""Deep Q-learning: a network that learns a game from its own play."""

@@ -1,1 +1,0 @@
-"""Making an imitation network stronger on the training levels that it rarely wins."""

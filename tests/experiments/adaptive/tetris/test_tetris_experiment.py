@@ -1,0 +1,161 @@
+import json
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from levelcast.adapt.skill import TIERS, SkillModel
+from levelcast.adapt.tetris import GAMES, TetrisRecord, write_tetris_record
+from levelcast.adapt.tetris_bot import default_model, draw_players
+from levelcast.adapt.tetris_rules import FEATURES
+from levelcast.core.errors import LevelcastError
+from levelcast.experiments.adaptive.plan import TetrisParams
+from levelcast.experiments.adaptive.steps import write_experiments
+from levelcast.experiments.adaptive.tetris import (
+    Arm,
+    compare_arms,
+    judge,
+    judge_crossed,
+    run_experiment,
+    share_of,
+    share_under,
+    skill_or_phase,
+)
+
+pytestmark = pytest.mark.xdist_group("tetris")
+
+SMALLEST = {"fitting_players": 2, "players": 2, "changing_players": 2, "games": 1}
+
+
+def run(folder, seed=0, **params):
+    findings = run_experiment(TetrisParams(**SMALLEST | params), seed=seed, people=folder)
+    return json.loads(json.dumps(findings, allow_nan=False))
+
+
+def page_of(findings, folder):
+    write_experiments("test", {"tetris": findings}, folder / "page.html")
+    page = (folder / "page.html").read_text("utf-8")
+    return page[page.index('<section id="tetris">') : page.index("</main>")]
+
+
+def arm_of(scores):
+    """`scores` is by tier, then by player."""
+    players = [SimpleNamespace(tier=tier) for tier in TIERS for _ in scores[0]]
+    return Arm.of(players, [[(score, 1, 1, 0, 0)] for score in np.ravel(scores)])
+
+
+def test_verdicts_are_judged_on_a_worked_example():
+    verdicts = [
+        [("newbie", 10), ("average", 20)],
+        [("average", 30), ("average", 50)],
+        [("expert", 150), ("never", 90)],
+    ]
+    found = judge(TIERS, verdicts)
+    assert found["accuracy"]["value"] == pytest.approx(4 / 6)
+    assert found["never_classified"] == pytest.approx(1 / 6)
+    assert found["tiers"]["expert"] == {
+        "named": {"newbie": 0, "average": 0, "expert": 0.5, "never": 0.5},
+        "median_wait": 120,
+        "long_waits": 0.5,
+    }
+
+
+def test_a_few_players_who_are_all_named_rightly_prove_little():
+    assert share_of([1] * 6) == pytest.approx({"value": 1, "low": 0.61, "high": 1}, abs=0.005)
+
+
+@pytest.mark.parametrize(
+    ("height", "by_tier", "by_phase"),
+    [(lambda tier, third: tier, 1, 0), (lambda tier, third: third, 0, 1), (lambda *_: 0, 0, 0)],
+    ids=["skill", "phase", "neither"],
+)
+def test_the_check_tells_skill_from_phase_though_experts_play_longer(height, by_tier, by_phase):
+    scaling = {"centre": [0], "scale": [1], "centroids": [[0], [1], [2]]}
+    model = SkillModel(
+        features=["height"], steps=10, stride=10, case="mean", tiers=TIERS, **scaling
+    )
+    games = [np.zeros((pieces, len(FEATURES))) for pieces in (60, 150, 300)]
+    for tier, trace in enumerate(games):
+        trace[:, FEATURES.index("height")] = height(tier, np.arange(3).repeat(len(trace) // 3))
+    found = skill_or_phase(model, TIERS, games)
+    assert (found["by_tier"], found["by_phase"]) == pytest.approx((by_tier, by_phase), abs=1e-9)
+
+
+def test_the_interval_of_the_narrowing_holds_the_truth_nineteen_times_in_twenty():
+    """Help that doubles only the newbies' scores takes a ratio of 8 to 4."""
+    luck, held = np.random.default_rng(0), 0
+    for _ in range(400):
+        ability = luck.gamma(4, 1 / 4, (3, 100)) * [[1], [3], [8]]
+        blind, skill = (
+            arm_of(ability * luck.gamma(4, 1 / 4, (3, 100)) * gain) for gain in (1, [[2], [1], [1]])
+        )
+        changes = skill.gaps()["ratio"] - blind.gaps()["ratio"]
+        held += abs(changes.mean() + 4) < 1.984 * changes.std(ddof=1) / 10
+    assert 0.92 < held / 400 < 0.98
+
+
+def test_gaps_on_a_worked_example():
+    blind, skill = arm_of([[1, 3], [5, 5], [10, 30]]), arm_of([[4, 6], [5, 5], [15, 25]])
+    found = compare_arms({"none": blind, "blind": blind, "blind_by_game": skill, "skill": skill})
+    less = found["skill"]["less"]["blind"]
+    assert (less["ratio"]["value"], less["difference"]["value"]) == pytest.approx((4 - 10, 15 - 18))
+    assert found["skill"]["tiers"]["newbie"]["times_unhelped"]["value"] == 2.5
+
+
+def test_the_share_of_later_pieces_under_a_tier():
+    game = SimpleNamespace(pieces=70, verdicts=[(12, "newbie"), (50, "expert"), (60, "average")])
+    assert [share_under(game, tier, 30) for tier in TIERS] == [0.5, 0.25, 0.25]
+
+
+def test_crossed_players_keep_their_skill_and_are_named_by_their_speed():
+    fast, slow = judge_crossed(default_model(), TetrisParams(changing_players=8), seed=0)
+    assert (fast["skill"], fast["speed"]) == ("newbie", "expert")
+    assert fast["score"] < slow["score"]
+    assert fast["named"]["expert"] > slow["named"]["expert"]
+
+
+def test_a_small_experiment_helps_each_tier_at_its_rate_and_as_much_blindly(tmp_path):
+    findings = run(tmp_path / "missing", fitting_players=5, players=7)
+    arms = findings["arms"]
+
+    def chosen(arm):
+        return [tier["chosen"] for tier in arms[arm]["tiers"].values()]
+
+    assert findings["metrics"]["tier_accuracy"] >= 0.75
+    assert chosen("none") == [0, 0, 0]
+    assert chosen("skill") == pytest.approx([0.5, 0.3, 0.1], abs=0.06)
+    assert chosen("blind") == pytest.approx([arms["skill"]["chosen"]] * 3, abs=0.04)
+    assert SkillModel.from_json(findings["model"]).tiers == TIERS
+    assert "No games of people" in page_of(findings, tmp_path)
+
+
+def test_peoples_games_are_fitted_to_and_shown_without_their_names(tmp_path):
+    players = draw_players(1, "people", 2)
+    for player, number in ((player, number) for player in players for number in GAMES):
+        record = TetrisRecord.of(player.play(number), participant=player.name, number=number)
+        helped = number % 2 == 0
+        write_tetris_record(
+            tmp_path, record.model_copy(update={"helped": helped}).rated(2 + helped)
+        )
+    (tmp_path / "<b>.json").write_text("{")
+    findings = run(tmp_path, fit_to="people")
+    unhelped = [player.play(number).score for player in players for number in (1, 3)]
+    assert findings["past_scores"] == sorted(unhelped)
+    assert findings["people"]["study"]["better"] == 6
+    assert players[0].name not in json.dumps(findings)
+    page = page_of(findings, tmp_path)
+    assert "figure 6" in page
+    assert "&lt;b&gt;.json" in page
+
+
+def test_fitting_to_people_needs_their_games(tmp_path):
+    with pytest.raises(LevelcastError, match=r"there are 0.*fit_to: simulated"):
+        run(tmp_path, fit_to="people")
+
+
+@pytest.mark.acceptance
+def test_the_tier_is_named_and_the_gap_narrows_more_than_under_blind_help(tmp_path):
+    metrics = run(tmp_path, seed=1, fitting_players=20, players=60, games=4)["metrics"]
+    assert metrics["tier_accuracy_low"] >= 0.75
+    assert metrics["explained_by_tier"] > 10 * metrics["explained_by_phase"]
+    assert metrics["gap_less_blind_high"] < 0

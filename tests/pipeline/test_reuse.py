@@ -1,0 +1,92 @@
+"""What a job keeps of its last output, with `simulate` run as Snakemake runs it."""
+
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from countdown import Countdown, Pile
+
+from levelcast.core.files import write_json
+from levelcast.pipeline import inputs, simulate
+from levelcast.pipeline.job import STATE, read_receipt, run_job
+from levelcast.pipeline.reruns import Freshness, Recipe
+
+SHARD = Path("shard.parquet")
+
+
+class CountdownInFiles(Countdown):
+    level_suffixes = (".txt",)
+
+    def load_level(self, path):
+        return Pile(path.stem, int(path.read_text()), 4)
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """Runs the job, and returns the levels that it played."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(inputs, "load_game", lambda *_: CountdownInFiles())
+    played, play = [], simulate.simulate_all
+
+    def counted(game, wanted, **options):
+        played.extend(series.level.id for series in wanted)
+        return play(game, wanted, **options)
+
+    monkeypatch.setattr(simulate, "simulate_all", counted)
+    Path("levels").mkdir()
+    for name in "abc":
+        Path(f"levels/{name}.txt").write_text("8")
+
+    def run(attempts=20, may_reuse=True):
+        agents = {"random": {"kind": "random", "attempts": attempts}}
+        order = {
+            "output": str(SHARD),
+            "wildcards": {"agent": "random", "split": "any", "shard": "0"},
+            "inputs": {"levels": ["levels"]},
+            "params": {"game": "g", "seed": 0, "agents": agents, "simulation": {"shards": 1}},
+            "may_reuse": may_reuse,
+        }
+        write_json(STATE / "order", order)
+        played.clear()
+        run_job("simulate", STATE / "order")
+        return "".join(played)
+
+    assert run() == "abc"
+    return run
+
+
+def test_a_job_whose_inputs_came_out_the_same_leaves_its_output_alone(run):
+    before = SHARD.stat().st_ino, read_receipt(SHARD)
+    assert run() == ""
+    assert (SHARD.stat().st_ino, read_receipt(SHARD)) == before
+
+
+def test_only_new_and_edited_levels_are_played_and_the_table_is_that_of_a_fresh_run(run):
+    Path("levels/a.txt").unlink()
+    Path("levels/b.txt").write_text("9")
+    Path("levels/d.txt").write_text("7")
+    assert run() == "bd"
+    reused = pd.read_parquet(SHARD)
+    assert run(may_reuse=False) == "bcd"
+    pd.testing.assert_frame_equal(reused, pd.read_parquet(SHARD))
+
+
+def test_a_shard_that_played_nothing_itself_still_depends_on_what_its_attempts_did(run):
+    Path("levels/a.txt").unlink()
+    assert run() == ""
+    Path("levels/b.txt").unlink()
+    assert run() == ""
+    assert {"seed", "simulation"} <= set(read_receipt(SHARD).params)
+
+
+def test_nothing_is_kept_after_a_change_of_parameters_or_damage(run):
+    assert run(attempts=21) == "abc"
+    pd.read_parquet(SHARD).head(30).to_parquet(SHARD)
+    assert run(attempts=21) == "abc"
+
+
+def test_a_part_of_a_folder_belongs_to_the_rule_that_makes_the_folder():
+    freshness = Freshness({})
+    freshness.recipes.append(Recipe("results/{split}/pinned", {}))
+    assert freshness.whole("results/main/pinned/tables/moves") == "results/main/pinned"
+    assert freshness.whole("data/raw/levels") == "data/raw/levels"

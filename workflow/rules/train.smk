@@ -1,0 +1,60 @@
+# From players' moves, or from a network's own play, to a network for each split.
+
+
+def learns_from(name):
+    """The input of this name for a training, if its network's method has one."""
+
+    def path(wildcards):
+        network = study.params.networks[wildcards.network]
+        if not study.calibrated:  # a DQN, with nothing to hold out
+            return "<results>/data/levels" if name == "levels" else []
+        inputs = {"levels": "<results>/data/pinned/levels"}
+        if network.method != "dqn":
+            inputs["tables"] = "<results>/data/pinned/tables"
+        if network.method == "imitation":
+            inputs["examples"] = "<results>/data/examples/{split}/" + network.players
+        else:
+            inputs["splits"] = "<results>/data/pinned/splits.json"
+        if network.method == "fine_tune":
+            inputs["start"] = "<results>/networks/{split}/" + network.start
+        return inputs.get(name, [])
+
+    return path
+
+
+def networks_of(splits):
+    return expand("<results>/networks/{split}/{network}", network=study.networks, split=splits)
+
+
+rule train:
+    """Train one network for one split: by imitation, as a DQN, or by fine-tuning another."""
+    input:
+        **by_content(
+            levels=learns_from("levels"),
+            tables=learns_from("tables"),
+            splits=learns_from("splits"),
+            examples=learns_from("examples"),
+            start=learns_from("start"),
+            after=DATA_CHECKED,
+        ),
+    output:
+        update(directory("<results>/networks/{split}/{network}")),
+    log:
+        "<logs>/train/{split}-{network}.log",
+    benchmark:
+        "<benchmarks>/train/{split}-{network}.tsv"
+    priority: 1  # simulations wait for it
+    threads: TRAINING_THREADS
+    resources:
+        **needs(mem_mb=4000, runtime=240, gpu=lambda job: study.gpus_to_train(job.network)),
+    params:
+        settings("game", "seed", "networks.{wildcards.network}", "splits.moves_per_level"),
+        method=lambda job: study.params.networks[job.network].method,
+    shell:
+        call("levelcast.pipeline.train:by_{params.method}")
+
+
+rule networks:
+    """Train every network."""
+    input:
+        networks_of(study.trained_splits),
