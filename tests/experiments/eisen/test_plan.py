@@ -1,19 +1,19 @@
 import pytest
-from studies import Study
+import studies
 
 from levelcast import LevelcastError
 from levelcast.core.documents import validate
 from levelcast.experiments.eisen.analysis import configured, grid_points
 from levelcast.experiments.eisen.plan import SearchParams, ThesisParams, ThesisPlan
 from levelcast.pipeline.params import Params
-from levelcast.pipeline.study import Plan
+from levelcast.pipeline.study import Study
 from levelcast.training.params import NetworkParams
 
 
 def plan_with(**changes):
     agents = {"mcts": {"kind": "mcts"}, "cnn": {"kind": "imitation", "network": "fast"}}
     study = {"study": "s", "game": "match3", "networks": {"fast": {}}, "agents": agents}
-    return ThesisPlan(Plan(validate(Params, study | {"forecast": {}} | changes)))
+    return ThesisPlan(Study(validate(Params, study | {"forecast": {}} | changes)))
 
 
 def test_dropout_is_searched_only_where_it_applies():
@@ -37,21 +37,22 @@ def test_an_empty_axis_of_the_grid_is_refused():
 
 def test_what_the_study_lacks_is_skipped_with_its_reason():
     plan = plan_with(thesis={"search": {"agent": "mtcs"}, "quartile": {"architecture": "slow"}})
-    assert plan.all_examples() == plan.all_searches() == plan.all_quartiles() == []
-    assert {shard.split("/")[-2] for shard in plan.all_shards()} == {"mcts", "cnn"}
+    assert plan.samples == plan.searched == plan.players == []
+    assert plan.agents == {"mcts": "mcts", "all": "cnn"}
     for text in ("Did you mean 'mcts'", "has no 'slow'", "no agent 'cnn_best'"):
         assert text in " ".join(plan.skipped.values())
 
 
 def test_with_folds_only_the_networks_are_compared():
     plan = plan_with(splits={"folds": 3})
-    assert plan.all_shards() == []
-    assert len(plan.all_searches()) == 6
+    assert plan.agents == {}
+    assert len(plan.searched) == 6
     assert "splits.folds" in " ".join(plan.skipped.values())
 
 
+@pytest.mark.acceptance
 def test_the_jobs_of_the_paper_preset(tmp_path):
-    study = Study.create(tmp_path)
+    study = studies.Study.create(tmp_path)
     study.use_preset("paper")
     study.set("simulation.shards", 1)
     planned = study.planned("thesis")
