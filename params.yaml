@@ -21,7 +21,7 @@ games: {}  # games of your own (docs/own-game.md)
 # How your tables are written, where they cannot say so themselves (docs/tables.md).
 tables:
   columns: {}  # our name: yours, such as {level: stage_no} or {level: world+stage}
-  events: {}  # name: start, win, loss, quit, end or ignore (docs/events.md)
+  events: {}  # name: start, win, loss, quit, end or ignore
   unfinished: loss  # or censored: what a start with no end is
   second_end: null  # same_attempt or new_attempt: an end after a loss, with no start between
   rows: null  # oldest_first or newest_first, where no time decides
@@ -31,7 +31,7 @@ tables:
   sheet: null  # where several sheets could be the table
   query: null  # SQL that makes attempts from the table `export`
 
-# How much faulty data is too much (docs/quality.md).
+# How much faulty data is too much (docs/data.md).
 quality: {}
 
 # What counts towards a level's pass rate.
@@ -55,8 +55,8 @@ splits:
     validation: 200
     test: 200
 
-# Networks that imitate players (docs/networks.md), or by another `method` learn without them
-# (docs/dqn.md) or are fine-tuned (docs/stronger-play.md). In a preset, null drops one.
+# Networks that imitate players (docs/agents.md), or by another `method` learn without them
+# or are fine-tuned. In a preset, null drops one.
 networks:
   fast:
     architecture: fast  # or edge, or eisen

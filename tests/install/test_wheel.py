@@ -1,4 +1,4 @@
-"""From a built wheel to a forecast, outside the checkout, as docs/install.md tells it."""
+"""From a built wheel to a forecast, outside the checkout, as docs/workflow.md tells it."""
 
 import json
 import os

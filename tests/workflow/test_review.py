@@ -1,4 +1,4 @@
-"""docs/ledger.md on synthetic players, who reach six more levels in the second week."""
+"""docs/weekly.md on synthetic players, who reach six more levels in the second week."""
 
 import json
 import shutil

@@ -1,4 +1,4 @@
-# A new game: levels in data/raw/levels, with or without pass rates (docs/cold-start.md).
+# A new game: levels in data/raw/levels, with or without pass rates (docs/forecast.md).
 study: cold-start
 data:
   source: files

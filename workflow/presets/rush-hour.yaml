@@ -1,4 +1,4 @@
-# Real players at Rush Hour, cross-validated by level. docs/rush-hour.md describes the data.
+# Real players at Rush Hour, cross-validated by level. docs/levels.md describes the data.
 # Each fold chooses for itself among the networks, the temperatures, and giving up or not.
 study: rush-hour
 game: rush_hour

@@ -1,4 +1,4 @@
-# Adds a DQN and the stronger imitators to a study (docs/stronger-play.md). It can follow another
+# Adds a DQN and the stronger imitators to a study (docs/agents.md). It can follow another
 # preset: `snakemake --configfile workflow/presets/{candy-crush,stronger}.yaml`.
 networks:
   dqn: {method: dqn}

@@ -1,4 +1,4 @@
-// The part that you write for your own game: levelcast's protocol (docs/protocol.md).
+// The part that you write for your own game: levelcast's protocol (docs/own-game.md).
 #pragma once
 
 #include <iostream>

@@ -192,7 +192,7 @@ class PartLearner:
             self.ceiling, self.calm = min(self.ceiling + 1, self.rewards.shape[1] - 1), 0
 
 
-# A director as JSON. docs/adapt-director.md explains each key.
+# A director as JSON. docs/adapt.md explains each key.
 
 
 # Play never nears these bounds, and within them no sum overflows.

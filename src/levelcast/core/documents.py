@@ -306,7 +306,7 @@ def _require_mapping(document: Any) -> dict[str, Any]:
     return document
 
 
-# How much work a setting may ask for. docs/limits.md sets each figure beside real use.
+# How much work a setting may ask for.
 
 
 MOST_ATTEMPTS = 1_000_000

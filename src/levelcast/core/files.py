@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-# How much a document may hold. docs/limits.md sets each figure beside real use.
+# How much a document may hold.
 
 
 MIB = 2**20

@@ -61,7 +61,7 @@ def require_game(forecaster: Forecaster, game: Game) -> None:
         )
 
 
-# What `import levelcast` offers a notebook. See docs/python.md.
+# What `import levelcast` offers a notebook. See docs/design.md.
 
 
 # A level does not name its game, so each kind of level is noted with the games that read one.

@@ -205,7 +205,7 @@ def _instantiate(name: str, source: Any) -> Game:
     if missing := [each for each in _ESSENTIALS if not hasattr(game, each)]:
         raise LevelcastError(
             f"{type(game).__name__} lacks {', '.join(missing)}",
-            remedy="Add what docs/own-class.md lists as essential",
+            remedy="Add what docs/own-game.md lists as essential",
         )
     read = game.load_level
 

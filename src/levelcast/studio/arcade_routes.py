@@ -109,7 +109,7 @@ def _unblinded(record: TetrisRecord) -> Json:
     }
 
 
-# The arcade's part of the API (docs/studio-api.md).
+# The arcade's part of the API (docs/design.md).
 
 
 MOST_TICKS = 600  # in one request

@@ -1,4 +1,4 @@
-"""Version 1 of the studio's API (docs/studio-api.md)."""
+"""Version 1 of the studio's API (docs/design.md)."""
 
 from pathlib import Path
 from typing import Any

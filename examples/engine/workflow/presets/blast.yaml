@@ -1,4 +1,4 @@
-# The example engine, on the logs that it writes. docs/own-engine.md walks through it.
+# The example engine, on the logs that it writes. docs/own-game.md walks through it.
 study: blast
 game: blast
 games:

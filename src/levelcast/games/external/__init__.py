@@ -1,1 +1,1 @@
-"""Games that run in another process, and speak docs/protocol.md on stdin and stdout."""
+"""Games that run in another process, and speak docs/own-game.md on stdin and stdout."""

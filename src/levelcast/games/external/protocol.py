@@ -39,7 +39,7 @@ class FaultError(Exception):
     def __init__(
         self,
         problem: str,
-        remedy: str = "Mend the engine: docs/protocol.md says what it must answer",
+        remedy: str = "Mend the engine: docs/own-game.md says what it must answer",
         *,
         attempt: int | None = None,
     ) -> None:
@@ -63,7 +63,7 @@ def quoted(text: str | bytes) -> str:
     return repr(text[:_LONGEST_QUOTE] + "..." * (len(text) > _LONGEST_QUOTE))
 
 
-# The shapes of an engine's answers, as docs/protocol.md gives them.
+# The shapes of an engine's answers, as docs/own-game.md gives them.
 
 
 PROTOCOL = 1

@@ -1,4 +1,4 @@
-// The server's routes (docs/studio-api.md).
+// The server's routes (docs/design.md).
 
 const CLIENT = Math.random().toString(36).slice(2);
 
