@@ -18,7 +18,7 @@ from levelcast.core.documents import (
 
 
 class _AgentParams(Model):
-    attempts: Attempts = 1000
+    attempts: Attempts = 1000  # at every level
 
 
 class RandomParams(_AgentParams):
@@ -31,7 +31,7 @@ class FirstParams(_AgentParams):
 
 class MonteCarloParams(_AgentParams):
     kind: Literal["monte_carlo"] = "monte_carlo"
-    refills: Refills = 5
+    refills: Refills = 5  # sampled for each move
 
 
 class GreedyParams(_AgentParams):
@@ -40,8 +40,8 @@ class GreedyParams(_AgentParams):
 
 class MctsParams(_AgentParams):
     kind: Literal["mcts"] = "mcts"
-    simulations: Simulations = 200
-    exploration: NonNegativeFloat = 0.6
+    simulations: Simulations = 200  # for each move
+    exploration: NonNegativeFloat = 0.6  # UCB's constant
     horizon: Annotated[int, Field(gt=0, le=10_000)] | None = None  # moves looked ahead
 
 
@@ -62,7 +62,7 @@ class GuidedParams(_AgentParams):
     network: str
     simulations: Simulations = 8
     exploration: NonNegativeFloat = 0.6
-    temperature: NonNegativeFloat = 1.0
+    temperature: NonNegativeFloat = 1.0  # of the rollouts; use 0 with a DQN
     depth: Annotated[int, Field(ge=0, le=10_000)] | None = None  # of a playout; None is to the end
 
 
@@ -86,8 +86,8 @@ GPU_NETWORK_BATCH = 8000
 
 
 class SimulationParams(Model):
-    shards: Annotated[int, Field(gt=0, le=10_000)] = 2
-    batch: PlayBatch = 250
+    shards: Annotated[int, Field(gt=0, le=10_000)] = 2  # jobs for each agent
+    batch: PlayBatch = 250  # attempts played at once
     overtime: Overtime = 0  # moves that an agent may play past the limit
     device: Literal["auto", "cpu", "cuda"] = "auto"  # of the networks that play through torch
     # The most states, of any levels, in a call of such a network.

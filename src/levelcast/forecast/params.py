@@ -9,7 +9,7 @@ FORECASTER = "forecaster"  # its name among the agents and baselines that it is 
 
 class CalibrationParams(Model):
     candidates: tuple[str, ...] | None = None  # the agents that it may choose from; null is all
-    most_agents: PositiveInt = 2
+    most_agents: PositiveInt = 2  # that it may choose
     attempts: Attempts = 1000  # at each level, shared among the chosen agents
     coverage: Share = 0.9  # of the prediction intervals
     fewest_players: PositiveInt = 10  # a level with fewer is provisional

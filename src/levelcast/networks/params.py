@@ -31,20 +31,20 @@ _KEYS = {
 
 class ArchitectureParams(Model):
     architecture: Literal["fast", "eisen", "edge", "deng"] = "fast"
-    width: Width = 32
-    hidden: Width = 32
+    width: Width = 32  # fast: units in the first layer, a multiple of 32
+    hidden: Width = 32  # fast: in the second
     reach: Annotated[int, Field(ge=0, le=12)] | None = 2  # 2 is a 6×5 window; null is no window
-    activation: Literal["elu", "relu"] = "elu"
-    head: Literal["pooling", "pooling_linear", "dense"] = "pooling"
+    activation: Literal["elu", "relu"] = "elu"  # eisen
+    head: Literal["pooling", "pooling_linear", "dense"] = "pooling"  # eisen
     dropout: Annotated[float, Field(ge=0, lt=1)] = 0.5  # the share dropped, not the share kept
-    residual_blocks: Annotated[int, Field(ge=0, le=500)] = 0
-    batch_norm: bool = False
-    first_kernel: Literal[3, 5] = 3
-    filters: Annotated[int, Field(gt=0, le=4096)] = 35
-    planes: Literal["eisen", "anghileri"] = "eisen"
-    depth: Annotated[int, Field(gt=0, le=500)] = 4
+    residual_blocks: Annotated[int, Field(ge=0, le=500)] = 0  # eisen
+    batch_norm: bool = False  # eisen
+    first_kernel: Literal[3, 5] = 3  # eisen
+    filters: Annotated[int, Field(gt=0, le=4096)] = 35  # eisen; edge has 32
+    planes: Literal["eisen", "anghileri"] = "eisen"  # eisen; anghileri has 1 / moves left
+    depth: Annotated[int, Field(gt=0, le=500)] = 4  # edge: 3×3 layers
     side: Annotated[int, Field(ge=2, le=16)] = 10  # of the largest board
-    extra_features: bool = False
+    extra_features: bool = False  # deng: planes of legal swaps and of like neighbours
 
     @model_validator(mode="before")
     @classmethod

@@ -57,15 +57,16 @@ class DataParams(Model):
     # Snakemake would read braces as a wildcard.
     folder: Annotated[str, StringConstraints(pattern=r"^[^{}]+$")] = "data/raw"
     ignore_files: bool = False  # generate levels or players although the folder holds some
+    # Later levels are left out unread.
     last_level: Annotated[str, Field(coerce_numbers_to_str=True)] | None = None
     bots: bool = False  # the logs are of scripted players, so results say "synthetic"
     studio: bool = False  # also learn from the attempts that the studio recorded
 
 
 class Params(Model):
-    study: Name
+    study: Name  # names the folder under results/
     seed: NonNegativeInt = 0
-    game: str
+    game: str  # match3, rush_hour, or one of `games`
     games: dict[Name, GameDefinition] = Field(default_factory=dict)
     data: DataParams = Field(default_factory=DataParams)
     synthetic: SyntheticParams = Field(default_factory=SyntheticParams)
@@ -78,7 +79,7 @@ class Params(Model):
     simulation: SimulationParams = Field(default_factory=SimulationParams)
     players: PlayerParams | None = None
     forecast: CalibrationParams = Field(default_factory=CalibrationParams)
-    extras: tuple[Literal["thesis", "dqn", "adapt"], ...] = ()
+    extras: tuple[Literal["thesis", "dqn", "adapt"], ...] = ()  # for `dvc repro` to build too
     # Each experiment checks its own section, and has its own defaults.
     thesis: dict[str, Any] = Field(default_factory=dict)
     dqn: dict[str, Any] = Field(default_factory=dict)

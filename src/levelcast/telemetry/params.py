@@ -144,8 +144,8 @@ def is_inner(split: str) -> bool:
 class TelemetryParams(Model):
     """The definition of the pass rate."""
 
-    until_first_win: bool = True
-    extra_moves_lose: bool = True
+    until_first_win: bool = True  # leave out attempts after a player's first win
+    extra_moves_lose: bool = True  # a win that needed extra moves is a loss
     count_designers: bool = False
     count_testers: bool = False
     count_assisted: bool = False
@@ -168,9 +168,10 @@ class MovesPerLevel(Model):
 class SplitParams(Model):
     """Which levels are held out: `folds` or `first_held_out` if set, else a share of the last."""
 
-    held_out: Annotated[float, Field(gt=0, lt=1)] = 0.2
+    held_out: Annotated[float, Field(gt=0, lt=1)] = 0.2  # the share of played levels, from the end
+    # Or the level at which they start.
     first_held_out: Annotated[str, Field(coerce_numbers_to_str=True)] | None = None
-    folds: Annotated[int, Field(ge=2, le=100)] | None = None
+    folds: Annotated[int, Field(ge=2, le=100)] | None = None  # or cross-validate by level
     learn_until: date | None = None  # the last day, in UTC, whose telemetry networks learn from
     cross_fit: bool = True  # with 3 folds or more: calibrate on levels that the network never saw
     moves_per_level: MovesPerLevel = MovesPerLevel()
@@ -200,27 +201,27 @@ Limit = Annotated[float, Field(ge=0, le=1)] | None
 class QualityParams(Model):
     """For each kind of finding, the share above which a run stops. With None it never does."""
 
-    duplicate_attempts: Limit = 0.01
-    duplicate_events: Limit = None
-    unfinished_attempts: Limit = None
-    missing_levels: Limit = None
-    more_wins_than_attempts: Limit = 0.05
-    impossible_levels: Limit = 0.01
-    no_attempts: Limit = None
-    unknown_levels: Limit = 0.01
-    edited_levels: Limit = None
-    orphan_moves: Limit = 0.01
-    duplicate_moves: Limit = 0.01
-    illegal_moves: Limit = 0.01
-    moves_past_limit: Limit = None
-    missing_steps: Limit = 0.05
-    unreplayable_moves: Limit = 0.05
-    truncated_attempts: Limit = None
-    wrong_outcomes: Limit = None
+    duplicate_attempts: Limit = 0.01  # rows that repeat an id; the first is kept
+    duplicate_events: Limit = None  # events sent twice; the first is kept
+    unfinished_attempts: Limit = None  # starts with no end
+    missing_levels: Limit = None  # rows that name no level; left out
+    more_wins_than_attempts: Limit = 0.05  # rows of sums; summed as given
+    impossible_levels: Limit = 0.01  # more wins than attempts in all; left out
+    no_attempts: Limit = None  # rows of sums with 0 attempts
+    unknown_levels: Limit = 0.01  # rows whose level has no file; left out
+    edited_levels: Limit = None  # rows of an unknown level_version; left out
+    orphan_moves: Limit = 0.01  # moves of no attempt; left out
+    duplicate_moves: Limit = 0.01  # repeated steps; the first is kept
+    illegal_moves: Limit = 0.01  # left out
+    moves_past_limit: Limit = None  # in a game without ExtraMoves; left out
+    missing_steps: Limit = 0.05  # replayed attempts with a gap; used up to it
+    unreplayable_moves: Limit = 0.05  # after a gap, or beside an illegal move; left out
+    truncated_attempts: Limit = None  # with moves missing from the log; used
+    wrong_outcomes: Limit = None  # replays that end unlike the log; used
 
-    unplayed_levels: Limit = None
-    few_attempts: Limit = None
-    few_moves: Limit = None
+    unplayed_levels: Limit = None  # only forecast
+    few_attempts: Limit = None  # levels under fewest_attempts; used
+    few_moves: Limit = None  # levels under fewest_moves; used
     fewest_attempts: NonNegativeInt = 100  # that count, on a level
     fewest_moves: NonNegativeInt = 500  # that can be learnt from, on a level
 

@@ -40,13 +40,13 @@ _EISEN_DEFAULTS = {
 
 class NetworkParams(ArchitectureParams):
     method: Literal["imitation"] = "imitation"
-    players: Literal["all", "best"] = "all"
-    learning_rate: PositiveFloat = 0.004
+    players: Literal["all", "best"] = "all"  # best is the best quarter
+    learning_rate: PositiveFloat = 0.004  # AdamW's
     learning_rate_decay: Annotated[float, Field(gt=0, le=1)] = 0.75  # a factor after each epoch
     weight_decay: NonNegativeFloat = 0.1
     batch: TrainingBatch = 512
     max_epochs: Epochs = 10
-    max_minutes: PositiveFloat | None = None
+    max_minutes: PositiveFloat | None = None  # stops within an epoch, so the machine's speed counts
     patience: PositiveInt = 3  # epochs without a lower validation loss before training stops
     buffer_mb: PositiveFloat = 512  # more examples than this are streamed from disk
 
@@ -117,7 +117,7 @@ class FineTuneParams(Model):
     """The network has the shape of its `start`."""
 
     method: Literal["fine_tune"] = "fine_tune"
-    start: str
+    start: str  # the network to copy
     by: Literal["policy_gradient", "more_moves"] = "policy_gradient"
     rarely_won: Annotated[float, Field(ge=0, le=1)] = 0.1  # the start's pass rate, at most
     survey_attempts: Attempts = 50  # at each training level, to find that rate
@@ -131,7 +131,7 @@ class FineTuneParams(Model):
     anchor: NonNegativeFloat = 0.02  # the weight of the KL divergence from the start
 
     times: Annotated[int, Field(gt=0, le=1000)] = 4  # moves_per_level, on rarely won levels
-    epochs: Epochs = 3
+    epochs: Epochs = 3  # of more_moves
 
     @model_validator(mode="after")
     def _refuse_idle_keys(self) -> Self:

@@ -43,7 +43,7 @@ class SearchParams(Model):
     agent: str | None = None  # whose moves are learnt, if not the players'
     moves_per_level: MovesPerLevel = MovesPerLevel(train=20, validation=5, test=5)
     epochs: Epochs = 2
-    seeds: Annotated[int, Field(gt=0, le=100)] = 1
+    seeds: Annotated[int, Field(gt=0, le=100)] = 1  # trainings at each point
     learning_rate: Choices[PositiveFloat] = Field(default=[0.0005, 0.004])
     batch: Choices[TrainingBatch] = Field(default=[64])
     dropout: Choices[Share] = Field(default=[0.5])  # the share dropped, for a dense head only
@@ -62,7 +62,9 @@ class ThesisParams(Model):
     architectures: dict[Name, NetworkParams] = Field(default=_ARCHITECTURES, validate_default=True)
     search: SearchParams | None = SearchParams()
     quartile: QuartileParams | None = QuartileParams()
+    # The study's agent in each role.
     agents: dict[Role, str] = Field(default={"mcts": "mcts", "all": "cnn", "best": "cnn_best"})
+    # Agents are scored on their first so many.
     attempts: Choices[Attempts] = Field(default=[100, 1000])
     cutoff: Share = 0.01  # an agent's rate below this falls into the mean part
 
