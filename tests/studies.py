@@ -12,21 +12,21 @@ import yaml
 
 REPOSITORY = Path(__file__).parents[1]
 SMOKE = ("--configfile", "workflow/presets/smoke.yaml")
-_FOLDERS = ["workflow", "profiles", "src", "game"]
+_FOLDERS = ["workflow", "profiles", "game"]
+_SOURCE = "src/levelcast/py.typed"  # DVC wants the folder, but jobs run the checkout's code
 _FILES = ["Snakefile", "params.yaml", "dvc.yaml", ".dvcignore", ".gitignore", ".dvc/config"]
 
 
 @dataclass(frozen=True)
 class Study:
     folder: Path
-    # Not the copy in `folder`, unless a test edits it: Numba would compile each copy afresh.
     source: Path = REPOSITORY / "src"
 
     @classmethod
     def create(cls, folder):
         for name in _FOLDERS:
             shutil.copytree(REPOSITORY / name, folder / name)
-        for name in [*_FILES, ".dvc/.gitignore", "data/.gitignore", "data/raw/.gitkeep"]:
+        for name in [*_FILES, ".dvc/.gitignore", "data/.gitignore", "data/raw/.gitkeep", _SOURCE]:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(REPOSITORY / name, folder / name)
         study = cls(folder)

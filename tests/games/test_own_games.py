@@ -12,7 +12,7 @@ from levelcast.core.errors import LevelcastError
 from levelcast.forecast.forecaster import Forecaster
 from levelcast.games.registry import game_of, load_game, usual_game
 from levelcast.pipeline.params import Params
-from levelcast.pipeline.study import game_params, study_game
+from levelcast.pipeline.study import game_digest, study_game
 
 FLOOD = {"kind": "class", "source": "game/flood.py:Flood"}
 
@@ -112,20 +112,20 @@ def params(name, definition):
 
 
 def test_the_digest_follows_the_games_files_and_not_its_levels():
-    before = game_params(params("flood", FLOOD))
+    before = game_digest(params("flood", FLOOD))
     Path("levels/pond.flood").write_text("3\n12")
-    assert game_params(params("flood", FLOOD)) == before
+    assert game_digest(params("flood", FLOOD)) == before
     Path("game/helpers.py").write_text("SPEED = 2\n")
-    assert game_params(params("flood", FLOOD)) != before
+    assert game_digest(params("flood", FLOOD)) != before
 
 
 def test_the_digest_follows_an_engine_and_not_its_timeout():
     engine = {"kind": "engine", "command": ["./engine"]}
     Path("engine").write_text("one")
-    before = game_params(params("mine", engine))
-    assert game_params(params("mine", engine | {"timeout": 600})) == before
+    before = game_digest(params("mine", engine))
+    assert game_digest(params("mine", engine | {"timeout": 600})) == before
     Path("engine").write_text("two")
-    assert game_params(params("mine", engine)) != before
+    assert game_digest(params("mine", engine)) != before
 
 
 def test_a_study_cannot_redefine_a_built_in_game():

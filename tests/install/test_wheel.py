@@ -127,7 +127,7 @@ def test_the_sdist_and_a_git_url_give_the_same_wheel(dist, tmp_path):
     source.run(*pip, "--wheel-dir", tmp_path, f"git+{source.folder.as_uri()}")
     ours = contents_of(*dist.glob("*.whl"))
     assert contents_of(*tmp_path.glob("*.whl")) == ours
-    assert ours["levelcast/scaffold/study/Snakefile"] == (REPOSITORY / "Snakefile").read_bytes()
+    assert ours["levelcast/pipeline/new_study/Snakefile"] == (REPOSITORY / "Snakefile").read_bytes()
 
 
 def test_the_smoke_study_runs_on_the_wheel_alone(built):
@@ -166,10 +166,11 @@ def test_raw_data_travels_through_dvc_and_not_through_git(install, tmp_path):
 
 
 def test_dvc_notices_an_upgrade_and_reruns_only_what_it_touches(clone):
-    module = clone.install.packages / "levelcast/stages/publish_metrics.py"
+    module = clone.install.packages / "levelcast/pipeline/report.py"
     text = module.read_text()
     try:
-        module.write_text(text + "# a later release\n")
+        later = "def publish_metrics(job, earlier=publish_metrics):\n    earlier(job)\n"
+        module.write_text(f"{text}\n{later}")
         assert jobs_in(clone.run("dvc", "repro")) == {"publish_metrics", "all"}
     finally:
         module.write_text(text)

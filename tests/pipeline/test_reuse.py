@@ -6,10 +6,8 @@ import pandas as pd
 import pytest
 from countdown import Countdown, Pile
 
-from levelcast.core.files import write_json
 from levelcast.pipeline import inputs, simulate
-from levelcast.pipeline.job import STATE, read_receipt, run_job
-from levelcast.pipeline.reruns import Freshness, Recipe
+from levelcast.pipeline.job import read_receipt, run_job
 
 SHARD = Path("shard.parquet")
 
@@ -39,16 +37,15 @@ def run(tmp_path, monkeypatch):
 
     def run(attempts=20, may_reuse=True):
         agents = {"random": {"kind": "random", "attempts": attempts}}
-        order = {
+        spec = {
             "output": str(SHARD),
             "wildcards": {"agent": "random", "split": "any", "shard": "0"},
             "inputs": {"levels": ["levels"]},
             "params": {"game": "g", "seed": 0, "agents": agents, "simulation": {"shards": 1}},
             "may_reuse": may_reuse,
         }
-        write_json(STATE / "order", order)
         played.clear()
-        run_job("simulate", STATE / "order")
+        run_job(simulate.simulate, spec)
         return "".join(played)
 
     assert run() == "abc"
@@ -71,22 +68,7 @@ def test_only_new_and_edited_levels_are_played_and_the_table_is_that_of_a_fresh_
     pd.testing.assert_frame_equal(reused, pd.read_parquet(SHARD))
 
 
-def test_a_shard_that_played_nothing_itself_still_depends_on_what_its_attempts_did(run):
-    Path("levels/a.txt").unlink()
-    assert run() == ""
-    Path("levels/b.txt").unlink()
-    assert run() == ""
-    assert {"seed", "simulation"} <= set(read_receipt(SHARD).params)
-
-
 def test_nothing_is_kept_after_a_change_of_parameters_or_damage(run):
     assert run(attempts=21) == "abc"
     pd.read_parquet(SHARD).head(30).to_parquet(SHARD)
     assert run(attempts=21) == "abc"
-
-
-def test_a_part_of_a_folder_belongs_to_the_rule_that_makes_the_folder():
-    freshness = Freshness({})
-    freshness.recipes.append(Recipe("results/{split}/pinned", {}))
-    assert freshness.whole("results/main/pinned/tables/moves") == "results/main/pinned"
-    assert freshness.whole("data/raw/levels") == "data/raw/levels"

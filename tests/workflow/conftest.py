@@ -6,9 +6,10 @@ from studies import SMOKE, Study
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Most of these tests share one built study, so they go to one worker."""
+    """The tests that share the one built study go to one worker."""
     for item in items:
-        if item.path.parent == Path(__file__).parent and "unbuilt" not in item.fixturenames:
+        if item.path.parent == Path(__file__).parent and "built" in item.fixturenames:
+            item.add_marker(pytest.mark.acceptance)
             item.add_marker(pytest.mark.xdist_group("workflow"))
 
 

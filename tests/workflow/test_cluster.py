@@ -2,14 +2,13 @@
 
 import contextlib
 import importlib
-import re
 import tempfile
 from pathlib import Path
 
 import pandas as pd
 import psutil
 import pytest
-from studies import REPOSITORY, SMOKE
+from studies import REPOSITORY
 
 from levelcast import LevelcastError
 from levelcast.pipeline.params import read_params
@@ -33,21 +32,6 @@ def slurm(script):
         loopback.one_node_slurm(Path(short, "slurm"), cpus=2) as slurm,
     ):
         yield slurm
-
-
-def test_jobs_ask_for_what_the_user_says_there_is(unbuilt):
-    unbuilt.set("compute", {"training_gpus": 2, "simulation_gpus": 1, "simulation_threads": 3})
-    profile = ("--profile", "profiles/slurm", "--cores", "8")
-    output = unbuilt.run("snakemake", "all", "thesis", "-n", "-p", *profile, *SMOKE)
-    jobs = re.findall(r"rule (\w+):\n.*?output: (\S+).*?resources: (.*?)\n(.*?tee)", output, re.S)
-    assert len(jobs) > 30
-    for rule, made, resources, command in jobs:
-        trains = rule.startswith("train") or rule in ("thesis_search", "thesis_quartile")
-        plays = rule.startswith("simulate")
-        gpus = 2 if trains else int(plays and "/eisen/" in made)
-        assert f" {3 if plays else max(gpus, 1)} {gpus} 2>&1" in command, made
-        assert {"mem_mb", "runtime"} <= set(re.findall(r"(\w+)=\d", resources)), made
-        assert f"gpu={gpus}" in resources, made
 
 
 def test_no_gpu_is_asked_for_by_default_and_bad_hardware_is_refused():

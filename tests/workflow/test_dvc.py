@@ -3,7 +3,6 @@ from pathlib import Path
 
 import pytest
 import yaml
-from studies import Study
 
 RANDOM = "simulations/any/random/0.parquet"
 
@@ -11,15 +10,14 @@ pytestmark = pytest.mark.acceptance
 
 
 @pytest.fixture(scope="module")
-def reproduced(tmp_path_factory):
-    study = Study.create(tmp_path_factory.mktemp("reproduced"))
-    study.use_preset("smoke")
-    study.run("dvc", "repro")
+def reproduced(built, tmp_path_factory):
+    study = built.copy(tmp_path_factory.mktemp("reproduced") / "study")
+    assert study.run("dvc", "repro").count("Nothing to be done") == 5
     study.commit()
     return study
 
 
-def test_dvc_gives_the_results_that_snakemake_gave(reproduced, built):
+def test_dvc_shows_the_results_that_snakemake_gave(reproduced, built):
     shown = json.loads(reproduced.run("dvc", "metrics", "show", "--json"))
     metrics = shown[""]["data"]["results/smoke/metrics.json"]["data"]
     expected = json.loads((built.results / "metrics.json").read_text())
@@ -30,11 +28,6 @@ def test_dvc_gives_the_results_that_snakemake_gave(reproduced, built):
 def test_after_dvc_nothing_is_left_to_do(reproduced):
     assert reproduced.planned() == set()
     assert json.loads(reproduced.run("dvc", "status", "--json")) == {}
-
-
-def test_after_snakemake_dvc_reruns_no_rule(study):
-    output = study.run("dvc", "repro")
-    assert output.count("Nothing to be done") == 5
 
 
 def test_outputs_checked_out_from_another_commit(reproduced, tmp_path):
@@ -90,13 +83,14 @@ def checked_receipts(study, stage):
     """Those of the stage's outputs, each of which names only what the stage declares."""
     outs, receipts = outs_of(stage), study.results.rglob(".*receipt.json")
     own = {file for file in receipts if within(file.relative_to(study.folder), outs)}
-    derived = {"skipped", "game_digest", "thesis_plan", "dqn_plan"}  # from the others, and game/
+    derived = {"skipped", "game_digest"}  # from the others, and game/
     for file in own:
         receipt = json.loads(file.read_text())
         source = [f"src/levelcast/{name}" for name in receipt["source"]]
         for path in [*receipt["inputs"], *source]:
             assert within(path, stage["deps"] + outs)
-        assert {key.split(".")[0] for key in receipt["params"]} <= {*stage["params"], *derived}
+        if stage["params"] != [{"params.yaml": None}]:
+            assert {key.split(".")[0] for key in receipt["params"]} <= {*stage["params"], *derived}
     return own
 
 

@@ -1,20 +1,25 @@
+import itertools
 import json
+import shutil
+
+import pytest
 
 
-def test_an_imported_study_is_cross_validated(unbuilt):
+@pytest.mark.acceptance
+def test_an_imported_study_is_cross_validated_pulled_and_retrained(unbuilt):
     source = unbuilt.folder / "data/raw/rush_hour"
     source.mkdir()
     red = {"id": "r", "position": 12, "length": 2, "orientation": "horizontal", "player": True}
     levels = {f"p{number}": {"optimal": 1, "cars": [red]} for number in range(6)}
     (source / "levels.json").write_text(json.dumps(levels))
     rows = ["player,seq,level,outcome,n_moves,moves"]
-    for seq, level in enumerate(levels):
-        rows += [f"ann,{seq},{level},win,1,r@16", f"bo,{seq},{level},surrender,1,r@13"]
+    for (seq, level), n in itertools.product(enumerate(levels), range(10)):
+        rows += [f"ann{n},{seq},{level},win,1,r@16", f"bo{n},{seq},{level},surrender,1,r@13"]
     (source / "attempts.csv").write_text("\n".join(rows))
     for key, value in {
         "game": "rush_hour",
         "data": {"source": "import", "folder": "data/raw/rush_hour"},
-        "splits.folds": 2,
+        "splits": {"folds": 3, "cross_fit": False},
         "networks": None,
         "agents": {"random": {"kind": "random", "attempts": 10}},
         "simulation.shards": 1,
@@ -22,9 +27,22 @@ def test_an_imported_study_is_cross_validated(unbuilt):
     }.items():
         unbuilt.set(key, value)
 
+    unbuilt.set("players", None)
     unbuilt.run("snakemake", "results/demo/metrics.json")
     metrics = json.loads((unbuilt.folder / "results/demo/metrics.json").read_text())
-    assert all(each["lack"] for each in metrics["player_modelling"].values()), "with two players"
     scores = metrics["forecast"]
     assert scores["random"]["levels"] == len(levels)
     assert scores["baseline-optimal"]["mae"] < 1e-6  # half of the attempts won at every level
+    assert [path.name for path in unbuilt.folder.glob("results/demo/data/imported/[!.]*")] == [
+        "levels"
+    ]
+
+    # `main` holds no level out, so its examples have an empty folder, which DVC would drop.
+    network = "results/demo/networks/main/fast"
+    unbuilt.set("networks", {"fast": {"max_epochs": 1}})
+    unbuilt.run("snakemake", "results/demo/data/examples/main/all")
+    for folder in [path for path in unbuilt.folder.glob("results/**/") if not any(path.iterdir())]:
+        shutil.rmtree(folder)
+    unbuilt.run("snakemake", network)
+    unbuilt.set("splits.cross_fit", True)
+    assert unbuilt.planned(network) == set()

@@ -45,7 +45,7 @@ def test_a_parameter_changed_while_snakemakes_records_are_missing(study):
     ("key", "value", "expected"),
     [
         ("networks.fast.learning_rate", 0.1, FAST | RESULTS),
-        ("players.demands.steps", 4, {"players/demands.json", "players/comparison.json"} | RESULTS),
+        ("players.demands.steps", 4, {"players/demands.json"} | RESULTS),
         ("forecast.coverage", 0.5, RESULTS),
         ("agents.greedy", None, RESULTS),
         ("agents.cnn_sampled.temperature", 1.0, set()),
@@ -57,17 +57,25 @@ def test_a_changed_parameter(study, key, value, expected):
 
 
 @pytest.mark.parametrize(
-    ("file", "expected"),
+    ("files", "line", "expected"),
     [
-        ("training/imitation.py", FAST | EISEN | PLAYERS | RESULTS),
-        ("reports/templates/report.css", RESULTS),
-        ("games/rush_hour/engine.py", set()),
+        ("training/imitation.py", "print()", FAST | EISEN | PLAYERS | RESULTS),
+        ("reports/templates/report.css", "", {"report.html"}),
+        ("games/rush_hour/*.py", "print()", set()),
+        ("**/*.py", "# a comment", set()),
     ],
 )
-def test_an_edited_source_file(study, file, expected):
-    path = study.folder / "src/levelcast" / file
-    path.write_text(path.read_text() + "\n")
-    assert replace(study, source=study.folder / "src").planned() == expected
+def test_edited_source_files(study, files, line, expected):
+    shutil.copytree(study.source, study.folder / "edited")
+    for path in (study.folder / "edited/levelcast").glob(files):
+        path.write_text(f"{path.read_text()}\n{line}\n")
+    assert replace(study, source=study.folder / "edited").planned() == expected
+
+
+def test_a_stale_output_from_the_future_does_not_pass_for_fresh(study):
+    study.set("agents.random.attempts", 21)
+    os.utime(study.results / min(RANDOM), (0, 2**32))
+    assert "dated in the future" in study.run("snakemake", "--dry-run", fails=True)
 
 
 def test_a_damaged_or_missing_output_is_made_again(study):

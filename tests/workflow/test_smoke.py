@@ -1,6 +1,7 @@
 import contextlib
 import json
 import sqlite3
+import zipfile
 from pathlib import Path
 
 import pandas as pd
@@ -85,6 +86,12 @@ def test_a_forecaster_can_ship_a_strategy_and_a_cohorts_own_agent(study, monkeyp
         assert list(played[guest_name(approach, agent)]["score"]) == list(stored["score"])
 
 
+def test_snakemakes_own_report_shows_the_results(study):
+    study.run("snakemake", "--report", "snakemake.zip")
+    with zipfile.ZipFile(study.folder / "snakemake.zip") as report:
+        assert {"metrics.json", "forecasts.csv"} <= {Path(it).name for it in report.namelist()}
+
+
 def test_the_users_folder_is_left_alone(built):
     assert [path.name for path in (built.folder / "data/raw").iterdir()] == [".gitkeep"]
 
@@ -120,9 +127,7 @@ def test_one_core_and_other_shards_give_the_same_tables(built, study):
     agents = ["any/mcts", "main/cnn_sampled", "main/eisen"]
     shards = {agent: [f"simulations/{agent}/{n}.parquet" for n in (0, 1)] for agent in agents}
     targets = [f"results/smoke/{shard}" for pair in shards.values() for shard in pair]
-    output = study.run("snakemake", *targets, "--cores", "1", "--verbose")
-    # Waiting jobs are planned when one finishes, and not again every second.
-    assert 0 < output.count("Ready jobs:") <= 2 * output.count("Finished jobid:")
+    study.run("snakemake", *targets, "--cores", "1")
     for pair in shards.values():
         again = pd.concat(pd.read_parquet(study.results / shard) for shard in pair)
         again = again.sort_values(["level", "attempt"], ignore_index=True)

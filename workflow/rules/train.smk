@@ -44,7 +44,7 @@ rule train:
     benchmark:
         "<benchmarks>/train/{split}-{network}.tsv"
     priority: 1  # simulations wait for it
-    threads: TRAINING_THREADS
+    threads: lambda job: TRAINING_THREADS if study.gpus_to_train(job.network) else 1
     resources:
         **needs(mem_mb=4000, runtime=240, gpu=lambda job: study.gpus_to_train(job.network)),
     params:

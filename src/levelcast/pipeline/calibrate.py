@@ -212,7 +212,7 @@ def _cohorts(study: Study) -> dict[str, Any]:
 
 def _track(job: Job, study: Study, name: str, params: dict, figures: dict) -> None:
     shared = {
-        key: job.param(key, dict) for key in ("telemetry", "splits", "simulation", "forecast")
+        key: job.setting(key, dict) for key in ("telemetry", "splits", "simulation", "forecast")
     }
     forecasts = study.evaluation.results[name].forecasts
     kind, title = (FORECASTER, name) if name == FORECASTER else ("agent", f"agent {name}")

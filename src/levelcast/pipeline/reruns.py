@@ -32,6 +32,7 @@ PACKAGE = Path(__file__).parents[1]
 Input: TypeAlias = str | Sequence[str] | Callable[[Any], str | Sequence[str]]
 
 _JOB_FILES = "LEVELCAST_JOB_FILES"  # their folder, for the nodes of a cluster
+_NAMES_A_TEMPLATE = re.compile(r"jinja2|\.j2")
 # Code that decides no result.
 _PLUMBING = ("core.errors", "core.files", "core.documents", "pipeline.job", "pipeline.tracking")
 
@@ -193,14 +194,14 @@ def digest_code(*roots: str) -> dict[str, str | None]:
         if module not in _PLUMBING and name not in reached[module]:
             reached[module][name], uses = _definition(module, name)
             todo += [(module, ""), *uses]
-    digests: dict[str, str | None] = {}
+    digests: dict[Path, str | None] = {}
     for module, definitions in sorted(reached.items()):
-        files = {_file_of(module): digest_value(sorted(filter(None, definitions.values())))}
-        if b"jinja2" in (text := _file_of(module).read_bytes()) or b".j2" in text:
-            templates = (_file_of(module).parent.rglob(kind) for kind in ("*.j2", "*.css"))
-            files |= {path: str(digest_path(path)) for found in templates for path in found}
-        digests |= {path.relative_to(PACKAGE).as_posix(): files[path] for path in sorted(files)}
-    return digests
+        file = _file_of(module)
+        digests[file] = digest_value(sorted(filter(None, definitions.values())))
+        if any(_NAMES_A_TEMPLATE.search(code) for code in definitions.values()):
+            templates = (file.parent.rglob(kind) for kind in ("*.j2", "*.css"))
+            digests |= {path: digest_path(path) for found in templates for path in found}
+    return {path.relative_to(PACKAGE).as_posix(): digests[path] for path in sorted(digests)}
 
 
 def _file_of(module: str) -> Path:
@@ -212,31 +213,36 @@ def _statements(module: str) -> dict[str, list[ast.AST]]:
     """By the name that they bind. Under "" are those that count whenever the module does."""
     text = _file_of(module).read_text(encoding="utf-8")
     tree, found = ast.parse(text), defaultdict[str, list[ast.AST]](list)
+    tree.body = [it for it in tree.body if not _is_for_type_checks(it)]
     for node in ast.walk(tree):
         if isinstance(node, ast.Import | ast.ImportFrom):
             for alias in node.names:
                 one = ast.ImportFrom(getattr(node, "module", None), [alias], 0)
                 found[alias.asname or alias.name.partition(".")[0]].append(one)
+    always = [""] if "numba.extending" in text else []  # extensions work without being named
     for node in tree.body:
         targets = getattr(node, "targets", [getattr(node, "target", ast.Pass())])
         names = [it.id for each in targets for it in ast.walk(each) if isinstance(it, ast.Name)]
         if not isinstance(node, ast.Import | ast.ImportFrom):
-            # Numba's extensions take effect without being named.
-            for name in (names or [getattr(node, "name", "")]) + [""] * ("numba.extending" in text):
+            for name in [*(names or [getattr(node, "name", "")]), *always]:
                 found[name].append(node)
     return dict(found)
 
 
 @functools.cache
 def _definition(module: str, name: str) -> tuple[str, list[tuple[str, str]]]:
-    """A digest of it, and the module and name of all that it uses. `*` is the whole module."""
+    """Its code in a canonical form, and the module and name of all that it uses. `*` is all."""
     statements = _statements(module)
     if name == "*":
         return "", [(module, each) for each in statements]
     own = statements.get(name, [])
     uses = [use for node in own for use in _uses(module, node)]
     code = [_without_docstrings(node) for node in own if not _origin(node)]
-    return digest_value(code) if any(code) else "", uses
+    return repr(code) if any(code) else "", uses
+
+
+def _is_for_type_checks(node: ast.stmt) -> bool:
+    return isinstance(node, ast.If) and getattr(node.test, "id", "") == "TYPE_CHECKING"
 
 
 def _origin(node: ast.AST) -> tuple[str, str] | None:

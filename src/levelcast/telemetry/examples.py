@@ -213,7 +213,9 @@ def read_with_attempts(
     game: Game, levels: Mapping[str, Level], target: Path, part: str
 ) -> Iterator[tuple[Positions, np.ndarray, pa.ChunkedArray]]:
     """As `read_examples`, and the attempt that each state is from."""
-    for path in sorted((target / part).iterdir(), key=lambda path: natural_order(path.stem)):
+    for path in sorted(
+        (target / part).glob("*.parquet"), key=lambda path: natural_order(path.stem)
+    ):
         table = read_arrow(path)
         is_example = table["is_example"].to_numpy()
         positions, chosen, rows = [], [], []

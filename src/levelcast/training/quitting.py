@@ -118,7 +118,7 @@ def fit_quitting(game: Game, decisions: Decisions, ridge: float = RIDGE) -> Quit
 
 
 def _in_order(part: Path) -> list[Path]:
-    return sorted(part.iterdir(), key=lambda path: natural_order(path.stem))
+    return sorted(part.glob("*.parquet"), key=lambda path: natural_order(path.stem))
 
 
 def _mark(game: Game, level: Level, attempts: pd.DataFrame, path: Path) -> _Marked:

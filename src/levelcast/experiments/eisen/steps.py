@@ -94,7 +94,9 @@ def read_agent_examples(
     game: Game, levels: Mapping[str, Level], target: Path, part: str
 ) -> Iterator[tuple[Positions, np.ndarray]]:
     """For each level, what `agent_examples` gave with the part as its purpose."""
-    for path in sorted((target / part).iterdir(), key=lambda path: natural_order(path.stem)):
+    for path in sorted(
+        (target / part).glob("*.parquet"), key=lambda path: natural_order(path.stem)
+    ):
         yield _replay(game, levels[path.stem], read_table(path), path)
 
 

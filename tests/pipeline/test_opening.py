@@ -83,6 +83,7 @@ def test_an_upgrade_protects_a_study_that_ignored_data_raw_alone(own, folder):
     assert added(own) == set()
 
 
+@pytest.mark.acceptance
 @pytest.mark.parametrize("folder", ["data/telemetry", "exports/eu"])
 def test_dvc_carries_to_a_clone_what_git_ignores(own, tmp_path, folder):
     use_files(own, folder)
@@ -155,7 +156,7 @@ def test_files_that_would_go_unused_stop_the_run(own, capsys, source, name, over
     message = refusal(capsys, overrides)
     assert f"data.source: is {source}, so data/raw/{name.partition('/')[0]} would not" in message
     own.set("data.ignore_files", True)
-    assert "generated" in open_study(overrides, []).raw_telemetry
+    assert open_study(overrides, []).params.data.source == source
 
 
 def test_a_preset_that_was_written_and_forgotten_stops_it_too(own, capsys):
@@ -168,15 +169,15 @@ def test_a_preset_that_was_written_and_forgotten_stops_it_too(own, capsys):
 def test_a_synthetic_preset_on_the_command_line_runs_beside_real_files(own, name):
     supply(own)
     supply(own, "data/raw/candy_crush")
-    assert "generated" in open_study(preset(name), []).raw_telemetry
+    assert open_study(preset(name), []).params.data.source in ("synthetic", "levels")
 
 
 def test_the_demo_runs_beside_empty_folders_and_other_presets_data(own):
     supply(own, names=["rush_hour/moves.csv", "candy_crush/levels/1.json", "attempts/.gitkeep"])
-    assert "generated" in open_study({}, []).raw_telemetry
+    assert open_study({}, []).calibrated
 
 
 def test_synthetic_players_play_levels_that_have_no_logs(own):
     supply(own, names=["levels/1.yaml"])
     own.set("data.source", "levels")
-    assert open_study({}, []).raw_levels == "data/raw/levels"
+    assert open_study({}, []).calibrated

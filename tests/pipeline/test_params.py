@@ -1,4 +1,6 @@
 import re
+import shutil
+from pathlib import Path
 
 import pytest
 from countdown import Countdown
@@ -13,25 +15,20 @@ PRESETS = sorted(path.stem for path in (REPOSITORY / "workflow/presets").glob("*
 
 
 @pytest.fixture(autouse=True)
-def _in_the_study(unbuilt, monkeypatch):
-    monkeypatch.chdir(unbuilt.folder)
+def _in_a_study(tmp_path, monkeypatch):
+    shutil.copy(REPOSITORY / "params.yaml", tmp_path)
+    shutil.copytree(REPOSITORY / "workflow", tmp_path / "workflow")
+    monkeypatch.chdir(tmp_path)
 
 
 def plan_with(overrides):
-    return study.Plan(read_params(overrides, "params.yaml"))
-
-
-def test_snakemake_gives_one_line_for_a_misspelt_key(unbuilt):
-    unbuilt.set("simulation.shard", 4)
-    output = unbuilt.run("snakemake", fails=True)
-    assert "params.yaml, simulation: unknown key 'shard'. Did you mean 'shards'?" in output
-    assert "Traceback" not in output
-    assert not (unbuilt.folder / "results").exists()
+    return study.Study(read_params(overrides, "params.yaml"))
 
 
 @pytest.mark.parametrize(
     ("overrides", "message"),
     [
+        ({"simulation": {"shard": 4}}, "simulation: unknown key 'shard'. Did you mean 'shards'"),
         ({"agents": {"cnn": {"network": "fats"}}}, "agents.cnn.network.*Did you mean 'fast'"),
         ({"forecast": {"candidates": ["cn"]}}, "forecast.candidates names 'cn'"),
         ({"agents": {"mcts": {"attempts": 0}}}, "attempts: found 0"),
@@ -47,27 +44,21 @@ def test_bad_parameters_are_refused(overrides, message):
 
 
 @pytest.mark.parametrize("name", PRESETS)
-def test_a_written_preset_means_the_same_and_keeps_the_comments(unbuilt, name):
-    path = unbuilt.folder / "params.yaml"
-    expected = read_params(read_yaml(unbuilt.folder / f"workflow/presets/{name}.yaml"), name)
+def test_a_written_preset_means_the_same_and_keeps_the_comments(name):
+    path = Path("params.yaml")
+    expected = read_params(read_yaml(Path(f"workflow/presets/{name}.yaml")), name)
     comments = re.findall("(?m)^#.*", path.read_text())
     write_preset(name)
     assert read_params({}, name) == expected
     assert re.findall("(?m)^#.*", path.read_text()) == comments
 
 
-def test_an_agent_without_a_network_plays_once_for_all_folds():
-    shards = plan_with({"splits": {"folds": 3}, "simulation": {"shards": 1}}).all_shards()
-    assert sum("/random/" in shard for shard in shards) == 1
-    assert sum("/cnn/" in shard for shard in shards) == 4 + 3  # and each pair of folds
-
-
-def test_agents_that_the_game_cannot_serve_are_skipped(unbuilt, monkeypatch):
+def test_agents_that_the_game_cannot_serve_are_skipped(monkeypatch):
     monkeypatch.setattr(study, "study_game", lambda params: Countdown())
-    (unbuilt.folder / "data/raw/levels").mkdir()
+    Path("data/raw/levels").mkdir(parents=True)
     data = {"data": {"source": "files"}}
     chosen = plan_with(data)
     assert "Searchable" in chosen.skipped["mcts"]
-    assert not any("mcts" in shard for shard in chosen.all_shards())
+    assert "mcts" not in chosen.agents
     with pytest.raises(LevelcastError, match="'mcts' cannot play"):
         plan_with(data | {"forecast": {"candidates": ["mcts"]}})
