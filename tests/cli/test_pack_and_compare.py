@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 from levelcast.cli.app import app
 from levelcast.cli.design import read_band
 from levelcast.core.errors import LevelcastError
-from levelcast.reports.pack import write_pack_csv
+from levelcast.design.packs import write_pack_csv
 
 LEVEL = "moves: 6\ncolours: 4\ngoals: {{blue: {}}}\nboard: |\n" + "  . . . . . .\n" * 6
 EASY, HARD = LEVEL.format(6), LEVEL.format(90)

@@ -127,7 +127,7 @@ def test_a_moved_folder_forecasts_without_torch_or_statsmodels(folder):
         "import sys; from countdown import Countdown, Pile\n"
         "from levelcast.forecast.forecaster import Forecaster\n"
         "print(Forecaster.load(sys.argv[1], Countdown()).forecast(Pile('pile', 8, 4)))\n"
-        "assert not {'torch', 'statsmodels', 'lightning', 'plotly'} & set(sys.modules)"
+        "assert not {'torch', 'statsmodels', 'plotly', 'sklearn', 'scipy.stats'} & set(sys.modules)"
     )
     tests = Path(countdown.__file__).parent
     run = subprocess.run(

@@ -111,7 +111,9 @@ def test_neither_can_bring_the_definition_of_its_game(here, folder):
 def test_a_pickle_is_not_opened(folder, name):
     (folder / "networks/net" / name).write_bytes(pickle.dumps(Payload()))
     reseal(folder)
-    with pytest.raises(LevelcastError, match=f"{name}.*(cannot be read|not valid JSON)"):
+    with pytest.raises(
+        LevelcastError, match=f"{name}.*(cannot be read|not valid JSON|is not text)"
+    ):
         Forecaster.load(folder, GAME)
 
 

@@ -25,13 +25,12 @@ from levelcast.core.errors import OUTSIDE_BAND, LevelcastError
 from levelcast.core.files import write_text
 from levelcast.design.api import agent_builder, game_of_agent, require_game
 from levelcast.design.comparison import Comparison, compare
-from levelcast.design.packs import profile, spikes
+from levelcast.design.packs import profile, spikes, write_pack_csv
 from levelcast.design.tuning import Locks, Suggestion, Tuning, tune
 from levelcast.forecast.forecaster import Forecaster
 from levelcast.games.capabilities import Checkable, LevelText, MoveLimit, require
 from levelcast.games.interface import Game, Level
 from levelcast.games.registry import game_of
-from levelcast.reports.pack import write_pack_csv
 
 # Playing levels for `levelcast simulate`, and finding the forecaster for the other commands.
 

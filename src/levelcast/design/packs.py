@@ -2,10 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from levelcast.agents.simulation import Series
+from levelcast.core.files import write_csv
 from levelcast.forecast.forecaster import Forecast, Forecaster
 from levelcast.games.capabilities import CellsLeft, Checkable, GoalProgress
 from levelcast.games.interface import Ending, Level
@@ -79,3 +83,23 @@ def spikes(intervals: Sequence[tuple[float, float]]) -> list[bool]:
         easier = sum(high < low for low in around)
         found.append(easier > max(len(around) / 2, 1))
     return found
+
+
+def write_pack_csv(rows: list[dict[str, Any]], target: Path) -> None:
+    """Writes a row for each level, with columns for each cohort, and warnings and errors last."""
+    flat = [_flatten(row) for row in rows]
+    last = ["warnings", "error"]
+    columns = [*dict.fromkeys(name for row in flat for name in row if name not in last), *last]
+    cells = [[_rounded(row.get(column)) for column in columns] for row in flat]
+    write_csv(pd.DataFrame(cells, columns=columns, dtype=object), target)  # counts stay whole
+
+
+def _flatten(row: dict[str, Any]) -> dict[str, Any]:
+    flat: dict[str, Any] = row | {"warnings": " | ".join(row.get("warnings", []))}
+    for cohort, estimate in flat.pop("cohorts", {}).items():
+        flat |= {f"cohort_{cohort}_{name}": value for name, value in estimate.items()}
+    return flat
+
+
+def _rounded(value: Any) -> Any:
+    return float(f"{value:.6g}") if isinstance(value, float) else value

@@ -9,8 +9,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse, stats
-from sklearn.cluster import KMeans
-from sklearn.exceptions import ConvergenceWarning
 
 from levelcast.core.files import natural_order
 from levelcast.core.seeds import generator, stable_hash
@@ -112,7 +110,11 @@ def elbow(curve: list[float]) -> int:
     return int(np.argmax(sag[1:])) + 2
 
 
-def _fit(points: np.ndarray, count: int, seed: int, **start: object) -> KMeans:
+def _fit(points: np.ndarray, count: int, seed: int, **start: object) -> Any:
+    # Imported here, since it is slow and the other commands on tables do without it.
+    from sklearn.cluster import KMeans
+    from sklearn.exceptions import ConvergenceWarning
+
     state = stable_hash(seed, "k-means") % 2**32
     # Copying the points, or taking their variance for a tolerance, would double the memory.
     model = KMeans(count, random_state=state, copy_x=False, tol=0, max_iter=100, **start)
