@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 from levelcast.forecast.evaluation import Evaluation
 from levelcast.forecast.params import FORECASTER
 from levelcast.forecast.scores import noise_floor
-from levelcast.reports.rendering import (
+from levelcast.reports.style import (
     BLUE,
     GREY,
     INK,

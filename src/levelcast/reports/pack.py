@@ -8,7 +8,8 @@ import plotly.graph_objects as go
 
 from levelcast.design.packs import NEAR_MISS, NEIGHBOURS
 from levelcast.forecast.manifest import Manifest
-from levelcast.reports.rendering import (
+from levelcast.reports.rendering import write_page
+from levelcast.reports.style import (
     BAND,
     BLUE,
     GREY,
@@ -18,7 +19,6 @@ from levelcast.reports.rendering import (
     add_levels,
     as_text,
     new_figure,
-    write_page,
 )
 
 # A pack's difficulty curve as a page.

@@ -9,7 +9,7 @@ import pandas as pd
 import plotly.graph_objects as go
 from scipy.cluster import hierarchy
 
-from levelcast.reports.rendering import (
+from levelcast.reports.style import (
     BLUE,
     GREY,
     INK,

@@ -10,7 +10,8 @@ import plotly.graph_objects as go
 
 from levelcast.forecast.params import FORECASTER
 from levelcast.forecast.ranking import UNCALIBRATED
-from levelcast.reports.rendering import BLUE, add_levels, as_text, new_figure, write_page
+from levelcast.reports.rendering import write_page
+from levelcast.reports.style import BLUE, add_levels, as_text, new_figure
 
 Row = Mapping[str, Any]
 

@@ -11,7 +11,7 @@ from levelcast.adapt.tetris_bot import SHIPPED
 from levelcast.experiments.adaptive.match3 import COHORTS
 from levelcast.experiments.adaptive.shooter import OFFSETS
 from levelcast.experiments.adaptive.tetris import CHANGE_AT, LONG_WAIT, PHASES
-from levelcast.reports.rendering import (
+from levelcast.reports.style import (
     BLUE,
     GREY,
     INK,

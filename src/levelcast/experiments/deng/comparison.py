@@ -13,7 +13,7 @@ from levelcast.agents.simulation import simulate
 from levelcast.experiments.deng.plan import RANDOM, DqnStudyParams
 from levelcast.forecast.scores import Estimate, mean_score, paired_ratio
 from levelcast.games.interface import Game, Level
-from levelcast.reports.rendering import GREY, INK, SERIES, as_text, new_figure
+from levelcast.reports.style import GREY, INK, SERIES, as_text, new_figure
 
 # The mean scores in Deng's two tables, with what his public code shows each agent to be.
 

@@ -15,7 +15,7 @@ from levelcast.experiments.eisen.analysis import (
     points_of,
     ranked_differences,
 )
-from levelcast.reports.rendering import (
+from levelcast.reports.style import (
     BAND,
     BLUE,
     GREY,
