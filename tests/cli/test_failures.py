@@ -14,7 +14,6 @@ from safetensors import SafetensorError
 from studies import REPOSITORY
 
 from levelcast.cli import app, levels
-from levelcast.cli import levels as convert
 from levelcast.core.files import atomic
 
 LEVEL = next((REPOSITORY / "levels").glob("01-*"))
@@ -59,7 +58,7 @@ def test_a_level_outside_the_band_exits_with_1(run, tmp_path):
     ],
 )
 def test_a_crash_exits_with_3(run, monkeypatch, error, said):
-    monkeypatch.setattr(levels, "check_levels", raising(error))
+    monkeypatch.setattr(levels, "for_each_level", raising(error))
     status, message = run("check", LEVEL)
     assert status == 3
     assert message.startswith(said)
@@ -76,7 +75,7 @@ def test_a_crash_exits_with_3(run, monkeypatch, error, said):
     ],
 )
 def test_a_full_disk_is_said_once(run, monkeypatch, tmp_path, error):
-    monkeypatch.setattr(convert, "write_text", raising(error))
+    monkeypatch.setattr(levels, "write_text", raising(error))
     status, message = run("convert", LEVEL.parent, "--out", tmp_path)
     (line,) = message.splitlines()
     assert (status, line.startswith("error: the disk is full")) == (2, True)
@@ -84,7 +83,7 @@ def test_a_full_disk_is_said_once(run, monkeypatch, tmp_path, error):
 
 @needs_a_full_device
 def test_pyarrows_own_error_for_a_full_disk_is_known(run, monkeypatch):
-    monkeypatch.setattr(levels, "check_levels", lambda _: pa.OSFile(str(FULL), "wb").write(b"x"))
+    monkeypatch.setattr(levels, "for_each_level", lambda *_: pa.OSFile(str(FULL), "wb").write(b"x"))
     assert "the disk is full" in run("check", LEVEL)[1]
 
 

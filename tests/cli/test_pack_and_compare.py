@@ -10,7 +10,7 @@ from designer import made_up_forecaster
 from typer.testing import CliRunner
 
 from levelcast.cli.app import app
-from levelcast.cli.design import read_band
+from levelcast.cli.forecast import read_band
 from levelcast.core.errors import LevelcastError
 from levelcast.design.packs import write_pack_csv
 

@@ -41,7 +41,7 @@ def test_nothing_else_writes_csv():
     writers = (".to_csv(", "csv.writer(", "csv.DictWriter(", "csv.write_csv(")
     sources = (REPOSITORY / "src").rglob("*.py")
     found = [p.name for p in sources if any(each in p.read_text("utf-8") for each in writers)]
-    assert found == ["spreadsheets.py"]
+    assert found == ["files.py"]
 
 
 def test_guarded_ids_read_back_as_they_were(tmp_path):

@@ -9,7 +9,7 @@ from designer import made_up_calibration, made_up_forecaster
 
 from levelcast.agents.params import RandomParams
 from levelcast.agents.simulation import simulate
-from levelcast.cli.design import tune_file
+from levelcast.cli.tune import tune as tune_file
 from levelcast.core.errors import LevelcastError
 from levelcast.design.curves import Stopped, limit_curve, play_limits
 from levelcast.design.packs import leftovers

@@ -70,7 +70,6 @@ def test_the_designers_packages_import_without_the_extra():
         for package in ("design", "studio")
         for path in (PACKAGE / package).glob("[!_]*.py")
     ]
-    modules += [f"levelcast.cli.{name}" for name in ("levels", "pack", "compare", "tune", "studio")]
     result = run_without_the_extra(f"import {', '.join(modules)}")
     assert result.returncode == 0, result.stderr
 

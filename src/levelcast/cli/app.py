@@ -1,5 +1,11 @@
-"""The commands. Each imports what it needs when it runs, so that all of them start quickly."""
+"""The `levelcast` command: its subcommands, and the exit status of any failure.
 
+Every module of this package is loaded at each start. So each command imports what it needs only
+when it runs, which keeps all of them quick and lets them work without the `workflow` extra.
+"""
+
+import atexit
+import gc
 import io
 import os
 import sys
@@ -8,8 +14,8 @@ from typing import NoReturn
 
 import typer
 
-from levelcast.cli import commands, table_commands
-from levelcast.cli.output import WORKFLOW_MODULES, collect_rarely, complain, missing_extra
+from levelcast.cli import check_data, forecast, levels, show, study, tables, tune
+from levelcast.cli.output import WORKFLOW_MODULES, complain, missing_extra
 from levelcast.core.errors import CRASHED, OUTSIDE_BAND, describe_failure
 
 app = typer.Typer(
@@ -18,8 +24,26 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for group in (commands, table_commands):
-    app.add_typer(group.commands)
+for command in (
+    levels.check,
+    show.show,
+    levels.convert,
+    levels.simulate,
+    forecast.forecast,
+    forecast.compare,
+    tune.tune,
+    study.studio,
+    tables.rates,
+    tables.cohorts,
+    tables.calibrate,
+    check_data.check_data,
+    levels.check_game,
+    study.init,
+    study.preset,
+    study.mlflow,
+):
+    app.command()(command)
+app.command(hidden=True)(study.identify)
 
 
 def main() -> None:
@@ -41,6 +65,13 @@ def main() -> None:
         raise SystemExit(CRASHED) from None
     except BaseException as error:  # a panic in a Rust library is no Exception
         _stop(error)
+
+
+def collect_rarely() -> None:
+    """Imports make many objects and no garbage. Python's collector would search through them again
+    and again, and once more at exit, which is over a third of a short command's time."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 def _run() -> None:

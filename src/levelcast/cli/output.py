@@ -1,13 +1,10 @@
 """Printing results. Users' text is never read as markup or as terminal codes."""
 
-import atexit
-import gc
 import json
 import sys
 import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -19,10 +16,21 @@ from rich.text import Text
 
 from levelcast.core.errors import BAD_INPUT, LevelcastError
 
-# Printing results. Users' text is never read as markup or as terminal codes.
-
-
 Row = dict[str, Any]
+
+WORKFLOW_MODULES = (
+    "dvc",
+    "filelock",
+    "lightning",
+    "matplotlib",
+    "mlflow",
+    "ruamel",
+    "snakemake",
+    "statsmodels",
+    "torch",
+    "torchmetrics",
+)
+INSTALL_WORKFLOW = 'Add it with `pip install "levelcast[workflow]"`'
 
 _SHARES = ("rate", "low", "high", "agent_rate", "share")
 _OPTIONAL = ("warnings",)  # shown only if some row has any
@@ -30,9 +38,15 @@ _WORDS = ("cohort", "level", "ok", "warnings", "file", "status")
 
 
 def print_rows(rows: list[Row], columns: tuple[str, ...], *, as_json: bool) -> None:
+    """Prints a table, or JSON. Exits afterwards if some row has an `error` or `errors`."""
     if as_json:
-        print(json.dumps(rows, indent=2))
-        return
+        print_json(rows)
+    else:
+        _print_columns(rows, columns)
+    exit_on(errors_in(rows))
+
+
+def _print_columns(rows: list[Row], columns: tuple[str, ...]) -> None:
     # A warning that holds for every level is said once, under the table.
     lists = [row.get("warnings", []) for row in rows if "error" not in row]
     shared = [w for w in lists[0] if all(w in each for each in lists)] if lists else []
@@ -85,9 +99,14 @@ def print_wrapped(text: str, indent: str = "") -> None:
     print(textwrap.fill(printable(text), width, subsequent_indent=indent, break_on_hyphens=False))
 
 
-def report(rows: list[Row], columns: tuple[str, ...], as_json: bool) -> None:
-    print_rows(rows, columns, as_json=as_json)
-    exit_on([row["error"] for row in rows if "error" in row])
+def print_json(value: Any) -> None:
+    print(json.dumps(value, indent=2))
+
+
+def errors_in(rows: list[Row]) -> list[str]:
+    return [
+        it for row in rows for it in ([row["error"]] if "error" in row else row.get("errors", []))
+    ]
 
 
 def exit_on(errors: list[str]) -> None:
@@ -129,46 +148,6 @@ def _cell(column: str, value: Any) -> str:
     return printable(str(value))
 
 
-# Telling a user of the base install that something needs the `workflow` extra.
-
-
-WORKFLOW_MODULES = (
-    "dvc",
-    "filelock",
-    "lightning",
-    "matplotlib",
-    "mlflow",
-    "ruamel",
-    "snakemake",
-    "statsmodels",
-    "torch",
-    "torchmetrics",
-)
-INSTALL_WORKFLOW = 'Add it with `pip install "levelcast[workflow]"`'
-
-
 def missing_extra(module: str) -> LevelcastError:
     problem = f"this needs {module}, which comes with levelcast's `workflow` extra"
     return LevelcastError(problem, remedy=INSTALL_WORKFLOW)
-
-
-def is_installed(module: str) -> bool:
-    return find_spec(module) is not None
-
-
-# Imports make many objects and no garbage. Python's collector would search through them again
-# and again, and once more at exit, which is over a third of a short command's time.
-
-
-_USUAL = gc.get_threshold()
-
-
-def collect_rarely() -> None:
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
-
-
-def collect_as_usual() -> None:
-    """For a command that runs on and on, once it has started."""
-    gc.freeze()
-    gc.set_threshold(*_USUAL)

@@ -1,27 +1,81 @@
 """`levelcast show`: a level, or an attempt at it, drawn in the terminal."""
 
-import importlib
+from __future__ import annotations
+
 import importlib.util
 import json
-from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Annotated, Protocol
 
-import numpy as np
+import typer
 from rich.console import Console
 from rich.text import Text
 
-from levelcast.cli.levels import boosted
+from levelcast.cli.options import Boosters, Json, LevelFile, Seed, boosted, read_boosters
 from levelcast.cli.output import printable
 from levelcast.core.errors import LevelcastError
-from levelcast.design.api import agent_builder, game_of_agent
-from levelcast.design.replay import Frame, frame_row, record
-from levelcast.games.interface import Game, Level, cell_name, column_name
-from levelcast.games.registry import GAMES, game_of
 
-# Who colours a game's boards: the module `games/<name>/terminal.py` if any, else a plain artist.
+if TYPE_CHECKING:
+    import numpy as np
 
+    from levelcast.design.replay import Frame
+    from levelcast.games.interface import Game, Level
 
+_GAP = 4
 _INKS = ("red1", "dodger_blue1", "green3", "gold1", "medium_orchid", "cyan3", "dark_orange")
+_ENDINGS = {
+    "gave_up": "Lost: gave up",
+    "won": "Won",
+    "out_of_moves": "Lost: out of moves",
+    "no_legal_move": "Lost: no legal move",
+    "low_score": "Lost: the goals were met with too few points",
+    "hazard": "Lost: a hazard on the board went off",
+}
+
+
+def show(
+    path: LevelFile,
+    agent: Annotated[
+        str | None,
+        typer.Option(help="Replay an attempt by random, greedy, mcts, or a forecaster's folder."),
+    ] = None,
+    seed: Seed = 0,
+    attempt: Annotated[
+        int, typer.Option(min=0, max=10**9, help="Which of `simulate`'s attempts, from 0.")
+    ] = 0,
+    boosters: Boosters = None,
+    as_json: Json = False,
+) -> None:
+    """Draw a level, or replay an attempt at it move by move."""
+    from levelcast.design.api import agent_builder, game_of_agent
+    from levelcast.design.replay import frame_row, record
+    from levelcast.games.registry import game_of
+
+    counts = read_boosters(boosters)
+    if path.is_dir():
+        raise LevelcastError("is a folder", file=path, remedy="Name one level file")
+    game = game_of(path, game_of_agent(agent))
+    level = boosted(game, game.load_level(path), counts)
+    player = None if agent is None else agent_builder(agent)(game)
+    frames = record(game, level, player, seed, attempt)
+    if as_json:
+        document = {"level": level.id, "game": game.name, "move_limit": level.move_limit}
+        document |= {"agent": agent, "seed": seed, "attempt": attempt, "ending": frames[-1].ending}
+        print(json.dumps(document | {"frames": [frame_row(frame) for frame in frames]}))
+        return
+
+    console, artist = Console(), artist_for(game, level)
+    title = f"{level.id}: {level.move_limit} moves, attempt {attempt} of seed {seed}"
+    lines = [Text(printable(title + (f", played by {agent}" if agent else "")), "bold")]
+    lines += [Text(_status(frames[0])), Text()]
+    lines += _beside(_board(frames[0], artist), _grid(artist.routes()), console.width)
+    lines += [Text(), *_legend(frames, artist, console.width)]
+    for number in range(1, len(frames)):
+        lines += [Text(), *_move(number, frames[number - 1], frames[number], artist)]
+    if frames[-1].ending in _ENDINGS:
+        lines += [Text(), Text(f"{_ENDINGS[frames[-1].ending]} (move {len(frames) - 1}).", "bold")]
+    for line in lines:
+        line.rstrip()
+    console.print(Text("\n").join(lines), soft_wrap=True)
 
 
 class Artist(Protocol):
@@ -55,6 +109,9 @@ class _PlainArtist:
 
 
 def artist_for(game: Game, level: Level) -> Artist:
+    """That of the module `games/<name>/terminal.py` if there is one, and else a plain one."""
+    from levelcast.games.registry import GAMES
+
     module = f"levelcast.games.{game.name}.terminal"
     if game.name not in GAMES or importlib.util.find_spec(module) is None:
         return _PlainArtist(game)
@@ -62,51 +119,9 @@ def artist_for(game: Game, level: Level) -> Artist:
     return artist
 
 
-# Drawing a level, or an attempt at it, in the terminal.
-
-
-_GAP = 4
-_ENDINGS = {
-    "gave_up": "Lost: gave up",
-    "won": "Won",
-    "out_of_moves": "Lost: out of moves",
-    "no_legal_move": "Lost: no legal move",
-    "low_score": "Lost: the goals were met with too few points",
-    "hazard": "Lost: a hazard on the board went off",
-}
-
-
-def show_level(
-    path: Path, agent: str | None, *, seed: int, attempt: int, boosters: dict, as_json: bool
-) -> None:
-    if path.is_dir():
-        raise LevelcastError("is a folder", file=path, remedy="Name one level file")
-    game = game_of(path, game_of_agent(agent))
-    level = boosted(game, game.load_level(path), boosters)
-    player = None if agent is None else agent_builder(agent)(game)
-    frames = record(game, level, player, seed, attempt)
-    if as_json:
-        document = {"level": level.id, "game": game.name, "move_limit": level.move_limit}
-        document |= {"agent": agent, "seed": seed, "attempt": attempt, "ending": frames[-1].ending}
-        print(json.dumps(document | {"frames": [frame_row(frame) for frame in frames]}))
-        return
-
-    console, artist = Console(), artist_for(game, level)
-    title = f"{level.id}: {level.move_limit} moves, attempt {attempt} of seed {seed}"
-    lines = [Text(printable(title + (f", played by {agent}" if agent else "")), "bold")]
-    lines += [Text(_status(frames[0])), Text()]
-    lines += _beside(_board(frames[0], artist), _grid(artist.routes()), console.width)
-    lines += [Text(), *_legend(frames, artist, console.width)]
-    for number in range(1, len(frames)):
-        lines += [Text(), *_move(number, frames[number - 1], frames[number], artist)]
-    if frames[-1].ending in _ENDINGS:
-        lines += [Text(), Text(f"{_ENDINGS[frames[-1].ending]} (move {len(frames) - 1}).", "bold")]
-    for line in lines:
-        line.rstrip()
-    console.print(Text("\n").join(lines), soft_wrap=True)
-
-
 def _move(number: int, before: Frame, after: Frame, artist: Artist) -> list[Text]:
+    from levelcast.games.interface import cell_name
+
     move = " to ".join(cell_name(*cell) for cell in before.cells) or str(before.code)
     shuffled = ", then a shuffle" if after.shuffles > before.shuffles else ""
     heading = Text.assemble((f"Move {number}: {move}{shuffled}.", "bold"), f" {_status(after)}")
@@ -137,6 +152,8 @@ def _board(frame: Frame, artist: Artist) -> list[Text]:
 
 def _grid(cells: list[list[Text]]) -> list[Text]:
     """The cells in even columns, under letters and beside numbers."""
+    from levelcast.games.interface import column_name
+
     if not cells:
         return []
     width = max(len(cell) for row in cells for cell in row)
@@ -159,6 +176,8 @@ def _beside(left: list[Text], right: list[Text], width: int) -> list[Text]:
 
 
 def _legend(frames: list[Frame], artist: Artist, width: int) -> list[Text]:
+    import numpy as np
+
     seen = {name: np.unique([each.layers[name] for each in frames]) for name in frames[0].layers}
     lines: list[Text] = []
     for heading, entries in artist.legend(seen).items():

@@ -1,40 +1,94 @@
-"""`levelcast init`, `mlflow` and `studio`."""
+"""`levelcast studio`, `init`, `preset`, `mlflow` and `identify`, which look after a study."""
 
 import contextlib
-import json
+import gc
 import os
 import shlex
 import subprocess
 import sys
 import time
-import webbrowser
 from dataclasses import asdict
+from importlib.util import find_spec
 from pathlib import Path
+from typing import Annotated
 
-from levelcast.cli.design import study_forecaster
+import typer
+
+from levelcast.cli.options import PARAMS, ForecasterFolder, Json, study_forecaster
 from levelcast.cli.output import (
     INSTALL_WORKFLOW,
-    collect_as_usual,
     complain,
-    is_installed,
     missing_extra,
+    print_json,
     printable,
     writing,
 )
-from levelcast.core.errors import LevelcastError
-from levelcast.pipeline.scaffold import init_study
-from levelcast.studio.app import create_app, levels_folder, running
+from levelcast.core.errors import CRASHED, LevelcastError
 
-# `levelcast init`.
+_USUAL_GC_THRESHOLD = gc.get_threshold()
 
 
-def init_folder(folder: Path, preset: str | None, *, as_json: bool) -> None:
+def studio(
+    folder: Annotated[Path, typer.Argument(help="A study, or a folder of levels.")] = Path(),
+    forecaster: ForecasterFolder = None,
+    skill_model: Annotated[
+        Path | None, typer.Option(help="Judges players of Tetris. By default, the one that ships.")
+    ] = None,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="On this computer only.")] = 8765,
+    no_browser: Annotated[bool, typer.Option("--no-browser", help="Only serve the page.")] = False,
+) -> None:
+    """Edit, forecast, watch and play levels in a browser, or play Tetris and the shooter."""
+    import webbrowser
+
+    from levelcast.studio.app import create_app, running
+
+    study, levels = locate(folder)
+    if forecaster is None:
+        try:
+            forecaster = study_forecaster(study)
+        except LevelcastError as error:
+            complain("warning", f"{error} Until then you can edit and play, but not forecast.")
+    with running(create_app(study, levels, forecaster, skill_model), port) as address:
+        gc.freeze()
+        gc.set_threshold(*_USUAL_GC_THRESHOLD)  # this command runs on and on
+        print(f"The studio is at {address} (Ctrl+C stops it)", flush=True)
+        if not no_browser:
+            webbrowser.open(address)
+        with contextlib.suppress(KeyboardInterrupt):
+            while True:  # on Windows, Ctrl+C ends a sleep but not a wait for a lock
+                time.sleep(3600)
+
+
+def locate(folder: Path) -> tuple[Path, Path]:
+    """The study and its levels, given either. Levels that lie in no study stand for one."""
+    from levelcast.studio.app import levels_folder
+
+    if not folder.is_dir():
+        raise LevelcastError("no such folder", file=folder, remedy="Name a folder of levels")
+    folder = folder.resolve()
+    studies = (each for each in (folder, *folder.parents) if (each / PARAMS).is_file())
+    study = next(studies, None)
+    if folder == study or levels_folder(folder).is_dir():
+        return study or folder, levels_folder(folder)
+    return study or folder, folder
+
+
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Made if it is not there.")],
+    preset: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Start from a preset, such as smoke.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Make a study for Snakemake and DVC, or renew its workflow after an upgrade."""
+    from levelcast.pipeline.scaffold import init_study
+
     with writing(folder):
         changes = init_study(folder, preset)
-    if not all(map(is_installed, ("snakemake", "dvc"))):
+    if not all(map(find_spec, ("snakemake", "dvc"))):
         changes.warnings.append(f"running a study needs the `workflow` extra. {INSTALL_WORKFLOW}")
     if as_json:
-        print(json.dumps({"study": str(folder.resolve()), **asdict(changes)}, indent=2))
+        print_json({"study": str(folder.resolve()), **asdict(changes)})
         return
 
     if "Snakefile" in changes.created:
@@ -51,12 +105,20 @@ def init_folder(folder: Path, preset: str | None, *, as_json: bool) -> None:
         complain("warning", warning)
 
 
-# `levelcast mlflow`.
+def preset(name: Annotated[str, typer.Argument(help="One of workflow/presets/.")]) -> None:
+    """Write a preset into params.yaml, where DVC can see it."""
+    from levelcast.pipeline.params import write_preset
+
+    with writing(PARAMS):
+        write_preset(name)
+    print(f"{PARAMS} now has the preset {name}.")
 
 
-def serve_mlflow(port: int) -> int:
-    """Serve until interrupted, and return MLflow's exit status."""
-    if not is_installed("mlflow"):
+def mlflow(
+    port: Annotated[int, typer.Option(min=1, max=65535, help="On this computer only.")] = 5000,
+) -> None:
+    """Serve MLflow's pages for the runs of this study."""
+    if not find_spec("mlflow"):
         raise missing_extra("mlflow")
     if not Path("Snakefile").is_file():
         raise LevelcastError("there is no study here", remedy="Run this beside its Snakefile")
@@ -69,45 +131,13 @@ def serve_mlflow(port: int) -> int:
     command = [sys.executable, "-P", "-m", "mlflow", "ui", *store, *address, "--workers", "1"]
     os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
     print(f"MLflow's pages will be at http://127.0.0.1:{port} (Ctrl+C stops them)", flush=True)
-    return subprocess.call(command)
+    raise typer.Exit(CRASHED if subprocess.call(command) else 0)
 
 
-# `levelcast studio`.
+def identify() -> None:
+    """Note which levelcast is installed. The first stage of a study's dvc.yaml runs this."""
+    from levelcast.pipeline.scaffold import IDENTITY, write_identity
 
-
-def serve_studio(
-    folder: Path | None,
-    *,
-    forecaster: Path | None,
-    skill_model: Path | None,
-    port: int,
-    open_browser: bool,
-) -> None:
-    """Serve until interrupted."""
-    study, levels = locate(folder or Path())
-    if forecaster is None:
-        try:
-            with contextlib.chdir(study):
-                forecaster = study / study_forecaster()
-        except LevelcastError as error:
-            complain("warning", f"{error} Until then you can edit and play, but not forecast.")
-    with running(create_app(study, levels, forecaster, skill_model), port) as address:
-        collect_as_usual()
-        print(f"The studio is at {address} (Ctrl+C stops it)", flush=True)
-        if open_browser:
-            webbrowser.open(address)
-        with contextlib.suppress(KeyboardInterrupt):
-            while True:  # on Windows, Ctrl+C ends a sleep but not a wait for a lock
-                time.sleep(3600)
-
-
-def locate(folder: Path) -> tuple[Path, Path]:
-    """The study and its levels, given either. Levels that lie in no study stand for one."""
-    if not folder.is_dir():
-        raise LevelcastError("no such folder", file=folder, remedy="Name a folder of levels")
-    folder = folder.resolve()
-    studies = (each for each in (folder, *folder.parents) if (each / "params.yaml").is_file())
-    study = next(studies, None)
-    if folder == study or levels_folder(folder).is_dir():
-        return study or folder, levels_folder(folder)
-    return study or folder, folder
+    with writing(IDENTITY):
+        for warning in write_identity():
+            complain("warning", warning)

@@ -10,8 +10,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import chardet
-
 from levelcast.core.errors import LevelcastError
 
 if TYPE_CHECKING:
@@ -83,6 +81,8 @@ def too_large(most_bytes: int) -> LevelcastError:
 
 def encoding_of(data: bytes) -> str:
     """Which of the encodings that editors and spreadsheets save in `data` has."""
+    import chardet
+
     usual = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "ascii", "cp1252"]
     return (
         chardet.detect(data, include_encodings=usual, max_bytes=len(data) + 1)["encoding"]

@@ -7,8 +7,6 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from levelcast.core.files import natural_order
 from levelcast.telemetry.attempts import DEFAULTS, Attempts
 from levelcast.telemetry.database import among, constant, literal
@@ -155,6 +153,8 @@ def check_volume(
     tally: Tally,
 ) -> dict[str, Any]:
     """What is left to learn from, given by level the attempts that count and any usable moves."""
+    import numpy as np
+
     order = sorted(levels, key=natural_order)
     unplayed = np.array([level not in attempts for level in order])
     tally.add("unplayed_levels", unplayed, lambda _: "no attempt counts", levels=order)
@@ -172,6 +172,8 @@ def check_volume(
 
 
 def _count_scarce(what: str, amounts: Mapping[str, int], fewest: int, tally: Tally) -> None:
+    import numpy as np
+
     levels = sorted(amounts, key=amounts.__getitem__)
     tally.add(
         f"few_{what}",

@@ -5,9 +5,10 @@ import itertools
 import re
 from collections.abc import Sequence
 from datetime import date
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, NonNegativeInt, PositiveInt, field_validator, model_validator
+from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt, field_validator, model_validator
 
 from levelcast.core.documents import Model, validate
 from levelcast.core.errors import LevelcastError
@@ -238,3 +239,19 @@ class QualityParams(Model):
 
 
 USUAL_LIMITS = QualityParams()
+
+
+class _Data(BaseModel):
+    folder: Path = Path("data/raw")
+    last_level: Annotated[str, Field(coerce_numbers_to_str=True)] | None = None
+
+
+class TableSettings(BaseModel):
+    """What the commands take from params.yaml. Its other keys are the workflow's to check."""
+
+    study: str | None = None
+    game: str | None = None
+    data: _Data = _Data()
+    tables: TableLayout = TableLayout()
+    quality: QualityParams = QualityParams()
+    telemetry: TelemetryParams = TelemetryParams()

@@ -6,8 +6,6 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-import jinja2
-
 from levelcast.core.documents import read_json
 from levelcast.core.errors import LevelcastError
 from levelcast.core.files import natural_order, write_json, write_text
@@ -407,6 +405,8 @@ def write_report(report: dict[str, Any], folder: Path) -> None:
 
 
 def write_page(report: dict[str, Any], target: Path) -> None:
+    import jinja2
+
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."),
         autoescape=True,

@@ -15,7 +15,6 @@ from pathlib import Path
 from typing import IO, Any
 
 import duckdb
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum
 
 from levelcast.core.errors import LevelcastError
 from levelcast.core.files import encoding_of, natural_order
@@ -329,20 +328,14 @@ def _header(top: list[str], recognise: Recognise) -> tuple[str, list[str], int]:
 
 LARGEST, LARGEST_UNPACKED, MOST_CELLS = 100 << 20, 1024 << 20, 50_000_000
 
-_DAMAGE = (
-    CalamineError,
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    RuntimeError,
-    ValueError,
-    IndexError,
-)
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, IndexError)
 _CELL = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]{1,9})([0-9]{1,20})""")
 
 
 def save_as_csv(path: Path, target: Path, wanted: str | None, recognise: Recognise) -> None:
     """The sheet that the user names, or else the only one with a header of ours."""
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
+
     try:
         _check_size(path)
         with path.open("rb") as file:
@@ -357,7 +350,7 @@ def save_as_csv(path: Path, target: Path, wanted: str | None, recognise: Recogni
         names = [name for name in names if known[name] > 1] or [max(names, key=known.__getitem__)]
     except BaseException as error:
         is_panic = type(error).__name__ == "PanicException"  # Rust's, which cannot be imported
-        if not (is_panic or isinstance(error, _DAMAGE)):
+        if not (is_panic or isinstance(error, (CalamineError, *_DAMAGE))):
             raise
         raise LevelcastError(
             "cannot be read as a workbook: it is damaged, has a password or is another kind of zip",
@@ -396,7 +389,7 @@ def _require(is_within: bool, limit: str) -> None:
         raise LevelcastError(f"is over the {limit} allowed for a workbook", remedy=remedy)
 
 
-def _rows(sheet: CalamineSheet) -> Iterator[list[str]]:
+def _rows(sheet: Any) -> Iterator[list[str]]:
     for row in sheet.iter_rows() if sheet.start is not None else ():
         yield [_cell_text(cell) for cell in row]
 

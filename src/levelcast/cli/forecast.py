@@ -1,0 +1,241 @@
+"""`levelcast forecast` and `compare`. Their tables are laid out for 80 columns."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from levelcast.cli.levels import for_each_level
+from levelcast.cli.options import (
+    Attempts,
+    Boosters,
+    ForecasterFolder,
+    Json,
+    LevelFile,
+    Levels,
+    Seed,
+    load_level_for,
+    open_forecaster,
+    read_boosters,
+)
+from levelcast.cli.output import (
+    Row,
+    complain,
+    errors_in,
+    exit_on,
+    print_json,
+    print_table,
+    print_warnings,
+    print_wrapped,
+    writing,
+)
+from levelcast.core.errors import OUTSIDE_BAND, LevelcastError
+
+if TYPE_CHECKING:
+    from levelcast.forecast.forecaster import Forecaster
+    from levelcast.games.interface import Game, Level
+
+_BOOSTER_WARNING = "assumes that boosters help players as much as they help the agent"
+_RATE = r"\s*([0-9]*\.?[0-9]+)\s*(%?)\s*"
+_HEADINGS = ("level", "rate", "interval", "attempts\nper win", "near\nmisses", "shuffles", "flags")
+_RANKING_HEADINGS = ("level", "rank", "difficulty\n(0–100)", "agent\nwins")
+_COHORTS_ABREAST = 3
+_FLAGS = {"below": "hard", "above": "easy"}
+
+
+def forecast(
+    paths: Levels,
+    folder: ForecasterFolder = None,
+    attempts: Attempts = None,
+    seed: Seed = 0,
+    boosters: Boosters = None,
+    band: Annotated[
+        str | None,
+        typer.Option(metavar="LOW-HIGH", help="Exit with 1 if a forecast is outside, as 20-60%."),
+    ] = None,
+    csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a table.")] = None,
+    html: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a page.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Forecast the players' pass rate on levels, and flag the spikes among them."""
+    from levelcast.design.api import require_game
+    from levelcast.design.packs import profile, write_pack_csv
+
+    counts = read_boosters(boosters)
+    wanted = None if band is None else read_band(band)
+    forecaster = open_forecaster(folder)
+    if wanted and forecaster.only_ranks:
+        problem = "this forecaster is uncalibrated, so it has no pass rates to hold to a band"
+        remedy = "Leave it out, or add players' attempts to the study"
+        raise LevelcastError(problem, place="--band", remedy=remedy)
+    for target in filter(None, (csv, html)):
+        if target.is_dir() or target.suffix.lower() in forecaster.game.level_suffixes:
+            remedy = "Name a file such as pack.csv or pack.html"
+            raise LevelcastError("is a folder, or named like a level", file=target, remedy=remedy)
+    caveats = [_BOOSTER_WARNING] if any(counts.values()) else []
+
+    def row_of(game: Game, level: Level, _: Path) -> Row:
+        require_game(forecaster, game)
+        if forecaster.only_ranks:
+            return _ranked_row(forecaster, level, seed, attempts)
+        found = profile(forecaster, level, seed=seed, attempts=attempts)
+        return asdict(found) | {"warnings": found.warnings + caveats}
+
+    rows = for_each_level(paths, row_of, counts, forecaster.game, threads=forecaster.threads)
+    sound = [row for row in rows if "error" not in row]
+    if forecaster.only_ranks:
+        for row in sound:  # ease also tells apart levels that lie beyond all the study's
+            row["rank"] = 1 + sum(other["ease"] < row["ease"] for other in sound)
+    else:
+        _flag(sound, wanted)
+    if as_json:
+        print_json(rows)
+    elif forecaster.only_ranks:
+        _print_ranking(rows)
+    else:
+        _print_pack(rows)
+    if csv:
+        with writing(csv):
+            write_pack_csv(rows, csv)
+    if html:
+        with writing(html):
+            _write_page(rows, html, forecaster, wanted)
+    _exit(rows, wanted)
+
+
+def compare(
+    a: LevelFile,
+    b: Annotated[Path, typer.Argument(help="Another, such as an edit of it.")],
+    folder: ForecasterFolder = None,
+    attempts: Attempts = None,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Play two levels on the same seeds, and say how their pass rates differ."""
+    from levelcast.design import comparison
+
+    forecaster = open_forecaster(folder)
+    first, second = (load_level_for(forecaster, path) for path in (a, b))
+    found = comparison.compare(forecaster, first, second, seed=seed, attempts=attempts)
+    if as_json:
+        print_json(asdict(found))
+        return
+    sides = {"A": found.a, "B": found.b}
+    lines = [
+        [f"{side}: {it.level}", f"{it.rate:.1%}", _interval(vars(it)), f"{it.agent_rate:.1%}"]
+        for side, it in sides.items()
+    ]
+    print_table(("level", "rate", "interval", "agent rate"), lines, words=("level",))
+    verdict = "No clear difference"
+    if found.low > 0 or found.high < 0:
+        verdict = "B is easier" if found.low > 0 else "B is harder"
+    middle, low, high = (f"{100 * end:+z.1f}" for end in (found.difference, found.low, found.high))
+    print(f"\n{verdict}: {middle} points ({found.coverage:.0%} interval {low} to {high}).")
+    print_wrapped(
+        f"That interval covers the luck of {found.a.attempts:,} paired attempts. It leaves out the "
+        "calibration's error, and any change that players feel more or less than the agents do."
+    )
+    print_warnings([(side, each.warnings) for side, each in sides.items()])
+
+
+def read_band(text: str) -> tuple[float, float]:
+    """Shares from `20-60%`, `20%-60%` or `0.2-0.6`."""
+    if parts := re.fullmatch(f"{_RATE}[-–]{_RATE}", text):
+        whole = 100 if parts[2] or parts[4] else 1
+        low, high = float(parts[1]) / whole, float(parts[3]) / whole
+        if low < high <= 1:
+            return low, high
+    remedy = "Write two pass rates, the lower first, such as 20-60% or 0.2-0.6"
+    raise LevelcastError(f"cannot use {text!r}", place="--band", remedy=remedy)
+
+
+def _ranked_row(forecaster: Forecaster, level: Level, seed: int, attempts: int | None) -> Row:
+    """It has a forecast's keys too, with nothing in them."""
+    from levelcast.games.capabilities import Checkable
+
+    game, found = forecaster.game, forecaster.rank(level, seed=seed, attempts=attempts)
+    faults = game.check(level).errors if isinstance(game, Checkable) else []
+    empty = {"rate": None, "low": None, "high": None, "calibrated": False}
+    return empty | asdict(found) | {"warnings": faults + found.warnings}
+
+
+def _flag(rows: list[Row], band: tuple[float, float] | None) -> None:
+    from levelcast.design.packs import spikes
+
+    for row, spike in zip(rows, spikes([(r["low"], r["high"]) for r in rows]), strict=True):
+        row["spike"] = spike
+        if band:
+            rate = row["rate"]
+            row["band"] = "below" if rate < band[0] else "above" if rate > band[1] else "inside"
+
+
+def _print_pack(rows: list[Row]) -> None:
+    lines = [[row["level"], *_cells(row)] for row in rows]
+    print_table(_HEADINGS, lines, words=("level", "flags"))
+    rows = [row for row in rows if "error" not in row]
+    cohorts = list(rows[0]["cohorts"]) if rows else []
+    for start in range(0, len(cohorts), _COHORTS_ABREAST):
+        names = cohorts[start : start + _COHORTS_ABREAST]
+        lines = [[row["level"], *(_cohort(row["cohorts"][name]) for name in names)] for row in rows]
+        print()
+        print_table(("by cohort", *names), lines, words=("by cohort",))
+    print_warnings([(row["level"], row["warnings"]) for row in rows])
+
+
+def _cells(row: Row) -> list[str]:
+    if "error" in row:
+        return [*"–" * 5, "error"]
+    flags = ["spike" if row["spike"] else None, _FLAGS.get(row.get("band", ""))]
+    return [
+        f"{row['rate']:.1%}",
+        _interval(row),
+        f"{row['attempts_per_win']:,.1f}",
+        "–" if row["near_misses"] is None else f"{row['near_misses']:.0%}",
+        f"{row['shuffles']:.2f}",
+        " ".join(filter(None, flags)),
+    ]
+
+
+def _cohort(estimate: Row) -> str:
+    return f"{estimate['rate']:.0%} {f'({_interval(estimate)})':>9}"
+
+
+def _interval(estimate: Row) -> str:
+    return f"{100 * estimate['low']:.0f}–{estimate['high']:.0%}"
+
+
+def _print_ranking(rows: list[Row]) -> None:
+    ranked = sorted((row for row in rows if "error" not in row), key=lambda row: row["rank"])
+    lines = [
+        [it["level"], str(it["rank"]), f"{100 * it['difficulty']:.0f}", f"{it['agent_rate']:.0%}"]
+        for it in ranked
+    ]
+    lines += [[row["level"], "–", "–", "error"] for row in rows if "error" in row]
+    print_table(_RANKING_HEADINGS, lines, words=("level",))
+    print_warnings([(row["level"], row["warnings"]) for row in ranked])
+
+
+def _write_page(
+    rows: list[Row], target: Path, forecaster: Forecaster, band: tuple[float, float] | None
+) -> None:
+    from levelcast.reports import pack, ranking
+
+    if forecaster.only_ranks:
+        ranking.write_ranked_pack(rows, target)
+    else:
+        pack.write_pack_page(rows, target, forecaster.manifest, band)
+
+
+def _exit(rows: list[Row], band: tuple[float, float] | None) -> None:
+    outside = [row for row in rows if row.get("band") in ("below", "above")]
+    if band:
+        for row in outside:
+            ends = f"{100 * band[0]:g}–{100 * band[1]:g}%"
+            complain("outside", f"{row['level']}: {row['rate']:.1%} is {row['band']} {ends}")
+    exit_on(errors_in(rows))
+    if outside:
+        raise typer.Exit(OUTSIDE_BAND)
