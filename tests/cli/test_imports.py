@@ -11,12 +11,12 @@ from levelcast.cli.output import WORKFLOW_MODULES
 # Each command may import what those before it did, so one process can try them all.
 PROGRAM = f"""
 import sys
-sys.modules.update(dict.fromkeys({WORKFLOW_MODULES}))
 from levelcast.cli.app import app
 
 def run(command, without):
     app(command.split(), standalone_mode=False)
-    assert not (loaded := set(without.split()) & set(sys.modules)), (command, loaded)
+    loaded = {{*without.split(), *{WORKFLOW_MODULES}}} & set(sys.modules)
+    assert not loaded, (command, loaded)
 
 run("--help", "numpy duckdb chardet")
 run("rates attempts.csv", "numpy pandas jinja2 python_calamine levelcast.games")
@@ -26,6 +26,7 @@ run("check-data . --tolerate 1", "sklearn plotly fastapi")
 import levelcast.forecast.own_bot, levelcast.design.packs
 assert not {{"sklearn", "plotly"}} & set(sys.modules)
 import levelcast.players.cohorts, levelcast.studio.app
+run("--help", "")
 """
 
 

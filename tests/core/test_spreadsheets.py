@@ -39,9 +39,15 @@ def test_numbers_and_harmless_names_are_as_they_were(tmp_path):
 
 def test_nothing_else_writes_csv():
     writers = (".to_csv(", "csv.writer(", "csv.DictWriter(", "csv.write_csv(")
-    sources = (REPOSITORY / "src").rglob("*.py")
-    found = [p.name for p in sources if any(each in p.read_text("utf-8") for each in writers)]
-    assert found == ["files.py"]
+    package = REPOSITORY / "src/levelcast"
+    found = {
+        (path.relative_to(package).as_posix(), writer)
+        for path in package.rglob("*.py")
+        for writer in writers
+        if writer in path.read_text("utf-8")
+    }
+    # The reader's scratch copy of a workbook must keep its cells, and no user ever sees it.
+    assert found == {("core/files.py", ".to_csv("), ("telemetry/reading/files.py", "csv.writer(")}
 
 
 def test_guarded_ids_read_back_as_they_were(tmp_path):

@@ -76,9 +76,12 @@ def test_the_designers_packages_import_without_the_extra():
 
 @pytest.mark.parametrize("command", ["mlflow", "preset smoke", "init new --preset smoke"])
 def test_a_command_that_needs_the_extra_names_it(tmp_path, command):
+    (tmp_path / "workflow/presets").mkdir(parents=True)
+    for name in ("params.yaml", "workflow/presets/smoke.yaml"):
+        (tmp_path / name).write_bytes((REPOSITORY / name).read_bytes())
     result = levelcast(*command.split(), cwd=tmp_path)
     (line,) = result.stderr.splitlines()
-    assert (result.returncode, list(tmp_path.iterdir())) == (2, [])
+    assert (result.returncode, len(list(tmp_path.iterdir()))) == (2, 2)
     assert 'pip install "levelcast[workflow]"' in line
 
 

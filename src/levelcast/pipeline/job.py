@@ -17,8 +17,6 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, NoReturn
 
-from filelock import FileLock, Timeout
-
 from levelcast.core.documents import read_json, validate
 from levelcast.core.errors import CRASHED, describe_failure
 from levelcast.core.files import atomic, write_json
@@ -161,6 +159,8 @@ def run_job(
     function: Callable[[Job], None], spec: dict[str, Any], *, threads: int = 1, gpus: int = 0
 ) -> None:
     """Has `function` make the output, which appears whole, with its receipt, or not at all."""
+    from filelock import FileLock  # not in the base install, whose commands read receipts
+
     output, key = Path(spec["output"]), digest_value(spec["output"])
     # A job can outlive a killed Snakemake. Its successor waits, then clears what it left.
     with FileLock(STATE / f"{key}.lock"):
@@ -185,6 +185,8 @@ def run_job(
 @contextmanager
 def own_gpus(wanted: int) -> Iterator[None]:
     """Shows this process the cards that the fewest other local jobs have. Slurm does so itself."""
+    from filelock import FileLock, Timeout
+
     if not wanted or "SLURM_JOB_ID" in os.environ:
         yield
         return

@@ -8,10 +8,9 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
-
-from filelock import FileLock, Timeout
 
 from levelcast.core.errors import LevelcastError
 from levelcast.pipeline.job import STATE, stop_run
@@ -136,8 +135,10 @@ def _refuse_unused_files(data: DataParams) -> None:
 
 
 @functools.cache  # the cache keeps the lock alive, and so held, until the process ends
-def start_run(study: Study, on_cluster: bool) -> FileLock:
+def start_run(study: Study, on_cluster: bool) -> AbstractContextManager:
     """Keeps other runs out, by a lock that does not outlive a killed run as Snakemake's does."""
+    from filelock import FileLock, Timeout  # not in the base install, where `init` runs
+
     lock = FileLock(STATE / f"study-{study.params.study}.lock", thread_local=False)
     try:
         lock.acquire(blocking=False)

@@ -14,7 +14,6 @@ from pydantic import (
     field_validator,
     model_validator,
 )
-from ruamel.yaml import YAML
 
 from levelcast.agents.params import AgentParams, SimulationParams, network_of
 from levelcast.core.documents import Levels, Model, Name, plain_yaml, read_yaml, suggest, validate
@@ -156,6 +155,8 @@ def params_with_preset(name: str, study: Path = Path()) -> str:
 
 
 def _edited(text: str, overrides: Mapping[str, Any]) -> str:
+    from ruamel.yaml import YAML  # not in the base install
+
     # ruamel ties a comment to the entry before it, which may go: keep sections' headings aside.
     headings = {key: heading for heading, key in _HEADED_KEY.findall(text)}
     editor, edited = YAML(), io.StringIO()
