@@ -15,7 +15,7 @@ from levelcast.experiments.synthetic import (
 )
 from levelcast.games.registry import load_levels
 from levelcast.pipeline.params import SyntheticParams
-from levelcast.telemetry.ingest import Study, ingest_telemetry
+from levelcast.telemetry.ingest import IngestConfig, ingest_telemetry
 
 
 def write_study(folder):
@@ -43,7 +43,7 @@ def test_players_join_play_in_order_and_retry_until_they_win(study):
 
 def test_the_raw_files_pass_the_checks_and_log_whole_attempts(study, tmp_path):
     folder, levels = study
-    ingest_telemetry(Study(GAME, levels), folder, tmp_path / "tables")
+    ingest_telemetry(IngestConfig(GAME, levels), folder, tmp_path / "tables")
     logged = pd.read_parquet(folder / "moves/level004.parquet").groupby("attempt").size()
     used = pd.read_csv(folder / "attempts.csv", index_col="attempt")["moves_used"]
     assert len(logged) > 10

@@ -20,7 +20,7 @@ from levelcast.studio.advisor import Turns, Work
 from levelcast.studio.app import create_app, running
 from levelcast.studio.guards import MOST_BYTES, BusyError, StaleError
 from levelcast.studio.plays import MOST_PLAYS
-from levelcast.telemetry.ingest import Study, ingest_telemetry, warnings_in
+from levelcast.telemetry.ingest import IngestConfig, ingest_telemetry, warnings_in
 from levelcast.telemetry.params import TelemetryParams
 from levelcast.telemetry.tables import read_table
 
@@ -319,7 +319,9 @@ def test_recorded_attempts_are_learnt_from_and_counted_only_if_asked(
     params, tables = TelemetryParams(count_designers=counted), study / "tables"
     levels = load_levels(GAME, study / "levels")
     (warning,) = warnings_in(
-        ingest_telemetry(Study(GAME, levels, params, recordings=study / "data/studio"), raw, tables)
+        ingest_telemetry(
+            IngestConfig(GAME, levels, params, recordings=study / "data/studio"), raw, tables
+        )
     )
     assert warning.startswith("2 attempts in the studio are left out")
     assert read_table(tables / "rates.parquet")["attempts"].tolist() == [attempts]
@@ -352,7 +354,7 @@ def test_a_game_without_luck_is_recorded_for_replay(plain, study):
     (raw / "attempts.csv").write_text("level,attempts,wins\njam,5,2\n")
     game = load_game("rush_hour")
     levels, tables = {"jam": game.load_level(study / "levels/jam.yaml")}, study / "tables"
-    ingest_telemetry(Study(game, levels, recordings=study / "data/studio"), raw, tables)
+    ingest_telemetry(IngestConfig(game, levels, recordings=study / "data/studio"), raw, tables)
     assert len(read_table(tables / "moves/jam.parquet")) == play["moves"] == 2
 
 

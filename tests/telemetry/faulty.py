@@ -7,7 +7,7 @@ import pandas as pd
 from countdown import Countdown, Pile
 
 from levelcast.games.interface import Ending
-from levelcast.telemetry.ingest import Study, ingest_telemetry
+from levelcast.telemetry.ingest import IngestConfig, ingest_telemetry
 from levelcast.telemetry.params import INFERRED, QualityParams
 from levelcast.telemetry.rates import judge_file
 
@@ -40,7 +40,7 @@ def write_logs(folder, attempts, moves=()):
 
 
 def report_on(folder, game=None, levels=PILES, quality=LENIENT, **options):
-    study = Study(game or Countdown(), levels, quality=quality, **options)
+    study = IngestConfig(game or Countdown(), levels, quality=quality, **options)
     ingest_telemetry(study, folder, folder / "tables")
     return json.loads((folder / "tables/quality.json").read_text())
 

@@ -5,8 +5,8 @@ from telemetry.walk import Corridor, Walk, moves_along, write_moves
 
 from levelcast.core.errors import LevelcastError
 from levelcast.telemetry.examples import PARTS, best_players, read_examples, write_examples
-from levelcast.telemetry.ingest import Study, ingest_telemetry
-from levelcast.telemetry.params import SplitParams
+from levelcast.telemetry.ingest import IngestConfig, ingest_telemetry
+from levelcast.telemetry.params import SplitParams, TelemetryParams
 from levelcast.telemetry.splits import Split, split_levels
 from levelcast.telemetry.tables import read_table
 
@@ -29,7 +29,9 @@ def make_tables(folder, *, states=True, backwards=False):
         move["from_column"], move["to_column"] = move["to_column"], move["from_column"]
     pd.DataFrame(attempts).to_csv(folder / "attempts.csv", index=False)
     write_moves(moves, folder / "moves.parquet")
-    ingest_telemetry(Study(Walk(), LEVELS), folder, folder / "tables")
+    # Every walk runs past the limit, so by default no win would count.
+    config = IngestConfig(Walk(), LEVELS, TelemetryParams(extra_moves_lose=False))
+    ingest_telemetry(config, folder, folder / "tables")
     return folder / "tables"
 
 

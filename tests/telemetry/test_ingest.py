@@ -6,7 +6,7 @@ from countdown import Countdown, Pile
 from telemetry.walk import Corridor, Walk, moves_along, write_moves
 
 from levelcast.core.errors import LevelcastError
-from levelcast.telemetry.ingest import Study, ingest_telemetry
+from levelcast.telemetry.ingest import IngestConfig, ingest_telemetry
 from levelcast.telemetry.replay import observation_of, state_columns
 from levelcast.telemetry.tables import read_arrow, read_table
 
@@ -25,7 +25,7 @@ def run(tmp_path):
         (tmp_path / "attempts.csv").write_text(attempts)
         if moves:
             write_moves(moves, tmp_path / "moves.parquet")
-        ingest_telemetry(Study(game or Walk(), levels), tmp_path, tmp_path / "out")
+        ingest_telemetry(IngestConfig(game or Walk(), levels), tmp_path, tmp_path / "out")
         return tmp_path / "out"
 
     return run

@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 from levelcast.cli.app import app
 from levelcast.games.registry import load_game, load_levels
-from levelcast.telemetry.ingest import Study, ingest_telemetry
+from levelcast.telemetry.ingest import IngestConfig, ingest_telemetry
 from levelcast.telemetry.tables import read_table
 
 LIMIT = 3
@@ -152,6 +152,8 @@ def test_the_moves_show_a_win_past_the_limit_where_the_attempts_do_not():
     )
     game = load_game("stairs")
     ingest_telemetry(
-        Study(game, load_levels(game, Path("data/raw/levels"))), Path("data/raw"), Path("out")
+        IngestConfig(game, load_levels(game, Path("data/raw/levels"))),
+        Path("data/raw"),
+        Path("out"),
     )
     assert read_table(Path("out/rates.parquet"))[["attempts", "wins"]].values.tolist() == [[5, 2]]

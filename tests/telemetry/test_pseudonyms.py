@@ -3,7 +3,7 @@
 import pandas as pd
 from telemetry.walk import Corridor, Walk, moves_along, write_moves
 
-from levelcast.telemetry.ingest import Study, ingest_telemetry
+from levelcast.telemetry.ingest import IngestConfig, ingest_telemetry
 from levelcast.telemetry.params import QualityParams
 from levelcast.telemetry.tables import read_table
 
@@ -33,7 +33,9 @@ def ingested(attempts, folder):
     moves = [move for attempt in winners for move in moves_along(attempt, [0, 1, 2, 3])]
     write_moves(moves, folder / "moves.parquet")
     ingest_telemetry(
-        Study(Walk(), LEVELS, quality=QualityParams(duplicate_attempts=0.1)), folder, folder / "out"
+        IngestConfig(Walk(), LEVELS, quality=QualityParams(duplicate_attempts=0.1)),
+        folder,
+        folder / "out",
     )
     return folder / "out"
 

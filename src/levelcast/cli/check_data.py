@@ -13,7 +13,7 @@ from levelcast.core.errors import OutOfScopeError
 from levelcast.core.files import natural_order
 
 if TYPE_CHECKING:
-    from levelcast.telemetry.ingest import Study
+    from levelcast.telemetry.ingest import IngestConfig
     from levelcast.telemetry.params import TableSettings
 
 _EXAMPLES_SHOWN, _ELEMENTS_SHOWN = 3, 8
@@ -47,11 +47,11 @@ def check_data(
     stop_if_too_faulty(report, folder)
 
 
-def _study(folder: Path, settings: "TableSettings") -> "Study":
+def _study(folder: Path, settings: "TableSettings") -> "IngestConfig":
     """The levels as `check_levels` would take them."""
     from levelcast.games.registry import game_of, level_files, load_game, study_files, usual_game
     from levelcast.pipeline.memory import Memory
-    from levelcast.telemetry.ingest import Study
+    from levelcast.telemetry.ingest import IngestConfig
     from levelcast.telemetry.reading.files import find_table
     from levelcast.telemetry.releases import (
         TABLE,
@@ -87,7 +87,7 @@ def _study(folder: Path, settings: "TableSettings") -> "Study":
         histories,
     )
     levels |= {name: game.load_level(copies[name]) for name in catalogue.old if name not in old}
-    return Study(
+    return IngestConfig(
         game,
         levels,
         settings.telemetry,

@@ -33,7 +33,7 @@ from levelcast.pipeline.job import Job
 from levelcast.pipeline.memory import Memory, memory_of, played_files
 from levelcast.telemetry.database import among, database
 from levelcast.telemetry.examples import write_examples
-from levelcast.telemetry.ingest import Study, ingest_telemetry, warnings_in
+from levelcast.telemetry.ingest import IngestConfig, ingest_telemetry, warnings_in
 from levelcast.telemetry.params import (
     INFERRED,
     QualityParams,
@@ -164,7 +164,7 @@ def ingest(job: Job) -> None:
 
 def _ingest(job: Job) -> list[str]:
     record, source = job.input("levels") / LEFT_OUT, job.param("data.source", str)
-    study = Study(
+    study = IngestConfig(
         game_of(job),
         levels_of(job),
         job.param("telemetry", TelemetryParams),
@@ -184,7 +184,7 @@ def _ingest(job: Job) -> list[str]:
     return warnings_in(report)
 
 
-def _remembering(study: Study, memory: Memory, files: dict[str, Path]) -> Study:
+def _remembering(study: IngestConfig, memory: Memory, files: dict[str, Path]) -> IngestConfig:
     hashes = {name: level.version for name, level in study.levels.items()}
     catalogue = study.catalogue.with_hashes(hashes)
     return replace(

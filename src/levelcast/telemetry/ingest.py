@@ -108,7 +108,7 @@ _NEED_WHOLE_ATTEMPTS = (
 
 
 @dataclass(frozen=True)
-class Study:
+class IngestConfig:
     """What raw tables are held against.
 
     `left_out` names levels that exist but are not in the study. The `catalogue` gives attempts on
@@ -130,7 +130,7 @@ class Study:
 
 
 def ingest_telemetry(
-    study: Study, raw: Path, target: Path, *, threads: int | None = None
+    study: IngestConfig, raw: Path, target: Path, *, threads: int | None = None
 ) -> dict[str, Any]:
     """Writes `attempts.parquet`, `rates.parquet`, `moves/` and the report, which it returns.
 
@@ -147,7 +147,7 @@ def ingest_telemetry(
     return report
 
 
-def examine(study: Study, raw: Path, *, sample: bool) -> dict[str, Any]:
+def examine(study: IngestConfig, raw: Path, *, sample: bool) -> dict[str, Any]:
     """The report alone. A `sample` takes seconds, however large the tables are."""
     with database() as db:
         return _examine(db, study, raw, None, sample=sample)[0]
@@ -158,7 +158,7 @@ def warnings_in(report: dict[str, Any]) -> list[str]:
 
 
 def _examine(
-    db: Database, study: Study, raw: Path, target: Path | None, *, sample: bool
+    db: Database, study: IngestConfig, raw: Path, target: Path | None, *, sample: bool
 ) -> tuple[dict[str, Any], dict[str, History]]:
     tally = Tally(raw, *([study.recordings.parent] if study.recordings else []))
     if not (paths := find_table(raw, "attempts")):
@@ -245,7 +245,9 @@ def _notes_on_edits(catalogue: Catalogue) -> list[str]:
     return notes
 
 
-def _judged(study: Study, attempts: Attempts, rows: str, log: MoveLog | None, tally: Tally) -> str:
+def _judged(
+    study: IngestConfig, attempts: Attempts, rows: str, log: MoveLog | None, tally: Tally
+) -> str:
     """A table of the judged attempts. Those that are not `kept` stay, since moves may name them."""
     table, db = attempts.table, attempts.table.db
     logs = f"WHERE pos < {_RECORDED}"
@@ -277,7 +279,9 @@ def _judged(study: Study, attempts: Attempts, rows: str, log: MoveLog | None, ta
     return judged
 
 
-def _with_recordings(db: Database, study: Study, rows: str, logs: list[Path], tally: Tally) -> str:
+def _with_recordings(
+    db: Database, study: IngestConfig, rows: str, logs: list[Path], tally: Tally
+) -> str:
     """Adds those on versions that the study holds to `rows`, and their files of moves to `logs`."""
     assert study.recordings
     recorded, files = read_recordings(db, study.recordings, _RECORDED)
