@@ -23,7 +23,6 @@ from loopback import Slurm, last_lines, mlflow_server, one_node_slurm, running
 from levelcast import LevelcastError
 from levelcast.pipeline.job import journal_of
 from levelcast.pipeline.scaffold import init_study
-from levelcast.pipeline.tracking import MlflowClient
 
 SNAKEMAKE = [sys.executable, "-m", "snakemake"]
 THROUGH_SLURM = [
@@ -75,6 +74,9 @@ def differing_tables(one: Path, other: Path) -> tuple[int, list[str]]:
 
 
 def _runs(address: str) -> Counter[tuple[str, str]]:
+    os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"  # MLflow reads it on import
+    from mlflow import MlflowClient
+
     client = MlflowClient(address)
     experiments = [each.experiment_id for each in client.search_experiments()]
     return Counter((run.info.run_name, run.info.status) for run in client.search_runs(experiments))

@@ -16,6 +16,7 @@ from levelcast.core.errors import LevelcastError
 from levelcast.pipeline.job import STATE, stop_run
 from levelcast.pipeline.params import PARAMS, DataParams, read_params
 from levelcast.pipeline.study import GAME_FOLDER, Study, log_tables
+from levelcast.pipeline.tracking import check_tracking
 from levelcast.telemetry.reading.files import table_parts
 
 DATA = Path("data")
@@ -146,6 +147,10 @@ def start_run(study: Study, on_cluster: bool) -> AbstractContextManager:
         stop_run(f"another run is building the study {study.params.study!r}. Wait, or stop it.")
     # Snakemake fails on finding the copy of an `update` output that a killed run left.
     shutil.rmtree(Path(".snakemake/backups", study.results), ignore_errors=True)
+    try:
+        check_tracking()
+    except LevelcastError as error:
+        stop_run(str(error))
     if on_cluster and not os.environ.get("MLFLOW_TRACKING_URI"):
         warning = "Warning: jobs on several nodes may damage mlflow/mlflow.db."
         print(warning, "Set MLFLOW_TRACKING_URI to an MLflow server.", file=sys.stderr)

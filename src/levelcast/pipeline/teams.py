@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from lightning.pytorch.loggers import MLFlowLogger
+from lightning.pytorch.loggers import Logger
 
 from levelcast.agents.imitation import QUITTING, write_quitting
 from levelcast.core.documents import read_json
@@ -115,7 +115,7 @@ class Trainer:
         return accuracy
 
     @contextmanager
-    def tracked(self, name: str) -> Iterator[tuple[MLFlowLogger, Callable[[Accuracy], None]]]:
+    def tracked(self, name: str) -> Iterator[tuple[Logger, Callable[[Accuracy], None]]]:
         logged = {
             "approach": self.approach,
             "agent": name,
@@ -126,7 +126,7 @@ class Trainer:
         title = f"{self.approach} {name} ({self.split_name})"
         with tracked_run(self.job, "players", title, logged) as run:
             started = time.monotonic()
-            yield MLFlowLogger(run_id=run.id, tracking_uri=run.client.tracking_uri), run.log_metrics
+            yield run.lightning_logger(), run.log_metrics
             run.log_metrics({"seconds": time.monotonic() - started})
 
     def finish(self, team: dict[str, Any]) -> None:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from lightning.pytorch.loggers import Logger, MLFlowLogger
+from lightning.pytorch.loggers import Logger
 
 from levelcast.agents.imitation import write_quitting
 from levelcast.games.interface import Level
@@ -83,7 +83,7 @@ def _training(job: Job, model: type) -> Iterator[tuple[Any, Logger, dict[str, An
         "splits": job.setting("splits", dict),
     }
     with tracked_run(job, "training", f"train {name} ({split})", logged) as tracked:
-        logger = MLFlowLogger(run_id=tracked.id, tracking_uri=tracked.client.tracking_uri)
+        logger = tracked.lightning_logger()
         started = time.monotonic()
         yield job.param(key, model), logger, figures
         tracked.log_metrics({**figures, "seconds": time.monotonic() - started})

@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import socket
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -12,6 +12,7 @@ from typing import Any, Literal
 import torch
 from lightning.pytorch import LightningModule, Trainer
 from lightning.pytorch.callbacks import Checkpoint
+from lightning.pytorch.loggers import Logger
 from lightning.pytorch.plugins.io import CheckpointIO
 from lightning.pytorch.strategies import DDPStrategy
 from safetensors import SafetensorError, safe_open
@@ -93,6 +94,22 @@ class _OneMachine(DDPStrategy):
             world_size=self.world_size,
         )
         super().setup_distributed()
+
+
+class MetricsLogger(Logger):
+    """Passes each step's metrics to a function, which must pickle if there are several devices."""
+
+    name, version = "levelcast", 0
+
+    def __init__(self, log: Callable[[Mapping[str, float], int], None]) -> None:
+        super().__init__()
+        self._log = log
+
+    def log_metrics(self, metrics: Mapping[str, float], step: int | None = None) -> None:
+        self._log(metrics, step or 0)
+
+    def log_hyperparams(self, *_: Any, **__: Any) -> None:
+        pass
 
 
 # Checkpoints that appear whole, hold no pickle, and resume only the run that wrote them.

@@ -5,8 +5,6 @@ import time
 from dataclasses import asdict
 from pathlib import Path
 
-from lightning.pytorch.loggers import MLFlowLogger
-
 from levelcast.agents.build import load_agent
 from levelcast.agents.params import AgentParams, DqnAgentParams
 from levelcast.core.documents import read_json, validate
@@ -65,7 +63,7 @@ def dqn_train(job: Job) -> None:
     level, params = setting_of(job, game), job.param(f"dqn.networks.{name}", DqnParams)
     logged = {"network": params.model_dump(), "setting": job.param("dqn.setting", dict)}
     with tracked_run(job, "dqn", f"dqn {name}", logged) as tracked:
-        logger = MLFlowLogger(run_id=tracked.id, tracking_uri=tracked.client.tracking_uri)
+        logger = tracked.lightning_logger()
         started = time.process_time()
         figures = fit_dqn(game, [level], params, seed=seed, target=job.draft, logger=logger)
         cost = {"cpu_seconds": time.process_time() - started}

@@ -14,7 +14,6 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from lightning.pytorch.loggers import MLFlowLogger
 
 from levelcast.agents.baselines import Agent
 from levelcast.agents.build import load_agent
@@ -244,7 +243,7 @@ def _train(
             moves[part] += len(of_level[1])
             yield of_level
 
-    logger = MLFlowLogger(run_id=tracked.id, tracking_uri=tracked.client.tracking_uri)
+    logger = tracked.lightning_logger()
     target, started = folder / "network", time.monotonic()
     try:
         accuracy = fit(

@@ -1,0 +1,192 @@
+import os
+import pickle
+import shutil
+import socket
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from countdown import Countdown, Pile
+
+from levelcast import LevelcastError
+from levelcast.pipeline import tracking, train
+from levelcast.pipeline.job import Job, journal_of, run_job
+from levelcast.pipeline.opening import start_run
+from levelcast.pipeline.tracking import SERVER, check_tracking, tracked_run
+
+SETTINGS = {"study": "s", "game": "g", "seed": 0, "splits": {}}
+SPEC = {"output": "out", "wildcards": {}, "inputs": {}, "params": SETTINGS}
+
+
+def isolate(patch, folder):
+    patch.chdir(folder)
+    patch.setattr(os, "environ", {**os.environ, SERVER: "", "DVC_ROOT": ""})
+    # MLflow keeps a store open by its address, and these tests have many stores in one process.
+    address = tracking._address
+    patch.setattr(tracking, "_address", lambda folder: address(folder.resolve()))
+
+
+def log_note(name):
+    with tracked_run(Job(SPEC, Path("out")), "kind", name, {}) as run:
+        run.log_text(name, "note.txt")
+
+
+def query(statement, study=Path()):
+    with closing(sqlite3.connect(study / "mlflow/mlflow.db")) as database, database:
+        return database.execute(statement).fetchall()
+
+
+def runs(study=Path()):
+    return query("SELECT name, status FROM runs WHERE name != 'first' ORDER BY start_time", study)
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    """A study with one run."""
+    folder = tmp_path_factory.mktemp("original")
+    with pytest.MonkeyPatch.context() as patch:
+        isolate(patch, folder)
+        log_note("first")
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def _in_a_copy(original, tmp_path, monkeypatch):
+    shutil.copytree(original / "mlflow", tmp_path / "mlflow")
+    isolate(monkeypatch, tmp_path)
+
+
+@pytest.fixture
+def dead_server():
+    """A port that this test holds, and on which nothing listens."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        os.environ[SERVER] = f"http://me:secret@127.0.0.1:{held.getsockname()[1]}"
+        os.environ["no_proxy"] = "127.0.0.1"
+        yield held
+
+
+def fail(*_, **__):
+    raise OSError("broken")
+
+
+@pytest.mark.parametrize("call", ["create_run", "log_batch", "log_text", "set_terminated"])
+def test_a_failing_call_gives_one_warning_and_the_network_is_kept(call, monkeypatch, capsys):
+    monkeypatch.setattr(f"mlflow.MlflowClient.{call}", fail)
+    monkeypatch.setattr(train, "game_of", lambda job: Countdown())
+    monkeypatch.setattr(train, "_training_levels", lambda job: {"a": Pile("a", 3, 2)})
+    params = SETTINGS | {"networks": {"q": {"method": "dqn", "moves": 40, "attempts": 10}}}
+    run_job(train.by_dqn, SPEC | {"wildcards": {"network": "q", "split": "main"}, "params": params})
+    assert Path("out/weights.safetensors").exists()
+    assert capsys.readouterr().err.count("Warning: MLflow failed (broken)") == 1
+    if call.startswith("log"):
+        assert runs() == [("train q (main)", "FINISHED")]
+
+
+def test_the_logger_reaches_the_run_from_another_process():
+    with tracked_run(Job(SPEC, Path("out")), "kind", "name", {}) as run:
+        pickle.loads(pickle.dumps(run.lightning_logger())).log_metrics({"loss": 0.5}, step=3)
+    assert query("SELECT key, value, step FROM metrics") == [("loss", 0.5, 3)]
+
+
+def test_a_jobs_own_error_passes_through_and_fails_the_run():
+    with pytest.raises(OSError, match="broken"), tracked_run(Job(SPEC, Path()), "kind", "a", {}):
+        fail()
+    assert runs() == [("a", "FAILED")]
+
+
+def test_after_a_retry_each_result_has_one_finished_run():
+    def run(*names, then=lambda: None):
+        def function(job):
+            for name in names:
+                with tracked_run(job, "kind", name, {}):
+                    pass
+            job.draft.write_text("")
+            then()
+
+        run_job(function, SPEC)
+
+    with pytest.raises(OSError, match="broken"):
+        run("kept", "redone", then=fail)
+    run("redone")
+    assert not journal_of("out").exists()
+    run("redone")  # a later run of the study, and no retry
+    assert runs() == [("kept", "FINISHED"), ("redone", "KILLED"), *[("redone", "FINISHED")] * 2]
+
+
+def test_a_server_that_is_down_stops_the_run_at_its_start(dead_server, capsys):
+    study = SimpleNamespace(params=SimpleNamespace(study="s"), results="results/s")
+    with pytest.raises(SystemExit):
+        start_run.__wrapped__(study, on_cluster=False)
+    (line,) = capsys.readouterr().err.splitlines()
+    assert line.startswith(f"Error: {SERVER}: ")
+    assert "secret" not in line
+
+
+def test_an_address_that_cannot_be_used_is_named_without_its_password():
+    os.environ[SERVER] = "htp://me:secret@127.0.0.1"
+    with pytest.raises(LevelcastError, match=f"^{SERVER}: ") as caught:
+        check_tracking()
+    assert "secret" not in str(caught.value)
+
+
+def test_a_job_stops_calling_a_server_that_hangs(dead_server, monkeypatch, capsys):
+    dead_server.listen()
+    os.environ["MLFLOW_HTTP_REQUEST_TIMEOUT"] = "1"
+    os.environ["MLFLOW_HTTP_REQUEST_MAX_RETRIES"] = "0"
+    monkeypatch.setattr(tracking, "_MOST_SECONDS_LOST", 0.5)
+    job = Job(SPEC, Path("out"))
+    for name in ("a", "b", "c"):
+        with tracked_run(job, "kind", name, {}) as run:
+            run.log_metrics({"loss": 1})
+    (line,) = capsys.readouterr().err.splitlines()
+    assert line.startswith("Warning")
+    assert "secret" not in line
+    dead_server.setblocking(False)
+    dead_server.accept()[0].close()
+    with pytest.raises(BlockingIOError):
+        dead_server.accept()
+
+
+def test_a_copied_study_keeps_its_files_to_itself(original, tmp_path):
+    log_note("second")
+    for study, count in ((original, 1), (tmp_path, 2)):
+        assert len(list(study.rglob("note.txt"))) == count
+        places = query("SELECT artifact_uri FROM runs", study)
+        assert [place.startswith(study.as_uri()) for (place,) in places] == [True] * count
+
+
+@pytest.mark.parametrize("inside", ["", "studies/one"])
+def test_a_temporary_dvc_experiment_logs_to_the_real_study(inside, tmp_path, monkeypatch):
+    root = tmp_path / "repository"
+    copy = root / ".dvc/tmp/exps/standalone/tmp1"
+    for folder in (copy / ".dvc", copy / inside, root / inside):
+        folder.mkdir(parents=True, exist_ok=True)
+    shutil.move("mlflow", root / inside)
+    monkeypatch.chdir(copy / inside)
+    os.environ["DVC_ROOT"] = str(root)
+    log_note("tried")
+    assert runs(root / inside) == [("tried", "FINISHED")]
+    assert len(list((root / inside / "mlflow").rglob("note.txt"))) == 2
+    assert not Path("mlflow").exists()
+
+
+def test_a_database_of_another_mlflow_is_reported_with_what_to_run():
+    query("UPDATE alembic_version SET version_num = '451aebb31d03'")
+    Path("mlflow/.version").write_text("2.0")
+    with pytest.raises(LevelcastError, match="run `mlflow db upgrade sqlite:///"):
+        check_tracking()
+
+
+def test_the_start_of_a_run_does_not_import_mlflow():
+    script = """
+import sys
+from levelcast.pipeline.tracking import check_tracking
+check_tracking()
+assert not {"mlflow", "lightning"} & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", script], env=os.environ, check=True)
