@@ -13,7 +13,7 @@ from functools import partial
 
 import numpy as np
 
-from levelcast.adapt.shooter import STATES, shooter_director
+from levelcast.adapt.shooter import SOURCES, STATES
 from levelcast.adapt.skill import SkillHelp, fit_skill_model
 from levelcast.adapt.tetris import Tetris
 
@@ -41,7 +41,7 @@ def skill(random: np.random.Generator) -> Decide:
 
 
 def director(random: np.random.Generator) -> Decide:
-    planner = shooter_director(int(random.integers(2**32)))
+    planner = SOURCES["director"](int(random.integers(2**32)))
     waves = iter(random.integers((STATES, 8, 2, STATES), size=(DECISIONS, 4)).tolist())
 
     def decide() -> None:

@@ -5,16 +5,21 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from levelcast.adapt.shooter import Shooter
-from levelcast.adapt.shooter_rules import Attack, Enemy, Formation, Route, ShooterKey, Weapon
+from levelcast.adapt.shooter import ENEMY_PARTS, Shooter
+from levelcast.adapt.shooter_rules import Enemy, Formation, Key, Route, Weapon
 
 # The ship starts at (100, 180), with a radius of 8.
+
+
+def wave_of(formation, route, count, enemies, gap):
+    kinds = {"formation": formation, "path": route} | dict(zip(ENEMY_PARTS, enemies, strict=True))
+    return {part: kind.name.lower() for part, kind in kinds.items()} | {"count": count, "gap": gap}
 
 
 def facing(enemy=Enemy.DRONE, *, at, route=Route.STRAIGHT, lives=8):
     """A game with an enemy at each of the places."""
     game = Shooter(0, lives)
-    game.send(0, Attack(Formation.LINE, route, len(at), (enemy,) * 3, gap=1000))
+    game.send(0, wave_of(Formation.LINE, route, len(at), (enemy,) * 3, gap=1000))
     for hazard, (x, y) in zip(game.world["hazards"], at, strict=False):
         hazard["x"], hazard["y"] = x, y
     return game
@@ -34,10 +39,10 @@ def ship(frame):
 
 
 def test_the_ship_is_no_faster_on_a_diagonal_and_stays_on_the_field():
-    assert ship(hold(Shooter(0), 10, ShooterKey.UP)) == (100, 130)
-    assert ship(hold(Shooter(0), 10, ShooterKey.DOWN | ShooterKey.RIGHT)) == (135.4, 215.4)
-    assert ship(hold(Shooter(0), 10, ShooterKey.LEFT | ShooterKey.RIGHT)) == (100, 180)
-    assert ship(hold(Shooter(0), 150, ShooterKey.UP | ShooterKey.RIGHT)) == (480, 8)
+    assert ship(hold(Shooter(0), 10, Key.UP)) == (100, 130)
+    assert ship(hold(Shooter(0), 10, Key.DOWN | Key.RIGHT)) == (135.4, 215.4)
+    assert ship(hold(Shooter(0), 10, Key.LEFT | Key.RIGHT)) == (100, 180)
+    assert ship(hold(Shooter(0), 150, Key.UP | Key.RIGHT)) == (480, 8)
 
 
 @pytest.mark.parametrize(
@@ -69,17 +74,17 @@ def test_the_game_ends_with_the_last_life():
 @pytest.mark.parametrize(
     ("enemy", "key", "health"),
     [
-        (Enemy.SHELL, ShooterKey.WEAPON_1, 7.5 / 8),  # resisted
-        (Enemy.SHELL, ShooterKey.WEAPON_2, 6 / 8),
-        (Enemy.SHELL, ShooterKey.WEAPON_3, 2 / 8),
-        (Enemy.GUNNER, ShooterKey.WEAPON_2, 3.5 / 4),  # resisted
-        (Enemy.BOMBER, ShooterKey.WEAPON_3, 4.5 / 6),  # resisted
-        (Enemy.DART, ShooterKey.WEAPON_4, 1.5 / 2),  # resisted
+        (Enemy.SHELL, Key.WEAPON_1, 7.5 / 8),  # resisted
+        (Enemy.SHELL, Key.WEAPON_2, 6 / 8),
+        (Enemy.SHELL, Key.WEAPON_3, 2 / 8),
+        (Enemy.GUNNER, Key.WEAPON_2, 3.5 / 4),  # resisted
+        (Enemy.BOMBER, Key.WEAPON_3, 4.5 / 6),  # resisted
+        (Enemy.DART, Key.WEAPON_4, 1.5 / 2),  # resisted
     ],
 )
 def test_a_shot_does_its_damage_and_a_quarter_of_it_if_resisted(enemy, key, health):
     game = facing(enemy, at=[(400, 180)])
-    hold(game, 1, key | ShooterKey.FIRE)
+    hold(game, 1, key | Key.FIRE)
     assert hold(game, 30)["enemies"][0]["health"] == round(health, 2)
 
 
@@ -87,20 +92,20 @@ def test_frost_halves_the_speed_of_those_that_do_not_resist_it():
     speeds = []
     for enemy in (Enemy.DRONE, Enemy.DART):
         game = facing(enemy, at=[(400, 180)])
-        hold(game, 1, ShooterKey.WEAPON_4 | ShooterKey.FIRE)
+        hold(game, 1, Key.WEAPON_4 | Key.FIRE)
         speeds.append(hold(game, 25)["enemies"][0]["vx"])
     assert speeds == [-1.5, -5.5]
 
 
 def test_a_weapon_reloads_and_the_fan_fires_three_shots():
-    assert len(hold(Shooter(0), 13, ShooterKey.FIRE)["shots"]) == 3  # on ticks 1, 7 and 13
-    fan = hold(Shooter(0), 13, ShooterKey.FIRE | ShooterKey.WEAPON_2)["shots"]
+    assert len(hold(Shooter(0), 13, Key.FIRE)["shots"]) == 3  # on ticks 1, 7 and 13
+    fan = hold(Shooter(0), 13, Key.FIRE | Key.WEAPON_2)["shots"]
     assert sorted((shot["x"], shot["y"]) for shot in fan) == [(243, 154), (243, 180), (243, 206)]
 
 
 def test_a_kill_scores_and_ends_the_wave_and_the_next_is_due_within_a_second():
     game = facing(at=[(400, 180)])
-    assert game.play([ShooterKey.FIRE] * 100) < 30
+    assert game.play([Key.FIRE] * 100) < 30
     assert (game.score, game.take_ended_waves(), game.take_ended_waves()) == (10, [0], [])
     assert game.play([0] * 100) == 30
     assert game.wave_due
@@ -113,9 +118,9 @@ def test_a_bomber_aims_its_volley_and_its_wave_lasts_until_the_bullets_have_gone
     assert len(frame["bullets"]) == 3
     assert middle["vy"] / middle["vx"] == pytest.approx(140 / (100 - middle["x"]), abs=0.02)
     game.world["hazards"][0]["health"] = 0
-    game.play([ShooterKey.UP] * 10)
+    game.play([Key.UP] * 10)
     assert (game.frame()["enemies"], game.take_ended_waves()) == ([], [])
-    game.play([ShooterKey.UP] * 500)
+    game.play([Key.UP] * 500)
     assert (game.frame()["bullets"], game.take_ended_waves()) == ([], [0])
 
 
@@ -131,7 +136,7 @@ def test_a_bomber_aims_its_volley_and_its_wave_lasts_until_the_bullets_have_gone
 )
 def test_a_wave_lines_up_out_of_sight_in_its_formation(formation, drawing):
     game = Shooter(5)  # whose first wave is clear of the edges
-    game.send(0, Attack(formation, Route.STRAIGHT, 3, (Enemy.DRONE,) * 3, gap=5))
+    game.send(0, wave_of(formation, Route.STRAIGHT, 3, (Enemy.DRONE,) * 3, gap=5))
     wave = game.world["hazards"][:3]
     places = zip(wave["x"] - wave["x"][0], wave["y"] - wave["y"][0], strict=True)
     assert [(round(x), round(y)) for x, y in places] == drawing
@@ -152,17 +157,17 @@ def test_each_path_has_its_shape():
 
 def test_habits_are_those_of_the_last_five_seconds():
     game = Shooter(0)
-    hold(game, 30, ShooterKey.UP | ShooterKey.WEAPON_3)
+    hold(game, 30, Key.UP | Key.WEAPON_3)
     hold(game, 60)
     assert game.habits() == (Weapon.ORB, pytest.approx(0.2))
-    hold(game, 90, ShooterKey.WEAPON_2)
+    hold(game, 90, Key.WEAPON_2)
     assert game.habits() == (Weapon.FAN, 0)
 
 
 def test_more_enemies_than_the_field_holds_are_left_out():
     game = Shooter(0, lives=1000)
     for number in range(50):
-        game.send(number, Attack(Formation.WALL, Route.CHASE, 12, (Enemy.BOMBER,) * 3, gap=1000))
+        game.send(number, wave_of(Formation.WALL, Route.CHASE, 12, (Enemy.BOMBER,) * 3, gap=1000))
     assert game.world["hazard_count"] == 512
     game.take_ended_waves()
     game.play([0] * 60)
@@ -177,7 +182,7 @@ def test_more_enemies_than_the_field_holds_are_left_out():
 )
 def test_every_wave_ends_and_every_frame_is_json(formation, route, enemies, keys):
     game = Shooter(len(keys), lives=100)
-    game.send(0, Attack(formation, route, 12, enemies, gap=1000))
+    game.send(0, wave_of(formation, route, 12, enemies, gap=1000))
     for turn in range(40):
         game.play([keys[turn % len(keys)]] * 30)
         frame = json.loads(json.dumps(game.frame(), allow_nan=False))

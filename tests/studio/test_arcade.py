@@ -6,10 +6,9 @@ import numpy as np
 import pytest
 from starlette.testclient import TestClient
 
-from levelcast.adapt import shooter as shooter_records
-from levelcast.adapt.shooter import DirectedGame
+from levelcast.adapt.shooter import SOURCES, DirectedGame, ShooterRecord
 from levelcast.adapt.skill import SkillModel
-from levelcast.adapt.tetris import HelpedGame, read_records
+from levelcast.adapt.tetris import Tetris, TetrisRecord
 from levelcast.core.errors import LevelcastError
 from levelcast.studio.app import create_app
 from levelcast.studio.arcade_routes import MOST_TICKS
@@ -72,14 +71,14 @@ def standing(client, who="ann"):
 
 
 def saved(study):
-    records, faults = read_records(study / "data/arcade/tetris")
+    records, faults = TetrisRecord.read_folder(study / "data/arcade/tetris")
     assert not faults
     return records
 
 
 @pytest.mark.parametrize("mode", ["plain", "help"])
 def test_tetris_is_the_experiments_game_and_is_saved_with_its_rating(client, study, mode):
-    expected = HelpedGame(7, SkillModel.from_json(MODEL) if mode == "help" else None)
+    expected = Tetris(7, SkillModel.from_json(MODEL) if mode == "help" else None)
     expected.advance(HEAPS[:MOST_TICKS])
     view = send(client, start(client, mode=mode), HEAPS[:MOST_TICKS]).json()
     assert view["frame"] == expected.frame()
@@ -97,12 +96,12 @@ def test_tetris_is_the_experiments_game_and_is_saved_with_its_rating(client, stu
 
 @pytest.mark.parametrize("source", ["director", "random", "fixed"])
 def test_the_shooter_is_the_experiments_game_and_is_saved_with_its_rating(client, study, source):
-    view, expected = start(client, "shooter", source), DirectedGame.start(7, source)
+    view, expected = start(client, "shooter", source), DirectedGame(7, SOURCES[source])
     while not view["result"]:
         view = send(client, view, [0] * MOST_TICKS).json()
     expected.advance([0] * view["tick"])
     client.put(f"/plays/{view['id']}/rating", json={"rating": 2})
-    (record,), faults = shooter_records.read_records(study / "data/arcade/shooter")
+    (record,), faults = ShooterRecord.read_folder(study / "data/arcade/shooter")
     assert (record.trace, record.source, record.rating, faults) == (expected.trace(), source, 2, [])
     assert record.trace.finished
     assert sum(wave["deaths"] for wave in view["result"]["waves"]) == record.trace.deaths

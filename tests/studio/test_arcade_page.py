@@ -3,8 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from levelcast.adapt import shooter as shooter_records
-from levelcast.adapt.tetris import read_records
+from levelcast.adapt.shooter import ShooterRecord
+from levelcast.adapt.tetris import TetrisRecord
 from levelcast.studio.app import create_app, running
 from levelcast.studio.arcade_routes import MOST_TICKS
 
@@ -58,7 +58,7 @@ def rate(page, words):
 
 
 def saved(study):
-    records, faults = read_records(study / "data/arcade/tetris")
+    records, faults = TetrisRecord.read_folder(study / "data/arcade/tetris")
     assert not faults
     return records
 
@@ -108,7 +108,7 @@ def test_the_shooter_is_flown_and_rated(page, tmp_path):
     rate(page, "2 Bad")
     expect(page.get_by_role("status")).to_contain_text("Rated 2")
 
-    (record,), _ = shooter_records.read_records(tmp_path / "data/arcade/shooter")
+    (record,), _ = ShooterRecord.read_folder(tmp_path / "data/arcade/shooter")
     assert (record.trace.finished, record.source, record.rating) == (True, "fixed", 2)
     expect(counter(page, "Lives")).to_have_text("0")
     expect(counter(page, "Score")).to_have_text(str(record.trace.score))

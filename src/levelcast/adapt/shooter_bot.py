@@ -1,4 +1,4 @@
-"""Simulated players of the shooter."""
+"""Simulated players of the shooter, who press keys late and on an imperfect view of the field."""
 
 import math
 from dataclasses import dataclass
@@ -33,13 +33,9 @@ from levelcast.adapt.shooter_rules import (
 from levelcast.core.compiled import entry_point, helper
 from levelcast.core.seeds import generator, stable_hash
 
-# Presses the keys as a person might: late, and on an imperfect view of the field.
-#
-# It lives beside the rules because it is compiled with them, and cached by their source.
-
-
 Mind: TypeAlias = Any
 
+SKILLS = {"newbie": (0.0, 0.2), "average": (0.4, 0.6), "expert": (0.8, 1.0)}
 LONGEST_REACTION = 31
 GLANCE, RETHINK = 3, 45  # ticks between looks at the field, and between choices of weapon and aim
 HORIZON, STRIDE = 18, 2  # how far ahead a move is imagined, and in what steps
@@ -55,6 +51,40 @@ class Ability(NamedTuple):
     weapon_sense: float  # the chance of noticing that a target resists the weapon
     favourite: int  # the weapon that is used otherwise
     caution: float  # the clearance below which a hazard is felt as a risk
+
+
+@dataclass(frozen=True)
+class Player:
+    """One number, skill, sets how quick, sharp-eyed and accurate a player is."""
+
+    seed: int  # of their game and their slips, in every arm of an experiment
+    skill: float  # from 0 to 1
+    favourite: Weapon
+    caution: float  # a matter of style, which is not tied to skill
+
+    @property
+    def ability(self) -> Ability:
+        return Ability(
+            reaction=round(self._between(14, 6)),  # 470 to 200 ms
+            blur=self._between(16.0, 3.0),
+            aim_error=self._between(30.0, 4.0),
+            weapon_sense=self._between(0.0, 0.9),
+            favourite=int(self.favourite),
+            caution=self.caution,
+        )
+
+    def _between(self, worst: float, best: float) -> float:
+        return worst + (best - worst) * self.skill
+
+
+def draw_players(tier: str, count: int, *, seed: int, purpose: str) -> list[Player]:
+    players = []
+    for number in range(count):
+        key = (seed, "shooter", purpose, tier, number)
+        random = generator(*key, "traits")
+        skill, caution = random.uniform(*SKILLS[tier]), random.uniform(18.0, 30.0)
+        players.append(Player(stable_hash(*key), skill, Weapon(number % len(Weapon)), caution))
+    return players
 
 
 SIGHTING = np.dtype(numbers(np.float64, "x", "y", "vx", "vy", "radius"), align=True)
@@ -79,7 +109,7 @@ class Autopilot:
 
 @entry_point
 def fly(worlds: np.ndarray, minds: np.ndarray, ability: Ability, ticks: int) -> int:
-    """As `rules.play`, with the pilot's keys for inputs."""
+    """As `shooter_rules.play`, with the pilot's keys for inputs."""
     world, mind, played = worlds[0], minds[0], 0
     ring = len(mind.pending)
     while played < ticks and not paused(world):
@@ -180,42 +210,3 @@ def _risk(mind: Mind, caution: float, x: float, y: float, vx: float, vy: float) 
                 intrusion = (reach - math.sqrt(across**2 + down**2)) / caution
                 risk += intrusion**2 * 2 * STRIDE / (ahead + STRIDE)
     return risk
-
-
-# Simulated players. One number, skill, sets how quick, sharp-eyed, accurate and canny each is.
-
-
-SKILLS = {"newbie": (0.0, 0.2), "average": (0.4, 0.6), "expert": (0.8, 1.0)}
-TIERS = tuple(SKILLS)
-
-
-@dataclass(frozen=True)
-class Player:
-    seed: int  # of their game and their slips, in every arm of an experiment
-    skill: float  # from 0 to 1
-    favourite: Weapon
-    caution: float  # a matter of style, which is not tied to skill
-
-    @property
-    def ability(self) -> Ability:
-        return Ability(
-            reaction=round(self._between(14, 6)),  # 470 to 200 ms
-            blur=self._between(16.0, 3.0),
-            aim_error=self._between(30.0, 4.0),
-            weapon_sense=self._between(0.0, 0.9),
-            favourite=int(self.favourite),
-            caution=self.caution,
-        )
-
-    def _between(self, worst: float, best: float) -> float:
-        return worst + (best - worst) * self.skill
-
-
-def draw_players(tier: str, count: int, *, seed: int, purpose: str) -> list[Player]:
-    players = []
-    for number in range(count):
-        key = (seed, "shooter", purpose, tier, number)
-        random = generator(*key, "traits")
-        skill, caution = random.uniform(*SKILLS[tier]), random.uniform(18.0, 30.0)
-        players.append(Player(stable_hash(*key), skill, Weapon(number % len(Weapon)), caution))
-    return players

@@ -1,7 +1,6 @@
-"""The rules of the shooter, compiled."""
+"""The rules of the shooter, compiled. Distances are in pixels, and times in ticks."""
 
 import math
-from dataclasses import dataclass
 from enum import IntEnum, IntFlag
 from typing import Any, NamedTuple, TypeAlias
 
@@ -9,15 +8,12 @@ import numpy as np
 
 from levelcast.core.compiled import entry_point, helper
 
-# What the shooter is made of. Distances are in pixels, and times in ticks.
-
-
-SHOOTER_TICKS_PER_SECOND = 30
+TICKS_PER_SECOND = 30
 WIDTH, HEIGHT = 640, 360
 LIVES = 8
 
 
-class ShooterKey(IntFlag):
+class Key(IntFlag):
     """A tick's input is the sum of the keys that are held."""
 
     UP = 1
@@ -97,17 +93,6 @@ ENEMIES = (
 )
 
 
-@dataclass(frozen=True)
-class Attack:
-    """A wave, as the game needs it."""
-
-    formation: Formation
-    route: Route
-    count: int
-    enemies: tuple[Enemy, Enemy, Enemy]  # its members are of these in turn
-    gap: float  # seconds until the next wave is due
-
-
 # A game in progress, as one record.
 
 
@@ -116,7 +101,7 @@ Hazard: TypeAlias = Any
 Shot: TypeAlias = Any
 
 MOST_HAZARDS, MOST_SHOTS = 512, 32
-RECENT = 5 * SHOOTER_TICKS_PER_SECOND  # how far back the player's habits are read
+RECENT = 5 * TICKS_PER_SECOND  # how far back the player's habits are read
 BULLET = -1  # the kind of a hazard that is no enemy
 SHIP_RADIUS, SHIP_SPEED = 8.0, 5.0
 HOME_X, HOME_Y = 100.0, HEIGHT / 2
@@ -161,7 +146,7 @@ def new_world(lives: int) -> np.ndarray:
     worlds = np.zeros(1, WORLD)
     worlds["x"], worlds["y"], worlds["lives"] = HOME_X, HOME_Y, lives
     worlds["weapon"] = worlds["recent_weapon"] = Weapon.PELLET
-    worlds["next_wave"] = SHOOTER_TICKS_PER_SECOND
+    worlds["next_wave"] = TICKS_PER_SECOND
     return worlds
 
 
@@ -269,7 +254,7 @@ def _fire(world: World, enemy: Hazard) -> None:
 # The player's ship and its shots.
 
 
-UP, DOWN, LEFT, RIGHT, FIRE, WEAPON_1 = (int(key) for key in list(ShooterKey)[:6])
+UP, DOWN, LEFT, RIGHT, FIRE, WEAPON_1 = (int(key) for key in list(Key)[:6])
 FURTHEST_RIGHT = 0.75 * WIDTH  # so that no enemy enters on top of the ship
 RESISTED = 0.25  # the share of its damage that a resisted shot does
 SLOW_TICKS = 45
@@ -350,8 +335,8 @@ def _strikes(world: World, shot: Shot) -> bool:
 
 
 CLOSE = 24.0  # the clearance within which a pass is a close call
-SAFE_TICKS = 2 * SHOOTER_TICKS_PER_SECOND
-LONGEST_LULL = SHOOTER_TICKS_PER_SECOND  # on an empty field, before the next wave is due
+SAFE_TICKS = 2 * TICKS_PER_SECOND
+LONGEST_LULL = TICKS_PER_SECOND  # on an empty field, before the next wave is due
 
 
 @entry_point

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence, Set
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,24 +16,13 @@ from levelcast.core.files import write_json
 from levelcast.core.formats import SKILL_FORMAT, refuse_other_format
 from levelcast.core.seeds import stable_hash
 
-# What each tier's play looks like.
-
-
 TIERS = ("newbie", "average", "expert")
+RATES = (0.5, 0.3, 0.1)  # how often each of those is helped
+BEST = 3  # the options that help picks among: always giving the very best is plain to see
 
 CaseKind = Literal["joined", "mean"]
 Steps = Sequence[Sequence[float]]
-
-
-def make_case(steps: Steps, kind: CaseKind) -> list[float]:
-    if kind == "joined":
-        return [value for step in steps for value in step]
-    return [sum(values) / len(steps) for values in zip(*steps, strict=True)]
-
-
-def cases_of(trace: Steps, *, steps: int, stride: int, kind: CaseKind) -> list[list[float]]:
-    starts = range(0, len(trace) - steps + 1, stride)
-    return [make_case(trace[start : start + steps], kind) for start in starts]
+Rate = Annotated[float, Field(ge=0, le=1)]
 
 
 class CaseShape(Model):
@@ -46,7 +35,13 @@ class CaseShape(Model):
     case: CaseKind
 
     def cases(self, trace: Steps) -> list[list[float]]:
-        return cases_of(trace, steps=self.steps, stride=self.stride, kind=self.case)
+        starts = range(0, len(trace) - self.steps + 1, self.stride)
+        return [self.case_of(trace[start : start + self.steps]) for start in starts]
+
+    def case_of(self, steps: Steps) -> list[float]:
+        if self.case == "joined":
+            return [value for step in steps for value in step]
+        return [sum(values) / len(steps) for values in zip(*steps, strict=True)]
 
 
 class SkillModel(CaseShape):
@@ -99,20 +94,6 @@ class SkillModel(CaseShape):
         return cls.from_json(read_json(Path(path)), file=Path(path))
 
 
-# Finding the tiers in past games, by k-means over their cases.
-
-
-ELBOW_COUNTS = range(2, 7)
-_RESTARTS = 10
-
-
-class _CaseBase(NamedTuple):
-    scaled: np.ndarray  # (cases, numbers in a case)
-    games: np.ndarray  # the game that each case comes from
-    centre: np.ndarray
-    scale: np.ndarray
-
-
 def fit_skill_model(
     traces: Iterable[ArrayLike],
     merits: Sequence[float] | np.ndarray,
@@ -123,73 +104,67 @@ def fit_skill_model(
     case: CaseKind = "joined",
     seed: int = 0,
 ) -> SkillModel:
-    """Each game has a trace (steps, features) and a merit, such as its final score.
+    """Finds three tiers of skill in past games, by k-means over their cases.
 
-    Merits only name the clusters. Without a `stride`, cases follow each other and do not overlap.
+    Args:
+        traces: For each game, an array (steps, features).
+        merits: For each game, a number that rises with skill, such as its final score. They only
+            name the clusters.
+        features: The names of a trace's columns.
+        steps: In a case.
+        stride: From the start of one case to the next. By default, cases do not overlap.
+        case: Whether a case sets its steps side by side, or averages them.
+        seed: Of k-means.
     """
     traces = list(traces)
     if (scores := _finite(merits)) is None or scores.shape != (len(traces),):
         problem = f"the merits are not {len(traces)} finite numbers"
         raise LevelcastError(problem, remedy="Give one for each trace")
-    shape = _shape(features, steps, stride, case)
-    base = _case_base(traces, shape, len(TIERS))
-    clusters = _cluster(base.scaled, len(TIERS), seed)
-    if not np.ptp(scores[base.games]):
+    stride = steps if stride is None else stride
+    keys = {"features": features, "steps": steps, "stride": stride, "case": case}
+    shape = validate(CaseShape, keys)
+    cases, games = _all_cases(traces, shape, len(TIERS))
+    if not np.ptp(scores[games]):
         problem = "the merits are all the same, so no cluster can be called the weakest"
         raise LevelcastError(problem, remedy="Give merits that rise with skill, such as scores")
-    merit = np.bincount(clusters.labels_, scores[base.games])
-    weakest_first = np.argsort(merit / np.bincount(clusters.labels_), kind="stable")
+    centre, scale = cases.mean(axis=0), np.where(np.ptp(cases, axis=0), cases.std(axis=0), 1.0)
+    clusters = _k_means((cases - centre) / scale, len(TIERS), seed)
+    mean_scores = np.bincount(clusters.labels_, scores[games]) / np.bincount(clusters.labels_)
     return SkillModel(
         **shape.model_dump(),
-        centre=base.centre.tolist(),
-        scale=base.scale.tolist(),
+        centre=centre.tolist(),
+        scale=scale.tolist(),
         tiers=TIERS,
-        centroids=clusters.cluster_centers_[weakest_first].tolist(),
+        centroids=clusters.cluster_centers_[np.argsort(mean_scores, kind="stable")].tolist(),
     )
 
 
-def elbow_curve(
-    traces: Sequence[ArrayLike],
-    *,
-    features: Sequence[str],
-    steps: int = 10,
-    stride: int | None = None,
-    case: CaseKind = "joined",
-    seed: int = 0,
-) -> dict[int, float]:
-    """For two to six clusters, the mean squared error of a scaled case's numbers."""
-    scaled = _case_base(traces, _shape(features, steps, stride, case), ELBOW_COUNTS[-1]).scaled
-    return {k: float(_cluster(scaled, k, seed).inertia_ / scaled.size) for k in ELBOW_COUNTS}
+def elbow_curve(model: SkillModel, traces: Sequence[ArrayLike], seed: int) -> dict[int, float]:
+    """For two to six clusters, the mean squared error of the cases as the model scales them."""
+    scaled = (_all_cases(traces, model, 6)[0] - model.centre) / model.scale
+    return {k: float(_k_means(scaled, k, seed).inertia_ / scaled.size) for k in range(2, 7)}
 
 
-def _shape(features: Sequence[str], steps: int, stride: int | None, case: CaseKind) -> CaseShape:
-    keys = {"features": features, "steps": steps, "case": case}
-    return validate(CaseShape, keys | {"stride": steps if stride is None else stride})
-
-
-def _case_base(traces: Sequence[ArrayLike], shape: CaseShape, clusters: int) -> _CaseBase:
-    width = len(shape.features)
-    by_game = [shape.cases(_checked(trace, game, width)) for game, trace in enumerate(traces)]
+def _all_cases(
+    traces: Sequence[ArrayLike], shape: CaseShape, clusters: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The cases, as (cases, numbers in a case), and the game that each comes from."""
+    width, by_game = len(shape.features), []
+    for game, table in enumerate(map(_finite, traces)):
+        if table is None or (table.size and table.shape[1:] != (width,)):
+            raise LevelcastError(
+                f"a step is not {width} finite numbers",
+                place=f"trace {game}",
+                remedy="Give a row for each step and a column for each feature",
+            )
+        by_game.append(shape.cases(table.reshape(-1, width).tolist()))
     cases = np.array([case for cases in by_game for case in cases])
     if (distinct := len(np.unique(cases, axis=0))) < clusters:
         raise LevelcastError(
             f"{distinct} different cases of {shape.steps} steps cannot make {clusters} clusters",
             remedy="Give more games, or longer ones",
         )
-    games = np.repeat(np.arange(len(by_game)), [len(cases) for cases in by_game])
-    centre, scale = cases.mean(axis=0), np.where(np.ptp(cases, axis=0), cases.std(axis=0), 1.0)
-    return _CaseBase((cases - centre) / scale, games, centre, scale)
-
-
-def _checked(trace: ArrayLike, game: int, width: int) -> list[list[float]]:
-    table = _finite(trace)
-    if table is None or (table.size and table.shape[1:] != (width,)):
-        raise LevelcastError(
-            f"a step is not {width} finite numbers",
-            place=f"trace {game}",
-            remedy="Give a row for each step and a column for each feature",
-        )
-    return table.reshape(-1, width).tolist()
+    return cases, np.repeat(np.arange(len(by_game)), list(map(len, by_game)))
 
 
 def _finite(numbers: ArrayLike) -> np.ndarray | None:
@@ -200,19 +175,10 @@ def _finite(numbers: ArrayLike) -> np.ndarray | None:
     return array if np.isfinite(array).all() else None
 
 
-def _cluster(cases: np.ndarray, count: int, seed: int) -> Any:
+def _k_means(cases: np.ndarray, count: int, seed: int) -> Any:
     from sklearn.cluster import KMeans  # slow to import, and a game in play never needs it
 
-    return KMeans(count, n_init=_RESTARTS, random_state=stable_hash(seed) % 2**32).fit(cases)
-
-
-# The decisions in one game: who is playing, when to help, and with what.
-
-
-RATES = (0.5, 0.3, 0.1)
-BEST = 3  # always giving the very best makes the help plain to see
-
-Rate = Annotated[float, Field(ge=0, le=1)]
+    return KMeans(count, n_init=10, random_state=stable_hash(seed) % 2**32).fit(cases)
 
 
 class _Saved(Model):
@@ -226,30 +192,16 @@ class _Saved(Model):
     stream: StreamState
 
 
-def majority(votes: Sequence[int]) -> int:
-    """The commonest vote; of several, the one cast last."""
-    return max(dict.fromkeys(reversed(votes)), key=votes.count)
-
-
-def pick_among_best(merits: Sequence[float], stream: Stream) -> int:
-    """The index of one of the three highest merits. Chance orders those that are equal."""
-    worths = _numbers(merits)
-    if not worths or any(map(math.isnan, worths)):
-        raise LevelcastError("cannot rank the options", remedy="Give a list with a merit for each")
-    ranking = sorted((-worth, stream.uniform(), option) for option, worth in enumerate(worths))
-    return ranking[stream.below(min(BEST, len(ranking)))][-1]
-
-
 class SkillHelp:
-    """Follows one game. `rates` is how often each tier is helped, weakest first.
+    """Follows one game: who is playing, when to help them, and with what.
 
-    The first verdict stands, unless `reclassify` says how many recent cases vote again.
+    Args:
+        model: Names the player's tier.
+        seed: Of the decisions, which any language can reproduce.
+        rates: How often each tier is helped, weakest first.
+        reclassify: How many recent cases vote again after each new one. By default, the first
+            verdict stands.
     """
-
-    _seen: int
-    _recent: list[tuple[float, ...]]
-    _votes: list[int]
-    _tier: int | None
 
     def __init__(
         self,
@@ -263,9 +215,13 @@ class SkillHelp:
             reclassify = int(reclassify)
         if isinstance(rates, Set):
             raise LevelcastError("a set has no order", place="rates", remedy="Give a list")
-        start = {"rates": rates, "reclassify": reclassify, "stream": Stream(seed).to_json()}
-        self.model = model
-        self._resume(validate(_Saved, start | {"seen": 0, "recent": (), "votes": (), "tier": None}))
+        start: dict[str, Any] = {
+            "rates": rates,
+            "reclassify": reclassify,
+            "stream": str(Stream(seed).state),
+        }
+        start |= {"seen": 0, "recent": (), "votes": (), "tier": None}
+        self._resume(model, validate(_Saved, start))
 
     @property
     def tier(self) -> str | None:
@@ -278,13 +234,18 @@ class SkillHelp:
 
     def observe(self, features: Sequence[float], *, ready: bool = True) -> None:
         """Take in one step. The first verdict waits for a whole case and a step that is `ready`."""
-        model, step = self.model, self._checked(features)
+        model, step = self.model, _numbers(features)
+        if len(step) != len(model.features) or not all(map(math.isfinite, step)):
+            raise LevelcastError(
+                f"a step is not {len(model.features)} finite numbers",
+                remedy=f"Give a list with one for each of: {', '.join(model.features)}",
+            )
         if self._tier is not None and not self._reclassify:
             return
         self._seen += 1
         self._recent = [*self._recent, step][-model.steps :]
         if self._seen >= model.steps and (self._seen - model.steps) % model.stride == 0:
-            self._votes.append(model.nearest(make_case(self._recent, model.case)))
+            self._votes.append(model.nearest(model.case_of(self._recent)))
             if self._tier is not None and self._reclassify:
                 self._votes = self._votes[-self._reclassify :]
                 self._tier = majority(self._votes)
@@ -295,8 +256,13 @@ class SkillHelp:
         return self._stream.uniform() < self.rate
 
     def pick(self, merits: Sequence[float]) -> int:
-        """Which option to give the player: the index of one of the three best."""
-        return pick_among_best(merits, self._stream)
+        """The index of one of the three options of highest merit. Ties are broken at random."""
+        values, stream = _numbers(merits), self._stream
+        if not values or any(map(math.isnan, values)):
+            remedy = "Give a list with a merit for each"
+            raise LevelcastError("cannot rank the options", remedy=remedy)
+        ranking = sorted((-merit, stream.uniform(), option) for option, merit in enumerate(values))
+        return ranking[stream.below(min(BEST, len(ranking)))][-1]
 
     def to_json(self) -> dict[str, Any]:
         """Everything but the model."""
@@ -308,7 +274,7 @@ class SkillHelp:
             "recent": [list(step) for step in self._recent],
             "votes": list(self._votes),
             "tier": self.tier,
-            "stream": self._stream.to_json(),
+            "stream": str(self._stream.state),
         }
 
     @classmethod
@@ -316,10 +282,8 @@ class SkillHelp:
         cls, document: dict[str, Any], model: SkillModel, *, file: Path | None = None
     ) -> Self:
         refuse_other_format(document, SKILL_FORMAT, file, remedy="Start a new game")
-        saved = validate(_Saved, document, file=file)
         resumed = cls.__new__(cls)
-        resumed.model = model
-        resumed._resume(saved, file)
+        resumed._resume(model, validate(_Saved, document, file=file), file)
         return resumed
 
     def save(self, path: Path | str) -> None:
@@ -329,21 +293,17 @@ class SkillHelp:
     def load(cls, path: Path | str, model: SkillModel) -> Self:
         return cls.from_json(read_json(Path(path)), model, file=Path(path))
 
-    def _resume(self, saved: _Saved, file: Path | None = None) -> None:
-        _check_fit(saved, self.model, file)
-        self._rates, self._reclassify = saved.rates, saved.reclassify
+    def _resume(self, model: SkillModel, saved: _Saved, file: Path | None = None) -> None:
+        _check_fit(saved, model, file)
+        self.model, self._rates, self._reclassify = model, saved.rates, saved.reclassify
         self._seen, self._recent, self._votes = saved.seen, list(saved.recent), list(saved.votes)
-        self._tier = None if saved.tier is None else self.model.tiers.index(saved.tier)
-        self._stream = Stream.from_json(saved.stream)
+        self._tier = None if saved.tier is None else model.tiers.index(saved.tier)
+        self._stream = Stream(int(saved.stream))
 
-    def _checked(self, features: Sequence[float]) -> tuple[float, ...]:
-        step, names = _numbers(features), self.model.features
-        if len(step) != len(names) or not all(map(math.isfinite, step)):
-            raise LevelcastError(
-                f"a step is not {len(names)} finite numbers",
-                remedy=f"Give a list with one for each of: {', '.join(names)}",
-            )
-        return step
+
+def majority(votes: Sequence[int]) -> int:
+    """The commonest vote; of several, the one cast last."""
+    return max(dict.fromkeys(reversed(votes)), key=votes.count)
 
 
 def _numbers(values: Sequence[float]) -> tuple[float, ...]:

@@ -17,7 +17,7 @@ def _check_state(text: str) -> str:
     return text
 
 
-# Text, since many JSON readers hold a number as a double, which would round it.
+# A saved `Stream.state`. It is text, since many JSON readers would round so large a number.
 StreamState = Annotated[str, AfterValidator(_check_state)]
 
 
@@ -45,10 +45,3 @@ class Stream:
 
     def below(self, count: int) -> int:
         return int(self.uniform() * count)
-
-    def to_json(self) -> StreamState:
-        return str(self.state)
-
-    @classmethod
-    def from_json(cls, state: StreamState) -> "Stream":
-        return cls(int(state))

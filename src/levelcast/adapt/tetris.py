@@ -1,55 +1,69 @@
 """A game of Tetris with skill-based help, and its record."""
 
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, NonNegativeInt, StringConstraints
 
-from levelcast.adapt import tetris_rules
-from levelcast.adapt.records import Rating, read_record_folder
+from levelcast.adapt import tetris_rules as rules
+from levelcast.adapt.records import ArcadeRecord, Rating
 from levelcast.adapt.skill import RATES, SkillHelp, SkillModel
-from levelcast.adapt.tetris_rules import (
-    CELLS,
-    COLUMNS,
-    FEATURES,
-    NAMES,
-    NUMBERS,
-    PIECES,
-    ROWS,
-    STATE,
-    TOP_ROWS,
-    Key,
-    piece_merits,
-)
+from levelcast.adapt.tetris_rules import CELLS, COLUMNS, FEATURES, NAMES, NUMBERS, ROWS, TOP_ROWS
 from levelcast.core.documents import Model, validate
 from levelcast.core.errors import LevelcastError
-from levelcast.core.files import write_json
 from levelcast.core.formats import ARCADE_RECORD_FORMAT
 from levelcast.core.seeds import generator, stable_hash
 
-# One game of Tetris.
-
-
-ALL_KEYS = sum(Key)
+GAMES, HELPED_GAMES = (1, 2, 3, 4), (2, 4)  # of Lora's blind study
+ALL_KEYS = sum(rules.Key)
 _CELL_NAMES = np.array([".", *NAMES])
 _DRAWN_AT_ONCE = 256
+_HEIGHT = FEATURES.index("height")
 
 
 class Tetris:
-    """The seed fixes every piece. A subclass may put others in their place, in `choose_next`."""
+    """One game. `frame` never shows whether help is on.
 
-    def __init__(self, seed: int) -> None:
-        self.seed = seed
-        self.state = np.zeros(1, STATE)
-        self._now = self.state[0]
-        self._last_step = self.state["step"].view(np.int64)
+    Args:
+        seed: Fixes every piece that help does not choose.
+        model: Classifies the player. Without one, it is the plain game.
+        rates, reclassify: As for `SkillHelp`.
+        look_ahead: Whether help places the falling piece before it ranks the next ones.
+    """
+
+    def __init__(
+        self,
+        seed: int,
+        model: SkillModel | None = None,
+        *,
+        rates: Sequence[float] = RATES,
+        reclassify: int | None = None,
+        look_ahead: bool = True,
+    ) -> None:
+        self.seed, self._look_ahead = seed, look_ahead
+        self.verdicts: list[tuple[int, str]] = []  # each new tier, with the pieces placed by then
+        self.chosen: list[int] = []  # the pieces that help chose, as rows of the trace
+        self._help = model and SkillHelp(
+            model, seed=stable_hash(seed, "tetris help"), rates=rates, reclassify=reclassify
+        )
+        self._columns = columns_of(model.features if model else ())
+        self.state = np.zeros(1, rules.STATE)
+        self._now, self._last_step = self.state[0], self.state["step"].view(np.int64)
         self._steps: list[np.ndarray] = []
-        self._luck = generator(seed, "tetris pieces")
+        self._random = generator(seed, "tetris pieces")
         self._drawn: list[int] = []
-        tetris_rules.start(self.state, self._draw())
+        rules.start(self.state, self._draw())
         self._now["next_piece"] = self._draw()
+
+    @property
+    def helped(self) -> bool:
+        """Whether help is on, even if none has been given."""
+        return self._help is not None
+
+    @property
+    def tier(self) -> str | None:
+        return self.verdicts[-1][1] if self.verdicts else None
 
     @property
     def over(self) -> bool:
@@ -71,7 +85,7 @@ class Tetris:
             if not 0 <= keys <= ALL_KEYS:
                 raise LevelcastError(f"{keys} is no sum of keys", remedy=f"Send 0 to {ALL_KEYS}")
         for keys in ticks:
-            if not self.over and tetris_rules.press(self.state, int(keys)):
+            if not self.over and rules.press(self.state, int(keys)):
                 self.deal()
 
     def deal(self) -> None:
@@ -79,14 +93,10 @@ class Tetris:
         self._steps.append(self._last_step.copy())
         if not self.over:
             # Drawn even if it is replaced, so that the pieces after it stay the same.
-            self._now["next_piece"] = self.choose_next(self._draw(), self._steps[-1])
-
-    def choose_next(self, drawn: int, step: np.ndarray) -> int:
-        """The piece to show next, given the seed's own and the trace's newest row."""
-        return drawn
+            self._now["next_piece"] = self._choose_next(self._draw(), self._steps[-1])
 
     def piece_merits(self, *, look_ahead: bool) -> list[int]:
-        return piece_merits(self._now["board"], self._now["piece"], look_ahead).tolist()
+        return rules.piece_merits(self._now["board"], self._now["piece"], look_ahead).tolist()
 
     def trace(self) -> np.ndarray:
         """A row of FEATURES for each piece placed."""
@@ -95,7 +105,7 @@ class Tetris:
     def frame(self) -> dict[str, Any]:
         """All that a player sees. A cell is its row, from the top, and its column."""
         now = self._now
-        level, ghost_row = tetris_rules.outlook(self.state)
+        level, ghost_row = rules.outlook(self.state)
         cells = CELLS[now["piece"], now["rotation"]][: 0 if self.over else None]
         return {
             "board": ["".join(row) for row in _CELL_NAMES[now["colours"]]],
@@ -112,14 +122,19 @@ class Tetris:
 
     def _draw(self) -> int:
         if not self._drawn:
-            self._drawn = self._luck.integers(PIECES, size=_DRAWN_AT_ONCE).tolist()
+            self._drawn = self._random.integers(rules.PIECES, size=_DRAWN_AT_ONCE).tolist()
         return self._drawn.pop()
 
-
-# Tetris with skill-based help, for a person or a simulated player.
-
-
-_HEIGHT = FEATURES.index("height")
+    def _choose_next(self, drawn: int, step: np.ndarray) -> int:
+        if self._help is None:
+            return drawn
+        self._help.observe(step[self._columns].tolist(), ready=stack_is_high(step))
+        if (tier := self._help.tier) and tier != self.tier:
+            self.verdicts.append((self.pieces, tier))
+        if not self._help.should_help():
+            return drawn
+        self.chosen.append(self.pieces + 1)
+        return self._help.pick(self.piece_merits(look_ahead=self._look_ahead))
 
 
 def columns_of(features: Sequence[str]) -> np.ndarray:
@@ -135,54 +150,7 @@ def stack_is_high(step: np.ndarray) -> bool:
     return bool(3 * step[_HEIGHT] > ROWS)
 
 
-class HelpedGame(Tetris):
-    """Without a model it is the plain game. `frame` never shows which it is."""
-
-    def __init__(
-        self,
-        seed: int,
-        model: SkillModel | None = None,
-        *,
-        rates: Sequence[float] = RATES,
-        reclassify: int | None = None,
-        look_ahead: bool = True,
-    ) -> None:
-        super().__init__(seed)
-        self.verdicts: list[tuple[int, str]] = []  # each new tier, with the pieces placed by then
-        self.chosen: list[int] = []  # the pieces that help chose, as rows of the trace
-        self._look_ahead = look_ahead
-        self._help: SkillHelp | None = None
-        if model:
-            luck = stable_hash(seed, "tetris help")
-            self._help = SkillHelp(model, seed=luck, rates=rates, reclassify=reclassify)
-        self._columns = columns_of(model.features if model else ())
-
-    @property
-    def helped(self) -> bool:
-        """Whether help is on, even if none has been given."""
-        return self._help is not None
-
-    @property
-    def tier(self) -> str | None:
-        return self.verdicts[-1][1] if self.verdicts else None
-
-    def choose_next(self, drawn: int, step: np.ndarray) -> int:
-        if self._help is None:
-            return drawn
-        self._help.observe(step[self._columns].tolist(), ready=stack_is_high(step))
-        if (tier := self._help.tier) and tier != self.tier:
-            self.verdicts.append((self.pieces, tier))
-        if not self._help.should_help():
-            return drawn
-        self.chosen.append(self.pieces + 1)
-        return self._help.pick(self.piece_merits(look_ahead=self._look_ahead))
-
-
-# The record of a game: a JSON file with its trace and the player's rating.
-
-
-GAMES = (1, 2, 3, 4)
-HELPED_GAMES = (2, 4)
+# The record of a game: its trace and the player's rating.
 
 _PIECES = ("piece", "next_piece")
 
@@ -193,7 +161,7 @@ Row = Annotated[str, StringConstraints(pattern=rf"^[.#]{{{COLUMNS}}}$")]
 
 
 class Step(Model):
-    """One piece. docs/adapt-tetris.md explains each key."""
+    """One piece. docs/adapt.md explains each key."""
 
     piece: Piece
     next_piece: Piece
@@ -225,7 +193,7 @@ class Step(Model):
         return [values[name] for name in NUMBERS] + cells
 
 
-class TetrisRecord(Model):
+class TetrisRecord(ArcadeRecord):
     format: int
     participant: Annotated[str, StringConstraints(min_length=1, max_length=200)]
     number: Annotated[int, Field(ge=GAMES[0], le=GAMES[-1])] | None  # None outside the blind study
@@ -237,9 +205,7 @@ class TetrisRecord(Model):
     steps: tuple[Step, ...]
 
     @classmethod
-    def of(
-        cls, game: HelpedGame, *, participant: str, number: int | None, rating: int | None = None
-    ) -> Self:
+    def of(cls, game: Tetris, *, participant: str, number: int | None) -> Self:
         rows = enumerate(game.trace().tolist())
         document = {
             "format": ARCADE_RECORD_FORMAT,
@@ -249,17 +215,14 @@ class TetrisRecord(Model):
             "helped": game.helped,
             "tier": game.tier,
             "finished": game.over,
-            "rating": rating,
+            "rating": None,
             "steps": [_step(row) | {"chosen": index in game.chosen} for index, row in rows],
         }
         return validate(cls, document)
 
-    def rated(self, rating: int | None) -> Self:
-        return validate(type(self), dict(self) | {"rating": rating})
-
     @property
-    def key(self) -> tuple[str, int | None, int]:
-        return self.participant, self.number, self.seed
+    def name(self) -> str:
+        return f"{stable_hash(self.participant, self.number, self.seed):016x}"
 
     @property
     def score(self) -> int:
@@ -269,17 +232,6 @@ class TetrisRecord(Model):
         """As the game gave it."""
         rows = [step.features() for step in self.steps]
         return np.array(rows, np.int64).reshape(-1, len(FEATURES))
-
-
-def write_tetris_record(folder: Path, record: TetrisRecord) -> Path:
-    """Writing the same game again, say with its rating, replaces its file."""
-    path = folder / f"{stable_hash(*record.key):016x}.json"
-    write_json(path, record.model_dump(mode="json"))
-    return path
-
-
-def read_records(folder: Path) -> tuple[list[TetrisRecord], list[str]]:
-    return read_record_folder(TetrisRecord, folder, game_of=lambda record: record.key)
 
 
 def _step(features: list[int]) -> dict[str, object]:

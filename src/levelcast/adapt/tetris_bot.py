@@ -1,4 +1,4 @@
-"""Simulated Tetris players in three tiers, and the skill models fitted to their games."""
+"""Simulated Tetris players, who think and then press keys, and skill models fitted to games."""
 
 import functools
 from collections.abc import Sequence
@@ -7,16 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from levelcast.adapt.skill import TIERS, CaseKind, SkillModel, elbow_curve, fit_skill_model
-from levelcast.adapt.tetris import HelpedGame, Tetris, columns_of
+from levelcast.adapt.skill import TIERS, CaseKind, SkillModel, fit_skill_model
+from levelcast.adapt.tetris import Tetris, columns_of
 from levelcast.adapt.tetris_rules import (
     COLUMNS,
     FEATURES,
-    PAPER_NUMBERS,
-    PLACING_NUMBERS,
     ROTATIONS,
     SIZE,
-    TOP_CELLS,
     Key,
     State,
     Whole,
@@ -30,13 +27,26 @@ from levelcast.adapt.tetris_rules import (
 from levelcast.core.compiled import entry_point, helper
 from levelcast.core.seeds import generator, stable_hash
 
-# A program that plays as a person must: it thinks, then presses keys while the piece falls.
-#
-# It lies beside the rules since its machine code, which is kept on disk, includes theirs.
-
-
 SHORTLIST = 4  # placements that are tried with the next piece
 _HOPELESS = -1e6
+
+# What the classifier that ships sees. Were merit lost a feature of its own, k-means would often
+# spend a cluster on rare blunders.
+NET_TIMING = ("net_first_key", "net_last_key")
+
+# A tier is the middle of a third of the scale of ability. Its players scatter around that, and
+# each of a player's skills scatters around the player.
+_PLAYER_SPREAD, _SKILL_SPREAD = 0.06, 0.08
+# Each skill at the two ends of the scale, between which it changes by a constant factor.
+_SKILLS = {
+    "misjudgement": (3.5, 0.35),
+    "foresight": (0.05, 0.9),
+    "reaction": (60, 15),
+    "key_gap": (18, 6),
+    "slips": (0.1, 0.005),
+}
+# Tastes owe nothing to ability.
+_TASTES = {"hole_cost": (3.0, 5.0), "roughness_cost": (0.3, 0.6), "hard_drops": (0.0, 1.0)}
 
 
 class Traits(NamedTuple):
@@ -50,15 +60,90 @@ class Traits(NamedTuple):
     hard_drops: float  # the chance that it drops hard, not softly
 
 
+@dataclass(frozen=True)
+class Player:
+    name: str
+    tier: str
+    traits: Traits
+
+    def game_seed(self, number: int) -> int:
+        return stable_hash(self.name, number) >> 11  # exact in any reader of JSON
+
+    def play(self, number: int, model: SkillModel | None = None, **options: Any) -> Tetris:
+        """Their game of that number, to its end. The options are those of `Tetris`."""
+        game = Tetris(self.game_seed(number), model, **options)
+        play(game, self.traits)
+        return game
+
+
+def draw_players(seed: int, group: str, per_tier: int) -> list[Player]:
+    """Players of one group share nothing with those of another, or of another seed."""
+    return [
+        draw_player(f"{group}-{seed}-{tier}-{number}", tier)
+        for tier in TIERS
+        for number in range(per_tier)
+    ]
+
+
+def draw_player(name: str, tier: str) -> Player:
+    random = generator("tetris player", name)
+    ability = random.normal((TIERS.index(tier) + 0.5) / len(TIERS), _PLAYER_SPREAD)
+    skills = {
+        skill: worst * (best / worst) ** np.clip(random.normal(ability, _SKILL_SPREAD), 0, 1)
+        for skill, (worst, best) in _SKILLS.items()
+    }
+    tastes = {taste: random.uniform(*ends) for taste, ends in _TASTES.items()}
+    return Player(name, tier, Traits(**skills, **tastes))
+
+
+@functools.cache
+def default_model() -> SkillModel:
+    """For play before any study has been run."""
+    traces = [player.play(0).trace() for player in draw_players(0, "fitting", 20)]
+    return fit_to_games(traces, NET_TIMING, "mean", seed=0)
+
+
+def fit_to_games(
+    traces: Sequence[np.ndarray], features: Sequence[str], case: CaseKind, *, seed: int
+) -> SkillModel:
+    """A model of cases of ten pieces, whose tiers are named by the games' final scores."""
+    columns, scores = columns_of(features), list(map(final_score, traces))
+    selected = (trace[:, columns] for trace in traces)
+    return fit_skill_model(selected, scores, features=features, case=case, seed=seed)
+
+
+def final_score(trace: np.ndarray) -> int:
+    return int(trace[-1, FEATURES.index("score")])
+
+
 def play(game: Tetris, traits: Traits, *, until: int | None = None) -> None:
     """Play to the end, or until that many pieces are placed.
 
-    Its luck with a piece depends on the game's seed and the piece's number, and on nothing else.
+    Its errors with a piece depend on the game's seed and the piece's number, and on nothing else.
     """
-    luck, numbers = stable_hash(game.seed, "tetris bot"), tuple(map(float, traits))
+    seed, numbers = stable_hash(game.seed, "tetris bot"), tuple(map(float, traits))
     while not game.over and (until is None or game.pieces < until):
-        _play_piece(game.state, numbers, (luck + game.pieces) % 2**32)
+        _play_piece(game.state, numbers, (seed + game.pieces) % 2**32)
         game.deal()
+
+
+@entry_point
+def _play_piece(games: np.ndarray, numbers: tuple, seed: int) -> None:
+    np.random.seed(seed)  # Numba's own generator, of which each thread has one
+    game = games[0]
+    traits = Traits(*numbers)  # a plain tuple passes from Python many times faster
+    plans_ahead = np.random.random() < traits.foresight
+    drop = Key.HARD_DROP.value if np.random.random() < traits.hard_drops else Key.SOFT_DROP.value
+    slip = (np.random.random() < traits.slips) * (1 if np.random.random() < 0.5 else -1)
+    wait = _about(traits.reaction)
+    rotation, column = _choose(game, traits, plans_ahead)
+    column = min(max(column + slip, 0), COLUMNS - SIZE[game["piece"], rotation, 1])
+    keys: Whole = np.int64(0)
+    while not tick(game, keys):
+        wait -= 1
+        if keys != Key.SOFT_DROP:  # which stays down
+            keys = 0 if wait else _next_key(game, rotation, column, drop)
+            wait = wait or _about(traits.key_gap)
 
 
 @helper
@@ -116,135 +201,3 @@ def _next_key(game: State, rotation: int, column: int, drop: int) -> int:
 def _about(ticks: float) -> int:
     """Two at least, so that a key comes up before it goes down again."""
     return max(round(ticks * np.exp(np.random.normal(0.0, 0.25))), 2)
-
-
-@entry_point
-def _play_piece(games: np.ndarray, numbers: tuple, seed: int) -> None:
-    np.random.seed(seed)  # Numba's own generator, of which each thread has one
-    game = games[0]
-    traits = Traits(*numbers)  # a plain tuple passes from Python many times faster
-    plans_ahead = np.random.random() < traits.foresight
-    drop = Key.HARD_DROP.value if np.random.random() < traits.hard_drops else Key.SOFT_DROP.value
-    slip = (np.random.random() < traits.slips) * (1 if np.random.random() < 0.5 else -1)
-    wait = _about(traits.reaction)
-    rotation, column = _choose(game, traits, plans_ahead)
-    column = min(max(column + slip, 0), COLUMNS - SIZE[game["piece"], rotation, 1])
-    keys: Whole = np.int64(0)
-    while not tick(game, keys):
-        wait -= 1
-        if keys != Key.SOFT_DROP:  # which stays down
-            keys = 0 if wait else _next_key(game, rotation, column, drop)
-            wait = wait or _about(traits.key_gap)
-
-
-# Simulated players in three tiers, no two alike.
-
-
-# A tier is the middle of a third of the scale of ability. Its players scatter around that, and
-# each of a player's skills scatters around the player.
-_PLAYER_SPREAD, _SKILL_SPREAD = 0.06, 0.08
-# Each skill at the two ends of the scale, between which it changes by a constant factor.
-_SKILLS = {
-    "misjudgement": (3.5, 0.35),
-    "foresight": (0.05, 0.9),
-    "reaction": (60, 15),
-    "key_gap": (18, 6),
-    "slips": (0.1, 0.005),
-}
-# Tastes owe nothing to ability.
-_TASTES = {"hole_cost": (3.0, 5.0), "roughness_cost": (0.3, 0.6), "hard_drops": (0.0, 1.0)}
-
-
-@dataclass(frozen=True)
-class Player:
-    name: str
-    tier: str
-    traits: Traits
-
-    def game_seed(self, number: int) -> int:
-        return stable_hash(self.name, number) >> 11  # exact in any reader of JSON
-
-    def play(self, number: int, model: SkillModel | None = None, **options: Any) -> HelpedGame:
-        """Their game of that number, to its end. The options are those of `HelpedGame`."""
-        game = HelpedGame(self.game_seed(number), model, **options)
-        play(game, self.traits)
-        return game
-
-
-def draw_players(seed: int, group: str, per_tier: int) -> list[Player]:
-    """Players of one group share nothing with those of another, or of another seed."""
-    return [
-        draw_player(f"{group}-{seed}-{tier}-{number}", tier)
-        for tier in TIERS
-        for number in range(per_tier)
-    ]
-
-
-def opposite_pairs(
-    seed: int, group: str, count: int
-) -> dict[tuple[str, str], list[tuple[Player, Player]]]:
-    """Newbies paired with experts, and then the same pairs the other way round."""
-    everyone = draw_players(seed, group, count)
-    newbies, experts = everyone[:count], everyone[-count:]
-    return {
-        (TIERS[0], TIERS[-1]): list(zip(newbies, experts, strict=True)),
-        (TIERS[-1], TIERS[0]): list(zip(experts, newbies, strict=True)),
-    }
-
-
-def draw_player(name: str, tier: str) -> Player:
-    luck = generator("tetris player", name)
-    ability = luck.normal((TIERS.index(tier) + 0.5) / len(TIERS), _PLAYER_SPREAD)
-    skills = {
-        skill: worst * (best / worst) ** np.clip(luck.normal(ability, _SKILL_SPREAD), 0, 1)
-        for skill, (worst, best) in _SKILLS.items()
-    }
-    tastes = {taste: luck.uniform(*ends) for taste, ends in _TASTES.items()}
-    return Player(name, tier, Traits(**skills, **tastes))
-
-
-# The classifiers: ours, which ships, and two that are measured beside it.
-
-
-_SCORE = FEATURES.index("score")
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """What a case of ten pieces holds."""
-
-    features: tuple[str, ...]
-    case: CaseKind
-
-    def fit(self, traces: Sequence[np.ndarray], seed: int) -> SkillModel:
-        scores = [final_score(trace) for trace in traces]
-        return fit_skill_model(
-            self._select(traces), scores, features=self.features, case=self.case, seed=seed
-        )
-
-    def elbow(self, traces: Sequence[np.ndarray], seed: int) -> dict[int, float]:
-        return elbow_curve(self._select(traces), features=self.features, case=self.case, seed=seed)
-
-    def _select(self, traces: Sequence[np.ndarray]) -> list[np.ndarray]:
-        columns = columns_of(self.features)
-        return [trace[:, columns] for trace in traces]
-
-
-RECIPES = {
-    # Were merit lost a feature of its own, k-means would often spend a cluster on rare blunders.
-    "timing": Recipe(("net_first_key", "net_last_key"), "mean"),
-    "placing": Recipe(PLACING_NUMBERS, "mean"),
-    "paper": Recipe(PAPER_NUMBERS + TOP_CELLS, "joined"),
-}
-SHIPPED = "timing"
-
-
-def final_score(trace: np.ndarray) -> int:
-    return int(trace[-1, _SCORE])
-
-
-@functools.cache
-def default_model() -> SkillModel:
-    """For play before any study has been run."""
-    traces = [player.play(0).trace() for player in draw_players(0, "fitting", 20)]
-    return RECIPES[SHIPPED].fit(traces, seed=0)

@@ -6,10 +6,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Annotated, Any, Self
+from typing import Any
 
 import numpy as np
-from pydantic import Field, model_validator
 
 from levelcast.agents.baselines import Agent, Quitter
 from levelcast.agents.imitation import ImitationAgent
@@ -19,75 +18,18 @@ from levelcast.core.seeds import Seeds
 from levelcast.design.api import PLAIN_AGENTS, agent_builder
 from levelcast.design.curves import limit_curve
 from levelcast.design.packs import leftovers
-from levelcast.design.tuning import Locks, tune
+from levelcast.design.tuning import tune
 from levelcast.forecast.forecaster import Forecaster
 from levelcast.games.interface import Batch, Game, Moves
 from levelcast.networks.policy import Policy
 from levelcast.studio.guards import BusyError, NoForecasterError, StaleError
-from levelcast.studio.levels import MOST_MOVES, Draft, read_draft
+from levelcast.studio.levels import Draft
 
-# What requests may carry, and the answer that other editors rely on.
+FORECAST_ATTEMPTS = 1000
+_MOST_OF_A_KIND = 6  # so that waiting work never holds all of the server's 40 threads
 
-
-MOST_ATTEMPTS = 10_000
-
-Word = Annotated[str, Field(min_length=1, max_length=200)]
-Whole = Annotated[int, Field(ge=0, lt=2**31)]
-MoveLimit = Annotated[int, Field(ge=1, le=MOST_MOVES)]
-
-
-class LevelBody(Model):
-    name: Word = "draft"  # seeds the luck, and places the level in the study's order
-    document: dict[str, Any] | None = None
-    text: str | None = None
-    client: Word | None = None
-
-    @model_validator(mode="after")
-    def _one_level(self) -> Self:
-        if (self.document is None) == (self.text is None):
-            raise ValueError("give the level once, as `document` or as `text`")
-        return self
-
-    def draft(self) -> Draft:
-        return read_draft(self.name, self.document or self.text or "")
-
-
-class SeededBody(LevelBody):
-    seed: Whole = 0
-
-
-class ForecastBody(SeededBody):
-    attempts: Annotated[int, Field(ge=1, le=MOST_ATTEMPTS)] | None = None
-
-
-class LocksBody(Model):
-    cells: tuple[Word, ...] = ()
-    goals: tuple[Word, ...] = ()
-    moves: tuple[MoveLimit, MoveLimit] | None = None
-
-
-class TuneBody(SeededBody):
-    target: Annotated[float, Field(gt=0, lt=1)]
-    locks: LocksBody = LocksBody()
-    edits: bool = True
-
-
-class WatchBody(SeededBody):
-    agent: Word | None = None
-    attempt: Whole = 0
-
-
-class PlayBody(LevelBody):
-    seed: Whole | None = None
-
-
-class MoveBody(Model):
-    code: Whole
-
-
-class SaveBody(Model):
-    document: dict[str, Any]
-    stamp: Word | None = None
+Pause = Callable[[], None]
+"""Waits while more urgent work runs, and raises `StaleError` once the work is not wanted."""
 
 
 class ForecastAnswer(Model):
@@ -103,13 +45,96 @@ class ForecastAnswer(Model):
     warnings: list[str]
 
 
+class Advisor:
+    """Answers with the forecaster and its agents, if there is one."""
+
+    def __init__(self, forecaster: Forecaster | None) -> None:
+        self.forecaster = forecaster
+        self._own = forecaster.agents if forecaster else {}
+        agents = forecaster.manifest.agents if forecaster else ()
+        self._dqns = {each.name for each in agents if each.params.kind == "dqn"}
+        self.agent_names = list(dict.fromkeys([*PLAIN_AGENTS, *self._own]))
+        self.usual_agent = forecaster.manifest.agents[0].name if forecaster else "greedy"
+
+    @staticmethod
+    def missing() -> NoForecasterError:
+        return NoForecasterError(
+            "there is no forecaster",
+            remedy="Build the study with `snakemake`, or start the studio with --forecaster",
+        )
+
+    def forecast(
+        self, draft: Draft, pause: Pause, *, seed: int = 0, attempts: int | None = None
+    ) -> ForecastAnswer:
+        forecaster = self._forecaster_for(draft, pause)
+        without_cohorts = forecaster.manifest.model_copy(update={"cohorts": {}})
+        forecaster = dataclasses.replace(forecaster, manifest=without_cohorts)
+        attempts = attempts or min(forecaster.usual_attempts, FORECAST_ATTEMPTS)
+        judge = forecaster.rank if forecaster.only_ranks else forecaster.forecast
+        answer = vars(judge(draft.level, seed=seed, attempts=attempts))
+        forecast = {key: answer[key] for key in answer if key in ForecastAnswer.model_fields}
+        found = draft.findings()
+        forecast["warnings"] = found.warnings + forecast["warnings"]
+        return ForecastAnswer(**forecast, version=draft.level.version, errors=found.errors)
+
+    def details(self, draft: Draft, pause: Pause, *, seed: int = 0) -> dict[str, Any]:
+        forecaster, level = self._forecaster_for(draft, pause), draft.level
+        attempts = min(forecaster.usual_attempts, FORECAST_ATTEMPTS)
+        details: dict[str, Any] = {"attempts": attempts, "cohorts": {}, "curve": None}
+        if not forecaster.only_ranks:
+            forecast = forecaster.forecast(level, seed=seed, attempts=attempts)
+            curve = limit_curve(forecaster, level, seed=seed, attempts=attempts)
+            details = {
+                "attempts": forecast.attempts,
+                "cohorts": dataclasses.asdict(forecast)["cohorts"],
+                "curve": dataclasses.asdict(curve),
+            }
+        left = leftovers(forecaster, level, seed=seed)
+        return {"version": level.version, **details, "leftovers": left}
+
+    def tune(self, draft: Draft, pause: Pause, target: float, **options: Any) -> dict[str, Any]:
+        tuning = tune(self._forecaster_for(draft, pause), draft.level, target, **options)
+        answer = tuning.as_json()
+        answer["document"] = Draft(draft.game, tuning.level).document
+        for entry, suggestion in zip(answer["suggestions"], tuning.suggestions, strict=True):
+            entry["document"] = Draft(draft.game, suggestion.level).document
+        return answer
+
+    def agent(self, game: Game, name: str) -> Agent:
+        if name in self._own and self._plays(game):
+            return self._own[name]
+        if name not in PLAIN_AGENTS:
+            known = self.agent_names if self._plays(game) else list(PLAIN_AGENTS)
+            problem = f"no agent {name!r} plays {game.name}"
+            raise LevelcastError(problem, place="agent", remedy=suggest(name, known))
+        return agent_builder(name)(game)
+
+    def policy(self, game: Game, agent: str) -> Policy | None:
+        """The network of the named agent, or else the forecaster's first.
+
+        A DQN's is passed over, since its values are not probabilities.
+        """
+        names = [agent, *self._own] if self._plays(game) else []
+        agents = [self._own.get(name) for name in names if name not in self._dqns]
+        return next((each.policy for each in agents if isinstance(each, ImitationAgent)), None)
+
+    def _plays(self, game: Game) -> bool:
+        return self.forecaster is not None and self.forecaster.game.name == game.name
+
+    def _forecaster_for(self, draft: Draft, pause: Pause) -> Forecaster:
+        if self.forecaster is None:
+            raise self.missing()
+        if not self._plays(draft.playable().game):
+            raise LevelcastError(
+                f"the forecaster plays {self.forecaster.game.name}, not {draft.game.name}",
+                place="game",
+                remedy="Start the studio with a forecaster for this game",
+            )
+        agents = {name: pausing(agent, pause) for name, agent in self._own.items()}
+        return dataclasses.replace(self.forecaster, agents=agents)
+
+
 # Which simulation runs now: urgent ones first, and stale ones not at all.
-
-
-Pause = Callable[[], None]
-"""Waits while more urgent work runs, and raises `StaleError` once the work is not wanted."""
-
-_MOST_OF_A_KIND = 6  # so that waiting work never holds all of the server's 40 threads
 
 
 class Work(IntEnum):
@@ -177,11 +202,6 @@ def pausing(agent: Agent, pause: Pause) -> Agent:
     return _PausingQuitter(agent, pause) if isinstance(agent, Quitter) else _Pausing(agent, pause)
 
 
-def pausing_forecaster(forecaster: Forecaster, pause: Pause) -> Forecaster:
-    agents = {name: pausing(agent, pause) for name, agent in forecaster.agents.items()}
-    return dataclasses.replace(forecaster, agents=agents)
-
-
 @dataclass(frozen=True)
 class _Pausing:
     agent: Agent
@@ -201,106 +221,3 @@ class _PausingQuitter(_Pausing):
     ) -> tuple[np.ndarray, np.ndarray]:
         self.pause()
         return self.agent.choose_and_quit(batch, moves, seeds, made)
-
-
-# What the studio asks of the forecaster and its agents.
-
-
-FORECAST_ATTEMPTS = 1000
-
-
-class Advisor:
-    def __init__(self, forecaster: Forecaster | None) -> None:
-        self.forecaster = forecaster
-        self._own = forecaster.agents if forecaster else {}
-        team = forecaster.manifest.agents if forecaster else ()
-        self._dqns = {each.name for each in team if each.params.kind == "dqn"}
-        self.agent_names = list(dict.fromkeys([*PLAIN_AGENTS, *self._own]))
-        self.usual_agent = forecaster.manifest.agents[0].name if forecaster else "greedy"
-
-    @staticmethod
-    def missing() -> NoForecasterError:
-        return NoForecasterError(
-            "there is no forecaster",
-            remedy="Build the study with `snakemake`, or start the studio with --forecaster",
-        )
-
-    def forecast(
-        self, draft: Draft, pause: Pause, *, seed: int = 0, attempts: int | None = None
-    ) -> ForecastAnswer:
-        whole = self._forecaster_for(draft, pause)
-        without_cohorts = whole.manifest.model_copy(update={"cohorts": {}})
-        team = dataclasses.replace(whole, manifest=without_cohorts)
-        attempts = attempts or min(team.usual_attempts, FORECAST_ATTEMPTS)
-        judge = team.rank if team.only_ranks else team.forecast
-        answer = vars(judge(draft.level, seed=seed, attempts=attempts))
-        forecast = {key: answer[key] for key in answer if key in ForecastAnswer.model_fields}
-        found = draft.findings()
-        forecast["warnings"] = found.warnings + forecast["warnings"]
-        return ForecastAnswer(**forecast, version=draft.level.version, errors=found.errors)
-
-    def details(self, draft: Draft, pause: Pause, *, seed: int = 0) -> dict[str, Any]:
-        forecaster, level = self._forecaster_for(draft, pause), draft.level
-        attempts = min(forecaster.usual_attempts, FORECAST_ATTEMPTS)
-        details: dict[str, Any] = {
-            "version": level.version,
-            "attempts": attempts,
-            "cohorts": {},
-            "curve": None,
-        }
-        if not forecaster.only_ranks:
-            forecast = forecaster.forecast(level, seed=seed, attempts=attempts)
-            curve = limit_curve(forecaster, level, seed=seed, attempts=attempts)
-            details |= {
-                "attempts": forecast.attempts,
-                "cohorts": dataclasses.asdict(forecast)["cohorts"],
-                "curve": dataclasses.asdict(curve),
-            }
-        return details | {"leftovers": leftovers(forecaster, level, seed=seed)}
-
-    def tune(self, draft: Draft, pause: Pause, body: TuneBody) -> dict[str, Any]:
-        tuning = tune(
-            self._forecaster_for(draft, pause),
-            draft.level,
-            body.target,
-            locks=Locks(**dict(body.locks)),
-            seed=body.seed,
-            edits=body.edits,
-        )
-        answer = tuning.as_json()
-        answer["document"] = Draft(draft.game, tuning.level).document
-        for entry, suggestion in zip(answer["suggestions"], tuning.suggestions, strict=True):
-            entry["document"] = Draft(draft.game, suggestion.level).document
-        return answer
-
-    def agent(self, game: Game, name: str) -> Agent:
-        if name in self._own and self._plays(game):
-            return self._own[name]
-        if name not in PLAIN_AGENTS:
-            known = self.agent_names if self._plays(game) else list(PLAIN_AGENTS)
-            problem = f"no agent {name!r} plays {game.name}"
-            raise LevelcastError(problem, place="agent", remedy=suggest(name, known))
-        return agent_builder(name)(game)
-
-    def policy(self, game: Game, agent: str) -> Policy | None:
-        """The network of the named agent, or else the forecaster's first.
-
-        A DQN's is passed over, since its values are no chances of a move.
-        """
-        names = [agent, *self._own] if self._plays(game) else []
-        agents = [self._own.get(name) for name in names if name not in self._dqns]
-        return next((each.policy for each in agents if isinstance(each, ImitationAgent)), None)
-
-    def _plays(self, game: Game) -> bool:
-        return self.forecaster is not None and self.forecaster.game.name == game.name
-
-    def _forecaster_for(self, draft: Draft, pause: Pause) -> Forecaster:
-        if self.forecaster is None:
-            raise self.missing()
-        if not self._plays(draft.playable().game):
-            raise LevelcastError(
-                f"the forecaster plays {self.forecaster.game.name}, not {draft.game.name}",
-                place="game",
-                remedy="Start the studio with a forecaster for this game",
-            )
-        return pausing_forecaster(self.forecaster, pause)

@@ -1,11 +1,10 @@
 """The studio as an application, served to this machine alone."""
 
-import contextlib
 import mimetypes
 import socket
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -20,38 +19,16 @@ from levelcast.core.documents import read_yaml
 from levelcast.core.errors import LevelcastError
 from levelcast.forecast.forecaster import Forecaster
 from levelcast.games.capabilities import Generative
-from levelcast.studio.advisor import Advisor, Turns
+from levelcast.studio.advisor import Advisor
 from levelcast.studio.arcade import load_model
 from levelcast.studio.arcade_routes import arcade_routes
 from levelcast.studio.guards import Guard, error_response
 from levelcast.studio.levels import Draft, LevelStore, inside
 from levelcast.studio.plays import Plays
-from levelcast.studio.routes import draft_routes, level_routes, play_routes
-
-# Loading the compiled code before the first request needs it.
-
-
-def warm_up(shelf: LevelStore, advisor: Advisor) -> None:
-    for draft in _samples(shelf, advisor):
-        with contextlib.suppress(LevelcastError):  # a request will be told what is wrong
-            draft.findings()
-            if advisor.forecaster:
-                advisor.forecast(draft, lambda: None, attempts=4)
-            return
-
-
-def _samples(shelf: LevelStore, advisor: Advisor) -> Iterator[Draft]:
-    for path in shelf.files().values():
-        with contextlib.suppress(LevelcastError):
-            yield shelf.read(path).draft
-    if advisor.forecaster and isinstance(game := advisor.forecaster.game, Generative):
-        yield Draft(game, game.generate("sample", np.random.default_rng(0)))
-
-
-# The studio as an application: its API, its page and its errors.
-
+from levelcast.studio.routes import design_routes
 
 API = "/api/v1"
+LOOPBACK = "127.0.0.1"
 
 
 def create_app(
@@ -60,14 +37,21 @@ def create_app(
     forecaster: Path | None = None,
     skill_model: Path | None = None,
 ) -> FastAPI:
-    """`folder` holds the levels, somewhere inside `study`."""
+    """The studio's API and its pages.
+
+    Args:
+        study: Nothing outside this folder is written.
+        folder: Holds the levels. By default, `levels_folder(study)`.
+        forecaster: Its folder. Without one, levels can still be edited, watched and played.
+        skill_model: For help in Tetris, in place of the one that ships.
+    """
     folder = folder or levels_folder(study)
     inside(folder, study)
     tetris_model = load_model(skill_model) if skill_model else None
     loaded = Forecaster.load(forecaster, threads=usual_threads()) if forecaster else None
-    shelf = LevelStore(study, folder, loaded.game if loaded else None)
-    advisor, turns = Advisor(loaded), Turns()
-    warm_up(shelf, advisor)
+    store = LevelStore(study, folder, loaded.game if loaded else None)
+    advisor = Advisor(loaded)
+    _warm_up(store, advisor)
 
     # FastAPI's own pages of documentation load their scripts from the network.
     app = FastAPI(
@@ -77,9 +61,7 @@ def create_app(
         redoc_url=None,
         openapi_url=f"{API}/openapi.json",
     )
-    app.include_router(level_routes(shelf, advisor, turns), prefix=API)
-    app.include_router(draft_routes(advisor, turns), prefix=API)
-    app.include_router(play_routes(Plays(study), advisor, turns), prefix=API)
+    app.include_router(design_routes(store, Plays(study), advisor), prefix=API)
     app.include_router(arcade_routes(study, tetris_model), prefix=API)
     # The registry of Windows may call these plain text, which a browser refuses to run.
     mimetypes.add_type("text/javascript", ".js")
@@ -89,47 +71,6 @@ def create_app(
     for kind in (LevelcastError, RequestValidationError, HTTPException, OSError, Exception):
         app.add_exception_handler(kind, _answer_error)
     return app
-
-
-def levels_folder(study: Path) -> Path:
-    params = study / "params.yaml"
-    data = read_yaml(params).get("data") if params.is_file() else None
-    folder = data.get("folder") if isinstance(data, dict) else None
-    own = study / str(folder or "data/raw") / "levels"
-    return own if any(own.glob("[!.]*")) else study / "levels"
-
-
-def _answer_error(request: Request, error: Exception) -> Response:
-    if isinstance(error, LevelcastError):
-        return error_response(error)
-    if isinstance(error, RequestValidationError):
-        return error_response(_bad_body(error))
-    if isinstance(error, HTTPException):
-        problem = f"cannot {request.method} {request.url.path} ({error.detail})"
-        remedy = f"{API}/openapi.json lists the routes"
-        return error_response(LevelcastError(problem, remedy=remedy), error.status_code)
-    if isinstance(error, OSError):
-        problem = f"a file could not be read or written ({error.strerror})"
-        remedy = "Check the folder's permissions and the free space"
-        return error_response(LevelcastError(problem, remedy=remedy), 500)
-    return error_response(LevelcastError("the studio failed", remedy="Its terminal says why"), 500)
-
-
-def _bad_body(error: RequestValidationError) -> LevelcastError:
-    fault = error.errors()[0]
-    place = ".".join(str(part) for part in fault["loc"][1:])
-    if fault["type"] == "value_error":
-        return LevelcastError(str(fault["ctx"]["error"]), place=place)
-    if fault["type"] == "json_invalid" or not place:
-        remedy = "Send one, with Content-Type: application/json"
-        return LevelcastError("the request is not a JSON object", remedy=remedy)
-    return LevelcastError(fault["msg"].replace("Input should", "it should"), place=place)
-
-
-# Serving the studio to this machine alone.
-
-
-LOOPBACK = "127.0.0.1"
 
 
 @contextmanager
@@ -154,3 +95,55 @@ def running(app: FastAPI, port: int = 0) -> Iterator[str]:
         finally:
             server.should_exit = True
             thread.join()
+
+
+def levels_folder(study: Path) -> Path:
+    params = study / "params.yaml"
+    data = read_yaml(params).get("data") if params.is_file() else None
+    folder = data.get("folder") if isinstance(data, dict) else None
+    own = study / str(folder or "data/raw") / "levels"
+    return own if any(own.glob("[!.]*")) else study / "levels"
+
+
+def _warm_up(store: LevelStore, advisor: Advisor) -> None:
+    """Loads the compiled code before the first request needs it."""
+    for draft in _samples(store, advisor):
+        with suppress(LevelcastError):  # a request will be told what is wrong
+            draft.findings()
+            if advisor.forecaster:
+                advisor.forecast(draft, lambda: None, attempts=4)
+            return
+
+
+def _samples(store: LevelStore, advisor: Advisor) -> Iterator[Draft]:
+    for path in store.files().values():
+        with suppress(LevelcastError):
+            yield store.read(path).draft
+    if advisor.forecaster and isinstance(game := advisor.forecaster.game, Generative):
+        yield Draft(game, game.generate("sample", np.random.default_rng(0)))
+
+
+def _answer_error(request: Request, error: Exception) -> Response:
+    if isinstance(error, LevelcastError):
+        return error_response(error)
+    if isinstance(error, RequestValidationError):
+        return error_response(_bad_body(error))
+    problem, remedy, status = "the studio failed", "Its terminal says why", 500
+    if isinstance(error, HTTPException):
+        problem = f"cannot {request.method} {request.url.path} ({error.detail})"
+        remedy, status = f"{API}/openapi.json lists the routes", error.status_code
+    elif isinstance(error, OSError):
+        problem = f"a file could not be read or written ({error.strerror})"
+        remedy = "Check the folder's permissions and the free space"
+    return error_response(LevelcastError(problem, remedy=remedy), status)
+
+
+def _bad_body(error: RequestValidationError) -> LevelcastError:
+    fault = error.errors()[0]
+    place = ".".join(str(part) for part in fault["loc"][1:])
+    if fault["type"] == "value_error":
+        return LevelcastError(str(fault["ctx"]["error"]), place=place)
+    if fault["type"] == "json_invalid" or not place:
+        remedy = "Send one, with Content-Type: application/json"
+        return LevelcastError("the request is not a JSON object", remedy=remedy)
+    return LevelcastError(fault["msg"].replace("Input should", "it should"), place=place)

@@ -1,4 +1,7 @@
-"""What a request must pass before any route sees it, and the errors with a status."""
+"""What a request must pass before any route sees it, and the errors with an HTTP status.
+
+Any other `LevelcastError` is a 422.
+"""
 
 import re
 
@@ -8,7 +11,20 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from levelcast.core.errors import LevelcastError
 
-# Errors that have an HTTP status of their own. Any other `LevelcastError` is a 422.
+MOST_BYTES = 256 * 1024
+
+_LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost)(:[0-9]{1,5})?", re.IGNORECASE)
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
+    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+)
+SAFE_HEADERS = {
+    "Content-Security-Policy": _POLICY,
+    "X-Content-Type-Options": "nosniff",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-cache",
+}
 
 
 class ForbiddenError(LevelcastError):
@@ -38,25 +54,6 @@ class BusyError(LevelcastError):
 
 class NoForecasterError(LevelcastError):
     status = 503
-
-
-# What a request must pass before any route sees it.
-
-
-MOST_BYTES = 256 * 1024
-
-_LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost)(:[0-9]{1,5})?", re.IGNORECASE)
-_POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
-    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
-)
-SAFE_HEADERS = {
-    "Content-Security-Policy": _POLICY,
-    "X-Content-Type-Options": "nosniff",
-    "Cross-Origin-Resource-Policy": "same-origin",
-    "Referrer-Policy": "same-origin",
-    "Cache-Control": "no-cache",
-}
 
 
 def error_response(error: LevelcastError, status: int | None = None) -> JSONResponse:

@@ -5,7 +5,6 @@ import itertools
 import re
 import threading
 from collections.abc import Container
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,13 +18,15 @@ from levelcast.games.interface import Game, Level
 from levelcast.games.registry import folder_game, game_of, load_game, usual_game
 from levelcast.studio.guards import ConflictError, ForbiddenError, NotFoundError
 
-# A level as it travels: the text of its YAML file, or the same as a JSON mapping.
-
-
 MOST_MOVES = 200
+_YAML = (".yaml", ".yml")
+_NAME = re.compile(r"[^./\\:\x00-\x1f\ud800-\udfff][^/\\:\x00-\x1f\ud800-\udfff]*")
+_MOST_NAME_BYTES = 200
 
 
 class Draft(NamedTuple):
+    """A level as it travels: the `text` of its YAML file, or the same as a JSON `document`."""
+
     game: Game
     level: Level
 
@@ -89,16 +90,7 @@ def _game_named_in(text: str) -> object:
     return parse_yaml(text).get("game")
 
 
-# The folder of levels that the studio opens and saves.
-
-
-_OURS = (".yaml", ".yml")
-_NAME = re.compile(r"[^./\\:\x00-\x1f\ud800-\udfff][^/\\:\x00-\x1f\ud800-\udfff]*")
-_MOST_NAME_BYTES = 200
-
-
-@dataclass(frozen=True)
-class Opened:
+class Opened(NamedTuple):
     """A level with the hash of its file, by which a later save notices another's change."""
 
     draft: Draft
@@ -107,7 +99,7 @@ class Opened:
 
     @property
     def converted(self) -> bool:
-        return self.path.suffix.lower() not in _OURS
+        return self.path.suffix.lower() not in _YAML
 
 
 def inside(path: Path, folder: Path) -> Path:
@@ -137,7 +129,7 @@ class LevelStore:
             for path in self.folder.glob("*")
             if path.suffix.lower() in self.game.level_suffixes and _NAME.fullmatch(path.stem)
         ]
-        paths.sort(key=lambda path: (natural_order(path.stem), path.suffix.lower() in _OURS))
+        paths.sort(key=lambda path: (natural_order(path.stem), path.suffix.lower() in _YAML))
         return {path.stem: path for path in paths}
 
     def open(self, name: str) -> Opened:
@@ -156,31 +148,20 @@ class LevelStore:
         with self._saving:
             files = self.files()
             path = files.get(name)
-            self._require_unchanged(name, path, stamp)
+            if stamp != (now := self._stamp(path) if path else None):
+                raise _conflict(name, stamp, now)
             heading, warnings = "", list[str]()
             if path is None:
                 path = self.folder / f"{name}.yaml"
-            elif path.suffix.lower() in _OURS:
+            elif path.suffix.lower() in _YAML:
                 heading, warnings = _comments_of(read_text(path))
             else:
                 source, path = path, self.folder / f"{_name_for_copy(name, files)}.yaml"
                 warnings = [f"saved as {path.name}, and {source.name} is unchanged"]
             if stamp is None and path.exists():  # where names ignore case
-                raise ConflictError(f"the name {name!r} is taken", remedy="Choose another")
+                raise _conflict(name, None, None)
             write_text(inside(path, self.folder), heading + draft.text)
             return self.read(path), warnings
-
-    def _require_unchanged(self, name: str, path: Path | None, stamp: str | None) -> None:
-        now = self._stamp(path) if path else None
-        if stamp == now:
-            return
-        if stamp is None:
-            conflict = ConflictError(f"the name {name!r} is taken", remedy="Choose another")
-        else:
-            problem = f"{name!r} was {'changed' if path else 'removed'} on disk after it was opened"
-            conflict = ConflictError(problem, remedy="Open it again, or overwrite it")
-        conflict.stamp = now
-        raise conflict
 
     def _stamp(self, path: Path) -> str:
         real = inside(path, self.folder)
@@ -189,6 +170,18 @@ class LevelStore:
         if why_not_editable(self.game):
             return ""  # nothing will be saved, and the file need not be text
         return hashlib.sha256(read_text(real).encode()).hexdigest()
+
+
+def _conflict(name: str, expected: str | None, found: str | None) -> ConflictError:
+    """Each stamp is None where there is no file."""
+    if expected is None:
+        conflict = ConflictError(f"the name {name!r} is taken", remedy="Choose another")
+    else:
+        fate = "removed" if found is None else "changed"
+        problem = f"{name!r} was {fate} on disk after it was opened"
+        conflict = ConflictError(problem, remedy="Open it again, or overwrite it")
+    conflict.stamp = found
+    return conflict
 
 
 def _checked(name: str) -> str:

@@ -22,57 +22,15 @@ from levelcast.studio.levels import Draft, inside
 from levelcast.telemetry.params import RECORDINGS
 from levelcast.telemetry.recordings import logged_move, write_recording
 
-# Boards for the page to draw, each with its legal moves and the network's opinion of them.
-
+MOST_PLAYS = 32
 
 Frame = dict[str, Any]
-
-
-def watch(
-    draft: Draft, agent: Agent, policy: Policy | None, *, seed: int, attempt: int
-) -> list[Frame]:
-    """The attempt that `simulate` plays under this number."""
-    game, level = draft
-    play = Playthrough(game, level, agent, *attempt_seeds(level, np.array([attempt]), seed))
-    frames = []
-    for _, (code,) in play.turns():
-        frame = frame_of(game, play.batch, policy)
-        cells = next(move["cells"] for move in frame["legal"] if move["code"] == code)
-        frames.append(frame | {"move": {"code": int(code), "cells": cells}})
-    return [*frames, frame_of(game, play.batch, policy) | {"ending": str(play.endings()[0])}]
-
-
-def frame_of(game: Game, batch: Batch, policy: Policy | None) -> Frame:
-    frame = snapshot(game, batch)
-    return frame_row(frame) | {"ending": frame.ending, "legal": _legal_moves(game, batch, policy)}
-
-
-def _legal_moves(game: Game, batch: Batch, policy: Policy | None) -> list[dict[str, Any]]:
-    moves = game.legal_moves(batch)
-    if not len(moves.codes):
-        return []
-    cells = chances = [None] * len(moves.codes)
-    if isinstance(game, MoveCells):
-        cells = game.move_cells(batch, moves).reshape(-1, 2, 2).tolist()
-    if policy is not None:
-        logits = policy.logits(positions_of(game, batch, moves)).astype(float)
-        chances = np.exp(logits - np.logaddexp.reduce(logits)).tolist()
-    return [
-        {"code": code, "cells": ends, "probability": chance}
-        for code, ends, chance in zip(moves.codes.tolist(), cells, chances, strict=True)
-    ]
-
-
-# Attempts that a designer is playing on the server's engine.
-
-
-MOST_PLAYS = 32
 
 
 @dataclass
 class _Play:
     draft: Draft
-    seed: int  # of its luck
+    seed: int  # the game's
     batch: Batch
     policy: Policy | None
     moves: list[pa.Table] = field(default_factory=list)
@@ -89,8 +47,8 @@ class Plays:
     def start(self, draft: Draft, policy: Policy | None, seed: int | None) -> dict[str, Any]:
         key = uuid.uuid4()
         seed = key.time_low if seed is None else seed
-        luck, _ = attempt_seeds(draft.level, np.arange(1), seed)
-        play = _Play(draft, int(luck[0]), draft.game.reset(draft.level, luck), policy)
+        seeds, _ = attempt_seeds(draft.level, np.arange(1), seed)
+        play = _Play(draft, int(seeds[0]), draft.game.reset(draft.level, seeds), policy)
         with self._lock:
             self._plays[key.hex] = play
             if len(self._plays) > MOST_PLAYS:
@@ -122,3 +80,39 @@ class Plays:
                 write_recording(folder, level, outcome, play.moves, seed=play.seed)
         frame = frame_of(game, play.batch, play.policy)
         return {"id": key, "frame": frame, "moves": len(play.moves), "recorded": recorded}
+
+
+def watch(
+    draft: Draft, agent: Agent, policy: Policy | None, *, seed: int, attempt: int
+) -> list[Frame]:
+    """The attempt that `simulate` plays under this number."""
+    game, level = draft
+    play = Playthrough(game, level, agent, *attempt_seeds(level, np.array([attempt]), seed))
+    frames = []
+    for _, (code,) in play.turns():
+        frame = frame_of(game, play.batch, policy)
+        cells = next(move["cells"] for move in frame["legal"] if move["code"] == code)
+        frames.append(frame | {"move": {"code": int(code), "cells": cells}})
+    return [*frames, frame_of(game, play.batch, policy) | {"ending": str(play.endings()[0])}]
+
+
+def frame_of(game: Game, batch: Batch, policy: Policy | None) -> Frame:
+    """A board with its legal moves, and the network's probability of each."""
+    frame = snapshot(game, batch)
+    return frame_row(frame) | {"ending": frame.ending, "legal": _legal_moves(game, batch, policy)}
+
+
+def _legal_moves(game: Game, batch: Batch, policy: Policy | None) -> list[dict[str, Any]]:
+    moves = game.legal_moves(batch)
+    if not len(moves.codes):
+        return []
+    cells = probabilities = [None] * len(moves.codes)
+    if isinstance(game, MoveCells):
+        cells = game.move_cells(batch, moves).reshape(-1, 2, 2).tolist()
+    if policy is not None:
+        logits = policy.logits(positions_of(game, batch, moves)).astype(float)
+        probabilities = np.exp(logits - np.logaddexp.reduce(logits)).tolist()
+    return [
+        {"code": code, "cells": ends, "probability": probability}
+        for code, ends, probability in zip(moves.codes.tolist(), cells, probabilities, strict=True)
+    ]

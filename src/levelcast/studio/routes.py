@@ -1,24 +1,92 @@
 """Version 1 of the studio's API (docs/design.md)."""
 
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Self
 
 from fastapi import APIRouter
+from pydantic import Field, model_validator
 
+from levelcast.core.documents import Model
 from levelcast.core.errors import LevelcastError
-from levelcast.studio import advisor as bodies
-from levelcast.studio.advisor import Advisor, Turns, Work, pausing
-from levelcast.studio.levels import MOST_MOVES, LevelStore, Opened, read_draft, why_not_editable
+from levelcast.design.tuning import Locks
+from levelcast.studio.advisor import Advisor, ForecastAnswer, Turns, Work, pausing
+from levelcast.studio.levels import (
+    MOST_MOVES,
+    Draft,
+    LevelStore,
+    Opened,
+    read_draft,
+    why_not_editable,
+)
 from levelcast.studio.plays import Plays, watch
 
+MOST_ATTEMPTS = 10_000
+
 Json = dict[str, Any]
+Word = Annotated[str, Field(min_length=1, max_length=200)]
+Whole = Annotated[int, Field(ge=0, lt=2**31)]
+MoveLimit = Annotated[int, Field(ge=1, le=MOST_MOVES)]
 
 
-def level_routes(shelf: LevelStore, advisor: Advisor, turns: Turns) -> APIRouter:
-    router = APIRouter()
-    forecasts: dict[str, bodies.ForecastAnswer] = {}  # the latest of each file
+class LevelBody(Model):
+    name: Word = "draft"  # seeds its attempts, and places the level in the study's order
+    document: dict[str, Any] | None = None
+    text: str | None = None
+    client: Word | None = None
 
-    def cached(opened: Opened) -> bodies.ForecastAnswer | None:
+    @model_validator(mode="after")
+    def _one_level(self) -> Self:
+        if (self.document is None) == (self.text is None):
+            raise ValueError("give the level once, as `document` or as `text`")
+        return self
+
+    def draft(self) -> Draft:
+        return read_draft(self.name, self.document or self.text or "")
+
+
+class SeededBody(LevelBody):
+    seed: Whole = 0
+
+
+class ForecastBody(SeededBody):
+    attempts: Annotated[int, Field(ge=1, le=MOST_ATTEMPTS)] | None = None
+
+
+class LocksBody(Model):
+    cells: tuple[Word, ...] = ()
+    goals: tuple[Word, ...] = ()
+    moves: tuple[MoveLimit, MoveLimit] | None = None
+
+
+class TuneBody(SeededBody):
+    target: Annotated[float, Field(gt=0, lt=1)]
+    locks: LocksBody = LocksBody()
+    edits: bool = True
+
+
+class WatchBody(SeededBody):
+    agent: Word | None = None
+    attempt: Whole = 0
+
+
+class PlayBody(LevelBody):
+    seed: Whole | None = None
+
+
+class MoveBody(Model):
+    code: Whole
+
+
+class SaveBody(Model):
+    document: dict[str, Any]
+    stamp: Word | None = None
+
+
+def design_routes(store: LevelStore, plays: Plays, advisor: Advisor) -> APIRouter:
+    router, turns = APIRouter(), Turns()
+    forecasts: dict[str, ForecastAnswer] = {}  # the latest of each file
+
+    def cached(opened: Opened) -> ForecastAnswer | None:
         known = forecasts.get(opened.draft.level.id)
         return known if known and known.version == opened.draft.level.version else None
 
@@ -26,7 +94,7 @@ def level_routes(shelf: LevelStore, advisor: Advisor, turns: Turns) -> APIRouter
         row: Json = dict.fromkeys(("game", "moves", "version", "error", "forecast"))
         row |= {"name": path.stem, "file": path.name}
         try:
-            opened = shelf.read(path)
+            opened = store.read(path)
         except LevelcastError as error:
             return row | {"error": str(error)}
         game, level = opened.draft
@@ -37,9 +105,9 @@ def level_routes(shelf: LevelStore, advisor: Advisor, turns: Turns) -> APIRouter
     def describe_studio() -> Json:
         forecaster = advisor.forecaster
         return {
-            "folder": str(shelf.folder),
-            "game": forecaster.game.name if forecaster else shelf.game.name,
-            "unsupported": why_not_editable(shelf.game),
+            "folder": str(store.folder),
+            "game": forecaster.game.name if forecaster else store.game.name,
+            "unsupported": why_not_editable(store.game),
             "forecaster": str(forecaster.folder) if forecaster else None,
             "missing": None if forecaster else str(advisor.missing()),
             "uncalibrated": bool(forecaster and forecaster.only_ranks),
@@ -51,11 +119,11 @@ def level_routes(shelf: LevelStore, advisor: Advisor, turns: Turns) -> APIRouter
 
     @router.get("/levels")
     def list_levels() -> Json:
-        return {"levels": [summary(path) for path in shelf.files().values()]}
+        return {"levels": [summary(path) for path in store.files().values()]}
 
     @router.get("/levels/{name}/forecast")
-    def forecast_file(name: str) -> bodies.ForecastAnswer:
-        opened = shelf.open(name)
+    def forecast_file(name: str) -> ForecastAnswer:
+        opened = store.open(name)
         if (answer := cached(opened)) is None:
             with turns.take(Work.LISTING) as pause:
                 answer = forecasts[name] = advisor.forecast(opened.draft, pause)
@@ -63,47 +131,36 @@ def level_routes(shelf: LevelStore, advisor: Advisor, turns: Turns) -> APIRouter
 
     @router.get("/levels/{name}")
     def open_level(name: str) -> Json:
-        return _described(shelf.open(name))
+        return _described(store.open(name))
 
     @router.put("/levels/{name:path}")  # so that a name with a slash is told what is wrong
-    def save_level(name: str, body: bodies.SaveBody) -> Json:
-        saved, warnings = shelf.save(read_draft(name, body.document), body.stamp)
+    def save_level(name: str, body: SaveBody) -> Json:
+        saved, warnings = store.save(read_draft(name, body.document), body.stamp)
         return _described(saved) | {"warnings": warnings}
 
-    return router
-
-
-def draft_routes(advisor: Advisor, turns: Turns) -> APIRouter:
-    router = APIRouter()
-
     @router.post("/check")
-    def check(body: bodies.LevelBody) -> Json:
+    def check(body: LevelBody) -> Json:
         draft = body.draft()
         return vars(draft.findings()) | {"version": draft.level.version, "text": draft.text}
 
     @router.post("/forecast")
-    def forecast(body: bodies.ForecastBody) -> bodies.ForecastAnswer:
+    def forecast(body: ForecastBody) -> ForecastAnswer:
         with turns.take(Work.FORECAST, body.client) as pause:
             return advisor.forecast(body.draft(), pause, seed=body.seed, attempts=body.attempts)
 
     @router.post("/details")
-    def details(body: bodies.SeededBody) -> Json:
+    def details(body: SeededBody) -> Json:
         with turns.take(Work.DETAILS, body.client) as pause:
             return advisor.details(body.draft(), pause, seed=body.seed)
 
     @router.post("/tune")
-    def tune(body: bodies.TuneBody) -> Json:
+    def tune(body: TuneBody) -> Json:
         with turns.take(Work.TUNE, body.client) as pause:
-            return advisor.tune(body.draft(), pause, body)
-
-    return router
-
-
-def play_routes(plays: Plays, advisor: Advisor, turns: Turns) -> APIRouter:
-    router = APIRouter()
+            options = {"locks": Locks(**dict(body.locks)), "seed": body.seed, "edits": body.edits}
+            return advisor.tune(body.draft(), pause, body.target, **options)
 
     @router.post("/watch")
-    def watch_agent(body: bodies.WatchBody) -> Json:
+    def watch_agent(body: WatchBody) -> Json:
         draft, name = body.draft().playable(), body.agent or advisor.usual_agent
         agent, policy = advisor.agent(draft.game, name), advisor.policy(draft.game, name)
         with turns.take(Work.WATCH, body.client) as pause:
@@ -112,12 +169,12 @@ def play_routes(plays: Plays, advisor: Advisor, turns: Turns) -> APIRouter:
         return {"agent": name, "frames": frames}
 
     @router.post("/plays")
-    def start_play(body: bodies.PlayBody) -> Json:
+    def start_play(body: PlayBody) -> Json:
         draft = body.draft().playable()
         return plays.start(draft, advisor.policy(draft.game, advisor.usual_agent), body.seed)
 
     @router.post("/plays/{key}/moves")
-    def make_move(key: str, body: bodies.MoveBody) -> Json:
+    def make_move(key: str, body: MoveBody) -> Json:
         return plays.move(key, body.code)
 
     return router

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from levelcast.adapt.skill import SkillModel, cases_of, elbow_curve, fit_skill_model
+from levelcast.adapt.skill import CaseShape, SkillModel, elbow_curve, fit_skill_model
 from levelcast.core.errors import LevelcastError
 
 FEATURES = ("holes", "seconds", "lives")
@@ -15,10 +15,13 @@ def games(seed, count=30):
 
 
 def test_cases_are_joined_or_averaged_and_a_part_of_one_is_dropped():
+    def cases_of(trace, **shape):
+        return CaseShape(features=["a", "b"], **shape).cases(trace)
+
     trace = [[1, 10], [3, 30], [5, 50], [7, 70], [9, 90]]
-    assert cases_of(trace, steps=2, stride=2, kind="joined") == [[1, 10, 3, 30], [5, 50, 7, 70]]
-    assert cases_of(trace, steps=3, stride=1, kind="mean") == [[3, 30], [5, 50], [7, 70]]
-    assert cases_of(trace, steps=6, stride=1, kind="mean") == []
+    assert cases_of(trace, steps=2, stride=2, case="joined") == [[1, 10, 3, 30], [5, 50, 7, 70]]
+    assert cases_of(trace, steps=3, stride=1, case="mean") == [[3, 30], [5, 50], [7, 70]]
+    assert cases_of(trace, steps=6, stride=1, case="mean") == []
 
 
 def test_centroids_are_those_of_a_worked_example_and_merits_name_them():
@@ -39,7 +42,7 @@ def test_new_games_are_put_in_the_tiers_that_made_them(case):
 
 def test_the_elbow_is_at_the_true_number_of_clusters():
     traces = [[[value]] for value in (0, 2, 10, 12, 20, 22)]
-    curve = elbow_curve(traces, features=["x"], steps=1)
+    curve = elbow_curve(fit_skill_model(traces, range(6), features=["x"], steps=1), traces, seed=0)
     assert curve == pytest.approx({2: 106 / 406, 3: 6 / 406, 4: 4 / 406, 5: 2 / 406, 6: 0})
 
 

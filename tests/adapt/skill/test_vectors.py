@@ -93,7 +93,7 @@ def test_both_streams_give_the_vectors(vector):
         ("bits", lambda stream: str(stream.bits()), lambda state: str(port_bits(state))),
         ("uniform", Stream.uniform, port_uniform),
     ):
-        stream, state = Stream.from_json(vector["state"]), {"stream": vector["state"]}
+        stream, state = Stream(int(vector["state"])), {"stream": vector["state"]}
         assert [ours(stream) for _ in vector[key]] == vector[key]
         assert [ported(state) for _ in vector[key]] == vector[key]
 

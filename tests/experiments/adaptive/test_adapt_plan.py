@@ -1,8 +1,8 @@
 import pytest
 from studies import REPOSITORY
 
+from levelcast.experiments.adaptive.page import write_experiments
 from levelcast.experiments.adaptive.plan import AdaptParams, human_records
-from levelcast.experiments.adaptive.steps import write_experiments
 from levelcast.pipeline.params import read_params
 from levelcast.pipeline.study import Study
 

@@ -6,7 +6,7 @@ from mlflow import MlflowClient
 from studies import Study
 
 from levelcast.adapt.skill import SkillModel
-from levelcast.adapt.tetris import HelpedGame, TetrisRecord, write_tetris_record
+from levelcast.adapt.tetris import Tetris, TetrisRecord
 from levelcast.adapt.tetris_rules import Key
 
 EXPERIMENTS = ("tetris", "shooter", "match3")
@@ -61,7 +61,7 @@ def test_each_experiment_is_a_run_with_its_parameters_and_figures(built):
 
 
 def test_the_fitted_model_can_help_in_a_game(built):
-    game = HelpedGame(0, SkillModel.load(built.results / "adapt/models/tetris.json"))
+    game = Tetris(0, SkillModel.load(built.results / "adapt/models/tetris.json"))
     game.advance([Key.HARD_DROP, 0] * 500)
     assert game.tier is not None
 
@@ -77,10 +77,10 @@ def test_a_parameter_reruns_only_its_experiment_and_the_studys_own_none(study):
 
 
 def test_a_persons_game_reruns_its_experiment(study):
-    game = HelpedGame(0, None)
+    game = Tetris(0, None)
     game.advance([Key.HARD_DROP, 0] * 500)
     record = TetrisRecord.of(game, participant="ann", number=1)
-    write_tetris_record(study.folder / "data/arcade/tetris", record.rated(4))
+    record.rated(4).write(study.folder / "data/arcade/tetris")
     assert study.planned("adapt") == RESULTS | {"adapt/steps/tetris.json"}
 
     study.run("snakemake", "adapt")

@@ -9,7 +9,7 @@ ADAPT_FINDINGS = expand("<results>/adapt/steps/{experiment}.json", experiment=EX
 rule adapt_experiment:
     """Run one experiment: tetris, shooter or match3."""
     input:
-        **by_content(people=lambda job: human_records(job.experiment)),
+        **by_content(records=lambda job: human_records(job.experiment)),
     output:
         update("<results>/adapt/steps/{experiment}.json"),
     log:
@@ -77,7 +77,7 @@ rule adapt_page:
     params:
         settings("study"),
     shell:
-        call("levelcast.experiments.adaptive.steps:adapt_page")
+        call("levelcast.experiments.adaptive.page:adapt_page")
 
 
 rule adapt:

@@ -22,10 +22,11 @@ from levelcast.games.interface import Ending, Level, Moves
 from levelcast.games.match3.engine.move_features import Feature
 from levelcast.games.match3.game import UNEASED, Attempts, Match3, colour_merits, eased
 
-# What a move shows of its player's skill, in terms that mean the same at any level.
-
-
-SIGNS = ("gain",)
+GAME = Match3()
+COHORTS = ("struggling", "middling", "strong")
+HOLDOUT_EVERY = 5  # one player in so many is never helped
+PAPERS_STEPS = 10
+_FITTING_CASES = 4  # from each player, so that the model knows the opening levels and no others
 
 # A designer's rough guess. The synthetic players' own tastes are not looked at.
 _FOR_SPECIALS = [
@@ -36,25 +37,101 @@ _FOR_GOALS = [
     *(Feature.JELLY, Feature.BLOCKERS, Feature.WANTED, Feature.FREES, Feature.CHOCOLATE),
     *(Feature.MACHINES, Feature.BOMB_URGENCY, Feature.KEYS, Feature.LOWERS_INGREDIENTS),
 ]
-_WORTH = np.zeros(len(Feature))
-_WORTH[_FOR_SPECIALS], _WORTH[_FOR_GOALS] = 3, 1
+_MERITS = np.zeros(len(Feature))
+_MERITS[_FOR_SPECIALS], _MERITS[_FOR_GOALS] = 3, 1
+
+Terms = dict[str, dict[str, np.ndarray]]
+"""By measure and group, a number for each player whose mean is the figure, and errs as it does.
+
+So any difference between groups or arms has a paired interval, by subtracting terms.
+"""
 
 
-def signs_of(game: Match3, batch: Attempts, moves: Moves, codes: np.ndarray) -> np.ndarray:
-    """(attempts, signs): where the chosen move lies from the worst on offer, 0, to the best, 1.
+def run_experiment(params: Match3Params, *, seed: int) -> dict[str, Any]:
+    """The findings, as JSON data."""
+    levels = [design_level(GAME, f"level{n + 1:03}", seed) for n in range(params.levels)]
+    models = fit_models(journeys_of("fitting", params.fitting_players, levels, params, seed))
+    journeys = journeys_of("held out", params.players, levels, params, seed)
+    cohorts = cohorts_of(journeys.population)
 
-    NaN where there was no move, or nothing to choose between.
-    """
-    worth, moving = game.describe_moves(batch, moves) @ _WORTH, moves.counts > 0
-    starts = moves.offsets[:-1][moving]
-    worst, best = np.minimum.reduceat(worth, starts), np.maximum.reduceat(worth, starts)
-    chosen = worth[moves.codes == codes[moves.owners]]
-    gains = np.full(len(codes), np.nan)
-    gains[moving] = (chosen - worst) / np.where(best > worst, best - worst, np.nan)
-    return gains[:, None]
+    helpers = {
+        "skill": _helper(journeys, models["skill"], params.rates),
+        "paper": _helper(journeys, models["paper"], RATES),
+    }
+    tables = {arm: journeys.play(helper) for arm, helper in helpers.items()}
+    amount = tables["skill"]["eased_moves"].sum() / max(1, helpers["skill"].moves_since_verdict)
+    tables["blind"] = journeys.play(_helper(journeys, models["skill"], [amount] * len(TIERS)))
+    tables["none"] = journeys.play(Watcher())
+
+    terms = {arm: terms_of(tables[arm], cohorts) for arm in ("none", "blind", "skill", "paper")}
+    findings = {
+        "params": params.model_dump(mode="json"),
+        "model": models["skill"].to_json(),
+        "verdicts": {arm: _verdicts(helper, cohorts) for arm, helper in helpers.items()},
+        "arms": {arm: estimates(each) for arm, each in terms.items()},
+        "skill_less": {arm: estimates(terms["skill"], terms[arm]) for arm in ("none", "blind")},
+        "logging": logging_errors(tables["none"], tables["skill"]),
+        "holdout_every": HOLDOUT_EVERY,
+    }
+    return findings | {"metrics": _metrics(findings)}
 
 
-# What the game does about its players: nothing, record them, or help them.
+def journeys_of(
+    purpose: str, players: int, levels: Sequence[Level], params: Match3Params, seed: int
+) -> "Journeys":
+    population = draw_population(players, GAME.move_features, generator(seed, "match-3", purpose))
+    return Journeys(levels, population, params, stable_hash(seed, purpose))
+
+
+def fit_models(journeys: "Journeys") -> dict[str, SkillModel]:
+    """Ours averages a player's first moves. The paper's joins ten. Pass rates name the clusters."""
+    params, seed = journeys.params, journeys.seed
+    recorder = Recorder(params.fitting_players, _FITTING_CASES * max(params.moves, PAPERS_STEPS))
+    merits = journeys.play(recorder).groupby("player")["won"].mean().to_numpy()
+    cases: dict[str, dict[str, Any]] = {
+        "skill": {"steps": params.moves, "case": "mean"},
+        "paper": {"steps": PAPERS_STEPS, "case": "joined"},
+    }
+    return {
+        arm: fit_skill_model(recorder.traces, merits, features=["gain"], seed=seed, **shape)
+        for arm, shape in cases.items()
+    }
+
+
+def _helper(journeys: "Journeys", model: SkillModel, rates: Sequence[float]) -> "Helper":
+    seeds = (stable_hash(journeys.seed, player) for player in range(journeys.params.players))
+    return Helper([SkillHelp(model, seed=seed, rates=rates) for seed in seeds])
+
+
+def _verdicts(helper: "Helper", cohorts: np.ndarray) -> dict[str, Any]:
+    """A player who is never classified counts as a miss."""
+    tiers = pd.Series([each.tier for each in helper.helps], dtype=object)
+    return {
+        "accuracy": mean_score((tiers == np.array(TIERS)[cohorts]).to_numpy(float)),
+        "never_classified": float(tiers.isna().mean()),
+        "counts": {
+            cohort: {tier: int((tiers[cohorts == index] == tier).sum()) for tier in TIERS}
+            for index, cohort in enumerate(COHORTS)
+        },
+    }
+
+
+def _metrics(findings: dict[str, Any]) -> dict[str, float]:
+    ours = findings["verdicts"]["skill"]
+    return {
+        "tier_accuracy": ours["accuracy"]["value"],
+        "tier_accuracy_paper": findings["verdicts"]["paper"]["accuracy"]["value"],
+        "never_classified": ours["never_classified"],
+        **{
+            f"{measure}_{cohort}_{arm}": findings["arms"][arm][measure][cohort]["value"]
+            for measure in ("pass_rate", "quitting")
+            for cohort in COHORTS
+            for arm in ("none", "blind", "skill")
+        },
+    }
+
+
+# Synthetic players working through the levels, while the game records or helps them.
 
 
 class Watcher:
@@ -63,7 +140,7 @@ class Watcher:
     def is_watching(self, player: int) -> bool:
         return False
 
-    def observe(self, player: int, signs: list[float]) -> None:
+    def observe(self, player: int, step: list[float]) -> None:
         """Take in a move of a player who is being watched."""
 
     def colours(self, batch: Attempts, rows: np.ndarray, players: np.ndarray) -> np.ndarray:
@@ -81,8 +158,8 @@ class Recorder(Watcher):
     def is_watching(self, player: int) -> bool:
         return len(self.traces[player]) < self._steps
 
-    def observe(self, player: int, signs: list[float]) -> None:
-        self.traces[player].append(signs)
+    def observe(self, player: int, step: list[float]) -> None:
+        self.traces[player].append(step)
 
 
 class Helper(Watcher):
@@ -95,23 +172,17 @@ class Helper(Watcher):
     def is_watching(self, player: int) -> bool:
         return self.helps[player].tier is None
 
-    def observe(self, player: int, signs: list[float]) -> None:
-        self.helps[player].observe(signs)
+    def observe(self, player: int, step: list[float]) -> None:
+        self.helps[player].observe(step)
 
     def colours(self, batch: Attempts, rows: np.ndarray, players: np.ndarray) -> np.ndarray:
         colours = super().colours(batch, rows, players)
         helps = {row: self.helps[players[row]] for row in rows.tolist()}
         self.moves_since_verdict += sum(each.tier is not None for each in helps.values())
-        lucky = np.array([row for row, each in helps.items() if each.should_help()], int)
-        for row, merits in zip(lucky, colour_merits(batch, lucky).tolist(), strict=True):
+        helped = np.array([row for row, each in helps.items() if each.should_help()], int)
+        for row, merits in zip(helped, colour_merits(batch, helped).tolist(), strict=True):
             colours[row] = helps[row].pick(merits)
         return colours
-
-
-# Synthetic players working through the levels, while something watches and perhaps helps.
-
-
-GAME = Match3()
 
 
 @dataclass(frozen=True)
@@ -140,15 +211,15 @@ class Journeys:
     ) -> pd.DataFrame:
         who = self.population.take(players)
         agent = SyntheticPlayers(GAME, who, practice[players])
-        luck = streams(self.seed, "match-3 help", level.id, retry * len(practice) + players)
-        play = Playthrough(GAME, level, agent, luck, derive(luck, 1 << 40))
+        seeds = streams(self.seed, "match-3 help", level.id, retry * len(practice) + players)
+        play = Playthrough(GAME, level, agent, seeds, derive(seeds, 1 << 40))
         eased_moves = np.zeros(len(players), int)
         while (moves := play.offer()) is not None:
             codes, rows = play.choose(moves, agent), np.flatnonzero(moves.counts)
             if watched := [row for row in rows if watcher.is_watching(players[row])]:
-                signs = signs_of(GAME, play.batch, moves, codes)
-                for row in (row for row in watched if not np.isnan(signs[row, 0])):
-                    watcher.observe(players[row], signs[row].tolist())
+                gains = gains_of(GAME, play.batch, moves, codes)
+                for row in (row for row in watched if not np.isnan(gains[row])):
+                    watcher.observe(players[row], [float(gains[row])])
             colours = watcher.colours(play.batch, rows, players)
             eased_moves += colours != UNEASED
             with eased(play.batch, colours, percent=self.params.favour):
@@ -167,53 +238,25 @@ class Journeys:
         )
 
 
-# How far the levels' logged pass rates stray under help, for each way of marking `assisted`.
+def gains_of(game: Match3, batch: Attempts, moves: Moves, codes: np.ndarray) -> np.ndarray:
+    """For each attempt, where the chosen move lies from the worst on offer, 0, to the best, 1.
+
+    That means the same at any level. It is NaN where there was no move, or no choice.
+    """
+    merits, moving = game.describe_moves(batch, moves) @ _MERITS, moves.counts > 0
+    starts = moves.offsets[:-1][moving]
+    worst, best = np.minimum.reduceat(merits, starts), np.maximum.reduceat(merits, starts)
+    chosen = merits[moves.codes == codes[moves.owners]]
+    gains = np.full(len(codes), np.nan)
+    gains[moving] = (chosen - worst) / np.where(best > worst, best - worst, np.nan)
+    return gains
 
 
-HOLDOUT_EVERY = 5  # one player in so many is never helped
-
-
-def logging_errors(plain: pd.DataFrame, helped: pd.DataFrame) -> dict[str, dict[str, Any]]:
-    """`plain` and `helped` are the same players' attempts, without help and with it."""
-    groups = plain["player"] % HOLDOUT_EVERY
-    turns = [(plain[groups == each], plain[groups != each]) for each in range(HOLDOUT_EVERY)]
-    return {
-        "unmarked": _strays([(helped, plain)]),
-        "when_eased": _strays([(helped[helped["eased_moves"] == 0], plain)]),
-        "holdout": _strays(turns) | {"bias": None},  # none by design, and the turns cancel out
-    }
-
-
-def _strays(trials: list[tuple[pd.DataFrame, pd.DataFrame]]) -> dict[str, Any]:
-    """Each trial has the attempts that count, and those whose rates they should give."""
-    errors = pd.concat(_rates(counted) - _rates(truth) for counted, truth in trials).dropna()
-    by_level = errors.groupby("level").mean()
-    return {
-        "attempts": sum(len(counted) for counted, _ in trials) / len(trials),
-        "levels": len(by_level),
-        "bias": mean_score(by_level.to_numpy()) if len(by_level) > 1 else None,
-        "error": float(errors.abs().mean()) if len(errors) else None,
-    }
-
-
-def _rates(attempts: pd.DataFrame) -> pd.Series:
-    return attempts.groupby("level")["won"].mean()
-
-
-# What an arm did for each cohort, and how it differs from another arm.
-
-
-COHORTS = ("struggling", "middling", "strong")
-
-Terms = dict[str, dict[str, np.ndarray]]
-"""By measure and group, a number for each player whose mean is the figure, and errs as it does.
-
-So any difference between groups or arms has a paired interval, by subtracting terms.
-"""
+# What an arm did for each cohort, and to the pass rates that the game logs.
 
 
 def cohorts_of(population: Population) -> np.ndarray:
-    """Thirds by hidden talent, so that neither the classifier nor an arm's luck has a say."""
+    """Thirds by hidden talent, so that neither the classifier nor chance in an arm has a say."""
     ranks = population.talent.argsort().argsort()
     return ranks * len(COHORTS) // len(ranks)
 
@@ -246,91 +289,31 @@ def estimates(terms: Terms, less: Terms | None = None) -> dict[str, dict[str, An
     }
 
 
-# The same players on the same boards: with no help, with help by skill, and with blind help.
+def logging_errors(plain: pd.DataFrame, helped: pd.DataFrame) -> dict[str, dict[str, Any]]:
+    """How far the levels' logged pass rates err under help, for each way of marking `assisted`.
 
-
-PAPERS_STEPS = 10
-_FITTING_CASES = 4  # from each player, so that the model knows the opening levels and no others
-
-
-def run_experiment(params: Match3Params, *, seed: int) -> dict[str, Any]:
-    levels = [design_level(GAME, f"level{n + 1:03}", seed) for n in range(params.levels)]
-    models = fit_models(journeys_of("fitting", params.fitting_players, levels, params, seed))
-    journeys = journeys_of("held out", params.players, levels, params, seed)
-    cohorts = cohorts_of(journeys.population)
-
-    helpers = {
-        "skill": _helper(journeys, models["skill"], params.rates),
-        "paper": _helper(journeys, models["paper"], RATES),
-    }
-    tables = {arm: journeys.play(helper) for arm, helper in helpers.items()}
-    amount = tables["skill"]["eased_moves"].sum() / max(1, helpers["skill"].moves_since_verdict)
-    tables["blind"] = journeys.play(_helper(journeys, models["skill"], [amount] * len(TIERS)))
-    tables["none"] = journeys.play(Watcher())
-
-    terms = {arm: terms_of(tables[arm], cohorts) for arm in ("none", "blind", "skill", "paper")}
-    findings = {
-        "params": params.model_dump(mode="json"),
-        "model": models["skill"].to_json(),
-        "verdicts": {arm: _verdicts(helper, cohorts) for arm, helper in helpers.items()},
-        "arms": {arm: estimates(each) for arm, each in terms.items()},
-        "skill_less": {arm: estimates(terms["skill"], terms[arm]) for arm in ("none", "blind")},
-        "logging": logging_errors(tables["none"], tables["skill"]),
-        "holdout_every": HOLDOUT_EVERY,
-    }
-    return findings | {"metrics": _metrics(findings)}
-
-
-def journeys_of(
-    purpose: str, players: int, levels: Sequence[Level], params: Match3Params, seed: int
-) -> Journeys:
-    population = draw_population(players, GAME.move_features, generator(seed, "match-3", purpose))
-    return Journeys(levels, population, params, stable_hash(seed, purpose))
-
-
-def fit_models(journeys: Journeys) -> dict[str, SkillModel]:
-    """Ours averages a player's first moves. The paper's joins ten. Pass rates name the clusters."""
-    params, seed = journeys.params, journeys.seed
-    recorder = Recorder(params.fitting_players, _FITTING_CASES * max(params.moves, PAPERS_STEPS))
-    merits = journeys.play(recorder).groupby("player")["won"].mean().to_numpy()
-    cases: dict[str, dict[str, Any]] = {
-        "skill": {"steps": params.moves, "case": "mean"},
-        "paper": {"steps": PAPERS_STEPS, "case": "joined"},
-    }
+    `plain` and `helped` are the same players' attempts, without help and with it.
+    """
+    groups = plain["player"] % HOLDOUT_EVERY
+    turns = [(plain[groups == each], plain[groups != each]) for each in range(HOLDOUT_EVERY)]
     return {
-        arm: fit_skill_model(recorder.traces, merits, features=SIGNS, seed=seed, **shape)
-        for arm, shape in cases.items()
+        "unmarked": _rate_errors([(helped, plain)]),
+        "when_eased": _rate_errors([(helped[helped["eased_moves"] == 0], plain)]),
+        "holdout": _rate_errors(turns) | {"bias": None},  # none by design, and the turns cancel out
     }
 
 
-def _helper(journeys: Journeys, model: SkillModel, rates: Sequence[float]) -> Helper:
-    seeds = (stable_hash(journeys.seed, player) for player in range(journeys.params.players))
-    return Helper([SkillHelp(model, seed=seed, rates=rates) for seed in seeds])
-
-
-def _verdicts(helper: Helper, cohorts: np.ndarray) -> dict[str, Any]:
-    """A player who is never classified counts as a miss."""
-    tiers = pd.Series([each.tier for each in helper.helps], dtype=object)
+def _rate_errors(trials: list[tuple[pd.DataFrame, pd.DataFrame]]) -> dict[str, Any]:
+    """Each trial has the attempts that count, and those whose rates they should give."""
+    errors = pd.concat(_rates(counted) - _rates(truth) for counted, truth in trials).dropna()
+    by_level = errors.groupby("level").mean()
     return {
-        "accuracy": mean_score((tiers == np.array(TIERS)[cohorts]).to_numpy(float)),
-        "never_classified": float(tiers.isna().mean()),
-        "counts": {
-            cohort: {tier: int((tiers[cohorts == index] == tier).sum()) for tier in TIERS}
-            for index, cohort in enumerate(COHORTS)
-        },
+        "attempts": sum(len(counted) for counted, _ in trials) / len(trials),
+        "levels": len(by_level),
+        "bias": mean_score(by_level.to_numpy()) if len(by_level) > 1 else None,
+        "error": float(errors.abs().mean()) if len(errors) else None,
     }
 
 
-def _metrics(findings: dict[str, Any]) -> dict[str, float]:
-    ours = findings["verdicts"]["skill"]
-    return {
-        "tier_accuracy": ours["accuracy"]["value"],
-        "tier_accuracy_paper": findings["verdicts"]["paper"]["accuracy"]["value"],
-        "never_classified": ours["never_classified"],
-        **{
-            f"{measure}_{cohort}_{arm}": findings["arms"][arm][measure][cohort]["value"]
-            for measure in ("pass_rate", "quitting")
-            for cohort in COHORTS
-            for arm in ("none", "blind", "skill")
-        },
-    }
+def _rates(attempts: pd.DataFrame) -> pd.Series:
+    return attempts.groupby("level")["won"].mean()

@@ -9,14 +9,11 @@ from levelcast.adapt.records import ARCADE_GAMES, ARCADE_RECORDS, RECLASSIFY
 from levelcast.adapt.skill import Rate
 from levelcast.core.documents import Model
 
-# `adapt.tetris` in params.yaml.
-
-
 PerTier = Annotated[int, Field(ge=2, le=10_000)]  # an interval needs two
 
 
 class TetrisParams(Model):
-    # People needs ten finished, unhelped games.
+    # `people` needs ten games that were finished without help.
     fit_to: Literal["simulated", "people"] = "simulated"
     fitting_players: PerTier = 40  # in each tier, as are the next two
     players: PerTier = 200
@@ -26,16 +23,10 @@ class TetrisParams(Model):
     reclassify: Annotated[int, Field(ge=1, le=1000)] = RECLASSIFY
 
 
-# `adapt.shooter` in params.yaml.
-
-
 class ShooterParams(Model):
     players: Annotated[int, Field(ge=2, le=10_000)] = 100  # of each tier; an interval needs two
     minutes: Annotated[float, Field(ge=0.5, le=60)] = 10  # at which a game is stopped
     minutes_around_change: Annotated[float, Field(ge=0.5, le=60)] = 4  # before it, and again after
-
-
-# `adapt.match3` in params.yaml.
 
 
 class Match3Params(Model):
@@ -49,9 +40,6 @@ class Match3Params(Model):
     favour: Annotated[int, Field(ge=0, le=50)] = 30  # per cent of an eased move's new candies
 
 
-# `adapt` in params.yaml.
-
-
 class AdaptParams(Model):
     """One for each experiment. None leaves it out."""
 
@@ -60,10 +48,7 @@ class AdaptParams(Model):
     match3: Match3Params | None = Match3Params()
 
 
-EXPERIMENTS = tuple(AdaptParams.model_fields)
-
-
 def human_records(experiment: str) -> list[str]:
-    """The folder of people's games, if they have played any."""
+    """The folder of human records, if there are any."""
     folder = Path(ARCADE_RECORDS, experiment)
     return [folder.as_posix()] if experiment in ARCADE_GAMES and any(folder.glob("[!.]*")) else []

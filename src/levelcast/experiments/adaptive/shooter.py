@@ -1,38 +1,38 @@
-"""The director against other sources of waves, on simulated players of three tiers."""
+"""The director against other sources of waves, on simulated players of three tiers.
+
+Every interval is over players, who meet each arm with one seed.
+"""
 
 import copy
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from levelcast.adapt.director import Director, Learning
 from levelcast.adapt.shooter import (
-    ARMS,
-    DIRECTORS,
+    PARTS,
     SOURCES,
+    STATES,
     DirectedGame,
-    FrozenDirector,
     PlayedWave,
+    RandomWaves,
     ShooterRecord,
     Trace,
-    attack_of,
+    WaveSource,
+    enemies_of,
     intensity,
-    read_records,
 )
-from levelcast.adapt.shooter_bot import TIERS, Autopilot, Player, draw_players
-from levelcast.adapt.shooter_rules import ENEMIES, SHOOTER_TICKS_PER_SECOND, Weapon
+from levelcast.adapt.shooter_bot import SKILLS, Autopilot, Player, draw_players
+from levelcast.adapt.shooter_rules import ENEMIES, TICKS_PER_SECOND, Weapon
 from levelcast.experiments.adaptive.plan import ShooterParams
 from levelcast.forecast.scores import Estimate, mean_score, paired_ratio
 
-# What is measured of games. Every interval is over players, who meet each arm with one seed.
-
-
-MINUTE = 60 * SHOOTER_TICKS_PER_SECOND
+MINUTE = 60 * TICKS_PER_SECOND
 # Waves are counted from the last one sent before a death, which is 0 and so one of those before.
 BEFORE, AFTER = range(-4, 1), range(1, 6)
 OFFSETS = (*BEFORE, *AFTER)
@@ -41,6 +41,116 @@ WAVE_MEASURES: dict[str, Callable[[PlayedWave], float]] = {
     "intensity": lambda wave: intensity(wave.action),
     "close_calls": lambda wave: wave.close_calls,
 }
+
+
+# By name: a tier, and each of its players before and after a change in the middle of a game.
+CHANGES: dict[str, tuple[str, Callable[[Player], tuple[Player, Player]]]] = {
+    "improves": ("newbie", lambda player: (player, replace(player, skill=1 - player.skill))),
+    "worsens": ("expert", lambda player: (player, replace(player, skill=1 - player.skill))),
+    # Under random waves, an average player dies least with the fan and most with the orb.
+    "worse_weapon": ("average", lambda it: (_armed(it, Weapon.FAN), _armed(it, Weapon.ORB))),
+    # Over all players, gains and losses cancel, so the waves should stay as they were.
+    "next_weapon": ("average", lambda player: (player, _armed(player, player.favourite + 1))),
+}
+BRANCHES = ("changed", "unchanged", "frozen")
+_ENDLESS_LIVES = 10**6  # so that every player lives to see the change
+_SPANS = 16  # points on the curve of a game
+_MOST_PLOTTED = 6  # human games
+
+
+class CeilingsAlone(Director):
+    """Every reward is zero, so each choice is a random one of those under its ceiling."""
+
+    def __init__(self, seed: int) -> None:
+        super().__init__(STATES, PARTS, Learning(death_penalty=0, wave_cost=0, bonus=0), seed=seed)
+
+    def report(self, *, close_calls: int = 0, deaths: int = 0) -> None:
+        super().report(deaths=deaths)
+
+
+class FrozenDirector(Director):
+    """Goes on choosing by what a director has learnt so far."""
+
+    @classmethod
+    def of(cls, director: Director) -> Director:
+        state = director.to_json()
+        state["learning"]["bonus"] = 0
+        return cls.from_json(state)
+
+    def finish_wave(self, number: int, state: int) -> None:
+        del self._queue[number]
+
+
+def papers_director(seed: int) -> Director:
+    """As published, with no part graded. It does best with settings of its own."""
+    parts = [part.model_copy(update={"graded": False}) for part in PARTS]
+    return Director(STATES, parts, Learning(death_penalty=40, alpha1=0.8, alpha2=0.85), seed=seed)
+
+
+DIRECTORS = {"director": SOURCES["director"], "paper": papers_director, "ceilings": CeilingsAlone}
+ARMS: dict[str, WaveSource] = {
+    **DIRECTORS,
+    **SOURCES,
+    # Always the fewest enemies at the longest gap, which shows what mere ease achieves.
+    "gentle": lambda seed: RandomWaves(seed, grade=lambda number: 0),
+}
+
+
+def run_experiment(params: ShooterParams, *, seed: int, records_folder: Path) -> dict[str, Any]:
+    """The findings, as JSON data. The folder of human records need not exist."""
+    ticks = round(params.minutes * MINUTE)
+    around_change = round(params.minutes_around_change * MINUTE)
+    findings: dict[str, Any] = {
+        "params": params.model_dump(mode="json"),
+        "learning": Learning().model_dump(mode="json"),
+        "people": summarise_records(records_folder),
+        "tiers": {},
+        "changes": {},
+    }
+    for tier in SKILLS:
+        players = draw_players(tier, params.players, seed=seed, purpose="arms")
+        findings["tiers"][tier] = _compare_arms(players, ticks)
+    for name, (tier, change) in CHANGES.items():
+        players = draw_players(tier, params.players, seed=seed, purpose="changes")
+        pairs = list(map(change, players))
+        findings["changes"][name] = {arm: follow(arm, pairs, around_change) for arm in DIRECTORS}
+    return findings | {"metrics": _metrics(findings)}
+
+
+def play(player: Player, arm: str, ticks: int) -> Trace:
+    game = DirectedGame(player.seed, ARMS[arm])
+    game.fly(Autopilot(player.ability, player.seed), ticks)
+    return game.trace()
+
+
+def _compare_arms(players: Sequence[Player], ticks: int) -> dict[str, Any]:
+    games = {arm: [play(player, arm, ticks) for player in players] for arm in ARMS}
+    return {
+        "arms": {arm: summary(traces) for arm, traces in games.items()},
+        "times_random": {
+            arm: times_as_many(games[arm], games["random"]) for arm in ARMS if arm != "random"
+        },
+        "easing": {
+            measure: {
+                arm: easing(games[arm], games["random"], measure) for arm in (*DIRECTORS, "random")
+            }
+            for measure in WAVE_MEASURES
+        },
+        "example": by_wave(games["director"][0]),
+    }
+
+
+def _metrics(findings: Mapping[str, Any]) -> dict[str, float | None]:
+    estimates = {}
+    for tier, found in findings["tiers"].items():
+        estimates[f"{tier}_times_random"] = found["times_random"]["director"]
+        estimates[f"{tier}_easing"] = found["easing"]["intensity"]["director"]["times_random"]
+    for name, found in findings["changes"].items():
+        estimates[f"{name}_enemies"] = found["director"]["against"]["unchanged"]["enemies"]
+    return {key: estimate and estimate["value"] for key, estimate in estimates.items()}
+
+
+# What is measured of games.
 
 
 def summary(traces: Sequence[Trace]) -> dict[str, Estimate | None]:
@@ -113,46 +223,19 @@ def _tallies(traces: Sequence[Trace]) -> tuple[list[int], list[int]]:
 
 
 # Does the director follow a player who changes in the middle of a game?
-#
-# One game is played up to the change, and then goes on in three ways: with the changed player, with
-# the player as they were, and with the changed player and a director that has stopped learning.
 
 
-_ENDLESS_LIVES = 10**6  # so that every player lives to see the change
-BRANCHES = ("changed", "unchanged", "frozen")
-_SPANS = 16  # points on the curve of a game
+def _armed(player: Player, weapon: int) -> Player:
+    return replace(player, favourite=Weapon(weapon % len(Weapon)))
 
 
-class Change(NamedTuple):
-    tier: str
-    before_and_after: Callable[[Player], tuple[Player, Player]]
+def play_branches(arm: str, player: Player, changed: Player, ticks: int) -> dict[str, Trace]:
+    """Plays `ticks` of one game, and then as many again in each of three ways.
 
-
-def _opposite_skill(player: Player) -> tuple[Player, Player]:
-    return player, replace(player, skill=1 - player.skill)
-
-
-def _fan_to_orb(player: Player) -> tuple[Player, Player]:
-    """Under random waves, an average player dies least with the fan and most with the orb."""
-    return replace(player, favourite=Weapon.FAN), replace(player, favourite=Weapon.ORB)
-
-
-def _next_weapon(player: Player) -> tuple[Player, Player]:
-    """Over all players, gains and losses cancel, so the waves should stay as they were."""
-    return player, replace(player, favourite=Weapon((player.favourite + 1) % len(Weapon)))
-
-
-CHANGES = {
-    "improves": Change("newbie", _opposite_skill),
-    "worsens": Change("expert", _opposite_skill),
-    "worse_weapon": Change("average", _fan_to_orb),
-    "next_weapon": Change("average", _next_weapon),
-}
-
-
-def play_branches(source: str, player: Player, changed: Player, ticks: int) -> dict[str, Trace]:
-    """Each trace has the same first `ticks`, and as many again of its own."""
-    trunk = DirectedGame.start(player.seed, source, _ENDLESS_LIVES)
+    They are: with the changed player, with the player as they were, and with the changed player
+    and a director that has stopped learning.
+    """
+    trunk = DirectedGame(player.seed, ARMS[arm], _ENDLESS_LIVES)
     pilot = Autopilot(player.ability, player.seed)
     trunk.fly(pilot, ticks)
     traces = {}
@@ -161,16 +244,15 @@ def play_branches(source: str, player: Player, changed: Player, ticks: int) -> d
         if branch != "unchanged":
             heir.ability = changed.ability
         if branch == "frozen":
-            game.source = FrozenDirector(cast(Director, game.source))
+            game.source = FrozenDirector.of(cast(Director, game.source))
         game.fly(heir, ticks)
         traces[branch] = game.trace()
     return traces
 
 
-def follow(source: str, change: Change, players: Sequence[Player], ticks: int) -> dict[str, Any]:
+def follow(arm: str, pairs: Sequence[tuple[Player, Player]], ticks: int) -> dict[str, Any]:
     """Every figure but the curves is of the play after the change."""
-    pairs = list(map(change.before_and_after, players))
-    games = [play_branches(source, *pair, ticks) for pair in pairs]
+    games = [play_branches(arm, *pair, ticks) for pair in pairs]
     weapons = [changed.favourite for _, changed in pairs]
     after = {branch: [since(game[branch], ticks) for game in games] for branch in BRANCHES}
     return {
@@ -213,7 +295,7 @@ def reward_per_minute(trace: Trace) -> float:
 
 def share_resisting(trace: Trace, weapon: Weapon) -> float:
     """Of the enemy types chosen."""
-    kinds = [kind for wave in trace.waves for kind in attack_of(wave.action).enemies]
+    kinds = [kind for wave in trace.waves for kind in enemies_of(wave.action)]
     return sum(ENEMIES[kind].resists == weapon for kind in kinds) / len(kinds)
 
 
@@ -225,15 +307,12 @@ def _curve(traces: Sequence[Trace]) -> list[float]:
     return (sent / len(traces) * _SPANS * MINUTE / ticks).tolist()
 
 
-# What people's games show. One person may have played many, so there are no intervals.
+# Human records. One person may have played many games, so there are no intervals.
 
 
-_MOST_PLOTTED = 6
-
-
-def study_people(folder: Path) -> dict[str, Any]:
+def summarise_records(folder: Path) -> dict[str, Any]:
     """Nobody is named in it. A game that was left before its first wave does not count."""
-    records, faults = read_records(folder)
+    records, faults = ShooterRecord.read_folder(folder)
     records = [record for record in records if record.trace.waves]
     by_source = {name: [each for each in records if each.source == name] for name in SOURCES}
     longest = sorted(by_source["director"], key=lambda record: -len(record.trace.waves))
@@ -260,61 +339,3 @@ def _pooled(records: Sequence[ShooterRecord]) -> dict[str, float | None]:
         "ratings": len(ratings),
         "mean_rating": fmean(ratings) if ratings else None,
     }
-
-
-# The director against other sources of waves, on simulated players of three tiers.
-
-
-def run_experiment(params: ShooterParams, *, seed: int, people: Path) -> dict[str, Any]:
-    """`people` is a folder of records, which need not exist."""
-    ticks = round(params.minutes * MINUTE)
-    around_change = round(params.minutes_around_change * MINUTE)
-    findings: dict[str, Any] = {
-        "params": params.model_dump(mode="json"),
-        "learning": Learning().model_dump(mode="json"),
-        "people": study_people(people),
-        "tiers": {},
-        "changes": {},
-    }
-    for tier in TIERS:
-        players = draw_players(tier, params.players, seed=seed, purpose="arms")
-        findings["tiers"][tier] = _compare_arms(players, ticks)
-    for name, change in CHANGES.items():
-        players = draw_players(change.tier, params.players, seed=seed, purpose="changes")
-        findings["changes"][name] = {
-            source: follow(source, change, players, around_change) for source in DIRECTORS
-        }
-    return findings | {"metrics": _headlines(findings)}
-
-
-def play(player: Player, arm: str, ticks: int) -> Trace:
-    game = DirectedGame.start(player.seed, arm)
-    game.fly(Autopilot(player.ability, player.seed), ticks)
-    return game.trace()
-
-
-def _compare_arms(players: Sequence[Player], ticks: int) -> dict[str, Any]:
-    games = {arm: [play(player, arm, ticks) for player in players] for arm in ARMS}
-    return {
-        "arms": {arm: summary(traces) for arm, traces in games.items()},
-        "times_random": {
-            arm: times_as_many(games[arm], games["random"]) for arm in ARMS if arm != "random"
-        },
-        "easing": {
-            measure: {
-                arm: easing(games[arm], games["random"], measure) for arm in (*DIRECTORS, "random")
-            }
-            for measure in WAVE_MEASURES
-        },
-        "example": by_wave(games["director"][0]),
-    }
-
-
-def _headlines(findings: Mapping[str, Any]) -> dict[str, float | None]:
-    estimates = {}
-    for tier, found in findings["tiers"].items():
-        estimates[f"{tier}_times_random"] = found["times_random"]["director"]
-        estimates[f"{tier}_easing"] = found["easing"]["intensity"]["director"]["times_random"]
-    for name, found in findings["changes"].items():
-        estimates[f"{name}_enemies"] = found["director"]["against"]["unchanged"]["enemies"]
-    return {key: estimate and estimate["value"] for key, estimate in estimates.items()}

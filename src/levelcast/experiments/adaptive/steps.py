@@ -1,4 +1,4 @@
-"""One function for each rule of workflow/rules/experiments/adaptive.smk."""
+"""The rules of `snakemake adapt`. Each experiment imports only its own game."""
 
 import json
 import time
@@ -6,29 +6,23 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from levelcast.adapt.records import ARCADE_RECORDS
 from levelcast.core.documents import read_json
 from levelcast.core.files import write_json
-from levelcast.experiments.adaptive.plan import (
-    ARCADE_RECORDS,
-    EXPERIMENTS,
-    Match3Params,
-    ShooterParams,
-    TetrisParams,
-)
+from levelcast.experiments.adaptive.plan import Match3Params, ShooterParams, TetrisParams
 from levelcast.pipeline.job import Job
-from levelcast.reports.rendering import write_page
 
 
 def tetris(job: Job) -> None:
     from levelcast.experiments.adaptive.tetris import run_experiment
 
-    _run(job, run_experiment, TetrisParams, people=Path(ARCADE_RECORDS, "tetris"))
+    _run(job, run_experiment, TetrisParams, records_folder=Path(ARCADE_RECORDS, "tetris"))
 
 
 def shooter(job: Job) -> None:
     from levelcast.experiments.adaptive.shooter import run_experiment
 
-    _run(job, run_experiment, ShooterParams, people=Path(ARCADE_RECORDS, "shooter"))
+    _run(job, run_experiment, ShooterParams, records_folder=Path(ARCADE_RECORDS, "shooter"))
 
 
 def match3(job: Job) -> None:
@@ -53,40 +47,16 @@ def _run(job: Job, experiment: Callable[..., Mapping[str, Any]], model: type, **
 
 def adapt_models(job: Job) -> None:
     job.draft.mkdir()
-    for name, findings in _findings(job).items():
+    for name, findings in read_findings(job).items():
         if "model" in findings:
             write_json(job.draft / f"{name}.json", findings["model"])
 
 
 def adapt_metrics(job: Job) -> None:
-    headlines = {name: findings["metrics"] for name, findings in _findings(job).items()}
-    accuracy = headlines["tetris"]["tier_accuracy"] if "tetris" in headlines else None
-    write_json(job.draft, {"players": "synthetic", "tier_accuracy": accuracy, **headlines})
+    metrics = {name: findings["metrics"] for name, findings in read_findings(job).items()}
+    accuracy = metrics["tetris"]["tier_accuracy"] if "tetris" in metrics else None
+    write_json(job.draft, {"players": "synthetic", "tier_accuracy": accuracy, **metrics})
 
 
-def adapt_page(job: Job) -> None:
-    write_experiments(job.param("study", str), _findings(job), job.draft)
-
-
-def write_experiments(study: str, findings: Mapping[str, Any], target: Path) -> None:
-    """`findings` is by experiment, and lacks those that were left out."""
-    from levelcast.experiments.adaptive import figures
-
-    section = {
-        "tetris": figures.tetris_section,
-        "shooter": figures.shooter_section,
-        "match3": figures.match3_section,
-    }
-    write_page(
-        Path(__file__).with_name("templates") / "adapt.html.j2",
-        target,
-        synthetic=True,
-        study=study,
-        ran=list(findings),
-        left_out=[name for name in EXPERIMENTS if name not in findings],
-        **{name: section[name](found) for name, found in findings.items()},
-    )
-
-
-def _findings(job: Job) -> dict[str, dict[str, Any]]:
+def read_findings(job: Job) -> dict[str, dict[str, Any]]:
     return {path.stem: read_json(path) for path in job.inputs("findings")}

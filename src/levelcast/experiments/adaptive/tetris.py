@@ -10,35 +10,109 @@ import numpy as np
 from scipy import stats
 from sklearn.metrics import homogeneity_score
 
-from levelcast.adapt.skill import RATES, TIERS, SkillHelp, SkillModel
+from levelcast.adapt.skill import RATES, TIERS, CaseKind, SkillHelp, SkillModel, elbow_curve
 from levelcast.adapt.tetris import (
     GAMES,
     HELPED_GAMES,
-    HelpedGame,
+    Tetris,
     TetrisRecord,
     columns_of,
-    read_records,
     stack_is_high,
 )
 from levelcast.adapt.tetris_bot import (
-    RECIPES,
-    SHIPPED,
+    NET_TIMING,
     Player,
     draw_players,
     final_score,
-    opposite_pairs,
+    fit_to_games,
     play,
 )
-from levelcast.adapt.tetris_rules import FEATURES
+from levelcast.adapt.tetris_rules import FEATURES, PAPER_NUMBERS, PLACING_NUMBERS, TOP_CELLS
 from levelcast.core.errors import LevelcastError
 from levelcast.experiments.adaptive.plan import TetrisParams
 from levelcast.forecast.scores import Estimate, mean_score, paired_ratio, ratio_terms
 
-# The same players on the same seeds, under each kind of help.
+SHIPPED = "timing"
+CLASSIFIERS: dict[str, tuple[Sequence[str], CaseKind]] = {
+    SHIPPED: (NET_TIMING, "mean"),
+    "placing": (PLACING_NUMBERS, "mean"),
+    "paper": (PAPER_NUMBERS + TOP_CELLS, "joined"),
+}
+PHASES = ("early", "middle", "late")
+UNCLASSIFIED = "never"
+LONG_WAIT, CHANGE_AT = 100, 30  # pieces
+FEWEST_HUMAN_GAMES = 10
 
-
+_ROW, _ROTATION = FEATURES.index("row"), FEATURES.index("rotation")
 _RATE_OF = dict(zip(TIERS, RATES, strict=True))
+_WITH_HELP = np.isin(GAMES, HELPED_GAMES)
 _OUTCOME = np.dtype([(name, float) for name in ("score", "pieces", "offered", "chosen", "rate")])
+
+Games = Sequence[np.ndarray]  # as traces
+Verdict = tuple[str, int]
+
+
+def run_experiment(params: TetrisParams, *, seed: int, records_folder: Path) -> dict[str, Any]:
+    """The findings, as JSON data. The folder of human records need not exist."""
+    records, faults = TetrisRecord.read_folder(records_folder)
+    if params.fit_to == "people":
+        past = _human_traces(records, records_folder)
+    else:
+        fitting = draw_players(seed, "fitting", params.fitting_players)
+        past = [player.play(game).trace() for player in fitting for game in range(params.games)]
+    models = {name: fit_to_games(past, *cases, seed=seed) for name, cases in CLASSIFIERS.items()}
+
+    players = draw_players(seed, "held-out", params.players)
+    unhelped, judged = _play_unhelped(players, params.games, models)
+    findings = {
+        "params": params.model_dump(mode="json"),
+        "model": models[SHIPPED].to_json(),
+        "past_scores": sorted(map(final_score, past)),
+        "classifiers": {
+            name: {
+                "elbow": _elbow(model, past, seed),
+                "clusters": describe_clusters(model, past),
+                **judged[name],
+            }
+            for name, model in models.items()
+        },
+        "crossed": judge_crossed(models[SHIPPED], params, seed),
+        "arms": compare_arms({"none": unhelped, **_play_helped(players, models, params)}),
+        "changes": follow_changes(models[SHIPPED], params, seed),
+        "people": summarise_records(records, models[SHIPPED]) | {"faults": faults},
+    }
+    return {"metrics": _metrics(findings), **findings}
+
+
+def _metrics(findings: dict[str, Any]) -> dict[str, float]:
+    classifiers, arms = findings["classifiers"], findings["arms"]
+    ours = classifiers[SHIPPED]
+    estimates = {
+        "tier_accuracy": ours["accuracy"],
+        "gap_less_blind": arms["skill"]["less"]["blind"]["ratio"],
+        "gap_less_blind_by_game": arms["skill"]["less"]["blind_by_game"]["ratio"],
+    }
+    ends = {"value": "", "low": "_low", "high": "_high"}
+    return {
+        **{name + ends[end]: each[end] for name, each in estimates.items() for end in ends},
+        **{
+            f"tier_accuracy_{name}": classifier["accuracy"]["value"]
+            for name, classifier in classifiers.items()
+            if name != SHIPPED
+        },
+        "never_classified": ours["never_classified"],
+        "explained_by_tier": ours["explained"]["by_tier"],
+        "explained_by_phase": ours["explained"]["by_phase"],
+        **{f"gap_{name}": arm["gap"]["ratio"]["value"] for name, arm in arms.items()},
+        **{
+            f"{tier}_times_unhelped": arms["skill"]["tiers"][tier]["times_unhelped"]["value"]
+            for tier in TIERS
+        },
+        "people": findings["people"]["people"],
+    }
+
+
+# The same players on the same seeds, under each kind of help.
 
 
 @dataclass(frozen=True)
@@ -69,35 +143,52 @@ class Arm:
         return {"ratio": ratio_terms(experts, newbies), "difference": experts - newbies}
 
 
-def outcome_of(game: HelpedGame) -> tuple[float, ...]:
+def outcome_of(game: Tetris) -> tuple[float, ...]:
     if not game.verdicts:
         return game.score, game.pieces, 0, 0, 0
     classified_at, tier = game.verdicts[0]
     return game.score, game.pieces, game.pieces - classified_at, len(game.chosen), _RATE_OF[tier]
 
 
-def play_helped_arms(
-    players: Sequence[Player], games: int, ours: SkillModel, papers: SkillModel, reclassify: int
+def _play_unhelped(
+    players: Sequence[Player], games: int, models: Mapping[str, SkillModel]
+) -> tuple[Arm, dict[str, dict[str, Any]]]:
+    """Help starts only at the verdict, so one unhelped game shows every classifier's verdict."""
+    outcomes, first_games = [], []
+    verdicts: dict[str, list[list[Verdict]]] = {name: [] for name in models}
+    for player in players:
+        played = [player.play(number) for number in range(games)]
+        traces = [game.trace() for game in played]
+        outcomes.append([outcome_of(game) for game in played])
+        first_games.append(traces[0])
+        for name, model in models.items():
+            verdicts[name].append([first_verdict(model, trace) for trace in traces])
+    tiers = [player.tier for player in players]
+    judged = {name: judge(tiers, found) for name, found in verdicts.items()}
+    for name, model in models.items():
+        judged[name]["explained"] = skill_or_phase(model, tiers, first_games)
+    return Arm.of(players, outcomes), judged
+
+
+def _play_helped(
+    players: Sequence[Player], models: Mapping[str, SkillModel], params: TetrisParams
 ) -> dict[str, Arm]:
-    def arm(model: SkillModel, **options: Any) -> Arm:
+    def arm(model: SkillModel = models[SHIPPED], **options: Any) -> Arm:
         played = [
-            [outcome_of(player.play(number, model, **options)) for number in range(games)]
+            [outcome_of(player.play(number, model, **options)) for number in range(params.games)]
             for player in players
         ]
         return Arm.of(players, played)
 
-    def blind(rate: float) -> Arm:
-        """It starts at the verdict, as skill-based help does, and ignores what the verdict is."""
-        return arm(ours, rates=[rate] * len(TIERS))
-
-    skill = arm(ours)
+    skill = arm()
     return {
-        "blind": blind(skill.share_chosen()),
-        "blind_by_game": blind(float(skill.outcomes["rate"].mean())),
+        # Blind help starts at the verdict too, and ignores what the verdict is.
+        "blind": arm(rates=[skill.share_chosen()] * len(TIERS)),
+        "blind_by_game": arm(rates=[float(skill.outcomes["rate"].mean())] * len(TIERS)),
         "skill": skill,
-        "reclassify": arm(ours, reclassify=reclassify),
-        "current_board": arm(ours, look_ahead=False),
-        "paper": arm(papers, look_ahead=False),
+        "reclassify": arm(reclassify=params.reclassify),
+        "current_board": arm(look_ahead=False),
+        "paper": arm(models["paper"], look_ahead=False),
     }
 
 
@@ -131,16 +222,6 @@ def _effect(arm: Arm, unhelped: Arm, tier: str) -> dict[str, Any]:
 
 
 # How well a classifier names players' tiers, and whether it sees skill or the game's phase.
-
-
-PHASES = ("early", "middle", "late")
-UNCLASSIFIED = "never"
-LONG_WAIT = 100  # pieces
-
-_ROW, _ROTATION = FEATURES.index("row"), FEATURES.index("rotation")
-
-Games = Sequence[np.ndarray]  # as traces
-Verdict = tuple[str, int]
 
 
 def first_verdict(model: SkillModel, trace: np.ndarray) -> Verdict:
@@ -235,23 +316,33 @@ def _shares(found: np.ndarray, names: Sequence[str]) -> dict[str, float]:
     return {name: int(np.sum(found == name)) / max(found.size, 1) for name in names}
 
 
-# Classifying again, tried on games in which one player takes over from another.
+def _elbow(model: SkillModel, games: Games, seed: int) -> list[list[float]]:
+    curve = elbow_curve(model, [trace[:, columns_of(model.features)] for trace in games], seed)
+    return list(map(list, curve.items()))
 
 
-CHANGE_AT = 30  # pieces
+# Newbies and experts who take over from each other in mid-game, or swap their speeds.
 
 
 def follow_changes(model: SkillModel, params: TetrisParams, seed: int) -> list[dict[str, Any]]:
-    changes = opposite_pairs(seed, "changing", params.changing_players)
+    """Classifying once against classifying again, when the second of a pair takes over."""
     findings = []
-    for (before, after), pairs in changes.items():
-        ways = {"once": None, "again": params.reclassify}
-        found = {way: _follow(pairs, params.games, model, cases) for way, cases in ways.items()}
-        findings.append({"before": before, "after": after, **found})
+    for firsts, seconds in _opposites(seed, "changing", params.changing_players):
+        found: dict[str, Any] = {"before": firsts[0].tier, "after": seconds[0].tier}
+        for way, reclassify in (("once", None), ("again", params.reclassify)):
+            right, scores = np.empty((2, len(firsts), params.games))
+            for pair, number in np.ndindex(right.shape):
+                game = Tetris(firsts[pair].game_seed(number), model, reclassify=reclassify)
+                play(game, firsts[pair].traits, until=CHANGE_AT)
+                play(game, seconds[pair].traits)
+                right[pair, number] = share_under(game, found["after"], CHANGE_AT)
+                scores[pair, number] = game.score
+            found[way] = {"right": share_of(right.mean(1)), "score": mean_score(scores.mean(1))}
+        findings.append(found)
     return findings
 
 
-def share_under(game: HelpedGame, tier: str, start: int) -> float:
+def share_under(game: Tetris, tier: str, start: int) -> float:
     """The share of the pieces from `start` on that were played while the verdict was `tier`."""
     right = np.zeros(game.pieces, bool)
     for placed, named in game.verdicts:
@@ -259,53 +350,34 @@ def share_under(game: HelpedGame, tier: str, start: int) -> float:
     return float(right[start:].mean()) if game.pieces > start else 0.0
 
 
-def _follow(
-    pairs: Sequence[tuple[Player, Player]], games: int, model: SkillModel, reclassify: int | None
-) -> dict[str, Any]:
-    right, scores = np.empty((2, len(pairs), games))
-    for pair, number in np.ndindex(right.shape):
-        first, second = pairs[pair]
-        game = HelpedGame(first.game_seed(number), model, reclassify=reclassify)
-        play(game, first.traits, until=CHANGE_AT)
-        play(game, second.traits)
-        right[pair, number] = share_under(game, second.tier, CHANGE_AT)
-        scores[pair, number] = game.score
-    return {"right": share_of(right.mean(axis=1)), "score": mean_score(scores.mean(axis=1))}
-
-
-# What a classifier makes of players whose speed belies their skill.
-
-
 def judge_crossed(model: SkillModel, params: TetrisParams, seed: int) -> list[dict[str, Any]]:
-    """Newbies and experts swap speeds, and each plays one game."""
-    crosses = opposite_pairs(seed, "crossed", params.changing_players)
+    """The verdicts on players whose speed belies their skill. Each plays one game."""
     findings = []
-    for (skill, speed), pairs in crosses.items():
-        games = [at_speed_of(player, other).play(0) for player, other in pairs]
-        verdicts = [first_verdict(model, game.trace())[0] for game in games]
-        findings.append(
-            {
-                "skill": skill,
-                "speed": speed,
-                "score": float(np.mean([game.score for game in games])),
-                "named": {tier: verdicts.count(tier) / len(games) for tier in TIERS},
-            }
-        )
+    for players, others in _opposites(seed, "crossed", params.changing_players):
+        games = [player.play(0) for player in map(_at_speed_of, players, others)]
+        verdicts = np.array([first_verdict(model, game.trace())[0] for game in games])
+        score = float(np.mean([game.score for game in games]))
+        tiers = {"skill": players[0].tier, "speed": others[0].tier}
+        findings.append({**tiers, "score": score, "named": _shares(verdicts, TIERS)})
     return findings
 
 
-def at_speed_of(player: Player, other: Player) -> Player:
+def _at_speed_of(player: Player, other: Player) -> Player:
     traits = player.traits._replace(reaction=other.traits.reaction, key_gap=other.traits.key_gap)
     return replace(player, traits=traits)
 
 
-# What people's games and ratings say: the paper's figures 5 to 7.
+def _opposites(seed: int, group: str, count: int) -> list[tuple[list[Player], list[Player]]]:
+    """Newbies with experts, and then the same players the other way round."""
+    everyone = draw_players(seed, group, count)
+    newbies, experts = everyone[:count], everyone[-count:]
+    return [(newbies, experts), (experts, newbies)]
 
 
-_WITH_HELP = np.isin(GAMES, HELPED_GAMES)
+# What human records and their ratings say: the paper's figures 5 to 7.
 
 
-def summarise_people(records: Sequence[TetrisRecord], model: SkillModel) -> dict[str, Any]:
+def summarise_records(records: Sequence[TetrisRecord], model: SkillModel) -> dict[str, Any]:
     """Nobody is named, so that the findings can be shared."""
     verdicts = Counter(first_verdict(model, record.trace())[0] for record in records)
     return {
@@ -347,103 +419,14 @@ def _blind_study(records: Sequence[TetrisRecord]) -> dict[str, Any] | None:
     }
 
 
-# The whole experiment: fit the classifiers, judge them, and measure what help does.
-
-
-FEWEST_PEOPLES_GAMES = 10
-
-
-def run_experiment(params: TetrisParams, *, seed: int, people: Path) -> dict[str, Any]:
-    """`people` is the folder of people's records, which need not exist."""
-    records, faults = read_records(people)
-    if params.fit_to == "people":
-        past = _peoples_traces(records, people)
-    else:
-        fitting = draw_players(seed, "fitting", params.fitting_players)
-        past = [player.play(game).trace() for player in fitting for game in range(params.games)]
-    models = {name: recipe.fit(past, seed) for name, recipe in RECIPES.items()}
-
-    players = draw_players(seed, "held-out", params.players)
-    unhelped, judged = _play_unhelped(players, params.games, models)
-    helped = play_helped_arms(
-        players, params.games, models[SHIPPED], models["paper"], params.reclassify
-    )
-    findings = {
-        "params": params.model_dump(mode="json"),
-        "model": models[SHIPPED].to_json(),
-        "past_scores": sorted(map(final_score, past)),
-        "classifiers": {
-            name: {
-                "elbow": list(map(list, RECIPES[name].elbow(past, seed).items())),
-                "clusters": describe_clusters(model, past),
-                **judged[name],
-            }
-            for name, model in models.items()
-        },
-        "crossed": judge_crossed(models[SHIPPED], params, seed),
-        "arms": compare_arms({"none": unhelped, **helped}),
-        "changes": follow_changes(models[SHIPPED], params, seed),
-        "people": summarise_people(records, models[SHIPPED]) | {"faults": faults},
-    }
-    return {"metrics": _metrics(findings), **findings}
-
-
-def _peoples_traces(records: Sequence[TetrisRecord], folder: Path) -> list[np.ndarray]:
+def _human_traces(records: Sequence[TetrisRecord], folder: Path) -> list[np.ndarray]:
     """Scores name the clusters, so a game that was helped or cut short would mislead."""
     usable = [each for each in records if each.finished and each.steps and not each.helped]
-    if len(usable) < FEWEST_PEOPLES_GAMES:
+    if len(usable) < FEWEST_HUMAN_GAMES:
         raise LevelcastError(
-            f"fitting needs {FEWEST_PEOPLES_GAMES} games that were finished without help, "
+            f"fitting needs {FEWEST_HUMAN_GAMES} games that were finished without help, "
             f"and there are {len(usable)}",
             file=folder,
             remedy="Add more records, or set `adapt.tetris.fit_to: simulated`",
         )
     return [record.trace() for record in usable]
-
-
-def _play_unhelped(
-    players: Sequence[Player], games: int, models: Mapping[str, SkillModel]
-) -> tuple[Arm, dict[str, dict[str, Any]]]:
-    """Help starts only at the verdict, so one unhelped game shows every classifier's verdict."""
-    outcomes, first_games = [], []
-    verdicts: dict[str, list[list[Verdict]]] = {name: [] for name in models}
-    for player in players:
-        played = [player.play(number) for number in range(games)]
-        traces = [game.trace() for game in played]
-        outcomes.append([outcome_of(game) for game in played])
-        first_games.append(traces[0])
-        for name, model in models.items():
-            verdicts[name].append([first_verdict(model, trace) for trace in traces])
-    tiers = [player.tier for player in players]
-    judged = {name: judge(tiers, found) for name, found in verdicts.items()}
-    for name, model in models.items():
-        judged[name]["explained"] = skill_or_phase(model, tiers, first_games)
-    return Arm.of(players, outcomes), judged
-
-
-def _metrics(findings: dict[str, Any]) -> dict[str, float]:
-    classifiers, arms = findings["classifiers"], findings["arms"]
-    ours = classifiers[SHIPPED]
-    estimates = {
-        "tier_accuracy": ours["accuracy"],
-        "gap_less_blind": arms["skill"]["less"]["blind"]["ratio"],
-        "gap_less_blind_by_game": arms["skill"]["less"]["blind_by_game"]["ratio"],
-    }
-    ends = {"value": "", "low": "_low", "high": "_high"}
-    return {
-        **{name + ends[end]: each[end] for name, each in estimates.items() for end in ends},
-        **{
-            f"tier_accuracy_{name}": classifier["accuracy"]["value"]
-            for name, classifier in classifiers.items()
-            if name != SHIPPED
-        },
-        "never_classified": ours["never_classified"],
-        "explained_by_tier": ours["explained"]["by_tier"],
-        "explained_by_phase": ours["explained"]["by_phase"],
-        **{f"gap_{name}": arm["gap"]["ratio"]["value"] for name, arm in arms.items()},
-        **{
-            f"{tier}_times_unhelped": arms["skill"]["tiers"][tier]["times_unhelped"]["value"]
-            for tier in TIERS
-        },
-        "people": findings["people"]["people"],
-    }

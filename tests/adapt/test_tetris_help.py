@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from levelcast.adapt.skill import TIERS
-from levelcast.adapt.tetris import HelpedGame
+from levelcast.adapt.tetris import Tetris
 from levelcast.adapt.tetris_bot import default_model, draw_player, draw_players, play
 from levelcast.adapt.tetris_rules import FEATURES, Key
 from levelcast.core.errors import LevelcastError
@@ -38,7 +38,7 @@ def test_help_changes_only_the_pieces_that_it_chose():
 
 @pytest.mark.parametrize("look_ahead", [True, False])
 def test_a_chosen_piece_is_one_of_the_three_best(look_ahead):
-    game = HelpedGame(1, default_model(), rates=[1] * 3, look_ahead=look_ahead)
+    game = Tetris(1, default_model(), rates=[1] * 3, look_ahead=look_ahead)
     better = []
     while not game.over:
         if game.tier:
@@ -58,7 +58,7 @@ def test_the_frame_does_not_show_that_help_is_on():
 def test_only_classifying_again_notices_a_new_player():
     tiers = []
     for reclassify in (None, 3):
-        game = HelpedGame(2, default_model(), reclassify=reclassify)
+        game = Tetris(2, default_model(), reclassify=reclassify)
         play(game, NEWBIE.traits, until=30)
         play(game, EXPERT.traits, until=80)
         tiers.append(game.tier)
@@ -66,7 +66,7 @@ def test_only_classifying_again_notices_a_new_player():
 
 
 def test_dropping_every_piece_at_once_does_not_pass_for_skill():
-    games = [HelpedGame(seed, default_model()) for seed in range(10)]
+    games = [Tetris(seed, default_model()) for seed in range(10)]
     for game in games:
         game.advance(([0] * 8 + [Key.HARD_DROP]) * 20)
     tiers = [game.tier for game in games]
@@ -77,7 +77,7 @@ def test_dropping_every_piece_at_once_does_not_pass_for_skill():
 def test_a_model_of_another_game_is_refused():
     other = default_model().model_copy(update={"features": ("first_key", "swaps")})
     with pytest.raises(LevelcastError, match="no feature 'swaps'"):
-        HelpedGame(0, other)
+        Tetris(0, other)
 
 
 def test_each_tier_outscores_the_one_below():

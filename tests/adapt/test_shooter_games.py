@@ -7,29 +7,28 @@ import shutil
 import pytest
 
 from levelcast.adapt.shooter import (
-    ARMS,
+    SOURCES,
     STATES,
     DirectedGame,
-    FrozenDirector,
     RandomWaves,
     ShooterRecord,
-    read_records,
     state_of,
-    write_shooter_record,
 )
 from levelcast.adapt.shooter_bot import draw_players
 from levelcast.adapt.shooter_rules import LIVES, Weapon
 from levelcast.experiments.adaptive.shooter import (
+    ARMS,
     CHANGES,
     MINUTE,
+    FrozenDirector,
     play,
     play_branches,
-    study_people,
+    summarise_records,
 )
 
 
 def idle_game(seed, source="director"):
-    game = DirectedGame.start(seed, source)
+    game = DirectedGame(seed, SOURCES[source])
     game.advance([0] * 30 * MINUTE)
     return game
 
@@ -56,7 +55,7 @@ def test_there_are_twelve_states_of_weapon_and_movement():
 
 def test_a_game_does_not_depend_on_how_its_keys_are_batched():
     keys = [key for key in random.Random(1).choices(range(512), k=150) for _ in range(12)]
-    whole, single = DirectedGame.start(5, "director"), DirectedGame.start(5, "director")
+    whole, single = DirectedGame(5, SOURCES["director"]), DirectedGame(5, SOURCES["director"])
     whole.advance(keys)
     for key in keys:
         single.advance([key])
@@ -76,7 +75,8 @@ def test_the_source_hears_of_every_close_call_and_death_and_each_waves_end():
         def finish_wave(self, number, state):
             self.finished += (number,)
 
-    game = DirectedGame(3, listener := Listener(3), lives=1000)
+    listener = Listener(3)
+    game = DirectedGame(3, lambda seed: listener, lives=1000)
     while game.frame()["wave"] < 30:
         game.advance([0])
     trace = game.trace()
@@ -108,16 +108,16 @@ def test_ceilings_alone_answer_deaths_and_not_close_calls():
 def test_a_frozen_director_repeats_what_it_had_learnt_whatever_happens():
     director = ARMS["director"](1)
     actions(director, 40, close_calls=4)
-    frozen = actions(FrozenDirector(director), 20, deaths=1)
+    frozen = actions(FrozenDirector.of(director), 20, deaths=1)
     assert frozen == actions(director, 1) * 20
 
 
 def test_the_branches_of_a_game_share_its_past_and_the_unchanged_one_its_future():
     (player,) = draw_players("expert", 1, seed=0, purpose="test")
-    branches = play_branches("director", *CHANGES["worse_weapon"].before_and_after(player), MINUTE)
+    branches = play_branches("director", *CHANGES["worse_weapon"][1](player), MINUTE)
     pasts = [[w.action for w in trace.waves if w.tick <= MINUTE] for trace in branches.values()]
     assert pasts[0] == pasts[1] == pasts[2]
-    fan_player, _ = CHANGES["worse_weapon"].before_and_after(player)
+    fan_player, _ = CHANGES["worse_weapon"][1](player)
     assert branches["unchanged"] == play(fan_player, "director", 2 * MINUTE)
     weapons = {name: Weapon(trace.waves[-1].state // 3) for name, trace in branches.items()}
     assert weapons == {"changed": Weapon.ORB, "unchanged": Weapon.FAN, "frozen": Weapon.ORB}
@@ -125,17 +125,17 @@ def test_the_branches_of_a_game_share_its_past_and_the_unchanged_one_its_future(
 
 def test_records_come_back_as_written_and_a_copy_counts_once(tmp_path):
     first, second = record("game2"), record("game10", seed=2, rating=4)
-    write_shooter_record(tmp_path, second)
-    shutil.copy(write_shooter_record(tmp_path, first), tmp_path / "game2 copy.json")
-    assert read_records(tmp_path) == ([first, second], [])
-    assert read_records(tmp_path / "missing") == ([], [])
+    second.write(tmp_path)
+    shutil.copy(first.write(tmp_path), tmp_path / "game2 copy.json")
+    assert ShooterRecord.read_folder(tmp_path) == ([first, second], [])
+    assert ShooterRecord.read_folder(tmp_path / "missing") == ([], [])
 
 
 @pytest.mark.parametrize("name", ["abc (1).json", "z.json"])
 def test_a_copy_made_before_the_rating_loses_nothing(tmp_path, name):
-    shutil.copy(write_shooter_record(tmp_path, record("abc")), tmp_path / name)
-    write_shooter_record(tmp_path, record("abc", rating=5))
-    assert read_records(tmp_path) == ([record("abc", rating=5)], [])
+    shutil.copy(record("abc").write(tmp_path), tmp_path / name)
+    record("abc", rating=5).write(tmp_path)
+    assert ShooterRecord.read_folder(tmp_path) == ([record("abc", rating=5)], [])
 
 
 @pytest.mark.parametrize(
@@ -151,10 +151,10 @@ def test_a_copy_made_before_the_rating_loses_nothing(tmp_path, name):
     ],
 )
 def test_a_damaged_record_is_named_and_the_others_are_read(tmp_path, damage, message):
-    document = json.loads(write_shooter_record(tmp_path, record("a")).read_text())
+    document = json.loads(record("a").write(tmp_path).read_text())
     damage(document)
     (tmp_path / "b.json").write_text(json.dumps(document))
-    records, (fault,) = read_records(tmp_path)
+    records, (fault,) = ShooterRecord.read_folder(tmp_path)
     assert records == [record("a")]
     assert "b.json" in fault
     assert message in fault
@@ -162,10 +162,10 @@ def test_a_damaged_record_is_named_and_the_others_are_read(tmp_path, damage, mes
 
 def test_peoples_games_are_pooled_by_source_and_name_nobody(tmp_path):
     games = [record("a", rating=2), record("b", 2, rating=5), record("c", 3, participant="Bo")]
-    empty = record("e").model_copy(update={"trace": DirectedGame.start(1, "fixed").trace()})
+    empty = record("e").model_copy(update={"trace": DirectedGame(1, SOURCES["fixed"]).trace()})
     for game in [*games, record("d", source="fixed"), empty]:
-        write_shooter_record(tmp_path, game)
-    found = study_people(tmp_path)
+        game.write(tmp_path)
+    found = summarise_records(tmp_path)
     pooled = found["sources"]["director"]
     assert (found["games"], list(found["sources"])) == (4, ["director", "fixed"])
     assert (pooled["people"], pooled["ratings"], pooled["mean_rating"]) == (2, 2, 3.5)

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 
 from levelcast.adapt.skill import TIERS, SkillModel
-from levelcast.adapt.tetris import GAMES, TetrisRecord, write_tetris_record
+from levelcast.adapt.tetris import GAMES, TetrisRecord
 from levelcast.adapt.tetris_bot import default_model, draw_players
 from levelcast.adapt.tetris_rules import FEATURES
 from levelcast.core.errors import LevelcastError
+from levelcast.experiments.adaptive.page import write_experiments
 from levelcast.experiments.adaptive.plan import TetrisParams
-from levelcast.experiments.adaptive.steps import write_experiments
 from levelcast.experiments.adaptive.tetris import (
     Arm,
     compare_arms,
@@ -28,7 +28,7 @@ SMALLEST = {"fitting_players": 2, "players": 2, "changing_players": 2, "games": 
 
 
 def run(folder, seed=0, **params):
-    findings = run_experiment(TetrisParams(**SMALLEST | params), seed=seed, people=folder)
+    findings = run_experiment(TetrisParams(**SMALLEST | params), seed=seed, records_folder=folder)
     return json.loads(json.dumps(findings, allow_nan=False))
 
 
@@ -83,11 +83,12 @@ def test_the_check_tells_skill_from_phase_though_experts_play_longer(height, by_
 
 def test_the_interval_of_the_narrowing_holds_the_truth_nineteen_times_in_twenty():
     """Help that doubles only the newbies' scores takes a ratio of 8 to 4."""
-    luck, held = np.random.default_rng(0), 0
+    random, held = np.random.default_rng(0), 0
     for _ in range(400):
-        ability = luck.gamma(4, 1 / 4, (3, 100)) * [[1], [3], [8]]
+        ability = random.gamma(4, 1 / 4, (3, 100)) * [[1], [3], [8]]
         blind, skill = (
-            arm_of(ability * luck.gamma(4, 1 / 4, (3, 100)) * gain) for gain in (1, [[2], [1], [1]])
+            arm_of(ability * random.gamma(4, 1 / 4, (3, 100)) * gain)
+            for gain in (1, [[2], [1], [1]])
         )
         changes = skill.gaps()["ratio"] - blind.gaps()["ratio"]
         held += abs(changes.mean() + 4) < 1.984 * changes.std(ddof=1) / 10
@@ -134,9 +135,7 @@ def test_peoples_games_are_fitted_to_and_shown_without_their_names(tmp_path):
     for player, number in ((player, number) for player in players for number in GAMES):
         record = TetrisRecord.of(player.play(number), participant=player.name, number=number)
         helped = number % 2 == 0
-        write_tetris_record(
-            tmp_path, record.model_copy(update={"helped": helped}).rated(2 + helped)
-        )
+        record.model_copy(update={"helped": helped}).rated(2 + helped).write(tmp_path)
     (tmp_path / "<b>.json").write_text("{")
     findings = run(tmp_path, fit_to="people")
     unhelped = [player.play(number).score for player in players for number in (1, 3)]

@@ -4,13 +4,14 @@ import re
 import numpy as np
 import pytest
 
-from levelcast.adapt.shooter import PlayedWave, ShooterRecord, Trace, write_shooter_record
-from levelcast.adapt.shooter_bot import TIERS, draw_players
+from levelcast.adapt.shooter import PlayedWave, ShooterRecord, Trace
+from levelcast.adapt.shooter_bot import draw_players
 from levelcast.adapt.shooter_rules import Weapon
+from levelcast.adapt.skill import TIERS
 from levelcast.experiments.adaptive import shooter
+from levelcast.experiments.adaptive.page import write_experiments
 from levelcast.experiments.adaptive.plan import ShooterParams
 from levelcast.experiments.adaptive.shooter import play, run_experiment
-from levelcast.experiments.adaptive.steps import write_experiments
 
 SMALLEST = ShooterParams(players=2, minutes=0.5, minutes_around_change=0.5)
 
@@ -97,11 +98,11 @@ def test_the_smallest_experiment_repeats_and_makes_a_page_with_peoples_games(tmp
     played = ShooterRecord(
         id="a", participant="Ada", seed=1, source="director", trace=game([3] * 9)
     )
-    write_shooter_record(tmp_path, played)
+    played.write(tmp_path)
     (tmp_path / "<i>broken.json").write_text("{")
-    found = run_experiment(SMALLEST, seed=1, people=tmp_path)
+    found = run_experiment(SMALLEST, seed=1, records_folder=tmp_path)
     assert json.loads(json.dumps(found, allow_nan=False)) == found
-    assert found == run_experiment(SMALLEST, seed=1, people=tmp_path)
+    assert found == run_experiment(SMALLEST, seed=1, records_folder=tmp_path)
     write_experiments("demo", {"shooter": found}, tmp_path / "page.html")
     page = (tmp_path / "page.html").read_text("utf-8")
     section = re.search(r'(?s)<section id="shooter">.*</section>', page)[0]
@@ -111,7 +112,7 @@ def test_the_smallest_experiment_repeats_and_makes_a_page_with_peoples_games(tmp
 
 @pytest.mark.acceptance
 def test_the_director_beats_random_waves_eases_off_and_follows_a_change(tmp_path):
-    found = run_experiment(ShooterParams(), seed=0, people=tmp_path)
+    found = run_experiment(ShooterParams(), seed=0, records_folder=tmp_path)
     for tier in found["tiers"].values():
         assert tier["times_random"]["director"]["low"] > 1
         assert tier["easing"]["intensity"]["director"]["times_random"]["high"] < 1

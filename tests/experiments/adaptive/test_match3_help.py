@@ -13,14 +13,14 @@ from levelcast.experiments.adaptive.match3 import (
     Watcher,
     cohorts_of,
     estimates,
+    gains_of,
     journeys_of,
     logging_errors,
     run_experiment,
-    signs_of,
     terms_of,
 )
+from levelcast.experiments.adaptive.page import write_experiments
 from levelcast.experiments.adaptive.plan import Match3Params
-from levelcast.experiments.adaptive.steps import write_experiments
 
 SMALL = Match3Params(levels=2, fitting_players=24, players=60, most_attempts=3, moves=10)
 LEVEL = open_level(moves=15, goals={"red": 55})
@@ -35,7 +35,7 @@ def helper(rates):
 
 def sign(board, first, second):
     codes = np.array([board.legal()[first, second]])
-    return signs_of(GAME, board.batch, GAME.legal_moves(board.batch), codes)[0, 0]
+    return gains_of(GAME, board.batch, GAME.legal_moves(board.batch), codes)[0]
 
 
 def test_a_move_is_placed_between_the_worst_and_the_best_on_offer():

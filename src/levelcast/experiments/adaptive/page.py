@@ -1,16 +1,20 @@
-"""The plots and tables of adapt.html."""
+"""adapt.html, and the plots that its templates ask for."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import plotly.graph_objects as go
 
 from levelcast.adapt.skill import TIERS
 from levelcast.adapt.tetris import GAMES, HELPED_GAMES
-from levelcast.adapt.tetris_bot import SHIPPED
 from levelcast.experiments.adaptive.match3 import COHORTS
+from levelcast.experiments.adaptive.plan import AdaptParams
 from levelcast.experiments.adaptive.shooter import OFFSETS
-from levelcast.experiments.adaptive.tetris import CHANGE_AT, LONG_WAIT, PHASES
+from levelcast.experiments.adaptive.steps import read_findings
+from levelcast.experiments.adaptive.tetris import CHANGE_AT, LONG_WAIT, PHASES, SHIPPED
+from levelcast.pipeline.job import Job
+from levelcast.reports.rendering import write_page
 from levelcast.reports.style import (
     BLUE,
     GREY,
@@ -21,9 +25,6 @@ from levelcast.reports.style import (
     SERIES,
     new_figure,
 )
-
-# The section on Tetris, with the plots of Lora's paper.
-
 
 CLASSIFIERS = {"timing": "Net timing", "placing": "Quality of placing", "paper": "The paper’s"}
 ARMS = {
@@ -38,131 +39,7 @@ ARMS = {
 
 _TIER_COLOURS = dict(zip(TIERS, (SERIES[1], SERIES[2], BLUE), strict=True))
 _ARM_COLOURS = {"none": GREY, "blind": PALE_BLUE, "skill": BLUE}
-
-Findings = Mapping[str, Any]
-
-
-def tetris_section(findings: Findings) -> dict[str, Any]:
-    classifiers, study = findings["classifiers"], findings["people"]["study"]
-    ours = classifiers[SHIPPED]
-    plots = {
-        "elbow": _elbow(classifiers),
-        "past_scores": _past_scores(findings["past_scores"]),
-        "cluster_scores": _cluster_scores(ours["clusters"]),
-        "phases": {name: _phases(classifiers[name]["explained"]) for name in (SHIPPED, "paper")},
-        "gains": _gains(findings["arms"]),
-        "scores": _scores(findings["arms"]),
-    }
-    if study:
-        plots |= {"games": _games(study), "ratings": _ratings(study), "changes": _changes(study)}
-    return {
-        **findings,
-        "ours": ours,
-        "plots": plots,
-        "names": {"classifiers": CLASSIFIERS, "arms": ARMS},
-        "change_at": CHANGE_AT,
-        "long_wait": LONG_WAIT,
-    }
-
-
-def _elbow(classifiers: Findings) -> go.Figure:
-    figure = new_figure(
-        {"title": "Clusters", "dtick": 1}, {"title": "Mean squared error", "rangemode": "tozero"}
-    )
-    for (name, classifier), colour in zip(classifiers.items(), (BLUE, GREY, INK), strict=True):
-        counts, errors = zip(*classifier["elbow"], strict=True)
-        figure.add_scatter(x=counts, y=errors, name=CLASSIFIERS[name], line_color=colour)
-    return figure
-
-
-def _past_scores(scores: Sequence[int]) -> go.Figure:
-    figure = new_figure({"title": "Final score"}, {"title": "Games"})
-    return figure.add_histogram(x=scores, nbinsx=40, marker_color=BLUE)
-
-
-def _cluster_scores(clusters: Findings) -> go.Figure:
-    figure = new_figure({"title": "Cluster"}, {"title": "Final score of a case’s game"}, height=300)
-    parts = ("lowerfence", "q1", "median", "q3", "upperfence")
-    for tier, cluster in clusters.items():
-        box = {part: [at] for part, at in zip(parts, cluster["score_quantiles"], strict=True)}
-        figure.add_box(x=[tier], name=tier, marker_color=_TIER_COLOURS[tier], **box)
-    return figure.update_layout(showlegend=False)
-
-
-def _phases(explained: Findings) -> go.Figure:
-    figure = new_figure({}, RATE_AXIS | {"title": "Cases"})
-    bars = [(tier, phase) for tier in TIERS for phase in PHASES]
-    for cluster, colour in _TIER_COLOURS.items():
-        figure.add_bar(
-            x=[[f"{tier} players" for tier, _ in bars], [phase for _, phase in bars]],
-            y=[explained["clusters"][tier][phase][cluster] for tier, phase in bars],
-            name=f"{cluster} cluster",
-            marker_color=colour,
-        )
-    return figure.update_layout(barmode="stack", legend_traceorder="normal")
-
-
-def _scores(arms: Findings) -> go.Figure:
-    return _by_tier(arms, "score", "Mean score", _ARM_COLOURS)
-
-
-def _gains(arms: Findings) -> go.Figure:
-    helped = {name: colour for name, colour in _ARM_COLOURS.items() if name != "none"}
-    figure = _by_tier(arms, "times_unhelped", "Times the score without help", helped)
-    return figure.add_hline(y=1, line={"color": INK, "dash": "dot", "width": 1})
-
-
-def _by_tier(arms: Findings, measure: str, title: str, colours: Mapping[str, str]) -> go.Figure:
-    figure = new_figure({}, {"title": title})
-    for name, colour in colours.items():
-        found = [arms[name]["tiers"][tier][measure] for tier in TIERS]
-        figure.add_bar(
-            x=TIERS,
-            y=[each["value"] for each in found],
-            error_y={"array": [each["high"] - each["value"] for each in found], "color": INK},
-            name=ARMS[name],
-            marker_color=colour,
-        )
-    return figure
-
-
-def _games(study: Findings) -> go.Figure:
-    figure = new_figure(
-        {"title": "Game", "tickvals": GAMES, "range": [0.5, 4.5]},
-        {"title": "Mean score"},
-        height=300,
-    )
-    for helped, name, colour in ((False, "No help", GREY), (True, "Help", BLUE)):
-        games = [number for number in GAMES if (number in HELPED_GAMES) == helped]
-        scores = [study["scores"][GAMES.index(number)] for number in games]
-        figure.add_bar(x=games, y=scores, width=0.8, name=name, marker_color=colour)
-    return figure.update_layout(barmode="overlay")
-
-
-def _ratings(study: Findings) -> go.Figure:
-    figure = new_figure(
-        {"title": "Person", "type": "category"},
-        {"title": "Mean rating", "range": [0, 5], "dtick": 1},
-        height=300,
-    )
-    people = list(range(1, study["people"] + 1))
-    for kind, name, colour in (("plain", "No help", GREY), ("helped", "Help", BLUE)):
-        figure.add_bar(x=people, y=study["ratings"][kind], name=name, marker_color=colour)
-    return figure
-
-
-def _changes(study: Findings) -> go.Figure:
-    figure = new_figure({"title": "Rating with help"}, {"title": "People"}, height=300)
-    kinds = ("better", "same", "worse")
-    counts = [study[kind] for kind in kinds]
-    figure.add_bar(x=kinds, y=counts, text=counts, marker_color=BLUE)
-    return figure.update_yaxes(showticklabels=False)
-
-
-# The section on the wave director.
-
-
-_SHOOTER_ARMS = {
+SHOOTER_ARMS = {
     "director": ("Director", BLUE),
     "paper": ("The paper’s director", ORANGE),
     "ceilings": ("Ceilings alone", SERIES[6]),
@@ -175,7 +52,7 @@ _BRANCHES = {
     "unchanged": {"name": "Unchanged", "line": {"color": GREY}},
     "frozen": {"name": "Frozen", "line": {"color": ORANGE, "dash": "dash"}},
 }
-_CHANGES = {
+CHANGES = {
     "improves": "A newbie becomes an expert",
     "worsens": "An expert becomes a newbie",
     "worse_weapon": "From the fan to the orb",
@@ -183,33 +60,147 @@ _CHANGES = {
 }
 
 
-def shooter_section(findings: Mapping[str, Any]) -> dict[str, Any]:
-    tiers, minutes = findings["tiers"], findings["params"]["minutes_around_change"]
-    return {
+Findings = Mapping[str, Any]
+
+
+def adapt_page(job: Job) -> None:
+    write_experiments(job.param("study", str), read_findings(job), job.draft)
+
+
+def write_experiments(study: str, findings: Findings, target: Path) -> None:
+    """`findings` is by experiment, and lacks those that were left out."""
+    plots: list[Any] = [tier_scores, tier_gains, by_cohort, elbow, past_scores, cluster_scores]
+    plots += [phases, study_scores, study_ratings, rating_changes]
+    plots += [close_calls_and_deaths, game_by_wave, easing, change]
+    write_page(
+        Path(__file__).with_name("templates") / "adapt.html.j2",
+        target,
+        synthetic=True,
+        study=study,
+        ran=list(findings),
+        left_out=[name for name in AdaptParams.model_fields if name not in findings],
+        plots={plot.__name__: plot for plot in plots},
+        names={"arms": ARMS, "classifiers": CLASSIFIERS, "changes": CHANGES},
+        wave_names={arm: name for arm, (name, _) in SHOOTER_ARMS.items()},
+        change_at=CHANGE_AT,
+        long_wait=LONG_WAIT,
+        shipped=SHIPPED,
         **findings,
-        "arm_names": {arm: name for arm, (name, _) in _SHOOTER_ARMS.items()},
-        "change_names": _CHANGES,
-        "rates_plot": _rates(tiers),
-        "game_plots": {tier: _game(found["example"]) for tier, found in tiers.items()},
-        "easing_plots": {
-            tier: _easing(each["easing"]["intensity"]) for tier, each in tiers.items()
-        },
-        "change_plots": {
-            name: _change(found["director"]["curves"], minutes)
-            for name, found in findings["changes"].items()
-        },
-        "people_plots": list(map(_game, findings["people"]["examples"])),
-    }
+    )
 
 
-def _rates(tiers: Mapping[str, Any]) -> go.Figure:
+def tier_scores(arms: Findings) -> go.Figure:
+    scores = {arm: [arms[arm]["tiers"][tier]["score"] for tier in TIERS] for arm in _ARM_COLOURS}
+    return _add_arms(new_figure({}, {"title": "Mean score"}), TIERS, scores)
+
+
+def tier_gains(arms: Findings) -> go.Figure:
+    figure = new_figure({}, {"title": "Times the score without help"})
+    for arm in ("blind", "skill"):
+        gains = [arms[arm]["tiers"][tier]["times_unhelped"] for tier in TIERS]
+        _add_arms(figure, TIERS, {arm: gains})
+    return figure.add_hline(y=1, line={"color": INK, "dash": "dot", "width": 1})
+
+
+def by_cohort(arms: Findings, measure: str, title: str) -> go.Figure:
+    axis = RATE_AXIS | {"title": title, "tickformat": ".1~%"}
+    rates = {arm: [arms[arm][measure][cohort] for cohort in COHORTS] for arm in _ARM_COLOURS}
+    return _add_arms(new_figure({"title": "Cohort"}, axis), COHORTS, rates)
+
+
+def _add_arms(figure: go.Figure, groups: Sequence[str], estimates: Findings) -> go.Figure:
+    """A bar with its interval for each arm and group."""
+    for arm, bars in estimates.items():
+        margins = {"array": [bar["high"] - bar["value"] for bar in bars], "color": INK}
+        style = {"name": ARMS[arm], "marker_color": _ARM_COLOURS[arm]}
+        figure.add_bar(x=groups, y=[bar["value"] for bar in bars], error_y=margins, **style)
+    return figure
+
+
+# The plots of Lora's paper.
+
+
+def elbow(classifiers: Findings) -> go.Figure:
+    figure = new_figure(
+        {"title": "Clusters", "dtick": 1}, {"title": "Mean squared error", "rangemode": "tozero"}
+    )
+    for (name, classifier), colour in zip(classifiers.items(), (BLUE, GREY, INK), strict=True):
+        counts, errors = zip(*classifier["elbow"], strict=True)
+        figure.add_scatter(x=counts, y=errors, name=CLASSIFIERS[name], line_color=colour)
+    return figure
+
+
+def past_scores(scores: Sequence[int]) -> go.Figure:
+    figure = new_figure({"title": "Final score"}, {"title": "Games"})
+    return figure.add_histogram(x=scores, nbinsx=40, marker_color=BLUE)
+
+
+def cluster_scores(clusters: Findings) -> go.Figure:
+    figure = new_figure({"title": "Cluster"}, {"title": "Final score of a case’s game"}, height=300)
+    parts = ("lowerfence", "q1", "median", "q3", "upperfence")
+    for tier, cluster in clusters.items():
+        box = {part: [at] for part, at in zip(parts, cluster["score_quantiles"], strict=True)}
+        figure.add_box(x=[tier], name=tier, marker_color=_TIER_COLOURS[tier], **box)
+    return figure.update_layout(showlegend=False)
+
+
+def phases(explained: Findings) -> go.Figure:
+    figure = new_figure({}, RATE_AXIS | {"title": "Cases"})
+    bars = [(tier, phase) for tier in TIERS for phase in PHASES]
+    for cluster, colour in _TIER_COLOURS.items():
+        figure.add_bar(
+            x=[[f"{tier} players" for tier, _ in bars], [phase for _, phase in bars]],
+            y=[explained["clusters"][tier][phase][cluster] for tier, phase in bars],
+            name=f"{cluster} cluster",
+            marker_color=colour,
+        )
+    return figure.update_layout(barmode="stack", legend_traceorder="normal")
+
+
+def study_scores(study: Findings) -> go.Figure:
+    figure = new_figure(
+        {"title": "Game", "tickvals": GAMES, "range": [0.5, 4.5]},
+        {"title": "Mean score"},
+        height=300,
+    )
+    for helped, name, colour in ((False, "No help", GREY), (True, "Help", BLUE)):
+        games = [number for number in GAMES if (number in HELPED_GAMES) == helped]
+        scores = [study["scores"][GAMES.index(number)] for number in games]
+        figure.add_bar(x=games, y=scores, width=0.8, name=name, marker_color=colour)
+    return figure.update_layout(barmode="overlay")
+
+
+def study_ratings(study: Findings) -> go.Figure:
+    figure = new_figure(
+        {"title": "Person", "type": "category"},
+        {"title": "Mean rating", "range": [0, 5], "dtick": 1},
+        height=300,
+    )
+    people = list(range(1, study["people"] + 1))
+    for kind, name, colour in (("plain", "No help", GREY), ("helped", "Help", BLUE)):
+        figure.add_bar(x=people, y=study["ratings"][kind], name=name, marker_color=colour)
+    return figure
+
+
+def rating_changes(study: Findings) -> go.Figure:
+    figure = new_figure({"title": "Rating with help"}, {"title": "People"}, height=300)
+    kinds = ("better", "same", "worse")
+    counts = [study[kind] for kind in kinds]
+    figure.add_bar(x=kinds, y=counts, text=counts, marker_color=BLUE)
+    return figure.update_yaxes(showticklabels=False)
+
+
+# The wave director's plots.
+
+
+def close_calls_and_deaths(tiers: Findings) -> go.Figure:
     """A line for each arm, through its tiers."""
     figure = new_figure(
         {"title": "Deaths a minute", "rangemode": "tozero"},
         {"title": "Close calls a minute", "rangemode": "tozero"},
         height=400,
     )
-    for arm, (name, colour) in _SHOOTER_ARMS.items():
+    for arm, (name, colour) in SHOOTER_ARMS.items():
         rates = [found["arms"][arm] for found in tiers.values()]
         figure.add_scatter(
             x=[each["deaths_per_minute"]["value"] for each in rates],
@@ -227,7 +218,7 @@ def _rates(tiers: Mapping[str, Any]) -> go.Figure:
     return figure
 
 
-def _game(waves: Mapping[str, Sequence[float]]) -> go.Figure:
+def game_by_wave(waves: Mapping[str, Sequence[float]]) -> go.Figure:
     """The paper's plot of one game, with how hard each wave was."""
     figure = new_figure({"title": "Wave"}, {"rangemode": "tozero"}, height=260)
     numbers = list(range(1, len(waves["deaths"]) + 1))
@@ -249,19 +240,19 @@ def _game(waves: Mapping[str, Sequence[float]]) -> go.Figure:
     return figure
 
 
-def _easing(arms: Mapping[str, Any]) -> go.Figure:
+def easing(arms: Findings) -> go.Figure:
     figure = new_figure(
         {"title": "Waves since the death", "dtick": 1},
         {"title": "Enemies a second", "rangemode": "tozero"},
         height=340,
     )
     for arm, found in arms.items():
-        name, colour = _SHOOTER_ARMS[arm]
+        name, colour = SHOOTER_ARMS[arm]
         figure.add_scatter(x=OFFSETS, y=found["curve"], name=name, mode="lines", line_color=colour)
     return figure.add_vline(0.5, line={"color": GREY, "dash": "dot"})
 
 
-def _change(curves: Mapping[str, Sequence[float]], minutes: float) -> go.Figure:
+def change(curves: Mapping[str, Sequence[float]], minutes: float) -> go.Figure:
     figure = new_figure(
         {"title": "Minutes since the change"},
         {"title": "Enemies a minute", "rangemode": "tozero"},
@@ -273,34 +264,3 @@ def _change(curves: Mapping[str, Sequence[float]], minutes: float) -> go.Figure:
         figure.add_scatter(x=middles, y=curves[branch], mode="lines", **_BRANCHES[branch])
     figure.update_layout(legend_traceorder="reversed")
     return figure.add_vline(0, line={"color": GREY, "dash": "dot"})
-
-
-# The section on help in match-3.
-
-
-_MATCH3_ARMS = {
-    "none": "No help",
-    "blind": "Blind help",
-    "skill": "Skill-based help",
-    "paper": "The paper’s cases and rates",
-}
-_COLOURS = {"none": GREY, "blind": PALE_BLUE, "skill": BLUE}
-_MEASURES = {"pass_rate": "Pass rate", "quitting": "Chance of quitting"}
-
-
-def match3_section(findings: Mapping[str, Any]) -> dict[str, Any]:
-    plots = {measure: _by_cohort(findings["arms"], measure) for measure in _MEASURES}
-    return {**findings, "plots": plots, "arm_names": _MATCH3_ARMS, "measures": _MEASURES}
-
-
-def _by_cohort(arms: Mapping[str, Any], measure: str) -> go.Figure:
-    axis = RATE_AXIS | {"title": _MEASURES[measure], "tickformat": ".1~%"}
-    figure = new_figure({"title": "Cohort"}, axis)
-    for arm, colour in _COLOURS.items():
-        bars = [arms[arm][measure][cohort] for cohort in COHORTS]
-        margins = {"array": [bar["high"] - bar["value"] for bar in bars], "color": INK}
-        heights = [bar["value"] for bar in bars]
-        figure.add_bar(
-            name=_MATCH3_ARMS[arm], x=COHORTS, y=heights, error_y=margins, marker_color=colour
-        )
-    return figure
