@@ -5,7 +5,7 @@ READY := .venv/.installed
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 export MLFLOW_DISABLE_TELEMETRY := true
 
-.PHONY: run test acceptance lint lowest bench slurm mlflow preset install
+.PHONY: run test acceptance lint lowest bench docs slurm mlflow preset install
 
 # Build the study in params.yaml; `make run PRESET=smoke` lays a preset over it.
 run: $(READY)
@@ -32,6 +32,10 @@ lowest:
 bench: $(READY)
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/decisions.py
+
+# The generated parts of the manual.
+docs: $(READY)
+	$(BIN)/python scripts/reference.py
 
 # The smoke study through a one-node Slurm on loopback (docs/cluster.md).
 slurm: $(READY)

@@ -1,12 +1,12 @@
-"""The manual's links lead somewhere, and it leaves out no page, option, preset or package."""
+"""The manual's links lead somewhere, its reference is current, and it leaves nothing out."""
 
 import re
+import runpy
 from pathlib import Path
 
-import typer
+import pytest
 
 import levelcast
-from levelcast.cli.app import app
 
 REPOSITORY = Path(__file__).parents[1]
 README, DOCS = REPOSITORY / "README.md", REPOSITORY / "docs"
@@ -32,7 +32,7 @@ def links(page):
 def test_every_link_leads_to_a_file_and_a_heading():
     broken = [
         f"{page.name}: {file.name}#{anchor}"
-        for page in PAGES
+        for page in [*PAGES, REPOSITORY / "CHANGELOG.md"]
         for file, anchor in links(page)
         if not file.exists() or (anchor and anchor not in anchors(file))
     ]
@@ -60,14 +60,13 @@ def test_the_readme_links_to_every_page():
     assert [page.name for page in PAGES[1:] if page.resolve() not in linked] == []
 
 
-def test_every_command_and_option_is_in_the_manual():
-    manual = "".join(page.read_text("utf-8") for page in PAGES)
-    commands = typer.main.get_command(app).commands
-    shown = {name: command for name, command in commands.items() if not command.hidden}
-    assert set(re.findall(r"(?m)^\| \[`([\w-]+)", prose(DOCS / "commands.md"))) == set(shown)
-    names = {name for command in shown.values() for each in command.params for name in each.opts}
-    options = {name for name in names if name.startswith("--")}
-    assert options - set(re.findall(r"--[\w-]+", manual)) == set()
+@pytest.mark.parametrize(
+    "page",
+    ["commands.md", "parameters.md", pytest.param("workflow.md", marks=pytest.mark.acceptance)],
+)
+def test_the_generated_pages_are_current(page):
+    generate = runpy.run_path(str(REPOSITORY / "scripts/reference.py"))["PAGES"][page]
+    assert (DOCS / page).read_text("utf-8") == generate(), "Run `make docs`"
 
 
 def unmentioned(names, page):
@@ -86,6 +85,6 @@ def test_every_package_is_in_the_architecture():
     assert unmentioned(packages, "architecture.md") == []
 
 
-def test_every_public_name_is_in_the_python_page():
-    page = (DOCS / "python.md").read_text("utf-8")
+def test_every_public_name_is_in_the_manual():
+    page = (DOCS / "design.md").read_text("utf-8")
     assert set(levelcast.__all__) - set(re.findall(r"\w+", page)) == set()

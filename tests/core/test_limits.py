@@ -87,7 +87,7 @@ def test_a_pipe_is_not_waited_for(tmp_path):
 
 
 def test_the_manual_gives_each_limit():
-    manual = (REPOSITORY / "docs/limits.md").read_text("utf-8")
+    manual = (REPOSITORY / "docs/levels.md").read_text("utf-8")
     for name, value in vars(files).items():
         if name.startswith("MOST_"):
             assert f"| {f'{value >> 20:,} MiB' if 'BYTES' in name else f'{value:,}'} " in manual

@@ -99,7 +99,7 @@ def test_the_api_says_when_it_is_given_a_path_for_a_level(forecaster):
 
 
 def test_the_manuals_examples_run(forecaster, tmp_path, monkeypatch):
-    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S)
+    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs/design.md").read_text(), re.S)
     shutil.copytree(forecaster.folder, tmp_path / "results/demo/forecaster")
     (tmp_path / "levels").mkdir()
     (tmp_path / "levels/02-jelly-heart.yaml").write_text(LEVEL)  # a quicker level in its place

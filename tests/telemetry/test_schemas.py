@@ -47,7 +47,7 @@ def test_the_schema_refuses_a_bad_move(change):
 
 
 def test_the_guides_examples_follow_the_schemas():
-    lines = re.findall(r"(?m)^\{.*\}$", (DOCS / "logging.md").read_text())
+    lines = re.findall(r"(?m)^\{.*\}$", (DOCS / "data.md").read_text("utf-8"))
     attempt, *moves = map(json.loads, lines)
     assert ATTEMPT.is_valid(attempt)
     assert [MOVE.is_valid(move) for move in moves] == [True, True]
@@ -55,12 +55,12 @@ def test_the_guides_examples_follow_the_schemas():
 
 def test_the_guide_numbers_match3s_pieces_as_the_game_does():
     kinds = ", ".join(f"{kind.value} {kind.name.lower().replace('_', ' ')}" for kind in Kind)
-    assert f"| `layer_kind` | {kinds} |" in (DOCS / "logging.md").read_text()
+    assert f"| `layer_kind` | {kinds} |" in (DOCS / "data.md").read_text("utf-8")
 
 
 def test_the_manual_gives_each_kinds_limit():
-    listed = dict(
-        re.findall(r"(?m)^\| `(\w+)` \| ([\d.]+|none) \|", (DOCS / "quality.md").read_text())
-    )
-    assert listed == {name: str(value).lower() for name, value in QualityParams()}
-    assert all(f"`{kind}`" in (DOCS / "quality.md").read_text() for kind in KINDS)
+    reference = (DOCS / "parameters.md").read_text("utf-8")
+    listed = re.findall(r"(?m)^(\w+): (\S+)  #", reference)
+    assert {(name, json.dumps(value)) for name, value in QualityParams()} <= set(listed)
+    unlimited = set(KINDS) - set(QualityParams.model_fields)
+    assert all(f"`{kind}`" in (DOCS / "data.md").read_text("utf-8") for kind in unlimited)

@@ -161,7 +161,7 @@ Row = Annotated[str, StringConstraints(pattern=rf"^[.#]{{{COLUMNS}}}$")]
 
 
 class Step(Model):
-    """One piece. docs/adapt.md explains each key."""
+    """One piece. docs/experiments.md explains each key."""
 
     piece: Piece
     next_piece: Piece

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from levelcast import SkillHelp, SkillModel
 
-PAGE = (Path(__file__).parents[3] / "docs/adapt-skill.md").read_text("utf-8")
+PAGE = (Path(__file__).parents[3] / "docs/adapt.md").read_text("utf-8")
 
 
 def blocks(language):

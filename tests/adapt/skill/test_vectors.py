@@ -1,4 +1,4 @@
-"""docs/vectors/skill.json, against levelcast and against a port made from docs/adapt-skill.md."""
+"""docs/vectors/skill.json, against levelcast and against a port made from docs/adapt.md."""
 
 import json
 from pathlib import Path

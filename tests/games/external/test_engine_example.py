@@ -139,7 +139,7 @@ def test_its_logs_replay_from_their_seeds(program, game, level, tmp_path):
 
 
 def test_the_conversation_in_the_protocol_page_is_the_engines_own(program):
-    page = (REPOSITORY / "docs/protocol.md").read_text(encoding="utf-8")
+    page = (REPOSITORY / "docs/own-game.md").read_text(encoding="utf-8")
     requests, answers = (re.findall(rf"(?ms)^{arrow} (.*?)\n(?! )", page) for arrow in "→←")
     lines = "".join(json.dumps(json.loads(request)) + "\n" for request in requests)
     said = subprocess.run([program], input=lines, capture_output=True, text=True, check=True)
