@@ -47,7 +47,7 @@ def test_nothing_else_writes_csv():
         if writer in path.read_text("utf-8")
     }
     # The reader's scratch copy of a workbook must keep its cells, and no user ever sees it.
-    assert found == {("core/files.py", ".to_csv("), ("telemetry/reading/files.py", "csv.writer(")}
+    assert found == {("core/files.py", ".to_csv("), ("telemetry/file_formats.py", "csv.writer(")}
 
 
 def test_guarded_ids_read_back_as_they_were(tmp_path):

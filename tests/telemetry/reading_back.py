@@ -3,11 +3,11 @@
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
+from levelcast.telemetry import values
 from levelcast.telemetry.columns import Columns
 from levelcast.telemetry.database import database
 from levelcast.telemetry.params import INFERRED
-from levelcast.telemetry.reading import values
-from levelcast.telemetry.reading.values import times
+from levelcast.telemetry.values import times
 
 PARSERS = {
     "level": values.labels,

@@ -7,9 +7,9 @@ from telemetry.faulty import play_countdown, report_on, write_logs
 from telemetry.walk import Corridor, Walk, moves_along, write_moves
 
 from levelcast.telemetry import database, tables
+from levelcast.telemetry import file_formats as files
 from levelcast.telemetry.examples import best_players
 from levelcast.telemetry.params import TelemetryParams
-from levelcast.telemetry.reading import files
 from levelcast.telemetry.recordings import logged_move, write_recording
 from levelcast.telemetry.tables import read_table, same_rows, write_batches
 

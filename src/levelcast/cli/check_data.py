@@ -50,9 +50,9 @@ def check_data(
 def _study(folder: Path, settings: "TableSettings") -> "IngestConfig":
     """The levels as `check_levels` would take them."""
     from levelcast.games.registry import game_of, level_files, load_game, study_files, usual_game
-    from levelcast.pipeline.memory import Memory
+    from levelcast.pipeline.played import Memory
+    from levelcast.telemetry.file_formats import find_table
     from levelcast.telemetry.ingest import IngestConfig
-    from levelcast.telemetry.reading.files import find_table
     from levelcast.telemetry.releases import (
         TABLE,
         build_catalogue,

@@ -30,7 +30,7 @@ from levelcast.pipeline.inputs import (
     splits_of,
 )
 from levelcast.pipeline.job import Job
-from levelcast.pipeline.memory import Memory, memory_of, played_files
+from levelcast.pipeline.played import Memory, memory_of, played_files
 from levelcast.telemetry.database import among, database
 from levelcast.telemetry.examples import write_examples
 from levelcast.telemetry.ingest import IngestConfig, ingest_telemetry, warnings_in

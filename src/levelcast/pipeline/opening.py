@@ -17,7 +17,7 @@ from levelcast.pipeline.job import STATE, stop_run
 from levelcast.pipeline.params import PARAMS, DataParams, read_params
 from levelcast.pipeline.study import GAME_FOLDER, Study, log_tables
 from levelcast.pipeline.tracking import check_tracking
-from levelcast.telemetry.reading.files import table_parts
+from levelcast.telemetry.file_formats import table_parts
 
 DATA = Path("data")
 _HEADING = "# Players' data stays out of Git; DVC's pointers to it go in."

@@ -19,8 +19,8 @@ from levelcast.networks import policy
 from levelcast.pipeline.inputs import ANY_SPLIT
 from levelcast.pipeline.job import digest_path, digest_value, stop_run
 from levelcast.pipeline.params import PARAMS, Params
+from levelcast.telemetry.file_formats import find_table, table_parts
 from levelcast.telemetry.params import MAIN_SPLIT, RECORDINGS
-from levelcast.telemetry.reading.files import find_table, table_parts
 from levelcast.telemetry.releases import TABLE
 
 Section = TypeVar("Section", bound=BaseModel)

@@ -12,7 +12,7 @@ from levelcast.telemetry.attempts import DEFAULTS, Attempts
 from levelcast.telemetry.database import among, constant, literal
 from levelcast.telemetry.params import QualityParams, TelemetryParams
 from levelcast.telemetry.quality import Example, Tally
-from levelcast.telemetry.reading.table import PART, Table
+from levelcast.telemetry.raw_table import PART, Table
 
 # Checks of a table of attempts. Each takes `Attempts.rows`, or a relation made from it.
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from levelcast.core.errors import LevelcastError
-from levelcast.telemetry import outcomes
+from levelcast.telemetry import outcomes, values
 from levelcast.telemetry import outcomes as events
 from levelcast.telemetry import outcomes as sums
 from levelcast.telemetry.columns import (
@@ -28,8 +28,7 @@ from levelcast.telemetry.database import Database
 from levelcast.telemetry.order import Order, play_order, read_order, time_fields
 from levelcast.telemetry.params import TableLayout, plain_name
 from levelcast.telemetry.quality import Tally
-from levelcast.telemetry.reading import values
-from levelcast.telemetry.reading.table import Table
+from levelcast.telemetry.raw_table import Table
 
 SOURCES = ("player", "designer", "tester")
 MEASURES = ("moves_used", "boosters", "score")  # which a study keeps, and a rate does not need

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import NamedTuple, NoReturn, Self
 
 from levelcast.core.errors import LevelcastError
+from levelcast.telemetry import values
 from levelcast.telemetry.database import Database
 from levelcast.telemetry.params import TableLayout, plain_name
-from levelcast.telemetry.reading import values
-from levelcast.telemetry.reading.table import Table
-from levelcast.telemetry.reading.values import first_of
+from levelcast.telemetry.raw_table import Table
+from levelcast.telemetry.values import first_of
 
 # Which of a table's fields may stand for each of our columns, going by their names.
 

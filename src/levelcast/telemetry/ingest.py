@@ -14,6 +14,7 @@ from levelcast.telemetry import attempt_checks
 from levelcast.telemetry.attempt_checks import check_volume
 from levelcast.telemetry.attempts import MEASURES, Attempts, read_attempts
 from levelcast.telemetry.database import Database, among, database
+from levelcast.telemetry.file_formats import find_table, table_parts
 from levelcast.telemetry.moves import MoveLog, Rejections
 from levelcast.telemetry.params import (
     INFERRED,
@@ -30,7 +31,6 @@ from levelcast.telemetry.quality import (
     write_report,
 )
 from levelcast.telemetry.rates import judge, pass_rates, some_levels
-from levelcast.telemetry.reading.files import find_table, table_parts
 from levelcast.telemetry.recordings import read_recordings
 from levelcast.telemetry.tables import write_arrow, write_batches
 from levelcast.telemetry.versions import (

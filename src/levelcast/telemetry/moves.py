@@ -12,12 +12,12 @@ from scipy.cluster.hierarchy import DisjointSet
 from levelcast.core.errors import LevelcastError
 from levelcast.games.capabilities import ExtraMoves, LevelElements, MoveCells
 from levelcast.games.interface import CELL_COLUMNS, Ending, Game, Level
+from levelcast.telemetry import values
 from levelcast.telemetry.columns import Columns
 from levelcast.telemetry.database import Database, among, literal
 from levelcast.telemetry.params import TableLayout
 from levelcast.telemetry.quality import Locate, Tally
-from levelcast.telemetry.reading import values
-from levelcast.telemetry.reading.table import PART, Table
+from levelcast.telemetry.raw_table import PART, Table
 from levelcast.telemetry.replay import (
     ILLEGAL,
     board_shape,

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 from levelcast.core.errors import LevelcastError
+from levelcast.telemetry import values
 from levelcast.telemetry.columns import ARRIVALS, Columns, advice, is_among, varies_within
 from levelcast.telemetry.params import plain_name
-from levelcast.telemetry.reading import values
-from levelcast.telemetry.reading.table import Table
-from levelcast.telemetry.reading.values import (
+from levelcast.telemetry.raw_table import Table
+from levelcast.telemetry.values import (
     DAY,
     SECOND,
     SMALL,

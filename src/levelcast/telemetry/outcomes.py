@@ -8,6 +8,7 @@ from decimal import Decimal
 from typing import NoReturn
 
 from levelcast.core.errors import LevelcastError
+from levelcast.telemetry import values
 from levelcast.telemetry.columns import (
     LOST,
     UNSURE_EVENTS,
@@ -21,9 +22,8 @@ from levelcast.telemetry.columns import (
 from levelcast.telemetry.database import among
 from levelcast.telemetry.params import EventKind, plain_name
 from levelcast.telemetry.quality import Tally
-from levelcast.telemetry.reading import values
-from levelcast.telemetry.reading.table import Table
-from levelcast.telemetry.reading.values import DAY, HOUR, SECOND
+from levelcast.telemetry.raw_table import Table
+from levelcast.telemetry.values import DAY, HOUR, SECOND
 
 # What each row says happened, by the name of its event and by a field such as `won`.
 

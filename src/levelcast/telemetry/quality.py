@@ -12,7 +12,7 @@ from levelcast.core.files import natural_order, write_json, write_text
 from levelcast.telemetry.params import QualityParams
 
 if TYPE_CHECKING:
-    from levelcast.telemetry.reading.table import Table
+    from levelcast.telemetry.raw_table import Table
 
 
 # Everything that the report counts. A kind's name is also that of its limit in `quality`.

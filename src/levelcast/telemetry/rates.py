@@ -22,7 +22,7 @@ from levelcast.telemetry.params import (
     TelemetryParams,
 )
 from levelcast.telemetry.quality import Tally, findings_of, stop_if_too_faulty, warnings_of
-from levelcast.telemetry.reading.values import DAY
+from levelcast.telemetry.values import DAY
 
 _Z = NormalDist().inv_cdf(0.975)
 

@@ -14,11 +14,11 @@ from levelcast.core.errors import LevelcastError
 from levelcast.core.files import natural_order
 from levelcast.games.interface import Game
 from levelcast.games.registry import study_files
+from levelcast.telemetry import values
 from levelcast.telemetry.columns import Columns
 from levelcast.telemetry.database import database
 from levelcast.telemetry.params import TableLayout
-from levelcast.telemetry.reading import values
-from levelcast.telemetry.reading.values import times
+from levelcast.telemetry.values import times
 from levelcast.telemetry.versions import NEVER, Catalogue, History, Version, with_history
 
 OLD = "old"  # the folder of old versions, among the levels

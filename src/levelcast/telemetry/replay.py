@@ -26,7 +26,7 @@ from levelcast.games.interface import (
 from levelcast.telemetry.params import plain_name
 
 if TYPE_CHECKING:
-    from levelcast.telemetry.reading.table import Table
+    from levelcast.telemetry.raw_table import Table
 
 
 # States as table columns: `layer_<name>` (a byte a cell, row by row) and `counter_<name>`.

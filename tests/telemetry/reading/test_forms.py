@@ -17,8 +17,8 @@ import pytest
 from telemetry.reading_back import read_back
 
 from levelcast.core.errors import LevelcastError
+from levelcast.telemetry.file_formats import find_table, table_parts
 from levelcast.telemetry.params import TableLayout
-from levelcast.telemetry.reading.files import find_table, table_parts
 
 TIMES = [datetime(2024, 1, 13, 9), datetime(2024, 1, 2, 19, 4, 10), datetime(2024, 2, 3)]
 EXPECTED = {

@@ -15,8 +15,8 @@ from hypothesis import strategies as st
 from telemetry.reading_back import read_back
 
 from levelcast.core.errors import LevelcastError
-from levelcast.telemetry.reading import files
-from levelcast.telemetry.reading import files as workbooks
+from levelcast.telemetry import file_formats as files
+from levelcast.telemetry import file_formats as workbooks
 
 KNOWN = ("level", "player")
 CELLS = st.text('ab1é,;"\n', min_size=1, max_size=5).map(

@@ -12,7 +12,7 @@ from dateutil import parser
 from levelcast.core.files import unguarded
 from levelcast.telemetry.database import among, literal
 from levelcast.telemetry.params import DateOrder, DecimalMark
-from levelcast.telemetry.reading.table import PADDING, Table, iso_time
+from levelcast.telemetry.raw_table import PADDING, Table, iso_time
 
 # A field as ids, numbers or yes and no, however each country writes them.
 #

@@ -14,8 +14,7 @@ import duckdb
 
 from levelcast.core.errors import LevelcastError
 from levelcast.telemetry.database import Database, literal
-from levelcast.telemetry.params import TableLayout
-from levelcast.telemetry.reading.files import (
+from levelcast.telemetry.file_formats import (
     MOST_COLUMNS,
     Recognise,
     Source,
@@ -25,6 +24,7 @@ from levelcast.telemetry.reading.files import (
     table_parts,
     typed_source,
 )
+from levelcast.telemetry.params import TableLayout
 
 # A file's fields: its columns, and whatever is nested in them, under dotted names.
 #

@@ -1,1 +1,0 @@
-"""Users' files as tables, a module for each format, and their cells as values."""
