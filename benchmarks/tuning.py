@@ -17,9 +17,9 @@ import numpy as np
 import pandas as pd
 
 from levelcast.core.documents import read_json
-from levelcast.core.seeds import generator, stable_hash
+from levelcast.core.seeds import stable_hash
 from levelcast.design.tuning import tune
-from levelcast.experiments.synthetic import MoveLog, _Careers, _play_level, draw_population
+from levelcast.experiments.synthetic import Careers
 from levelcast.forecast.forecaster import Forecaster
 from levelcast.games.interface import Level
 from levelcast.games.registry import study_files
@@ -51,11 +51,10 @@ class Study:
         joined = np.full(count, len(self.files))
         np.minimum.at(joined, self.players, self.positions)
         practice = np.bincount(self.players[self.positions < position], minlength=count)
-        random, nobody = generator(self.seed, "population"), np.zeros(count, bool)
-        population = draw_population(count, self.game.move_features, random)
-        careers = _Careers(self.params, population, nobody, 3 * joined + practice, nobody.copy())
+        careers = Careers(self.game, self.params, len(self.files), self.seed)
+        careers.practice, careers.tracked[:] = 3 * joined + practice, False
         reached = np.unique(self.players[self.positions == position])
-        table = _play_level(self.game, level, careers, reached, MoveLog(self.game), seed)
+        table, _ = careers.play_level(level, reached, seed)
         extras_lose = self.forecaster.manifest.pass_rate["extra_moves_lose"]
         return table["won"] & ~((table["extra_moves"] > 0) & extras_lose)
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from levelcast.agents.baselines import Agent, codes_at, move_seeds, sample
+from levelcast.agents.baselines import codes_at, move_seeds, sample
 from levelcast.agents.simulation import Playthrough, simulate
 from levelcast.core.errors import LevelcastError
 from levelcast.core.files import atomic, write_csv
@@ -40,12 +40,28 @@ from levelcast.pipeline.job import Job
 from levelcast.pipeline.params import SyntheticParams
 from levelcast.telemetry.replay import state_columns
 
-# Who the synthetic players are. No network or forecast ever sees these traits.
+SHORTEST, LONGEST = 10, 40  # move limits
+PLAYTESTERS, DRAFTS = 80, 200
+EXTRA_MOVES = 5
+NEAR_MISS = 0.15  # the share of the goals left below which extra moves tempt
+LAUNCH = np.datetime64("2025-01-06T09:00")
+_BATCH = 128
+_USER = "a synthetic player"
+
+
+def generate_levels(job: Job) -> None:
+    count, seed = job.param("synthetic.levels", int), job.param("seed", int)
+    write_levels(game_of(job), job.draft, count=count, seed=seed)
+
+
+def generate_telemetry(job: Job) -> None:
+    params, seed = job.param("synthetic", SyntheticParams), job.param("seed", int)
+    write_telemetry(game_of(job), levels_of(job), job.draft, params=params, seed=seed)
 
 
 @dataclass(frozen=True)
 class Population:
-    """One entry per player in each array."""
+    """One entry per player in each array. No network or forecast ever sees these traits."""
 
     talent: np.ndarray  # the logit of a newcomer's skill
     learning: np.ndarray  # what long practice adds to it
@@ -80,12 +96,6 @@ def draw_population(
         patience=random.lognormal(0.0, 1.0, count),
         spending=random.beta(0.5, 4.0, count),
     )
-
-
-# How a synthetic player picks a move.
-
-
-_USER = "a synthetic player"
 
 
 class SyntheticPlayers:
@@ -140,11 +150,6 @@ class SyntheticPlayers:
 # Generated levels, with move limits set as a studio sets them: by a small playtest.
 
 
-SHORTEST, LONGEST = 10, 40  # move limits
-PLAYTESTERS = 80
-DRAFTS = 200
-
-
 def write_levels(game: Game, folder: Path, *, count: int, seed: int) -> None:
     maker = require(game, Generative, "generating levels")
     for number in range(1, count + 1):
@@ -168,7 +173,7 @@ def design_level(game: Game, name: str, seed: int) -> Level:
 
 
 def _moves_needed(game: Game, level: Level, random: np.random.Generator) -> np.ndarray:
-    features = require(game, MoveFeatures, "a synthetic player").move_features
+    features = require(game, MoveFeatures, _USER).move_features
     testers = draw_population(PLAYTESTERS, features, random)
     agent = SyntheticPlayers(game, testers, practice=np.full(PLAYTESTERS, 100))
     seed = int(random.integers(2**32))
@@ -178,11 +183,99 @@ def _moves_needed(game: Game, level: Level, random: np.random.Generator) -> np.n
     return table["goals_met_at"].fillna(LONGEST + 1).to_numpy(int)
 
 
-# Logging moves as a studio's game would: each with the state before it.
+# Synthetic players working through the levels, and the raw files that their game would log.
 
 
-class MoveLog:
-    """The logged moves of one level."""
+def write_telemetry(
+    game: Game, levels: dict[str, Level], folder: Path, *, params: SyntheticParams, seed: int
+) -> None:
+    """Write `attempts.csv`, and the tracked players' moves as `moves/<level>.parquet`."""
+    careers, tables = Careers(game, params, len(levels), seed), []
+    for position, level in enumerate(levels.values()):
+        players = np.flatnonzero((careers.joins_at <= position) & ~careers.has_quit)
+        if not len(players):
+            continue
+        table, moves = careers.play_level(level, players, seed)
+        day = LAUNCH + np.timedelta64(position, "D")
+        tables.append(table.assign(time=day + table.pop("retry").to_numpy("timedelta64[m]")))
+        if moves is not None:
+            with atomic(folder / "moves" / f"{level.id}.parquet") as draft:
+                pq.write_table(moves, draft, compression="zstd")
+    write_csv(pd.concat(tables), folder / "attempts.csv")
+
+
+class Careers:
+    """Where each player stands. Only the moves of those who are `tracked` are logged."""
+
+    def __init__(self, game: Game, params: SyntheticParams, levels: int, seed: int) -> None:
+        self._game, self._params = game, params
+        random, count = generator(seed, "population"), params.players
+        features = require(game, MoveFeatures, _USER).move_features
+        self.population = draw_population(count, features, random)
+        self.tracked = random.permutation(count) < params.tracked_share * count
+        # A quarter are there from the first level; logging meets the others further on.
+        self.joins_at = np.maximum(0, random.uniform(-0.27, 0.8, count) * levels).astype(int)
+        self.practice, self.has_quit = 3 * self.joins_at, np.zeros(count, bool)
+
+    def play_level(
+        self, level: Level, players: np.ndarray, seed: int
+    ) -> tuple[pd.DataFrame, pa.Table | None]:
+        """The attempts and the logged moves, as everyone retries until they win, quit or skip."""
+        log, rounds = _MoveLog(self._game), []
+        retries, most = 0, self._params.skip_after or sys.maxsize
+        while len(players) and retries < most:
+            # When few are left, each plays several retries at once. Those not needed are dropped.
+            ahead = min(-(-_BATCH // len(players)), most - retries)
+            retry = np.tile(np.arange(retries, retries + ahead), len(players))
+            table = self._attempts(level, np.repeat(players, ahead), retry, log, seed)
+            table["quits"] &= ~table["won"]
+            stops = (table["won"] | table["quits"]).to_numpy().reshape(-1, ahead)
+            rounds.append(table[(stops.cumsum(axis=1) - stops == 0).ravel()])
+            players, retries = players[~stops.any(axis=1)], retries + ahead
+        table = pd.concat(rounds, ignore_index=True)
+        np.add.at(self.practice, table["player"], 1)
+        self.has_quit[table["player"][table.pop("quits")]] = True
+        return table.assign(player="player" + table["player"].astype(str)), log.table(
+            table["attempt"]
+        )
+
+    def _attempts(
+        self, level: Level, players: np.ndarray, retry: np.ndarray, log: "_MoveLog", seed: int
+    ) -> pd.DataFrame:
+        game = self._game
+        who = self.population.take(players)
+        seeds = streams(seed, "players", level.id, retry * len(self.practice) + players)
+        names = np.array([f"{level.id}-{p}-{r}" for p, r in zip(players, retry, strict=True)])
+        agent = SyntheticPlayers(game, who, self.practice[players] + retry)
+        play = Playthrough(game, level, agent, seeds, derive(seeds, 1 << 40))
+        log.finish(play, names, self.tracked[players])
+
+        ran_out = game.outcome(play.batch).ending == Ending.OUT_OF_MOVES
+        tempted = ran_out & (play.goals_left() < NEAR_MISS)
+        extra = EXTRA_MOVES * (tempted & (uniform(derive(seeds, 1 << 41)) < who.spending))
+        require(game, ExtraMoves, _USER).add_moves(play.batch, extra)
+        log.finish(play, names, self.tracked[players])
+
+        outcome = game.outcome(play.batch)
+        quitting = who.chance_of_quitting(retry, self._params.patience)
+        return pd.DataFrame(
+            {
+                "attempt": names,
+                "player": players,
+                "level": level.id,
+                "level_version": level.version,
+                "won": outcome.ending == Ending.WON,
+                "moves_used": play.moves,
+                "extra_moves": extra,
+                "score": outcome.score,
+                "retry": retry,
+                "quits": uniform(derive(seeds, 1 << 42)) < quitting,
+            }
+        )
+
+
+class _MoveLog:
+    """The moves of one level as a studio's game would log them: each with the state before it."""
 
     def __init__(self, game: Game) -> None:
         self._game = game
@@ -191,17 +284,15 @@ class MoveLog:
         self._columns: list[dict[str, np.ndarray]] = []
         self._states: list[Observation] = []
 
-    def recording(self, agent: Agent, names: np.ndarray, tracked: np.ndarray) -> Agent:
-        """The agent, with the moves of a batch's tracked attempts logged under their names."""
-        return _Recorded(self, agent, names, tracked, np.zeros(len(names), np.int32))
-
-    def add(
-        self, batch: Batch, rows: np.ndarray, codes: np.ndarray, keys: dict[str, np.ndarray]
-    ) -> None:
-        part = self._search.copy(batch, rows, np.zeros(len(rows), np.uint64))
-        cells = self._cells.move_cells(part, Moves(codes, np.arange(len(rows) + 1)))
-        self._columns.append(keys | dict(zip(CELL_COLUMNS, cells.T, strict=True)))
-        self._states.append(self._game.observe(part))
+    def finish(self, play: Playthrough, names: np.ndarray, tracked: np.ndarray) -> None:
+        """Plays the attempts out, and logs the tracked ones under their names."""
+        for _, codes in play.turns():
+            if len(rows := np.flatnonzero(tracked & (codes != WAIT))):
+                part = self._search.copy(play.batch, rows, np.zeros(len(rows), np.uint64))
+                cells = self._cells.move_cells(part, Moves(codes[rows], np.arange(len(rows) + 1)))
+                keys = {"attempt": names[rows], "step": play.moves[rows].astype(np.int32)}
+                self._columns.append(keys | dict(zip(CELL_COLUMNS, cells.T, strict=True)))
+                self._states.append(self._game.observe(part))
 
     def table(self, attempts: pd.Series) -> pa.Table | None:
         """The moves of these attempts, or None if none was logged."""
@@ -214,23 +305,6 @@ class MoveLog:
         table = pa.table(_join(self._columns) | state_columns(self._game, state))
         table = table.filter(pc.is_in(table["attempt"], pa.array(attempts.tolist())))
         return table.sort_by([("attempt", "ascending"), ("step", "ascending")])
-
-
-@dataclass
-class _Recorded:
-    log: MoveLog
-    agent: Agent
-    names: np.ndarray
-    tracked: np.ndarray
-    steps: np.ndarray
-
-    def choose(self, batch: Batch, moves: Moves, seeds: Seeds) -> np.ndarray:
-        codes = self.agent.choose(batch, moves, seeds)
-        if len(rows := np.flatnonzero(self.tracked & (codes != WAIT))):
-            keys = {"attempt": self.names[rows], "step": self.steps[rows]}
-            self.log.add(batch, rows, codes[rows], keys)
-            self.steps[rows] += 1
-        return codes
 
 
 def _join(parts: list[dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
@@ -246,131 +320,3 @@ def _join(parts: list[dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
         )
         for name, like in samples.items()
     }
-
-
-# Synthetic players working through the levels, and the raw files that their game would log.
-
-
-EXTRA_MOVES = 5
-NEAR_MISS = 0.15  # the share of the goals left below which extra moves tempt
-LAUNCH = np.datetime64("2025-01-06T09:00")
-_BATCH = 128
-
-
-@dataclass
-class _Careers:
-    """Where each player stands."""
-
-    params: SyntheticParams
-    population: Population
-    tracked: np.ndarray
-    practice: np.ndarray
-    has_quit: np.ndarray
-
-
-def write_telemetry(
-    game: Game, levels: dict[str, Level], folder: Path, *, params: SyntheticParams, seed: int
-) -> None:
-    """Write `attempts.csv`, and the tracked players' moves as `moves/<level>.parquet`."""
-    random, count = generator(seed, "population"), params.players
-    features = require(game, MoveFeatures, "a synthetic player").move_features
-    careers = _Careers(
-        params=params,
-        population=draw_population(count, features, random),
-        tracked=random.permutation(count) < params.tracked_share * count,
-        practice=np.zeros(count, int),
-        has_quit=np.zeros(count, bool),
-    )
-    # A quarter are there from the first level; logging meets the others further on.
-    joins_at = np.maximum(0, random.uniform(-0.27, 0.8, count) * len(levels)).astype(int)
-    careers.practice += 3 * joins_at
-    tables = []
-    for position, level in enumerate(levels.values()):
-        players = np.flatnonzero((joins_at <= position) & ~careers.has_quit)
-        if not len(players):
-            continue
-        log = MoveLog(game)
-        table = _play_level(game, level, careers, players, log, seed)
-        day = LAUNCH + np.timedelta64(position, "D")
-        tables.append(table.assign(time=day + table.pop("retry").to_numpy("timedelta64[m]")))
-        if (moves := log.table(table["attempt"])) is not None:
-            with atomic(folder / "moves" / f"{level.id}.parquet") as draft:
-                pq.write_table(moves, draft, compression="zstd")
-    write_csv(pd.concat(tables), folder / "attempts.csv")
-
-
-def _play_level(
-    game: Game, level: Level, careers: _Careers, players: np.ndarray, log: MoveLog, seed: int
-) -> pd.DataFrame:
-    """Everyone retries until they win, quit or skip the level."""
-    rounds, retries, most = [], 0, careers.params.skip_after or sys.maxsize
-    while len(players) and retries < most:
-        # When few are left, each plays several retries at once, and those not needed are dropped.
-        ahead = min(-(-_BATCH // len(players)), most - retries)
-        retry = np.tile(np.arange(retries, retries + ahead), len(players))
-        table = _attempts(game, level, careers, np.repeat(players, ahead), retry, log, seed)
-        table["quits"] &= ~table["won"]
-        stops = (table["won"] | table["quits"]).to_numpy().reshape(-1, ahead)
-        rounds.append(table[(stops.cumsum(axis=1) - stops == 0).ravel()])
-        players, retries = players[~stops.any(axis=1)], retries + ahead
-    table = pd.concat(rounds, ignore_index=True)
-    np.add.at(careers.practice, table["player"], 1)
-    careers.has_quit[table["player"][table.pop("quits")]] = True
-    return table.assign(player="player" + table["player"].astype(str))
-
-
-def _attempts(
-    game: Game,
-    level: Level,
-    careers: _Careers,
-    players: np.ndarray,
-    retry: np.ndarray,
-    log: MoveLog,
-    seed: int,
-) -> pd.DataFrame:
-    who = careers.population.take(players)
-    luck = streams(seed, "players", level.id, retry * len(careers.practice) + players)
-    names = np.array([f"{level.id}-{p}-{r}" for p, r in zip(players, retry, strict=True)])
-    agent = SyntheticPlayers(game, who, careers.practice[players] + retry)
-    recorded = log.recording(agent, names, careers.tracked[players])
-    play = Playthrough(game, level, recorded, luck, derive(luck, 1 << 40))
-    play.finish()
-
-    ran_out = game.outcome(play.batch).ending == Ending.OUT_OF_MOVES
-    tempted = ran_out & (play.goals_left() < NEAR_MISS)
-    extra = EXTRA_MOVES * (tempted & (uniform(derive(luck, 1 << 41)) < who.spending))
-    require(game, ExtraMoves, "a synthetic player").add_moves(play.batch, extra)
-    play.finish()
-
-    outcome = game.outcome(play.batch)
-    quitting = who.chance_of_quitting(retry, careers.params.patience)
-    return pd.DataFrame(
-        {
-            "attempt": names,
-            "player": players,
-            "level": level.id,
-            "level_version": level.version,
-            "won": outcome.ending == Ending.WON,
-            "moves_used": play.moves,
-            "extra_moves": extra,
-            "score": outcome.score,
-            "retry": retry,
-            "quits": uniform(derive(luck, 1 << 42)) < quitting,
-        }
-    )
-
-
-# The levels of a synthetic study.
-
-
-def generate_levels(job: Job) -> None:
-    count, seed = job.param("synthetic.levels", int), job.param("seed", int)
-    write_levels(game_of(job), job.draft, count=count, seed=seed)
-
-
-# The raw files that synthetic players leave behind.
-
-
-def generate_telemetry(job: Job) -> None:
-    params, seed = job.param("synthetic", SyntheticParams), job.param("seed", int)
-    write_telemetry(game_of(job), levels_of(job), job.draft, params=params, seed=seed)

@@ -6,9 +6,9 @@ import pytest
 
 from levelcast.agents.build import build_agent
 from levelcast.agents.params import FirstParams, RandomParams
-from levelcast.experiments.deng.comparison import Comparison, Play, Training, play_boards
+from levelcast.experiments.deng.page import Comparison, write_comparison
 from levelcast.experiments.deng.plan import DqnStudyParams
-from levelcast.experiments.deng.steps import write_comparison
+from levelcast.experiments.deng.steps import play_boards
 from levelcast.games.registry import load_game
 
 MARKUP = "<a href=x>"
@@ -21,16 +21,18 @@ SCORES = {
     "dqn_deng_refills": [5, 15, 25],
 }
 COMPARISON = Comparison(
-    study="s",
     params=DqnStudyParams(boards=3),
-    plays={name: Play(scores, moves=120, cpu_seconds=0.006) for name, scores in SCORES.items()},
-    trainings={name: Training(CURVES, 7.0) for name in SCORES if "dqn" in name},
+    plays={
+        name: {"scores": scores, "moves": 120, "cpu_seconds": 0.006}
+        for name, scores in SCORES.items()
+    },
+    trainings={name: {"curves": CURVES, "cpu_seconds": 7.0} for name in SCORES if "dqn" in name},
     skipped={"monte_carlo": MARKUP},
 )
 
 
 def page_of(comparison, folder):
-    write_comparison(comparison, folder / "dqn.html")
+    write_comparison("s", comparison, folder / "dqn.html")
     return (folder / "dqn.html").read_text().split("<main>")[1].split("</main>")[0]
 
 
@@ -103,8 +105,8 @@ def test_contenders_meet_the_same_boards_and_play_every_move():
     agents = [Watched(game, params) for params in (FirstParams(), RandomParams())]
     first, random = (play_boards(game, level, agent, boards=12, seed=3) for agent in agents)
     assert agents[0].boards[12] == agents[1].boards[12]
-    assert first.scores != random.scores
-    assert first.moves == random.moves == 12 * 4
-    assert min(first.scores) >= 3 * 4
-    assert play_boards(game, level, agents[1], boards=5, seed=3).scores == random.scores[:5]
-    assert play_boards(game, level, agents[1], boards=12, seed=4).scores != random.scores
+    assert first["scores"] != random["scores"]
+    assert first["moves"] == random["moves"] == 12 * 4
+    assert min(first["scores"]) >= 3 * 4
+    assert play_boards(game, level, agents[1], boards=5, seed=3)["scores"] == random["scores"][:5]
+    assert play_boards(game, level, agents[1], boards=12, seed=4)["scores"] != random["scores"]

@@ -9,12 +9,11 @@ from levelcast.experiments.eisen.analysis import (
     Findings,
     Levels,
     Simulation,
-    Training,
     ranked_differences,
     trials_of,
 )
+from levelcast.experiments.eisen.page import write_thesis
 from levelcast.experiments.eisen.plan import ThesisParams
-from levelcast.experiments.eisen.steps import write_thesis
 from levelcast.telemetry.splits import Split
 
 MARKUP = "<a href=x>"
@@ -68,17 +67,18 @@ def test_only_eisens_protocol_sees_the_outcomes_that_it_is_scored_on(trials):
 
 def page_of(tmp_path, **parts):
     nothing = {"search": {}, "quartile": {}, "agents": {}, "trials": [], "skipped": {}}
-    findings = Findings("study", True, ThesisParams(), **nothing | parts)
+    findings = Findings(True, **nothing | parts)
     json.dumps(findings.metrics(), allow_nan=False)
-    write_thesis(findings, tmp_path / "thesis.html")
+    write_thesis("study", ThesisParams(), findings, tmp_path / "thesis.html")
     return (tmp_path / "thesis.html").read_text().split("</main>")[0]
 
 
 def test_the_page_has_every_table_and_names_stay_text(trials, tmp_path):
     scores = {"top1": 0.375, "random": 0.1, "moves": 50}
     curves = [{"epoch": 1, "train_loss": 2.0, "validation_top1": 0.375}]
-    trained = Training({"batch": 8}, 0, {"validation": scores, "test": scores}, curves, 100, 1.0)
-    diverged = replace(trained, accuracy={}, curves=[])
+    trained = {"settings": {"batch": 8}, "curves": curves, "train_moves": 100, "seconds": 1.0}
+    trained["accuracy"] = {"validation": scores, "test": scores}
+    diverged = trained | {"accuracy": {}, "curves": []}
     page = page_of(
         tmp_path,
         search={MARKUP: [trained], "wild": [diverged]},

@@ -3,8 +3,8 @@ import studies
 
 from levelcast import LevelcastError
 from levelcast.core.documents import validate
-from levelcast.experiments.eisen.analysis import configured, grid_points
 from levelcast.experiments.eisen.plan import SearchParams, ThesisParams, ThesisPlan
+from levelcast.experiments.eisen.steps import configured, grid_points
 from levelcast.pipeline.params import Params
 from levelcast.pipeline.study import Study
 from levelcast.training.params import NetworkParams

@@ -65,7 +65,7 @@ rule dqn_metrics:
     params:
         settings("study", "dqn", "dqn_plan"),
     shell:
-        call("levelcast.experiments.deng.steps:dqn_metrics")
+        call("levelcast.experiments.deng.page:dqn_metrics")
 
 
 rule dqn_page:
@@ -83,7 +83,7 @@ rule dqn_page:
     params:
         settings("study", "dqn", "dqn_plan"),
     shell:
-        call("levelcast.experiments.deng.steps:dqn_page")
+        call("levelcast.experiments.deng.page:dqn_page")
 
 
 rule dqn:

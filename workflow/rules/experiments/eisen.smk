@@ -117,7 +117,7 @@ rule thesis_metrics:
     params:
         settings("study", "game", "data.source", "data.bots", "agents", "thesis", "thesis_plan"),
     shell:
-        call("levelcast.experiments.eisen.steps:thesis_metrics")
+        call("levelcast.experiments.eisen.page:thesis_metrics")
 
 
 rule thesis_page:
@@ -135,7 +135,7 @@ rule thesis_page:
     params:
         settings("study", "game", "data.source", "data.bots", "agents", "thesis", "thesis_plan"),
     shell:
-        call("levelcast.experiments.eisen.steps:thesis_page")
+        call("levelcast.experiments.eisen.page:thesis_page")
 
 
 rule thesis:

@@ -12,9 +12,6 @@ from levelcast.networks import policy
 from levelcast.pipeline.study import Skipped, Study
 from levelcast.training.params import DqnParams
 
-# `dqn` in params.yaml.
-
-
 RANDOM = "random"
 """The baseline that every score is divided by."""
 

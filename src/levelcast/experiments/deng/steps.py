@@ -1,64 +1,26 @@
-"""One function for each rule of workflow/rules/experiments/deng.smk."""
+"""The rules of `snakemake dqn` that train the DQNs and play the evaluation boards."""
 
-import json
 import time
-from dataclasses import asdict
-from pathlib import Path
+from typing import Any
 
+from levelcast.agents.baselines import Agent
 from levelcast.agents.build import load_agent
 from levelcast.agents.params import AgentParams, DqnAgentParams
-from levelcast.core.documents import read_json, validate
+from levelcast.agents.simulation import simulate
 from levelcast.core.errors import LevelcastError
 from levelcast.core.files import read_text, write_json
-from levelcast.experiments.deng import comparison as figures
-from levelcast.experiments.deng import comparison as published
-from levelcast.experiments.deng.comparison import Comparison, Play, Training, play_boards
-from levelcast.experiments.deng.plan import DqnStudyParams, SettingParams
+from levelcast.experiments.deng.plan import SettingParams
 from levelcast.games.capabilities import ScoreAttack, require
 from levelcast.games.interface import Game, Level
 from levelcast.pipeline.inputs import game_of
 from levelcast.pipeline.job import Job
 from levelcast.pipeline.tracking import tracked_run
-from levelcast.reports.rendering import write_page
-from levelcast.training.dqn import fit_dqn
 from levelcast.training.params import DqnParams
-
-# The page itself.
-
-
-def write_comparison(comparison: Comparison, target: Path) -> None:
-    metrics = comparison.metrics()
-    write_page(
-        Path(__file__).with_name("templates") / "dqn.html.j2",
-        target,
-        synthetic=None,
-        comparison=comparison,
-        params=comparison.params,
-        metrics=metrics,
-        ranked=figures.ranked(metrics),
-        figures=figures,
-        his=published.ROWS,
-    )
-
-
-# The level of Deng's comparison.
-
-
-def setting_of(job: Job, game: Game) -> Level:
-    setting = job.param("dqn.setting", SettingParams)
-    try:
-        return require(game, ScoreAttack, "the dqn target").score_attack(**setting.model_dump())
-    except LevelcastError as error:
-        place = f"dqn.setting.{error.place}" if error.place else "dqn.setting"
-        raise LevelcastError(
-            error.problem, file="params.yaml", place=place, remedy=error.remedy
-        ) from None
-
-
-# Trains one DQN in Deng's setting, as an MLflow run.
 
 
 def dqn_train(job: Job) -> None:
+    from levelcast.training.dqn import fit_dqn  # playing needs no Lightning
+
     game, name, seed = game_of(job), job.wildcards["network"], job.param("seed", int)
     level, params = setting_of(job, game), job.param(f"dqn.networks.{name}", DqnParams)
     logged = {"network": params.model_dump(), "setting": job.param("dqn.setting", dict)}
@@ -72,9 +34,6 @@ def dqn_train(job: Job) -> None:
         tracked.log_text(read_text(job.draft / "curves.json"), "curves.json")
 
 
-# One contender's scores on the evaluation boards.
-
-
 def dqn_play(job: Job) -> None:
     game, name = game_of(job), job.wildcards["agent"]
     if job.inputs("network"):
@@ -83,38 +42,26 @@ def dqn_play(job: Job) -> None:
         agent = load_agent(game, job.param(f"dqn.baselines.{name}", AgentParams), None)
     boards, seed = job.param("dqn.boards", int), job.param("seed", int)
     play = play_boards(game, setting_of(job, game), agent, boards=boards, seed=seed)
-    write_json(job.draft, asdict(play))
+    write_json(job.draft, play)
 
 
-# The plays and trainings of Deng's comparison, gathered from a job's inputs.
+def play_boards(
+    game: Game, level: Level, agent: Agent, *, boards: int, seed: int
+) -> dict[str, Any]:
+    """Every contender meets the same boards and refills, from a stream that no training uses."""
+    simulate(game, level, agent, attempts=1, seed=seed, purpose="warm-up")  # compiling is no cost
+    started = time.process_time()
+    table = simulate(game, level, agent, attempts=boards, seed=seed, purpose="dqn evaluation")
+    cost = {"moves": int(table["moves"].sum()), "cpu_seconds": time.process_time() - started}
+    return {"scores": table["score"].tolist(), **cost}
 
 
-def gather_comparison(job: Job) -> Comparison:
-    return Comparison(
-        study=job.param("study", str),
-        params=job.param("dqn", DqnStudyParams),
-        plays={
-            path.stem: validate(Play, read_json(path), file=path) for path in job.inputs("plays")
-        },
-        trainings={folder.name: _training(folder) for folder in job.inputs("networks")},
-        skipped=job.param("dqn_plan.skipped", dict),
-    )
-
-
-def _training(folder: Path) -> Training:
-    curves = json.loads(read_text(folder / "curves.json"))
-    return Training(curves, **read_json(folder / "cost.json"))
-
-
-# The metrics.json of Deng's comparison.
-
-
-def dqn_metrics(job: Job) -> None:
-    write_json(job.draft, gather_comparison(job).metrics())
-
-
-# dqn.html.
-
-
-def dqn_page(job: Job) -> None:
-    write_comparison(gather_comparison(job), job.draft)
+def setting_of(job: Job, game: Game) -> Level:
+    setting = job.param("dqn.setting", SettingParams)
+    try:
+        return require(game, ScoreAttack, "the dqn target").score_attack(**setting.model_dump())
+    except LevelcastError as error:
+        place = f"dqn.setting.{error.place}" if error.place else "dqn.setting"
+        raise LevelcastError(
+            error.problem, file="params.yaml", place=place, remedy=error.remedy
+        ) from None

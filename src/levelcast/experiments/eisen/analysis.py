@@ -5,8 +5,8 @@ import math
 import statistics
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
-from typing import Any, Literal
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,275 +15,104 @@ from scipy import stats
 from statsmodels.stats.diagnostic import normal_ad
 from statsmodels.stats.multitest import multipletests
 
-from levelcast.experiments.eisen.plan import SearchParams, ThesisParams
-from levelcast.forecast.evaluation import LogLog, fit_loglog, positive_rates
+from levelcast.forecast.evaluation import fit_loglog, positive_rates
 from levelcast.telemetry.splits import Split
-from levelcast.training.params import NetworkParams
-
-# The settings under which an architecture is trained, and what one training gives.
-
-
-@dataclass(frozen=True)
-class Training:
-    """accuracy: top1, random and moves, by part. It is empty if the training diverged."""
-
-    settings: dict[str, Any]
-    seed: int
-    accuracy: dict[str, dict[str, float]]
-    curves: list[dict[str, float]]
-    train_moves: int
-    seconds: float
-
-
-def grid_points(network: NetworkParams, search: SearchParams) -> list[dict[str, float]]:
-    axes: dict[str, Any] = {"learning_rate": search.learning_rate, "batch": search.batch}
-    if network.head == "dense":
-        axes["dropout"] = search.dropout
-    return [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
-
-
-def configured(network: NetworkParams, settings: dict[str, Any], epochs: int) -> NetworkParams:
-    """Neither the clock nor a rising loss stops it early, so all get the same training."""
-    budget = {"max_epochs": epochs, "patience": epochs, "max_minutes": None}
-    return NetworkParams.model_validate(network.model_dump() | settings | budget)
-
-
-# Tables 4.2 and 4.3: how well the trained networks predict moves.
-
-
-@dataclass(frozen=True)
-class Spread:
-    """Top-1 accuracy over seeds. The deviation needs two of them."""
-
-    mean: float
-    deviation: float | None
-    moves: int
-    random: float
-
-
-@dataclass(frozen=True)
-class Point:
-    """The seeds of one setting. A setting under which any of them diverged has no accuracy."""
-
-    settings: dict[str, Any]
-    seeds: int
-    train_moves: int
-    seconds: float
-    validation: Spread | None
-    test: Spread | None
-
-
-@dataclass(frozen=True)
-class Difference:
-    """In test accuracy. p_seeds is Welch's test over the seeds, which all meet the same moves.
-
-    p_moves also counts the luck in which test moves were drawn, taking them as independent.
-    """
-
-    gain: float
-    p_seeds: float | None
-    p_moves: float | None
-
-
-def points_of(trainings: Sequence[Training]) -> list[Point]:
-    """Each setting, from the best mean validation accuracy down."""
-    by_setting = defaultdict(list)
-    for training in trainings:
-        by_setting[tuple(training.settings.items())].append(training)
-    points = [
-        Point(
-            settings=seeds[0].settings,
-            seeds=len(seeds),
-            train_moves=seeds[0].train_moves,
-            seconds=statistics.fmean(each.seconds for each in seeds),
-            validation=_spread(seeds, "validation"),
-            test=_spread(seeds, "test"),
-        )
-        for seeds in by_setting.values()
-    ]
-    return sorted(points, key=lambda point: -point.validation.mean if point.validation else 1)
-
-
-def difference(best: Point, everyone: Point) -> Difference | None:
-    if not (best.test and everyone.test):
-        return None
-    gain = best.test.mean - everyone.test.mean
-    sides = [(best.test, best.seeds), (everyone.test, everyone.seeds)]
-    of_seeds = sum((test.deviation or 0) ** 2 / seeds for test, seeds in sides)
-    of_moves = sum(test.mean * (1 - test.mean) / test.moves for test, _ in sides)
-    p_seeds = p_moves = None
-    if of_seeds and min(best.seeds, everyone.seeds) > 1:
-        figures = [value for test, seeds in sides for value in (test.mean, test.deviation, seeds)]
-        p_seeds = float(stats.ttest_ind_from_stats(*figures, equal_var=False).pvalue)
-    if variance := of_seeds + of_moves:
-        p_moves = float(2 * stats.norm.sf(abs(gain) / math.sqrt(variance)))
-    return Difference(gain, p_seeds, p_moves)
-
-
-def _spread(seeds: Sequence[Training], part: str) -> Spread | None:
-    if not all(each.accuracy for each in seeds):
-        return None
-    top1, first = [each.accuracy[part]["top1"] for each in seeds], seeds[0].accuracy[part]
-    deviation = statistics.stdev(top1) if len(top1) > 1 else None
-    return Spread(statistics.fmean(top1), deviation, int(first["moves"]), first["random"])
-
-
-# What the levels that an agent never wins have in common (the thesis's section 5.5.2).
-
-
-@dataclass(frozen=True)
-class Trait:
-    """never_won, others: the share of levels with an element, or a feature's mean."""
-
-    name: str
-    kind: Literal["element", "feature"]
-    never_won: float
-    others: float
-    p: float
-    corrected_p: float = 1.0
-
-
-def shared_traits(
-    never_won: Mapping[str, bool],
-    elements: Mapping[str, Collection[str]],
-    features: Mapping[str, Mapping[str, float]],
-) -> list[Trait]:
-    """Every trait that varies, the most telling first, with Holm's correction over them all.
-
-    Each argument is keyed by level. `elements` or `features` is empty if the game has none.
-    """
-    lost = np.array(list(never_won.values()), bool)
-    if lost.all() or not lost.any():
-        return []
-    traits = [
-        *_elements(lost, [elements.get(level, ()) for level in never_won]),
-        *_features(lost, [features.get(level, {}) for level in never_won]),
-    ]
-    if not traits:
-        return []
-    traits.sort(key=lambda trait: (trait.p, trait.name))
-    corrected = multipletests([trait.p for trait in traits], method="holm")[1]
-    return [replace(each, corrected_p=float(p)) for each, p in zip(traits, corrected, strict=True)]
-
-
-def _elements(lost: np.ndarray, levels: list[Collection[str]]) -> Iterator[Trait]:
-    for name in set().union(*levels):
-        has = np.array([name in level for level in levels])
-        if not has.all():
-            table = [[(side & has).sum(), (side & ~has).sum()] for side in (lost, ~lost)]
-            shares = float(has[lost].mean()), float(has[~lost].mean())
-            yield Trait(name, "element", *shares, float(stats.fisher_exact(table).pvalue))
-
-
-def _features(lost: np.ndarray, levels: list[Mapping[str, float]]) -> Iterator[Trait]:
-    for name in levels[0]:
-        values = np.array([level[name] for level in levels], float)
-        if np.isfinite(values).all() and np.ptp(values):
-            means = float(values[lost].mean()), float(values[~lost].mean())
-            test = stats.mannwhitneyu(values[lost], values[~lost])
-            yield Trait(name, "feature", *means, float(test.pvalue))
-
-
-# Eisen's regression in his own measure: log10 of the players' scaled rate (his equation 4.1).
-
 
 BAND = 0.95
 FEWEST_FOR_NORMALITY = 8  # residuals, below which the test's p-value is not to be trusted
 _ROUNDING = 1e-9
 
-
-@dataclass(frozen=True)
-class Errors:
-    levels: int
-    mae: float | None
-    rmse: float | None
+Json = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Line:
-    slope: float
-    intercept: float
-    r2: float
+class Findings:
+    """All that the page and metrics.json tell.
+
+    Attributes:
+        search: The trainings of each architecture, as `steps.train_all` records them.
+        quartile: Those on the moves of `all` players, and of the `best`.
+        agents: Each one's parameters.
+    """
+
+    synthetic: bool
+    search: dict[str, list[Json]]
+    quartile: dict[str, list[Json]]
+    agents: dict[str, Json]
+    trials: list["Trial"]
+    skipped: dict[str, str]
+
+    def metrics(self) -> Json:
+        quartile = {players: points_of(seeds)[0] for players, seeds in self.quartile.items()}
+        gap = difference(quartile["best"], quartile["all"]) if quartile else None
+        return {
+            "players": "synthetic" if self.synthetic else "real",
+            "error_measure": "log10 of the scaled pass rate",
+            "search": {name: points_of(trainings) for name, trainings in self.search.items()},
+            "quartile": quartile,
+            "quartile_difference": gap,
+            "trials": {f"{trial.role}_{trial.attempts}": trial.summary() for trial in self.trials},
+            "summed_differences": {
+                pair: float(gaps.sum()) for pair, gaps in ranked_differences(self.trials).items()
+            },
+            "skipped": self.skipped,
+        }
 
 
-@dataclass(frozen=True)
-class MeanPart:
-    """The observed values of the levels under the cutoff."""
-
-    levels: int
-    mean: float | None
-    deviation: float | None
-    standard_error: float | None
+# Tables 4.2 and 4.3: how well the trained networks predict moves.
 
 
-@dataclass(frozen=True)
-class Regression:
-    model: LogLog
-    scale: float
-
-    @classmethod
-    def fit(cls, levels: pd.DataFrame, cutoff: float, scale: float) -> "Regression":
-        """levels: `agent_rate`, and the players' `wins` and `attempts`."""
-        return cls(fit_loglog(levels, cutoff, BAND), scale)
-
-    @property
-    def line(self) -> Line | None:
-        fit = self.model.above
-        if self.model.slope is None or np.ptp(fit.model.endog) < _ROUNDING:
-            return None
-        intercept = fit.params[0] / math.log(10) - math.log10(self.scale)
-        return Line(self.model.slope, float(intercept), float(fit.rsquared))
-
-    def predict(self, agent_rates: ArrayLike) -> np.ndarray:
-        """The predictions, and the low and the high ends of their bands: (3, n)."""
-        return np.log10(np.array(self.model.predict(agent_rates)) / self.scale)
-
-    def score(self, levels: pd.DataFrame) -> pd.DataFrame:
-        """`levels` with `observed`, `predicted`, `residual`, and whether each is `linear`."""
-        observed = log_scaled(levels, self.scale)
-        predicted = self.predict(levels["agent_rate"])[0]
-        return levels.assign(
-            observed=observed,
-            predicted=predicted,
-            residual=observed - predicted,
-            linear=levels["agent_rate"] >= self.model.cutoff,
-        )
+def points_of(trainings: Sequence[Json]) -> list[Json]:
+    """Each setting over its seeds, from the best mean validation accuracy down."""
+    by_setting = defaultdict(list)
+    for training in trainings:
+        by_setting[tuple(training["settings"].items())].append(training)
+    points = [
+        {
+            "settings": seeds[0]["settings"],
+            "seeds": len(seeds),
+            "train_moves": seeds[0]["train_moves"],
+            "seconds": statistics.fmean(each["seconds"] for each in seeds),
+            "validation": _accuracy(seeds, "validation"),
+            "test": _accuracy(seeds, "test"),
+        }
+        for seeds in by_setting.values()
+    ]
+    return sorted(points, key=lambda it: -it["validation"]["mean"] if it["validation"] else 1)
 
 
-def scale_of(rates: pd.DataFrame) -> float:
-    """The range of the players' rates, by which Eisen divides them."""
-    return float(np.ptp(rates["wins"] / rates["attempts"])) or 1.0
-
-
-def log_scaled(levels: pd.DataFrame, scale: float) -> np.ndarray:
-    return np.log10(positive_rates(levels) / scale)
-
-
-def errors_by_part(scored: pd.DataFrame) -> dict[str, Errors]:
-    residuals, linear = scored["residual"], scored["linear"]
-    parts = {"linear": residuals[linear], "mean": residuals[~linear], "total": residuals}
+def _accuracy(seeds: Sequence[Json], part: str) -> Json | None:
+    """Top-1 over the seeds, or None if any of them diverged."""
+    if not all(each["accuracy"] for each in seeds):
+        return None
+    top1, first = [each["accuracy"][part]["top1"] for each in seeds], seeds[0]["accuracy"][part]
     return {
-        name: Errors(len(part), _finite(part.abs().mean()), _finite((part**2).mean() ** 0.5))
-        for name, part in parts.items()
+        "mean": statistics.fmean(top1),
+        "deviation": statistics.stdev(top1) if len(top1) > 1 else None,
+        "moves": int(first["moves"]),
+        "random": first["random"],
     }
 
 
-def mean_part(scored: pd.DataFrame) -> MeanPart:
-    values = scored.loc[~scored["linear"], "observed"]
-    return MeanPart(len(values), *map(_finite, (values.mean(), values.std(), values.sem())))
+def difference(best: Json, everyone: Json) -> Json | None:
+    """Between two points' test accuracy.
 
-
-def normality(scored: pd.DataFrame) -> float | None:
-    """The Anderson-Darling test's p-value for the residuals of the linear part."""
-    residuals = scored.loc[scored["linear"], "residual"].to_numpy()
-    if len(residuals) < FEWEST_FOR_NORMALITY or np.ptp(residuals) < _ROUNDING:
+    `p_seeds` is Welch's test over the seeds, which all meet the same moves. `p_moves` also counts
+    the sampling error of the test moves, taking them as independent.
+    """
+    if not (best["test"] and everyone["test"]):
         return None
-    with np.errstate(divide="ignore"):  # a far outlier's tail rounds to nothing, and p to 0
-        return float(normal_ad(residuals)[1])
-
-
-def _finite(value: float) -> float | None:
-    return float(value) if math.isfinite(value) else None
+    gain = best["test"]["mean"] - everyone["test"]["mean"]
+    sides = [point["test"] | {"seeds": point["seeds"]} for point in (best, everyone)]
+    of_seeds = sum((side["deviation"] or 0) ** 2 / side["seeds"] for side in sides)
+    of_moves = sum(side["mean"] * (1 - side["mean"]) / side["moves"] for side in sides)
+    p_seeds = p_moves = None
+    if of_seeds and min(best["seeds"], everyone["seeds"]) > 1:
+        figures = [side[key] for side in sides for key in ("mean", "deviation", "seeds")]
+        p_seeds = float(stats.ttest_ind_from_stats(*figures, equal_var=False).pvalue)
+    if variance := of_seeds + of_moves:
+        p_moves = float(2 * stats.norm.sf(abs(gain) / math.sqrt(variance)))
+    return {"gain": gain, "p_seeds": p_seeds, "p_moves": p_moves}
 
 
 # Tables 4.4 to 4.7: each agent's first so many attempts, against the players' rates.
@@ -304,7 +133,7 @@ class Simulation:
 
 @dataclass(frozen=True)
 class Levels:
-    """rates: the players' `wins` and `attempts`, by `level`."""
+    """rates: the players' `wins` and `attempts`, by `level`. A game may lack the last two."""
 
     rates: pd.DataFrame
     split: Split
@@ -325,18 +154,18 @@ class Trial:
     agent: str
     attempts: int
     seconds: float
-    regression: Regression
+    regression: "Regression"
     same: pd.DataFrame
     held_out: pd.DataFrame
     never_won: list[str]
-    traits: list[Trait]
+    traits: list[Json]
 
     @property
     def label(self) -> str:
         return f"{self.agent}, {self.attempts:,} attempts"
 
-    def summary(self) -> dict[str, Any]:
-        line, linear = self.regression.line, self.same["linear"]
+    def summary(self) -> Json:
+        linear = self.same["linear"]
         protocols = {"same_levels": self.same, "held_out": self.held_out}
         return {
             "role": self.role,
@@ -349,15 +178,12 @@ class Trial:
                 "zero": int((self.same["agent_rate"] == 0).sum()),
                 "total": len(linear),
             },
-            "line": asdict(line) if line else None,
+            "line": self.regression.line,
             "anderson_darling_p": normality(self.same),
-            "mean_part": asdict(mean_part(self.same)),
-            "errors": {
-                name: {part: asdict(errors) for part, errors in errors_by_part(scored).items()}
-                for name, scored in protocols.items()
-            },
+            "mean_part": mean_part(self.same),
+            "errors": {name: errors_by_part(scored) for name, scored in protocols.items()},
             "never_won": self.never_won,
-            "traits": [asdict(trait) for trait in self.traits],
+            "traits": self.traits,
         }
 
 
@@ -392,10 +218,10 @@ def _trial(role: str, played: Simulation, attempts: int, levels: Levels, cutoff:
     first = table[table["attempt"] < attempts]
     rates = levels.rates.set_index("level")[["wins", "attempts"]]
     rates = rates.assign(agent_rate=first.groupby("level")["won"].mean())
-    train, unseen = (rates.loc[names].reset_index() for names in (split.train, split.held_out))
-    both = pd.concat([train, unseen])
+    train, held_out = (rates.loc[names].reset_index() for names in (split.train, split.held_out))
+    both = pd.concat([train, held_out])
     scale = scale_of(both)
-    regression = Regression.fit(unseen, cutoff, scale)
+    regression = Regression(held_out, cutoff, scale)
     never_won = dict(zip(both["level"], both["agent_rate"] == 0, strict=True))
     moves = first.loc[first["level"].isin(split.held_out), "moves"].sum()
     return Trial(
@@ -404,44 +230,110 @@ def _trial(role: str, played: Simulation, attempts: int, levels: Levels, cutoff:
         attempts=attempts,
         seconds=float(played.seconds * moves / max(table["moves"].sum(), 1)),
         regression=regression,
-        same=regression.score(unseen),
-        held_out=Regression.fit(train, cutoff, scale).score(unseen),
+        same=regression.score(held_out),
+        held_out=Regression(train, cutoff, scale).score(held_out),
         never_won=[level for level, lost in never_won.items() if lost],
-        traits=shared_traits(never_won, levels.elements, levels.features),
+        traits=shared_traits(never_won, levels),
     )
 
 
-# All that the page and metrics.json tell of the repeated thesis.
+# Eisen's regression in his own measure: log10 of the players' scaled rate (his equation 4.1).
 
 
-@dataclass(frozen=True)
-class Findings:
-    """search: by architecture. quartile: by `all` and `best`. agents: each one's parameters."""
+class Regression:
+    """`levels` has `agent_rate`, and the players' `wins` and `attempts`."""
 
-    study: str
-    synthetic: bool
-    params: ThesisParams
-    search: dict[str, list[Training]]
-    quartile: dict[str, list[Training]]
-    agents: dict[str, dict[str, Any]]
-    trials: list[Trial]
-    skipped: dict[str, str]
+    def __init__(self, levels: pd.DataFrame, cutoff: float, scale: float) -> None:
+        self.model, self.scale = fit_loglog(levels, cutoff, BAND), scale
 
-    def metrics(self) -> dict[str, Any]:
-        quartile = {players: points_of(seeds)[0] for players, seeds in self.quartile.items()}
-        gap = difference(quartile["best"], quartile["all"]) if quartile else None
-        return {
-            "players": "synthetic" if self.synthetic else "real",
-            "error_measure": "log10 of the scaled pass rate",
-            "search": {
-                name: [asdict(point) for point in points_of(trainings)]
-                for name, trainings in self.search.items()
-            },
-            "quartile": {players: asdict(point) for players, point in quartile.items()},
-            "quartile_difference": asdict(gap) if gap else None,
-            "trials": {f"{trial.role}_{trial.attempts}": trial.summary() for trial in self.trials},
-            "summed_differences": {
-                pair: float(gaps.sum()) for pair, gaps in ranked_differences(self.trials).items()
-            },
-            "skipped": self.skipped,
-        }
+    @property
+    def line(self) -> Json | None:
+        fit = self.model.above
+        if self.model.slope is None or np.ptp(fit.model.endog) < _ROUNDING:
+            return None
+        intercept = fit.params[0] / math.log(10) - math.log10(self.scale)
+        return {"slope": self.model.slope, "intercept": float(intercept), "r2": float(fit.rsquared)}
+
+    def predict(self, agent_rates: ArrayLike) -> np.ndarray:
+        """The predictions, and the low and the high ends of their bands: (3, n)."""
+        return np.log10(np.array(self.model.predict(agent_rates)) / self.scale)
+
+    def score(self, levels: pd.DataFrame) -> pd.DataFrame:
+        """`levels` with `observed`, `predicted`, `residual`, and whether each is `linear`."""
+        observed = np.log10(positive_rates(levels) / self.scale)
+        predicted = self.predict(levels["agent_rate"])[0]
+        return levels.assign(
+            observed=observed,
+            predicted=predicted,
+            residual=observed - predicted,
+            linear=levels["agent_rate"] >= self.model.cutoff,
+        )
+
+
+def scale_of(rates: pd.DataFrame) -> float:
+    """The range of the players' rates, by which Eisen divides them."""
+    return float(np.ptp(rates["wins"] / rates["attempts"])) or 1.0
+
+
+def errors_by_part(scored: pd.DataFrame) -> dict[str, Json]:
+    residuals, linear = scored["residual"], scored["linear"]
+    parts = {"linear": residuals[linear], "mean": residuals[~linear], "total": residuals}
+    return {
+        name: _figures(part, mae=part.abs().mean(), rmse=(part**2).mean() ** 0.5)
+        for name, part in parts.items()
+    }
+
+
+def mean_part(scored: pd.DataFrame) -> Json:
+    """The observed values of the levels under the cutoff."""
+    values = scored.loc[~scored["linear"], "observed"]
+    return _figures(values, mean=values.mean(), deviation=values.std(), standard_error=values.sem())
+
+
+def _figures(levels: pd.Series, **figures: float) -> Json:
+    finite = {key: float(it) if math.isfinite(it) else None for key, it in figures.items()}
+    return {"levels": len(levels), **finite}
+
+
+def normality(scored: pd.DataFrame) -> float | None:
+    """The Anderson-Darling test's p-value for the residuals of the linear part."""
+    residuals = scored.loc[scored["linear"], "residual"].to_numpy()
+    if len(residuals) < FEWEST_FOR_NORMALITY or np.ptp(residuals) < _ROUNDING:
+        return None
+    with np.errstate(divide="ignore"):  # a far outlier's tail rounds to nothing, and p to 0
+        return float(normal_ad(residuals)[1])
+
+
+# What the levels that an agent never wins have in common (the thesis's section 5.5.2).
+
+
+def shared_traits(never_won: Mapping[str, bool], levels: Levels) -> list[Json]:
+    """Every trait that varies, the most telling first, with Holm's correction over them all.
+
+    A trait's `never_won` and `others` are the share of levels with an element, or a feature's mean.
+    """
+    lost, traits = np.array(list(never_won.values()), bool), []
+    if lost.all() or not lost.any():
+        return []
+    for kind, name, values in _traits(list(never_won), levels):
+        if not (np.isfinite(values).all() and np.ptp(values)):
+            continue
+        sides = values[lost], values[~lost]
+        if kind == "element":
+            test = stats.fisher_exact([[side.sum(), len(side) - side.sum()] for side in sides])
+        else:
+            test = stats.mannwhitneyu(*sides)
+        means = {"never_won": float(sides[0].mean()), "others": float(sides[1].mean())}
+        traits.append({"name": name, "kind": kind, **means, "p": float(test.pvalue)})
+    traits.sort(key=lambda trait: (trait["p"], trait["name"]))
+    corrected = multipletests([it["p"] for it in traits], method="holm")[1] if traits else []
+    return [trait | {"corrected_p": float(p)} for trait, p in zip(traits, corrected, strict=True)]
+
+
+def _traits(names: list[str], levels: Levels) -> Iterator[tuple[str, str, np.ndarray]]:
+    """Each one's kind, its name, and its value at each of the named levels."""
+    elements = [levels.elements.get(name, ()) for name in names]
+    for element in set().union(*elements):
+        yield "element", element, np.array([element in each for each in elements], int)
+    for key in levels.features.get(names[0], ()):
+        yield "feature", key, np.array([levels.features[name][key] for name in names], float)

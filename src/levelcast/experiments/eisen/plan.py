@@ -2,21 +2,13 @@
 
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import (
-    AfterValidator,
-    Field,
-    PositiveFloat,
-    field_validator,
-)
+from pydantic import AfterValidator, Field, PositiveFloat, field_validator
 
 from levelcast.core.documents import Attempts, Epochs, Model, Name, Share, TrainingBatch, suggest
 from levelcast.networks import policy
 from levelcast.pipeline.study import Skipped, Study
 from levelcast.telemetry.params import MovesPerLevel
 from levelcast.training.params import NetworkParams
-
-# `thesis` in params.yaml.
-
 
 T = TypeVar("T")
 

@@ -1,81 +1,79 @@
-"""Every contender's play side by side, and the plots of dqn.html."""
+"""dqn.html and its metrics.json: every contender's play, side by side."""
 
 import itertools
-import time
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Any
 
 import plotly.graph_objects as go
 
-from levelcast.agents.baselines import Agent
-from levelcast.agents.simulation import simulate
+from levelcast.core.documents import read_json
+from levelcast.core.files import read_text, write_json
 from levelcast.experiments.deng.plan import RANDOM, DqnStudyParams
 from levelcast.forecast.scores import Estimate, mean_score, paired_ratio
-from levelcast.games.interface import Game, Level
+from levelcast.pipeline.job import Job
+from levelcast.reports.rendering import write_page
 from levelcast.reports.style import GREY, INK, SERIES, as_text, new_figure
 
-# The mean scores in Deng's two tables, with what his public code shows each agent to be.
+_CURVE_AXES: dict[str, dict[str, Any]] = {
+    "return": {"title": "Return of a training attempt", "rangemode": "tozero"},
+    "loss": {"title": "Loss", "rangemode": "tozero"},
+}
 
 
-class Row(NamedTuple):
-    agent: str
-    score: int
-    meaning: str
+def dqn_metrics(job: Job) -> None:
+    write_json(job.draft, load_comparison(job).metrics())
 
 
-ROWS = (
-    Row("Arbitrary pick", 157, "The first legal move, on a single board"),
-    Row("Monte Carlo tree search", 325, "No tree: the mean instant reward of five random refills"),
-    Row("DQN, Monte Carlo reward", 189, "His first network, with the mean reward of refills"),
-    Row("DQN, instant reward", 217, "His first network"),
-    Row("DQN, instant reward", 370, "His final network"),
-)
+def dqn_page(job: Job) -> None:
+    write_comparison(job.param("study", str), load_comparison(job), job.draft)
 
 
-# A contender's play of the evaluation boards.
+def load_comparison(job: Job) -> "Comparison":
+    trainings = {
+        folder.name: read_json(folder / "cost.json")
+        | {"curves": json.loads(read_text(folder / "curves.json"))}
+        for folder in job.inputs("networks")
+    }
+    plays = {path.stem: read_json(path) for path in job.inputs("plays")}
+    skipped = job.param("dqn_plan.skipped", dict)
+    return Comparison(job.param("dqn", DqnStudyParams), plays, trainings, skipped)
 
 
-@dataclass(frozen=True)
-class Play:
-    """`scores` has one for each board, and board i is the same for every contender."""
-
-    scores: list[int]
-    moves: int
-    cpu_seconds: float
-
-
-def play_boards(game: Game, level: Level, agent: Agent, *, boards: int, seed: int) -> Play:
-    """The boards and their refills come from a stream that no training draws on."""
-    simulate(game, level, agent, attempts=1, seed=seed, purpose="warm-up")  # compiling is no cost
-    started = time.process_time()
-    table = simulate(game, level, agent, attempts=boards, seed=seed, purpose="dqn evaluation")
-    return Play(table["score"].tolist(), int(table["moves"].sum()), time.process_time() - started)
-
-
-# Every contender's play, side by side.
-
-
-@dataclass(frozen=True)
-class Training:
-    """Each point of `curves` has `moves`, `loss`, `epsilon` and `return`."""
-
-    curves: list[dict[str, Any]]
-    cpu_seconds: float
+def write_comparison(study: str, comparison: "Comparison", target: Path) -> None:
+    metrics = comparison.metrics()
+    write_page(
+        Path(__file__).with_name("templates") / "dqn.html.j2",
+        target,
+        synthetic=None,
+        study=study,
+        params=comparison.params,
+        metrics=metrics,
+        ranked=ranked(metrics),
+        score_and_cost=score_and_cost(metrics),
+        curves=[curves(comparison.trainings, measure) for measure in _CURVE_AXES],
+    )
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """`plays` is by contender and `trainings` by DQN. Both are empty if the game cannot serve."""
+    """Both `plays` and `trainings` are empty if the game lacks the setting.
 
-    study: str
+    Attributes:
+        plays: By contender, as `steps.play_boards` gives them.
+        trainings: By DQN, `cpu_seconds` and `curves`: points with `moves`, `loss`, `epsilon` and
+            `return`.
+    """
+
     params: DqnStudyParams
-    plays: dict[str, Play]
-    trainings: dict[str, Training]
+    plays: dict[str, dict[str, Any]]
+    trainings: dict[str, dict[str, Any]]
     skipped: dict[str, str]
 
     def metrics(self) -> dict[str, Any]:
-        means = {name: mean_score(play.scores) for name, play in self.plays.items()}
+        means = {name: mean_score(play["scores"]) for name, play in self.plays.items()}
         best = max(self.trainings, key=lambda name: means[name]["value"], default=None)
         baselines = [name for name in self.plays if name not in self.trainings]
         return {
@@ -87,7 +85,7 @@ class Comparison:
             },
             "times_random": {name: self._ratio(name, RANDOM) for name in self.plays},
             "microseconds_per_move": {
-                name: 1e6 * play.cpu_seconds / play.moves for name, play in self.plays.items()
+                name: 1e6 * play["cpu_seconds"] / play["moves"] for name, play in self.plays.items()
             },
             "best_dqn": best,
             "best_dqn_times": {name: self._ratio(best, name) for name in baselines} if best else {},
@@ -97,14 +95,14 @@ class Comparison:
                 if (parent := self._parent(name))
             },
             "training": {
-                name: {"moves": training.curves[-1]["moves"], "cpu_seconds": training.cpu_seconds}
-                for name, training in self.trainings.items()
+                name: {"moves": each["curves"][-1]["moves"], "cpu_seconds": each["cpu_seconds"]}
+                for name, each in self.trainings.items()
             },
             "skipped": self.skipped,
         }
 
     def _ratio(self, name: str, reference: str) -> Estimate | None:
-        return paired_ratio(self.plays[name].scores, self.plays[reference].scores)
+        return paired_ratio(self.plays[name]["scores"], self.plays[reference]["scores"])
 
     def _parent(self, name: str) -> str | None:
         """The network that this one is named after, as `dqn_deng_refills` is after `dqn_deng`."""
@@ -115,15 +113,6 @@ class Comparison:
         ours, theirs = (self.params.networks[each].model_dump() for each in (name, parent))
         changes = {key: value for key, value in ours.items() if value != theirs[key]}
         return {"of": parent, "changes": changes, "times": self._ratio(name, parent)}
-
-
-# Scores against their cost, and the DQNs' learning.
-
-
-_CURVE_AXES: dict[str, dict[str, Any]] = {
-    "return": {"title": "Return of a training attempt", "rangemode": "tozero"},
-    "loss": {"title": "Loss", "rangemode": "tozero"},
-}
 
 
 def ranked(metrics: Mapping[str, Any]) -> list[str]:
@@ -160,11 +149,11 @@ def score_and_cost(metrics: Mapping[str, Any]) -> go.Figure:
     return figure
 
 
-def curves(trainings: Mapping[str, Training], measure: str) -> go.Figure:
+def curves(trainings: Mapping[str, Any], measure: str) -> go.Figure:
     figure = new_figure({"title": "Moves played in training"}, _CURVE_AXES[measure])
     colours = _colours(trainings)
     for name, label in zip(trainings, as_text(trainings), strict=True):
-        points = [point for point in trainings[name].curves if point[measure] is not None]
+        points = [point for point in trainings[name]["curves"] if point[measure] is not None]
         figure.add_scatter(
             x=[point["moves"] for point in points],
             y=[point[measure] for point in points],
