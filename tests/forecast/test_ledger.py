@@ -16,10 +16,10 @@ from levelcast.agents.simulation import simulate
 from levelcast.core.errors import LevelcastError
 from levelcast.forecast import ledger as ledger_file
 from levelcast.forecast.forecaster import Forecaster
-from levelcast.forecast.ledger import Edition, Promise, Record, append, read_entries
+from levelcast.forecast.ledger import LevelVersion, Record, RecordedForecast, append, read_entries
 from levelcast.forecast.manifest import NamedAgent, write_forecaster
 from levelcast.forecast.regression import fit
-from levelcast.forecast.review import Present, compare_with_previous, judge_forecasts, summarise
+from levelcast.forecast.review import Snapshot, compare_with_previous, score_ledger, summarise
 from levelcast.forecast.scores import Outcomes
 from levelcast.forecast.selection import evidence_by_split
 
@@ -38,22 +38,22 @@ WINS = {name: int(play(level)["won"].sum()) for name, level in PILES.items()}
 @dataclass
 class Week:
     levels: dict
-    present: Present
+    snapshot: Snapshot
     forecaster: object
     record: Record
 
     def enter(self, ledger):
         return append(ledger, self.record, self.forecaster)
 
-    def judged(self, ledger):
-        return judge_forecasts(read_entries(ledger), self.record, self.present)
+    def ledger_table(self, ledger):
+        return score_ledger(read_entries(ledger), self.record, self.snapshot)
 
     def statuses(self, ledger):
-        return [(row.level, row.status) for row in self.judged(ledger).itertuples()]
+        return [(row.level, row.status) for row in self.ledger_table(ledger).itertuples()]
 
     def compare(self, ledger):
         entries = read_entries(ledger)
-        found = compare_with_previous(entries, self.record, self.present, GAME, self.levels, 0)
+        found = compare_with_previous(entries, self.record, self.snapshot, GAME, self.levels, 0)
         return json.loads(json.dumps(found, allow_nan=False))
 
 
@@ -77,8 +77,10 @@ def week(tmp_path):
         }
         evidence = evidence_by_split({"bot": dict.fromkeys(splits, table)}, splits, facts, 0)
         outcomes = Outcomes(rates, splits, list(levels), 10)
-        present = Present(
-            editions={n: Edition(n.partition("@")[0], each.version) for n, each in levels.items()},
+        snapshot = Snapshot(
+            versions={
+                n: LevelVersion(n.partition("@")[0], each.version) for n, each in levels.items()
+            },
             retired=[name for name in levels if "@" in name],
             outcomes=outcomes,
             evidence=evidence,
@@ -101,7 +103,7 @@ def week(tmp_path):
             trained_on={},
             **contents | saved,
         )
-        return Week(levels, present, folder, present.record(folder))
+        return Week(levels, snapshot, folder, snapshot.record(folder))
 
     return build
 
@@ -110,12 +112,14 @@ def contents(ledger):
     return {path: path.read_bytes() for path in ledger.glob("0*/**/*") if path.is_file()}
 
 
-def promising(week, **rates):
-    promises = [
-        Promise(level=name, version=week.levels[name].version, rate=rate, low=0.1, high=0.6)
+def forecasting(week, **rates):
+    recorded = [
+        RecordedForecast(
+            level=name, version=week.levels[name].version, rate=rate, low=0.1, high=0.6
+        )
         for name, rate in rates.items()
     ]
-    return replace(week, record=week.record.model_copy(update={"forecasts": tuple(promises)}))
+    return replace(week, record=week.record.model_copy(update={"forecasts": tuple(recorded)}))
 
 
 def test_an_entry_holds_what_its_own_copy_of_the_forecaster_says(week, ledger):
@@ -125,10 +129,10 @@ def test_an_entry_holds_what_its_own_copy_of_the_forecaster_says(week, ledger):
     (entry,) = read_entries(ledger)
     kept = Forecaster.load(entry.forecaster, GAME)
     assert [each.level for each in entry.record.forecasts] == ["g", "h"]
-    for promise in entry.record.forecasts:
-        again = kept.forecast(PILES[promise.level])
+    for forecast in entry.record.forecasts:
+        again = kept.forecast(PILES[forecast.level])
         expected = pytest.approx((again.rate, again.low, again.high), abs=1e-6)
-        assert (promise.rate, promise.low, promise.high) == expected
+        assert (forecast.rate, forecast.low, forecast.high) == expected
 
 
 def test_appending_changes_nothing_that_is_there_and_repeats_nothing(week, ledger):
@@ -175,9 +179,9 @@ def test_a_damaged_entry_is_named_and_left_alone(week, ledger, old, new, message
 
 
 def test_the_last_forecast_before_any_player_is_the_one_scored(week, ledger):
-    promising(week("abcdef", "ghi"), g=0.9, h=0.2).enter(ledger)
-    promising(week("abcdef", "ghi"), g=0.5, i=0.3).enter(ledger)
-    promising(week("abcdefg", "hi", few="g"), g=0.4).enter(ledger)
+    forecasting(week("abcdef", "ghi"), g=0.9, h=0.2).enter(ledger)
+    forecasting(week("abcdef", "ghi"), g=0.5, i=0.3).enter(ledger)
+    forecasting(week("abcdefg", "hi", few="g"), g=0.4).enter(ledger)
     today = week("abcdefgh", "i", wins={"g": 40, "h": 70})
     assert today.statuses(ledger) == [
         ("g", "superseded"),
@@ -186,26 +190,26 @@ def test_the_last_forecast_before_any_player_is_the_one_scored(week, ledger):
         ("i", "waiting"),
         ("g", "late"),
     ]
-    summary = json.loads(json.dumps(summarise(today.judged(ledger), 0.9), allow_nan=False))
+    summary = json.loads(json.dumps(summarise(today.ledger_table(ledger), 0.9), allow_nan=False))
     scores = summary["scores"]  # g was 10 points too high, and h 50 too low
     assert (scores["mae"], scores["bias"], scores["coverage"]) == pytest.approx((0.3, -0.2, 0.5))
     assert [each["mae"] for each in summary["entries"]] == pytest.approx([0.5, 0.1])
 
 
 def test_going_back_to_old_telemetry_gives_no_second_chance(week, ledger):
-    promising(week("abcdef", "g"), g=0.9).enter(ledger)
+    forecasting(week("abcdef", "g"), g=0.9).enter(ledger)
     today = week("abcdefg")
     today.enter(ledger)
-    promising(week("abcdef", "g"), g=0.2).enter(ledger)
+    forecasting(week("abcdef", "g"), g=0.2).enter(ledger)
     assert today.statuses(ledger) == [("g", "scored"), ("g", "late")]
 
 
 def test_a_forecast_is_scored_only_on_the_version_that_it_was_for(week, ledger):
-    promising(week("abcdef", "gh"), g=0.5, h=0.5).enter(ledger)
+    forecasting(week("abcdef", "gh"), g=0.5, h=0.5).enter(ledger)
     retuned = {"g@1": replace(PILES["g"], id="g@1"), "g": Pile("g", 9, 7), "h": Pile("h", 5, 6)}
     today = week([*"abcdef", "g@1", "g", "h"], levels=retuned, wins={"g@1": 20, "g": 90})
     assert today.statuses(ledger) == [("g", "scored"), ("h", "withdrawn")]
-    assert today.judged(ledger)["observed"][0] == 0.2
+    assert today.ledger_table(ledger)["observed"][0] == 0.2
 
 
 def test_an_old_version_gets_no_forecast(week):
@@ -216,14 +220,14 @@ def test_an_old_version_gets_no_forecast(week):
 def test_a_first_run_has_nothing_to_score(week, ledger):
     today = week("abcdef")
     today.enter(ledger)
-    assert summarise(today.judged(ledger), 0.9)["scores"] is None
+    assert summarise(today.ledger_table(ledger), 0.9)["scores"] is None
     assert "no earlier forecaster" in today.compare(ledger)["lack"]
     assert "has learnt from all" in week("abcdef", wins={"a": 1}).compare(ledger)["lack"]
 
 
 def test_the_previous_forecaster_is_scored_on_the_levels_new_to_it(week, ledger):
     first = week("abcdefg", "h")
-    promising(first, h=0.123).enter(ledger)
+    forecasting(first, h=0.123).enter(ledger)
     week("abcdefghi").enter(ledger)  # a run on today's telemetry must not displace it
     found = week("abcdefghi", "j").compare(ledger)
     replayed = Forecaster.load(first.forecaster, GAME).forecast(PILES["i"]).rate
@@ -268,4 +272,4 @@ def test_another_definition_of_the_pass_rate_is_noted(week, ledger, change, note
     week("abcdef", "g").enter(ledger)
     today = week("abcdefg", pass_rate={"until_first_win": True, "last_day": None} | {change: False})
     assert bool(today.compare(ledger)["notes"]) == noted
-    assert list(today.judged(ledger)["redefined"]) == [noted]
+    assert list(today.ledger_table(ledger)["redefined"]) == [noted]

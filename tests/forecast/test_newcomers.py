@@ -6,10 +6,11 @@ import pytest
 from made_up_study import agent_table, facts_of, folds_of, hold_out_last, noisy_study
 from made_up_study import simulation_table as winning
 
-from levelcast.forecast.evaluation import Wins, count_wins, evaluate_forecasts, judge_newcomers
+from levelcast.forecast.evaluation import evaluate_forecasts
+from levelcast.forecast.newcomers import Wins, count_wins, evaluate_newcomers
 from levelcast.forecast.params import CalibrationParams
-from levelcast.reports.metrics import Study, study_metrics
-from levelcast.reports.study import write_report
+from levelcast.reports.metrics import Findings
+from levelcast.reports.rendering import write_report
 
 LEVELS = [f"level{number}" for number in range(60)]
 KINDS = {"random": "random", "cnn": "imitation", "<apt>": "guided", "idle": "dqn"}
@@ -51,7 +52,7 @@ def test_wins_are_counted_in_all_attempts_and_in_equal_ones():
 
 
 def test_held_out_levels_are_counted_apart_from_training_ones(evaluation):
-    newcomers = judge_newcomers(evaluation, KINDS)
+    newcomers = evaluate_newcomers(evaluation, KINDS)
     idle = newcomers.agents["idle"]
     assert (newcomers.reference, list(newcomers.agents)) == ("cnn", ["<apt>", "idle"])
     assert (idle.attempts, idle.equal_attempts) == (100, 100)
@@ -60,7 +61,7 @@ def test_held_out_levels_are_counted_apart_from_training_ones(evaluation):
 
 
 def test_only_an_agent_that_follows_the_players_lowers_the_error(evaluation):
-    newcomers = judge_newcomers(evaluation, KINDS)
+    newcomers = evaluate_newcomers(evaluation, KINDS)
     apt, idle = newcomers.agents.values()
     assert apt.chosen
     assert apt.gain.low > 0
@@ -73,31 +74,34 @@ def test_with_folds_a_level_counts_as_the_network_that_never_saw_it_played():
     splits = folds_of(LEVELS, 2)
     by_heart = {name: all_but(split.held_out) for name, split in splits.items()}
     evaluation = evaluation_of({"cnn": all_but(LEVELS[:6]), "tuned": by_heart}, splits)
-    tuned = judge_newcomers(evaluation, {"cnn": "imitation", "tuned": "fine_tuned"}).agents["tuned"]
+    tuned = evaluate_newcomers(evaluation, {"cnn": "imitation", "tuned": "fine_tuned"}).agents[
+        "tuned"
+    ]
     assert tuned.held_out == Wins(levels=60, never_won=6, won=0, gained=0, lost=54)
     assert tuned.training.levels == 0
 
 
 def test_without_imitation_the_reference_is_the_agent_that_wins_most_levels(evaluation):
     kinds = KINDS | {"cnn": "greedy", "idle": "mcts"}
-    assert judge_newcomers(evaluation, kinds).reference == "random"
+    assert evaluate_newcomers(evaluation, kinds).reference == "random"
 
 
 def test_the_report_and_the_metrics_speak_of_newcomers_only_where_there_are_some(
     evaluation, tmp_path
 ):
     def written(study):
-        write_report(study, tmp_path / "report.html")
+        details = study.details() | {"name": "s", "game": "g"}
+        write_report(tmp_path / "report.html", study.metrics() | {"skipped": {}}, details)
         return (tmp_path / "report.html").read_text(encoding="utf-8")
 
-    study = Study("s", "g", True, RATES, evaluation, kinds=KINDS)
+    study = Findings(evaluation, RATES, synthetic=True, kinds=KINDS)
     section = written(study).split('<section id="newcomers">')[1].split("</section>")[0]
     assert "&lt;apt&gt;" in section
     assert "<td>1 of 3</td>" in section
     assert "Yes" in section
-    metrics = json.loads(json.dumps(study_metrics(study), allow_nan=False))
+    metrics = json.loads(json.dumps(study.metrics(), allow_nan=False))
     assert metrics["newcomers"]["agents"]["idle"]["training"]["won"] == 1
 
     plain = replace(study, kinds={})
     assert 'id="newcomers"' not in written(plain)
-    assert "newcomers" not in study_metrics(plain)
+    assert "newcomers" not in plain.metrics()

@@ -39,8 +39,10 @@ def test_it_is_statsmodels_regression_under_williams_weights():
     design, wins, attempts = planted(200, 0.05)
     result = regress(design, VAGUE, wins, attempts)
     correlation = result.dispersion.correlation(expit(design @ result.coefficients))
-    worth = attempts / (1 + (attempts - 1) * correlation)
-    theirs = sm.GLM(wins / attempts, design, sm.families.Binomial(), var_weights=worth).fit()
+    effective_size = attempts / (1 + (attempts - 1) * correlation)
+    theirs = sm.GLM(
+        wins / attempts, design, sm.families.Binomial(), var_weights=effective_size
+    ).fit()
     np.testing.assert_allclose(result.coefficients, theirs.params, atol=2e-3)
     np.testing.assert_allclose(result.covariance, theirs.cov_params(), atol=5e-5)
 
@@ -55,7 +57,7 @@ def test_left_out_rates_are_those_of_refitting_without_the_level():
         ]
     )
     in_sample = expit(design @ result.coefficients)
-    assert np.abs(result.left_out_rates - refitted).mean() < np.abs(in_sample - refitted).mean() / 4
+    assert np.abs(result.loo_rates - refitted).mean() < np.abs(in_sample - refitted).mean() / 4
 
 
 def test_a_level_counts_by_its_attempts_but_never_drowns_the_rest():

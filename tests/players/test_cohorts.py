@@ -22,8 +22,8 @@ from levelcast.players.histories import (
     standardise,
 )
 from levelcast.players.params import CohortParams
-from levelcast.reports import players as analysis_figures
-from levelcast.reports.rendering import _environment
+from levelcast.reports import players as player_figures
+from levelcast.reports.rendering import _TEMPLATES, _environment
 from levelcast.telemetry.splits import Split
 from levelcast.telemetry.tables import read_table, write_table
 
@@ -106,8 +106,8 @@ def test_held_out_levels_change_only_their_own_rates(stored, tmp_path):
         for name in ("cohorts", "analysis")
     )
     players = {"groups": {"main": groups | {"changed_levels": ["<b>"]}}, "analysis": analysis}
-    section = _environment().get_template("players/analysis.html.j2")
-    page = section.render(players=players, analysis_figures=analysis_figures)
+    section = _environment(_TEMPLATES).get_template("players/analysis.html.j2")
+    page = section.render(players=players, player_figures=player_figures)
     assert "<td>strong</td>" in page
     assert "&lt;b&gt;" in page
 

@@ -12,7 +12,7 @@ from levelcast.pipeline.job import Job
 from levelcast.pipeline.players import comparison_of
 from levelcast.players.comparison import (
     Cohort,
-    Tally,
+    WinCounts,
     binomial_glm,
     forecast_split,
     headline,
@@ -36,7 +36,7 @@ def players_at(rates):
 
 def tally_of(**wins):
     table = pd.DataFrame(wins, dtype=float)
-    return Tally(table.set_axis(LEVELS[: len(table)]), 100)
+    return WinCounts(table.set_axis(LEVELS[: len(table)]), 100)
 
 
 def team_of(pooled, **agents):

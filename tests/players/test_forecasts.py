@@ -26,14 +26,17 @@ def study():
     def play(log_odds):
         return {"main": agent_table(LEVELS, log_odds, 200, random)}
 
-    guests = {"cohort-weak": play(random.normal(size=80)), "cohort-strong": play(ease + depth)}
+    player_agents = {
+        "cohort-weak": play(random.normal(size=80)),
+        "cohort-strong": play(ease + depth),
+    }
     evaluation = evaluate_forecasts(
         rates(ease),
         SPLITS,
         {"bot": play(ease)},
         facts_of(LEVELS),
         CalibrationParams(),
-        guests=guests,
+        player_agents=player_agents,
     )
     return evaluation, {"weak": rates(ease - 1), "strong": rates(ease + depth + 1)}
 
@@ -43,8 +46,9 @@ def test_a_cohort_plays_its_own_agent_only_where_that_helps(study):
     found = forecast_cohorts(evaluation, {"main": cohorts})
     teams = {name: list(model.team) for name, model in found.shipped.items()}
     assert teams == {"weak": ["bot"], "strong": ["bot", "cohort-strong"]}
-    for result in found.results.values():
-        assert result.scores.mae < 0.04 < result.gain.low
+    assert [model.own_agent for model in found.shipped.values()] == [False, True]
+    for scores in found.scores.values():
+        assert scores["mae"] < 0.04 < scores["gain"]["low"]
 
 
 def test_a_cohorts_shipped_calibration_has_learnt_from_every_settled_level():
@@ -58,7 +62,7 @@ def test_a_cohorts_shipped_calibration_has_learnt_from_every_settled_level():
     found = forecast_cohorts(evaluation, {"main": {"weak": weak}})
     assert found.shipped["weak"].calibration.levels == 80
     assert list(found.forecasts["rate"]) == pytest.approx([0.4] * 20 + [0.05], abs=0.02)
-    assert found.results["weak"].scores.levels == 20
+    assert found.scores["weak"]["levels"] == 20
 
 
 def test_a_cohorts_held_out_outcomes_change_no_forecast(study):

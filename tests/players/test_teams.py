@@ -14,9 +14,8 @@ from levelcast.agents.params import ImitationParams
 from levelcast.agents.simulation import simulate
 from levelcast.core.files import write_json
 from levelcast.pipeline import teams
-from levelcast.pipeline import teams as train_cohorts
-from levelcast.pipeline import teams as train_strategies
 from levelcast.pipeline.job import Job
+from levelcast.pipeline.teams import train_cohorts, train_strategies
 from levelcast.players.params import PlayerParams
 from levelcast.players.strategies import equalised
 from levelcast.telemetry.tables import read_table, write_table
@@ -92,7 +91,7 @@ def run(stage, folder):
         "params": {"study": "planted", "seed": 0, "players": players.model_dump()},
         "inputs": {name: [str(folder / name)] for name in ("tables", "splits", "groups")},
     }
-    stage.run(Job(order, folder / "team"))
+    stage(Job(order, folder / "team"))
     return json.loads((folder / "team" / "team.json").read_text())
 
 

@@ -2,15 +2,15 @@ import json
 from dataclasses import replace
 from html.parser import HTMLParser
 
-import pandas as pd
 import pytest
 from made_up_study import facts_of, hold_out_last, noisy_study, players_table, simulation_table
 
 from levelcast.forecast.evaluation import evaluate_forecasts
 from levelcast.forecast.params import CalibrationParams
+from levelcast.pipeline.reruns import digest_code
 from levelcast.reports.figures import forecast_figure
-from levelcast.reports.metrics import Study, policy_metrics, study_metrics, write_forecasts
-from levelcast.reports.study import write_report
+from levelcast.reports.metrics import Findings, policy_metrics
+from levelcast.reports.rendering import write_report
 
 MARKUP = '</script><script>alert(1)</script><a href="x">&amp;'
 PLAYED = [*(f"level{number}" for number in range(28)), "007", MARKUP]
@@ -29,25 +29,29 @@ def study():
     rates = rates[:-1]
     simulations = {"bot": {"main": simulation}, "<i>": {"main": simulation.assign(won=False)}}
     facts, params = facts_of([*PLAYED, "draft"]), CalibrationParams()
-    return Study(
-        name="<u>study",
-        game="countdown",
+    return Findings(
         synthetic=True,
         rates=rates,
         evaluation=evaluate_forecasts(rates, hold_out_last(PLAYED, 8), simulations, facts, params),
         pass_rate={"until_first_win": True, "first_day": None},
         accuracy={"net": {"main": {"test": accuracy(0.5, 10), "unseen": accuracy(0.4, 10)}}},
-        curves={"net": {"main": CURVES}},
+        curves={"net": CURVES},
         seconds={"bot": 2.0},
-        skipped={"mcts": "the game cannot be copied"},
     )
 
 
+def stored(study):
+    """The metrics and the details, as `evaluate` writes them and `report` reads them."""
+    metrics = study.metrics() | {"skipped": {"mcts": "the game cannot be copied"}}
+    details = study.details() | {"name": "<u>study", "game": "countdown"}
+    return json.loads(json.dumps([metrics, details], allow_nan=False))
+
+
 class Page(HTMLParser):
-    def __init__(self, study, folder):
+    def __init__(self, study, folder, **rest):
         super().__init__()
         self.tags, self.texts, self.scripts = [], [], []
-        write_report(study, folder / "report.html")
+        write_report(folder / "report.html", *stored(study), **rest)
         self.feed((folder / "report.html").read_text(encoding="utf-8"))
 
     def handle_starttag(self, tag, attributes):
@@ -86,7 +90,7 @@ def test_the_report_needs_no_network(page):
 
 def test_an_extra_comes_with_its_command_and_is_at_the_top_once_listed(study, page, tmp_path):
     assert "snakemake --cores all adapt" in page.texts
-    listed = Page(replace(study, extras=["adapt"]), tmp_path)
+    listed = Page(study, tmp_path, extras=["adapt"])
     for each, at_the_top in (page, False), (listed, True):
         header = each.tags[: each.tags.index(("main", {}))]
         assert (("a", {"href": "adapt/adapt.html"}) in header) == at_the_top
@@ -130,7 +134,7 @@ def review_of(level):
 def test_the_report_shows_the_review_and_the_faults_as_text(study, tmp_path):
     level = "<u>new</u>"
     fault = {"kind": "k", "title": "<i>Repeats</i>", "count": 1234, "of": 5000, "share": 0.2468}
-    page = Page(replace(study, review=review_of(level), faults=[fault]), tmp_path)
+    page = Page(study, tmp_path, review=review_of(level), faults=[fault])
     assert page.texts.count(level) == 2
     assert {"4.2 points", "−1.1 points", "77.7%", "1.2"} <= set(page.texts)
     assert any("worse than the previous one" in text for text in page.texts)
@@ -145,12 +149,25 @@ def test_an_old_version_without_players_is_not_shown_as_coming(study, page, tmp_
     assert "draft" not in Page(replace(study, retired=["draft"]), tmp_path).texts
 
 
-def test_metrics_agree_with_the_csv(study, tmp_path):
-    write_forecasts(study, tmp_path / "forecasts.csv")
-    metrics = json.loads(json.dumps(study_metrics(study), allow_nan=False))
+def test_the_metrics_hold_no_timings(study):
+    assert replace(study, seconds={"bot": 3.0}).metrics() == study.metrics()
+
+
+def test_only_the_report_depends_on_a_template_and_it_fits_nothing():
+    for function in ("calibrate:evaluate", "calibrate:save_forecaster", "report:review"):
+        assert not any(
+            "templates" in file for file in digest_code(f"levelcast.pipeline.{function}")
+        )
+    files = digest_code("levelcast.pipeline.report:report")
+    assert "reports/templates/report.css" in files
+    assert not {"forecast/regression.py", "forecast/scores.py"} & set(files)
+
+
+def test_metrics_agree_with_the_table_of_forecasts(study):
+    metrics, _ = stored(study)
     assert (metrics["players"], metrics["default"]) == ("synthetic", "forecaster")
     assert metrics["policy"]["net"]["top1"] == 0.4
-    table = pd.read_csv(tmp_path / "forecasts.csv")
+    table = study.forecasts()
     errors = (table["rate"] - table["observed"]).abs().groupby(table["model"]).mean()
     maes = {name: scores["mae"] for name, scores in metrics["forecast"].items()}
     assert maes == pytest.approx(errors.to_dict(), abs=1e-5)
@@ -170,7 +187,7 @@ def test_the_plot_shows_the_intervals(study):
     forecasts = study.evaluation.forecaster.forecasts.dropna().sort_values("rate")
     predicted, _, observed = forecast_figure(study.evaluation.forecaster.forecasts).data
     assert list(observed.y) == list(forecasts["observed"])
-    tops = [rate + reach for rate, reach in zip(predicted.y, predicted.error_y.array, strict=True)]
+    tops = [rate + above for rate, above in zip(predicted.y, predicted.error_y.array, strict=True)]
     assert tops == pytest.approx(list(forecasts["high"]))
 
 
@@ -181,11 +198,8 @@ def test_the_smallest_study_has_a_report_and_no_nan(tmp_path):
     evaluation = evaluate_forecasts(
         rates, splits, simulations, facts_of("abc"), CalibrationParams()
     )
-    study = Study("tiny", "countdown", False, rates, evaluation)
-    assert (
-        json.loads(json.dumps(study_metrics(study), allow_nan=False))["forecast"]["bot"]["r2"]
-        is None
-    )
+    study = Findings(evaluation, rates, synthetic=False)
+    assert stored(study)[0]["forecast"]["bot"]["r2"] is None
     texts = Page(study, tmp_path).texts
     assert any("no better than guessing" in text for text in texts)
     assert not {"nan", "nan%", "None", "<NA>"} & set(" ".join(texts).split())

@@ -11,7 +11,7 @@ from levelcast.forecast.forecaster import Forecaster
 from levelcast.pipeline import calibrate
 from levelcast.pipeline.job import Job
 from levelcast.pipeline.params import read_params
-from levelcast.players.forecasts import guest_name
+from levelcast.players.forecasts import player_agent_name
 
 AGENTS = {"random", "greedy", "mcts", "cnn", "cnn_sampled", "eisen"}
 BASELINES = ("mean", "level-features", "random", "greedy")
@@ -66,8 +66,6 @@ def test_a_forecaster_can_ship_a_strategy_and_a_cohorts_own_agent(study, monkeyp
     Path("evaluation/choice.json").write_text(json.dumps(choice))
     inputs = {
         "evaluation": ["evaluation"],
-        "tables": ["data/tables"],
-        "splits": ["data/splits.json"],
         "networks": ["networks/main/fast", "networks/main/eisen"],
         "teams": ["players/networks/cohorts/main", "players/networks/strategies/main"],
     }
@@ -83,7 +81,7 @@ def test_a_forecaster_can_ship_a_strategy_and_a_cohorts_own_agent(study, monkeyp
     for approach, agent in ("strategies", "strategy-1"), ("cohorts", name):
         stored = pd.read_parquet(f"players/simulations/{approach}/main/0.parquet")
         stored = stored[(stored["agent"] == agent) & (stored["level"] == level.id)]
-        assert list(played[guest_name(approach, agent)]["score"]) == list(stored["score"])
+        assert list(played[player_agent_name(approach, agent)]["score"]) == list(stored["score"])
 
 
 def test_snakemakes_own_report_shows_the_results(study):

@@ -1,77 +1,48 @@
 # From the evaluation to what people read, and to the ledger of forecasts.
 
 
-if study.calibrated:
+rule review:
+    """Enter the forecasts in the ledger, and score earlier ones and the previous forecaster."""
+    input:
+        **by_content(
+            evaluation="<results>/evaluation",
+            forecaster="<results>/forecaster",
+            **EVIDENCE,
+        ),
+    output:
+        directory("<results>/review"),
+    log:
+        "<logs>/review.log",
+    benchmark:
+        "<benchmarks>/review.tsv"
+    resources:
+        **needs(mem_mb=2000, runtime=60),
+    params:
+        settings("study", "game", "seed", "splits", "simulation.overtime", "forecast"),
+    shell:
+        call("levelcast.pipeline.report:review")
 
-    rule review:
-        """Enter the forecasts in the ledger, and score earlier ones and the previous forecaster."""
-        input:
-            **by_content(
-                evaluation="<results>/evaluation",
-                forecaster="<results>/forecaster",
-                **EVIDENCE,
-            ),
-        output:
-            directory("<results>/review"),
-        log:
-            "<logs>/review.log",
-        benchmark:
-            "<benchmarks>/review.tsv"
-        resources:
-            **needs(mem_mb=2000, runtime=60),
-        params:
-            settings("study", "game", "seed", "splits", "simulation.overtime", "forecast"),
-        shell:
-            call("levelcast.pipeline.report:review")
 
-    rule report:
-        """Write the study's report as one page."""
-        input:
-            **by_content(review="<results>/review", **EVIDENCE),
-        output:
-            report("<results>/report.html", category="Report"),
-        log:
-            "<logs>/report.log",
-        benchmark:
-            "<benchmarks>/report.tsv"
-        resources:
-            **needs(mem_mb=2000, runtime=30),
-        params:
-            settings(
-                "study",
-                "game",
-                "data.source",
-                "data.bots",
-                "telemetry",
-                "splits",
-                "networks",
-                "agents",
-                "simulation.overtime",
-                "forecast",
-                "skipped",
-                "extras",
-            ),
-        shell:
-            call("levelcast.pipeline.report:report")
-
-else:
-
-    rule report_ranking:
-        """Write the report of a study without players."""
-        input:
-            **by_content(levels="<results>/data/levels", shards=SHARDS),
-        output:
-            report("<results>/report.html", category="Report"),
-        log:
-            "<logs>/report_ranking.log",
-        benchmark:
-            "<benchmarks>/report_ranking.tsv"
-        resources:
-            **needs(mem_mb=2000, runtime=10),
-        params:
-            settings("study", "game", "simulation.overtime", "forecast", "skipped", "extras"),
-        shell:
-            call("levelcast.pipeline.report:report_ranking")
+rule report:
+    """Show the stored results as one page."""
+    input:
+        **by_content(
+            evaluation="<results>/evaluation",
+            review="<results>/review" if study.calibrated else [],
+            quality="<results>/data/tables/quality.json" if study.calibrated else [],
+        ),
+    output:
+        report("<results>/report.html", category="Report"),
+    log:
+        "<logs>/report.log",
+    benchmark:
+        "<benchmarks>/report.tsv"
+    resources:
+        **needs(mem_mb=1000, runtime=10),
+    params:
+        settings("extras"),
+    shell:
+        call("levelcast.pipeline.report:report")
 
 
 rule publish_metrics:

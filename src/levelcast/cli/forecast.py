@@ -102,8 +102,10 @@ def forecast(
         with writing(csv):
             write_pack_csv(rows, csv)
     if html:
+        from levelcast.reports.pack import write_pack_page  # Plotly is slow to import
+
         with writing(html):
-            _write_page(rows, html, forecaster, wanted)
+            write_pack_page(rows, html, forecaster.manifest, wanted)
     _exit(rows, wanted)
 
 
@@ -217,17 +219,6 @@ def _print_ranking(rows: list[Row]) -> None:
     lines += [[row["level"], "–", "–", "error"] for row in rows if "error" in row]
     print_table(_RANKING_HEADINGS, lines, words=("level",))
     print_warnings([(row["level"], row["warnings"]) for row in ranked])
-
-
-def _write_page(
-    rows: list[Row], target: Path, forecaster: Forecaster, band: tuple[float, float] | None
-) -> None:
-    from levelcast.reports import pack, ranking
-
-    if forecaster.only_ranks:
-        ranking.write_ranked_pack(rows, target)
-    else:
-        pack.write_pack_page(rows, target, forecaster.manifest, band)
 
 
 def _exit(rows: list[Row], band: tuple[float, float] | None) -> None:

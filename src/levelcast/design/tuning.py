@@ -15,7 +15,7 @@ from levelcast.design.curves import (
     play_limits,
     playable,
 )
-from levelcast.forecast.calibration import chance
+from levelcast.forecast.calibration import expit
 from levelcast.forecast.forecaster import Estimate, Forecast, Forecaster
 from levelcast.games.capabilities import (
     Checkable,
@@ -86,7 +86,7 @@ class LimitSearch:
             limit = hint
             forecast, scores = self._play(at_limit(game, level, limit), "tuning")
             shift = _log_odds(forecast.rate) - _log_odds(rates[limit - 1])
-            rates = chance(_log_odds(rates) + shift)
+            rates = expit(_log_odds(rates) + shift)
             hint = self.nearest(rates, limit)
             # The curve is believed for the step to a neighbouring limit, and no further.
             if abs(hint - limit) <= 1:

@@ -11,10 +11,13 @@ from levelcast.core.documents import Model, Share
 from levelcast.core.errors import LevelcastError
 from levelcast.forecast.predictors import ELEMENT, LEVEL, PLAY, is_wins
 
-# What every calibration gives, and the least that it needs.
-
-
 FEWEST_LEVELS = 2  # to have a spread at all
+
+_MOST_ATTEMPTS = 20_000  # more would narrow no interval that anyone could see
+_MOST_CORRELATION = 0.95
+
+NEVER_WON = "no agent ever won it: check that it can be won"
+_MOST_LOG_ODDS = 12
 
 
 class Prediction(NamedTuple):
@@ -25,19 +28,12 @@ class Prediction(NamedTuple):
     high: np.ndarray
 
 
-def require_enough(levels: int) -> None:
-    if levels < FEWEST_LEVELS:
-        raise LevelcastError(
-            f"a calibration needs {FEWEST_LEVELS} levels with enough players, and has {levels}",
-            remedy="Add telemetry, hold fewer levels out, or lower forecast.fewest_players",
-        )
+class Term(Model):
+    """A predictor, which enters as (value − centre) ÷ scale."""
 
-
-# How far a level's observed rate lies from its forecast: a beta-binomial, on NumPy alone.
-
-
-_MOST_ATTEMPTS = 20_000  # more would narrow no interval that anyone could see
-_MOST_CORRELATION = 0.95
+    name: str
+    centre: float
+    scale: PositiveFloat
 
 
 class Dispersion(Model):
@@ -50,24 +46,11 @@ class Dispersion(Model):
     peak: Annotated[float, Field(gt=0, lt=1)]
     taper: Annotated[float, Field(ge=0, le=1)]
 
-    def correlation(self, rates: np.ndarray, doubt: np.ndarray | float = 0.0) -> np.ndarray:
-        return correlation(self.peak, self.taper, rates, doubt)
+    def correlation(self, rates: np.ndarray, variance: np.ndarray | float = 0.0) -> np.ndarray:
+        return correlation(self.peak, self.taper, rates, variance)
 
 
-def correlation(
-    peak: float, taper: float, rates: np.ndarray, doubt: np.ndarray | float
-) -> np.ndarray:
-    """`doubt` is the variance of the forecast's own log odds."""
-    variance = rates * (1 - rates)
-    return np.clip(peak * (4 * variance) ** taper + variance * doubt, 1e-7, _MOST_CORRELATION)
-
-
-def beta_shapes(rates: np.ndarray, correlations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    size = 1 / np.minimum(correlations, _MOST_CORRELATION) - 1
-    return rates * size, (1 - rates) * size
-
-
-class Audience(Model):
+class ExpectedAttempts(Model):
     """The attempts that a new level can expect. Players retry, so a hard one gets more."""
 
     at_certain_win: PositiveFloat
@@ -79,33 +62,6 @@ class Audience(Model):
         return np.rint(np.clip(expected, 1, min(self.most, _MOST_ATTEMPTS))).astype(int)
 
 
-def observed_interval(attempts: int, alpha: float, beta: float, coverage: float) -> np.ndarray:
-    """The central interval of wins ÷ attempts. Each count is spread over its own width, so the
-    ends move smoothly and do not overshoot the coverage."""
-    wins = np.arange(attempts)
-    ratios = (attempts - wins) * (wins + alpha) / ((wins + 1) * (attempts - wins - 1 + beta))
-    logs = np.append(0, np.cumsum(np.log(ratios)))
-    below = np.append(0, np.cumsum(np.exp(logs - logs.max())))
-    edges = (np.arange(attempts + 2) - 0.5) / attempts
-    tails = np.array([1 - coverage, 1 + coverage]) / 2
-    return np.clip(np.interp(tails, below / below[-1], edges), 0, 1)
-
-
-# A fitted calibration: plain JSON that predicts with NumPy alone.
-
-
-NEVER_WON = "no agent ever won it: check that it can be won"
-_MOST_LOG_ODDS = 12
-
-
-class Term(Model):
-    """A predictor, which enters as (value − centre) ÷ scale."""
-
-    name: str
-    centre: float
-    scale: PositiveFloat
-
-
 class Calibration(Model):
     """A binomial regression of the players' wins, with overdispersion."""
 
@@ -114,7 +70,7 @@ class Calibration(Model):
     covariance: tuple[tuple[float, ...], ...]
     dispersion: Dispersion
     inflation: PositiveFloat  # of the variance, since few levels measure the dispersion roughly
-    audience: Audience
+    audience: ExpectedAttempts
     coverage: Share
     seen: dict[str, tuple[float, float]]  # each predictor's range on the levels that it learnt from
     levels: PositiveInt
@@ -127,24 +83,26 @@ class Calibration(Model):
         return self
 
     def predict(self, predictors: pd.DataFrame) -> Prediction:
+        """The rate and its interval for each row of `predictors`, (levels, predictors)."""
         design = self._design(predictors)
         log_odds = design @ np.array(self.coefficients)
-        rates = chance(log_odds)
-        doubt = np.einsum("li,ij,lj->l", design, np.array(self.covariance), design)
-        shapes = beta_shapes(rates, self.inflation * self.dispersion.correlation(rates, doubt))
+        rates = expit(log_odds)
+        variance = np.einsum("li,ij,lj->l", design, np.array(self.covariance), design)
+        shapes = beta_shapes(rates, self.inflation * self.dispersion.correlation(rates, variance))
         ends = [
             observed_interval(attempts, alpha, beta, self.coverage)
             for attempts, alpha, beta in zip(self.audience.attempts(rates), *shapes, strict=True)
         ]
         low, high = np.reshape(ends, (-1, 2)).T
-        # Near 0 and 1 no beta with that mean can hold a great doubt, so it also counts by itself.
-        reach = NormalDist().inv_cdf((1 + self.coverage) / 2) * np.sqrt(np.maximum(doubt, 0))
-        lowest, highest = chance(log_odds - reach), chance(log_odds + reach)
+        # Near 0 and 1 no beta with that mean can hold a large variance, so it counts alone too.
+        z = NormalDist().inv_cdf((1 + self.coverage) / 2)
+        half_width = z * np.sqrt(np.maximum(variance, 0))
+        lowest, highest = expit(log_odds - half_width), expit(log_odds + half_width)
         return Prediction(rates, np.minimum(low, lowest), np.maximum(high, highest))
 
     def rates(self, predictors: pd.DataFrame) -> np.ndarray:
-        """Quicker than `predict`, for want of intervals."""
-        return chance(self._design(predictors) @ np.array(self.coefficients))
+        """Quicker than `predict`, since it gives no intervals."""
+        return expit(self._design(predictors) @ np.array(self.coefficients))
 
     def warnings(self, predictors: pd.Series) -> list[str]:
         """Why the forecast for one level deserves less trust than most."""
@@ -190,7 +148,41 @@ class Calibration(Model):
         return np.column_stack(columns)
 
 
-def chance(log_odds: np.ndarray) -> np.ndarray:
+def require_enough(levels: int) -> None:
+    if levels < FEWEST_LEVELS:
+        raise LevelcastError(
+            f"a calibration needs {FEWEST_LEVELS} levels with enough players, and has {levels}",
+            remedy="Add telemetry, hold fewer levels out, or lower forecast.fewest_players",
+        )
+
+
+def correlation(
+    peak: float, taper: float, rates: np.ndarray, variance: np.ndarray | float
+) -> np.ndarray:
+    """Between two attempts at a level. `variance` is that of the forecast's own log odds."""
+    binomial = rates * (1 - rates)
+    return np.clip(peak * (4 * binomial) ** taper + binomial * variance, 1e-7, _MOST_CORRELATION)
+
+
+def beta_shapes(rates: np.ndarray, correlations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    size = 1 / np.minimum(correlations, _MOST_CORRELATION) - 1
+    return rates * size, (1 - rates) * size
+
+
+def observed_interval(attempts: int, alpha: float, beta: float, coverage: float) -> np.ndarray:
+    """The central interval of wins ÷ attempts. Each count is spread over its own width, so the
+    ends move smoothly and do not overshoot the coverage."""
+    wins = np.arange(attempts)
+    ratios = (attempts - wins) * (wins + alpha) / ((wins + 1) * (attempts - wins - 1 + beta))
+    logs = np.append(0, np.cumsum(np.log(ratios)))
+    below = np.append(0, np.cumsum(np.exp(logs - logs.max())))
+    edges = (np.arange(attempts + 2) - 0.5) / attempts
+    tails = np.array([1 - coverage, 1 + coverage]) / 2
+    return np.clip(np.interp(tails, below / below[-1], edges), 0, 1)
+
+
+def expit(log_odds: np.ndarray) -> np.ndarray:
+    """SciPy's, but never 0 or 1. Importing SciPy would slow the start of every forecast."""
     return 1 / (1 + np.exp(-np.clip(log_odds, -_MOST_LOG_ODDS, _MOST_LOG_ODDS)))
 
 

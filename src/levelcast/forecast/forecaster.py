@@ -67,6 +67,8 @@ class Standing:
 
 @dataclass(frozen=True)
 class Forecaster:
+    """Agents, their networks and a calibration or a ranking, as `Forecaster.load` reads them."""
+
     folder: Path
     manifest: Manifest
     game: Game
@@ -81,18 +83,18 @@ class Forecaster:
         try:
             game = game or load_game(manifest.game)
             try:
-                return cls._playing(folder, manifest, game, threads)
+                return cls._with_agents(folder, manifest, game, threads)
             except LevelcastError:
                 # Its networks may have learnt a Gymnasium observation as it comes.
                 if hasattr(game, "literal_view"):
                     with suppress(LevelcastError):
-                        return cls._playing(folder, manifest, game.literal_view(), threads)
+                        return cls._with_agents(folder, manifest, game.literal_view(), threads)
                 raise
         except LevelcastError as error:
             raise error.in_file(folder / MANIFEST) from None
 
     @classmethod
-    def _playing(cls, folder: Path, manifest: Manifest, game: Game, threads: int) -> Self:
+    def _with_agents(cls, folder: Path, manifest: Manifest, game: Game, threads: int) -> Self:
         require_same_game(manifest, game)
         agents = {}
         for each in manifest.agents + manifest.cohorts_agents:
@@ -103,10 +105,11 @@ class Forecaster:
 
     @property
     def agent(self) -> Agent:
-        """The one that tells most."""
+        """The most predictive of the team."""
         return self.agents[self.manifest.agents[0].name]
 
     def forecast(self, level: Level, *, seed: int = 0, attempts: int | None = None) -> Forecast:
+        """Plays `level`, by default as often as for the calibration, and forecasts its rate."""
         return self.conclude(level, self.play(level, seed=seed, attempts=attempts))
 
     @property
@@ -140,7 +143,7 @@ class Forecaster:
         attempts: int | None = None,
         luck_of: Level | None = None,
     ) -> dict[str, pd.DataFrame]:
-        """Play `level` so many times in all: by default, as often as for the calibration.
+        """Plays `level` so many times in all, and returns each agent's table of attempts.
 
         Any agents that only a cohort needs play besides, in the same proportion.
         """

@@ -31,14 +31,14 @@ _FOR_GIT = {
 Rate = Annotated[float, Field(ge=0, le=1)]
 
 
-class Edition(NamedTuple):
-    """A level as it was at one time. A retuned level is another edition of the same level."""
+class LevelVersion(NamedTuple):
+    """A level as it was at one time. A retuned level is another version of the same level."""
 
     level: str
     version: str
 
 
-class Promise(Model):
+class RecordedForecast(Model):
     """A forecast, as it was given."""
 
     level: str
@@ -58,7 +58,7 @@ class Record(Model):
     coverage: Share
     learnt: tuple[str, ...]  # the levels that a network or the calibration learnt from
     played: dict[str, tuple[str, ...]]  # by level, the versions that had any counted attempt
-    forecasts: tuple[Promise, ...]
+    forecasts: tuple[RecordedForecast, ...]
 
     def same_players(self, other: "Record") -> bool:
         return (self.game, self.players) == (other.game, other.players)
@@ -87,8 +87,8 @@ class Entry:
         return self.folder / FORECASTER
 
     @property
-    def promises(self) -> dict[Edition, Promise]:
-        return {Edition(each.level, each.version): each for each in self.record.forecasts}
+    def recorded(self) -> dict[LevelVersion, RecordedForecast]:
+        return {LevelVersion(each.level, each.version): each for each in self.record.forecasts}
 
 
 def read_entries(ledger: Path) -> list[Entry]:
@@ -100,7 +100,7 @@ def read_entries(ledger: Path) -> list[Entry]:
 
 
 def append(ledger: Path, record: Record, forecaster: Path) -> Entry:
-    """Add `record` with a copy of its forecaster, unless the latest entry says the same."""
+    """Adds `record` with a copy of its forecaster, unless the latest entry says the same."""
     try:
         ledger.mkdir(parents=True, exist_ok=True)
         with FileLock(ledger / ".lock"):

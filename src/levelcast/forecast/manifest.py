@@ -6,12 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import (
-    Field,
-    JsonValue,
-    StringConstraints,
-    model_validator,
-)
+from pydantic import Field, JsonValue, StringConstraints, model_validator
 
 from levelcast.agents.params import AgentParams, network_of
 from levelcast.core.documents import MOST_ATTEMPTS, Model, Overtime, PlayBatch, read_json, validate
@@ -21,9 +16,6 @@ from levelcast.core.formats import FORECASTER_FORMAT, require_format
 from levelcast.forecast.calibration import Calibration
 from levelcast.forecast.ranking import Ranking
 from levelcast.games.interface import Game
-
-# The file that says what a forecaster is, and the checks that its folder still matches it.
-
 
 MANIFEST = "manifest.json"
 NETWORKS = "networks"
@@ -52,7 +44,7 @@ class Manifest(Model):
     game: str  # the registered name
     rules_version: int
     layers: tuple[str, ...]
-    agents: Annotated[tuple[NamedAgent, ...], Field(min_length=1)]  # the most telling first
+    agents: Annotated[tuple[NamedAgent, ...], Field(min_length=1)]  # the most predictive first
     batch: PlayBatch  # as when it was calibrated, since logits vary with the size of a batch
     overtime: Overtime  # moves played past the limit
     calibration: Calibration | None
@@ -69,15 +61,11 @@ class Manifest(Model):
         return tuple(agent for cohort in self.cohorts.values() for agent in cohort.agents)
 
     @model_validator(mode="after")
-    def _check_references(self) -> Self:
+    def _check_agents(self) -> Self:
         for agent in self.agents + self.cohorts_agents:
             network = network_of(agent.params)
             if network is not None and not self.networks.get(network):
                 raise ValueError(f"agent {agent.name!r} lacks its network {network!r}. {_REBUILD}")
-        return self
-
-    @model_validator(mode="after")
-    def _check_attempts(self) -> Self:
         total = sum(agent.params.attempts for agent in self.agents + self.cohorts_agents)
         if total > _MOST_ATTEMPTS_IN_ALL:
             raise ValueError(
@@ -105,14 +93,10 @@ def read_manifest(folder: Path) -> Manifest:
     manifest = validate(Manifest, document, file=file)
     for network, checksums in manifest.networks.items():
         for name, expected in checksums.items():
-            _require_intact(folder / NETWORKS / network / name, expected)
+            if checksum(path := folder / NETWORKS / network / name) != expected:
+                problem = "is damaged: its checksum differs from the manifest's"
+                raise LevelcastError(problem, file=path, remedy=_REBUILD)
     return manifest
-
-
-def _require_intact(path: Path, expected: str) -> None:
-    if checksum(path) != expected:
-        problem = "is damaged: its checksum differs from the manifest's"
-        raise LevelcastError(problem, file=path, remedy=_REBUILD)
 
 
 def require_same_game(manifest: Manifest, game: Game) -> None:
@@ -140,9 +124,6 @@ def require_same_game(manifest: Manifest, game: Game) -> None:
         )
 
 
-# Writing a forecaster's folder.
-
-
 def write_forecaster(
     target: Path,
     game: Game,
@@ -159,9 +140,12 @@ def write_forecaster(
     cohorts: Mapping[str, Cohort] | None = None,
     ranking: Ranking | None = None,
 ) -> None:
-    """agents: the most telling first. networks: folders by name; those in use are copied in.
+    """Writes the folder `target`, whole or not at all.
 
-    pass_rate (its definition) and trained_on are kept as given, and must be plain JSON.
+    Args:
+        networks: Folders by name. Those that an agent uses are copied in.
+        synthetic: Whether the players were.
+        agents, calibration and the rest: The fields of `Manifest`.
     """
     theirs = [agent for cohort in (cohorts or {}).values() for agent in cohort.agents]
     used = {network_of(agent.params) for agent in (*agents, *theirs)}

@@ -8,7 +8,7 @@ import pandas as pd
 from levelcast.core.errors import LevelcastError
 from levelcast.core.files import natural_order
 from levelcast.forecast.predictors import LevelFacts, level_predictors, win_predictors
-from levelcast.forecast.regression import fit_best, predict_mean
+from levelcast.forecast.regression import fit_best, forecast_mean
 from levelcast.forecast.scores import Outcomes, Result, Task
 from levelcast.telemetry.params import SplitParams
 from levelcast.telemetry.splits import split_levels
@@ -28,7 +28,7 @@ class BotCalibration:
 def calibrate_bot(
     players: pd.DataFrame, bot: pd.DataFrame, *, coverage: float, fewest_players: int
 ) -> BotCalibration:
-    """Both tables are as `pass_rates` gives them."""
+    """Both tables have a row for each level, with the columns of rates.parquet."""
     bot = bot.set_index("level")
     matched = players["level"].isin(bot.index)
     settled = players.loc[matched & (players["players"] >= fewest_players), "level"].tolist()
@@ -47,21 +47,20 @@ def calibrate_bot(
         unseen = predictors.loc[task.unseen]
         return task.rows(calibration.predict(unseen)).assign(
             agent_rate=bot.loc[task.unseen, "rate"].to_numpy(),
-            warnings=[calibration.warnings(row) + thin(level) for level, row in unseen.iterrows()],
+            warnings=[
+                calibration.warnings(row) + too_few(level) for level, row in unseen.iterrows()
+            ],
         )
 
-    def thin(level: str) -> list[str]:
+    def too_few(level: str) -> list[str]:
         attempts = bot.at[level, "attempts"]
         warning = f"the interval assumes {usual:g} of the bot's attempts, and it made {attempts}"
         return [warning] if attempts < usual / 2 else []
 
-    def mean(task: Task) -> pd.DataFrame:
-        return task.rows(predict_mean(task.train, len(task.unseen), coverage))
-
     return BotCalibration(
-        outcomes.judge(functools.partial(forecast, with_bot), coverage),
-        outcomes.judge(functools.partial(forecast, by_order), coverage),
-        outcomes.judge(mean, coverage),
+        outcomes.score(functools.partial(forecast, with_bot), coverage),
+        outcomes.score(functools.partial(forecast, by_order), coverage),
+        outcomes.score(lambda task: forecast_mean(task, coverage), coverage),
         players.loc[~matched, "level"].tolist(),
     )
 

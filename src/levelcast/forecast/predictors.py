@@ -1,4 +1,8 @@
-"""What a forecast can draw on: how agents fared on a level, and what the level is like."""
+"""What a forecast can draw on: how agents fared on a level, and what the level is like.
+
+Predictors are the columns of a table that has a row for each level. Their names start with their
+kind: `play:<agent>:`, `level:` or `element:`. The last one is `position`.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -12,12 +16,6 @@ from levelcast.games.capabilities import LevelElements, LevelFeatures
 from levelcast.games.interface import Game, Level
 from levelcast.telemetry.params import MAIN_SPLIT, inner_name
 from levelcast.telemetry.splits import Split
-
-# What a forecast can draw on: how agents fared on a level, and what the level is like.
-#
-# Predictors are the columns of a table that has a row for each level. Their names start with their
-# kind: `play:<agent>:`, `level:` or `element:`. The last one is `position`.
-
 
 PLAY, LEVEL, ELEMENT, POSITION = "play", "level", "element", "position"
 WINS = "wins"
@@ -66,9 +64,9 @@ def win_predictors(agent: str, wins: pd.Series, attempts: float) -> pd.DataFrame
 def play_predictors(
     agent: str, table: pd.DataFrame, facts: Mapping[str, LevelFacts], overtime: int
 ) -> pd.DataFrame:
-    """table: equally many simulated attempts at each level, played `overtime` past the limit."""
-    owners, levels = pd.factorize(table["level"])
-    order = np.argsort(owners, kind="stable")
+    """(levels, 7), from equally many attempts at each level, played `overtime` past the limit."""
+    codes, levels = pd.factorize(table["level"])
+    order = np.argsort(codes, kind="stable")
 
     def by_level(column: str) -> np.ndarray:
         return table[column].to_numpy(float, na_value=np.nan)[order].reshape(len(levels), -1)
@@ -101,17 +99,16 @@ def _log_odds(wins: np.ndarray | pd.Series, attempts: float) -> np.ndarray:
     return np.log((wins + 0.5) / (attempts - wins + 0.5))
 
 
-# Calibrating on play by networks that never saw the level.
-#
-# With few levels a network partly learns each one by heart. Its play there follows the players more
-# closely than it will on a new level, which would make the intervals too narrow.
-
-
 def cross_fitted(
     tables: Mapping[str, pd.DataFrame], splits: Mapping[str, Split]
 ) -> dict[str, pd.DataFrame]:
-    """One agent's attempts for each of `splits`. Where `tables` also has the inner splits, a
-    training level is played by the network that saw neither it nor the split's held-out levels."""
+    """One agent's attempts for each of `splits`, from networks that never saw the level.
+
+    With few levels a network partly memorises each. Its play there follows the players more closely
+    than it will on a new level, which would make the intervals too narrow. So where `tables` has
+    the inner splits, a training level is played by the network that saw neither it nor the split's
+    held-out levels.
+    """
     if len(tables) == len(splits):
         return dict(tables)
     folds = [name for name in splits if name != MAIN_SPLIT]

@@ -27,9 +27,9 @@ class Ranking(Model):
 
 
 def ease_of(tables: Sequence[pd.DataFrame], move_limits: Mapping[str, int]) -> pd.Series:
-    """By level, the mean over agents of an attempt's mean worth. Each table is an agent's.
+    """By level, the mean over agents of an attempt's mean value. Each table is an agent's.
 
-    A win is worth 1 plus its share of moves to spare, and a loss minus its share of goals left,
+    A win counts 1 plus its share of moves to spare, and a loss minus its share of goals left,
     so levels that are always won, or never, still differ.
     """
     means = []
@@ -41,8 +41,8 @@ def ease_of(tables: Sequence[pd.DataFrame], move_limits: Mapping[str, int]) -> p
             for column in ("goals_met_at", "goals_left")
         )
         spare = np.nan_to_num(1 - met_at / limits).clip(0)
-        worth = np.where(table["won"], 1 + spare, -left)
-        means.append(pd.Series(worth).groupby(levels, sort=False).mean())
+        values = np.where(table["won"], 1 + spare, -left)
+        means.append(pd.Series(values).groupby(levels, sort=False).mean())
     # Rounded, so that a level played again ties with itself in whatever order sums are taken.
     return pd.concat(means, axis=1).mean(axis=1).round(9)
 
@@ -69,3 +69,9 @@ def rank_levels(evidence: "Evidence", team: "Team", move_limits: Mapping[str, in
         "ease": ease,
     }
     return pd.DataFrame(columns).rename_axis("level")
+
+
+def agreement(ranked: pd.DataFrame, other: pd.DataFrame) -> float | None:
+    """The rank correlation of two results of `rank_levels`. None if either ties all levels."""
+    ours, theirs = ranked["difficulty"], other["difficulty"]
+    return float(ours.corr(theirs)) if min(ours.nunique(), theirs.nunique()) > 1 else None

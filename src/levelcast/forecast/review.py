@@ -13,7 +13,7 @@ from levelcast.core.errors import LevelcastError
 from levelcast.core.files import natural_order
 from levelcast.forecast.calibration import FEWEST_LEVELS
 from levelcast.forecast.forecaster import Forecaster
-from levelcast.forecast.ledger import Edition, Entry, Promise, Record
+from levelcast.forecast.ledger import Entry, LevelVersion, Record, RecordedForecast
 from levelcast.forecast.manifest import MANIFEST, checksum, read_manifest
 from levelcast.forecast.regression import fit_best
 from levelcast.forecast.scores import Outcomes, covered, covers_too_few, gain, score
@@ -21,14 +21,29 @@ from levelcast.forecast.selection import Evidence, Team
 from levelcast.games.interface import Game, Level
 from levelcast.telemetry.params import MAIN_SPLIT
 
-# A study as it stands today, which is what the ledger records and is judged by.
+_ESTIMATE = ["rate", "low", "high"]
+_NO_ENTRY = "the ledger holds no earlier forecaster"
+_NO_LEVELS = "every earlier forecaster has learnt from all the levels that are held out today"
+
+_COLUMNS = ["entry", "made", "level", "version", "rate", "low", "high", "coverage", "redefined"]
+
+
+class Status(StrEnum):
+    SCORED = "scored"
+    WAITING = "waiting"  # for enough players
+    WITHDRAWN = "withdrawn"  # retuned or removed before it had them
+    SUPERSEDED = "superseded"  # by a later forecast, still before any player
+    LATE = "late"  # made when the level already had some players
 
 
 @dataclass(frozen=True)
-class Present:
-    """Levels go by the study's names for them, under which an old version is a level of its own."""
+class Snapshot:
+    """A study as it stands today, which the ledger records and is scored against.
 
-    editions: Mapping[str, Edition]
+    Levels go by the study's names for them, under which an old version is a level of its own.
+    """
+
+    versions: Mapping[str, LevelVersion]
     retired: Collection[str]  # old versions, which nobody will play again
     outcomes: Outcomes
     evidence: Mapping[str, Evidence]  # by split
@@ -40,21 +55,19 @@ class Present:
         """With that folder's forecast for each level that is not settled yet."""
         manifest, settled = read_manifest(forecaster), list(self.outcomes.settled.index)
         played = defaultdict(list)
-        for level, version in sorted(self._editions([*settled, *self.outcomes.provisional])):
+        for level, version in sorted(self._versions([*settled, *self.outcomes.provisional])):
             played[level].append(version)
         coming = [name for name in self.outcomes.unsettled if name not in self.retired]
-        promises = []
+        recorded = []
         if coming and manifest.calibration:
             predictors = self.evidence[MAIN_SPLIT].predictors(self.teams[MAIN_SPLIT]).loc[coming]
             # Rounded, so that the last digits of another machine make no new entry.
             rows = pd.DataFrame(manifest.calibration.predict(predictors)._asdict()).round(6)
-            promises = [
-                Promise(**edition._asdict(), **row)
-                for edition, row in zip(
-                    self._editions(coming), rows.to_dict("records"), strict=True
-                )
+            recorded = [
+                RecordedForecast(**self.versions[name]._asdict(), **row)
+                for name, row in zip(coming, rows.to_dict("records"), strict=True)
             ]
-        learnt = {edition.level for edition in self._editions([*settled, *self.trained_on])}
+        learnt = {version.level for version in self._versions([*settled, *self.trained_on])}
         return Record(
             forecaster=checksum(forecaster / MANIFEST),
             game=manifest.game,
@@ -63,30 +76,28 @@ class Present:
             coverage=self.coverage,
             learnt=tuple(sorted(learnt)),
             played={level: tuple(versions) for level, versions in played.items()},
-            forecasts=tuple(promises),
+            forecasts=tuple(recorded),
         )
 
-    def names(self) -> dict[Edition, str]:
-        """An undone retune gives an edition two names. The first that players settled wins."""
-        oldest_first = list(self.editions)
+    def names(self) -> dict[LevelVersion, str]:
+        """An undone retune gives a version two names. The first that players settled wins."""
+        oldest_first = list(self.versions)
         settled = [name for name in oldest_first if name in self.outcomes.settled.index]
-        return {self.editions[name]: name for name in [*oldest_first, *reversed(settled)]}
+        return {self.versions[name]: name for name in [*oldest_first, *reversed(settled)]}
 
     def checkable(self) -> list[str]:
         """The settled levels that some split's networks never saw."""
         unseen = {name for task in self.outcomes.tasks.values() for name in task.unseen}
         return [name for name in self.outcomes.settled.index if name in unseen]
 
-    def forecast_blind(self, names: Collection[str]) -> pd.DataFrame | None:
+    def forecast_held_out(self, names: Collection[str]) -> pd.DataFrame | None:
         """Forecasts for some `checkable` levels, calibrated on no version of any of them.
 
         None where that leaves too few levels to calibrate on.
         """
-        hidden, settled = (
-            {edition.level for edition in self._editions(names)},
-            self.outcomes.settled,
-        )
-        known = settled[[self.editions[name].level not in hidden for name in settled.index]]
+        held_out = {version.level for version in self._versions(names)}
+        settled = self.outcomes.settled
+        known = settled[[self.versions[name].level not in held_out for name in settled.index]]
         if len(known) < FEWEST_LEVELS:
             return None
         parts = []
@@ -98,47 +109,115 @@ class Present:
                 parts.append(pd.DataFrame({"level": wanted, **prediction._asdict()}))
         return pd.concat(parts, ignore_index=True)
 
-    def _editions(self, names: Collection[str]) -> list[Edition]:
-        return [self.editions[name] for name in names]
+    def _versions(self, names: Collection[str]) -> list[LevelVersion]:
+        return [self.versions[name] for name in names]
 
 
-# Today's forecaster against the previous one, on levels that neither has learnt from.
+def score_ledger(entries: Sequence[Entry], today: Record, snapshot: Snapshot) -> pd.DataFrame:
+    """Every forecast of `entries`, with its `status` and what players have made of it since.
+
+    For each version of a level one forecast counts: the last before any run saw players on it.
+    redefined: it was made under another definition of the pass rate.
+    """
+    rows: list[dict[str, Any]] = []
+    latest: dict[LevelVersion, int] = {}
+    played: set[tuple[str, str]] = set()
+    late = set()
+    for entry in entries:
+        record = entry.record
+        played |= {(level, each) for level, found in record.played.items() for each in found}
+        about = {
+            "entry": entry.folder.name,
+            "made": entry.made.date().isoformat(),
+            "coverage": record.coverage,
+            "redefined": not record.same_definition(today),
+        }
+        for version, forecast in entry.recorded.items():
+            if version in played:
+                late.add(len(rows))
+            else:
+                latest[version] = len(rows)
+            rows.append(about | forecast.model_dump())
+
+    names, settled = snapshot.names(), snapshot.outcomes.settled
+
+    def status(index: int, version: LevelVersion) -> Status:
+        if latest.get(version) != index:
+            return Status.LATE if index in late else Status.SUPERSEDED
+        if version in names and names[version] in settled.index:
+            return Status.SCORED
+        gone = version not in names or names[version] in snapshot.retired
+        return Status.WITHDRAWN if gone else Status.WAITING
+
+    versions = [LevelVersion(row["level"], row["version"]) for row in rows]
+    seen = settled.reindex([names.get(version) for version in versions])
+    return pd.DataFrame(rows, columns=_COLUMNS).assign(
+        status=[status(index, version).value for index, version in enumerate(versions)],
+        observed=seen["rate"].to_numpy(float),
+        attempts=seen["attempts"].astype("Int64").array,
+    )
 
 
-_ESTIMATE = ["rate", "low", "high"]
-_NO_ENTRY = "the ledger holds no earlier forecaster"
-_NO_LEVELS = "every earlier forecaster has learnt from all the levels that are held out today"
+def summarise(table: pd.DataFrame, coverage: float) -> dict[str, Any]:
+    """Sums up a table from `score_ledger` as JSON. `scores` is null until one can be scored."""
+    counts = {status.value: int((table["status"] == status.value).sum()) for status in Status}
+    scored = table[table["status"] == Status.SCORED.value]
+    if scored.empty:
+        return {"counts": counts, "scores": None, "entries": [], "forecasts": []}
+    scores = score(scored, coverage)
+    rows = scored.drop(columns="status").assign(covered=covered(scored)).to_dict("records")
+    return {
+        "counts": counts,
+        "scores": asdict(scores) | {"bias": _bias(scored)},
+        "too_narrow": covers_too_few(scores, float(scored["coverage"].mean())),
+        "entries": [
+            {
+                "entry": entry,
+                "made": made,
+                "levels": len(part),
+                "mae": float((part["rate"] - part["observed"]).abs().mean()),
+                "bias": _bias(part),
+                "coverage": float(covered(part).mean()),
+            }
+            for (entry, made), part in scored.groupby(["entry", "made"], sort=False)
+        ],
+        "forecasts": sorted(rows, key=lambda row: natural_order(row["level"])),
+    }
+
+
+def _bias(scored: pd.DataFrame) -> float:
+    return float((scored["rate"] - scored["observed"]).mean())
 
 
 def compare_with_previous(
     entries: Sequence[Entry],
     today: Record,
-    present: Present,
+    snapshot: Snapshot,
     game: Game,
     levels: Mapping[str, Level],
     seed: int,
 ) -> dict[str, Any]:
-    """As plain JSON, whose `lack` says why there is no comparison, or is null.
+    """Scores both on levels that neither has learnt from. Where it cannot, `lack` says why.
 
     The previous forecaster is the latest that some level is still new to, so a second run on the
     same telemetry does not displace last week's.
     """
     earlier = [entry for entry in entries if entry.record.forecaster != today.forecaster]
-    checkable = present.checkable()
+    checkable = snapshot.checkable()
     for entry in reversed(earlier):
         learnt = set(entry.record.learnt)
-        if names := [name for name in checkable if present.editions[name].level not in learnt]:
+        if names := [name for name in checkable if snapshot.versions[name].level not in learnt]:
             break
     else:
         return {"lack": _NO_LEVELS if earlier else _NO_ENTRY}
 
-    theirs, fault = _forecasts_of(entry, {n: levels[n] for n in names}, present, game, seed)
+    theirs, fault = _forecasts_of(entry, {n: levels[n] for n in names}, snapshot, game, seed)
     if theirs.empty:
         return {"lack": f"the previous forecaster cannot be used: {fault}"}
-    ours = present.forecast_blind(set(theirs["level"]))
+    ours = snapshot.forecast_held_out(set(theirs["level"]))
     if ours is None:
         return {"lack": "too few levels are left to calibrate on, once the new ones are set aside"}
-    observed = present.outcomes.settled["rate"]
+    observed = snapshot.outcomes.settled["rate"]
     ours, theirs = (rows.assign(observed=rows["level"].map(observed)) for rows in (ours, theirs))
     notes = []
     if fault:
@@ -169,14 +248,14 @@ def compare_with_previous(
 
 
 def _forecasts_of(
-    entry: Entry, levels: Mapping[str, Level], present: Present, game: Game, seed: int
+    entry: Entry, levels: Mapping[str, Level], snapshot: Snapshot, game: Game, seed: int
 ) -> tuple[pd.DataFrame, str | None]:
     """What it forecast at the time, or else forecasts now; and why it could not, if so."""
-    promises, fault = entry.promises, None
+    recorded, fault = entry.recorded, None
     given: dict[str, Any] = {
-        name: promises[edition]
+        name: recorded[version]
         for name in levels
-        if (edition := present.editions[name]) in promises
+        if (version := snapshot.versions[name]) in recorded
     }
     if missing := [name for name in levels if name not in given]:
         try:
@@ -186,93 +265,3 @@ def _forecasts_of(
             fault = str(error)
     rows = [(n, given[n].rate, given[n].low, given[n].high) for n in levels if n in given]
     return pd.DataFrame(rows, columns=["level", *_ESTIMATE]), fault
-
-
-# How the forecasts in the ledger fared.
-
-
-_COLUMNS = ["entry", "made", "level", "version", "rate", "low", "high", "coverage", "redefined"]
-
-
-class Status(StrEnum):
-    SCORED = "scored"
-    WAITING = "waiting"  # for enough players
-    WITHDRAWN = "withdrawn"  # retuned or removed before it had them
-    SUPERSEDED = "superseded"  # by a later forecast, still before any player
-    LATE = "late"  # made when the level already had some players
-
-
-def judge_forecasts(entries: Sequence[Entry], today: Record, present: Present) -> pd.DataFrame:
-    """Every forecast of `entries`, with its `status` and what players have made of it since.
-
-    For each version of a level one forecast counts: the last before any run saw players on it.
-    redefined: it was made under another definition of the pass rate.
-    """
-    rows: list[dict[str, Any]] = []
-    standing: dict[Edition, int] = {}
-    played: set[tuple[str, str]] = set()
-    late = set()
-    for entry in entries:
-        record = entry.record
-        played |= {(level, each) for level, found in record.played.items() for each in found}
-        about = {
-            "entry": entry.folder.name,
-            "made": entry.made.date().isoformat(),
-            "coverage": record.coverage,
-            "redefined": not record.same_definition(today),
-        }
-        for edition, promise in entry.promises.items():
-            if edition in played:
-                late.add(len(rows))
-            else:
-                standing[edition] = len(rows)
-            rows.append(about | promise.model_dump())
-
-    names, settled = present.names(), present.outcomes.settled
-
-    def status(index: int, edition: Edition) -> Status:
-        if standing.get(edition) != index:
-            return Status.LATE if index in late else Status.SUPERSEDED
-        if edition in names and names[edition] in settled.index:
-            return Status.SCORED
-        gone = edition not in names or names[edition] in present.retired
-        return Status.WITHDRAWN if gone else Status.WAITING
-
-    editions = [Edition(row["level"], row["version"]) for row in rows]
-    seen = settled.reindex([names.get(edition) for edition in editions])
-    return pd.DataFrame(rows, columns=_COLUMNS).assign(
-        status=[status(index, edition).value for index, edition in enumerate(editions)],
-        observed=seen["rate"].to_numpy(float),
-        attempts=seen["attempts"].astype("Int64").array,
-    )
-
-
-def summarise(judged: pd.DataFrame, coverage: float) -> dict[str, Any]:
-    """As plain JSON. `scores` is null until a forecast can be scored."""
-    counts = {status.value: int((judged["status"] == status.value).sum()) for status in Status}
-    scored = judged[judged["status"] == Status.SCORED.value]
-    if scored.empty:
-        return {"counts": counts, "scores": None, "entries": [], "forecasts": []}
-    scores = score(scored, coverage)
-    rows = scored.drop(columns="status").assign(covered=covered(scored)).to_dict("records")
-    return {
-        "counts": counts,
-        "scores": asdict(scores) | {"bias": _bias(scored)},
-        "too_narrow": covers_too_few(scores, float(scored["coverage"].mean())),
-        "entries": [
-            {
-                "entry": entry,
-                "made": made,
-                "levels": len(part),
-                "mae": float((part["rate"] - part["observed"]).abs().mean()),
-                "bias": _bias(part),
-                "coverage": float(covered(part).mean()),
-            }
-            for (entry, made), part in scored.groupby(["entry", "made"], sort=False)
-        ],
-        "forecasts": sorted(rows, key=lambda row: natural_order(row["level"])),
-    }
-
-
-def _bias(scored: pd.DataFrame) -> float:
-    return float((scored["rate"] - scored["observed"]).mean())

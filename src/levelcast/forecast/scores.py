@@ -1,4 +1,7 @@
-"""The players' observed rates by split, and how far forecasts lie from them (0 to 1)."""
+"""The players' observed rates by split, and how far forecasts lie from them, from 0 to 1.
+
+Forecasts are tables of `rate`, `low`, `high` and `observed`. Rows with no `observed` are ignored.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,11 +17,6 @@ from levelcast.core.seeds import generator
 from levelcast.forecast.calibration import Prediction
 from levelcast.telemetry.params import MAIN_SPLIT
 from levelcast.telemetry.splits import Split
-
-# How far forecasts lie from the rates that players went on to have, in rate units (0 to 1).
-#
-# Forecasts are tables with `rate`, `low`, `high` and `observed`. Rows with no `observed` are ignored.
-
 
 BANDS = (0, 0.05, 0.2, 0.4, 0.6, 1)  # of the observed rate
 _RESAMPLES = 4000
@@ -67,11 +65,77 @@ class Band:
     coverage: float
 
 
-def covered(forecasts: pd.DataFrame) -> pd.Series:
-    """Whether each row's observed rate lies in its interval."""
-    return forecasts["observed"].between(
-        forecasts["low"] - _ROUNDING, forecasts["high"] + _ROUNDING
-    )
+@dataclass(frozen=True)
+class Result:
+    """forecasts: a row for each unseen level.
+
+    Its columns are level, split, rate, low, high, provisional, and the players' observed,
+    observed_low, observed_high and attempts, which are missing where too few have played it.
+    """
+
+    forecasts: pd.DataFrame
+    scores: Scores
+
+
+@dataclass(frozen=True)
+class Task:
+    """All that a forecast may know of the players: nothing about the `unseen` levels."""
+
+    split: str
+    train: pd.DataFrame  # wins and attempts, by level
+    unseen: list[str]
+
+    def rows(self, prediction: Prediction) -> pd.DataFrame:
+        return pd.DataFrame({"level": self.unseen, "split": self.split, **prediction._asdict()})
+
+
+class Outcomes:
+    """A level with too few players is provisional: forecast, but neither learnt nor scored.
+
+    Attributes:
+        settled: The players' rates on the levels that have enough of them, by level.
+        unsettled: All the other levels, of which the `provisional` ones have some players.
+        tasks: What each split learns from and forecasts.
+    """
+
+    def __init__(
+        self,
+        rates: pd.DataFrame,
+        splits: Mapping[str, Split],
+        levels: Sequence[str],
+        fewest_players: int,
+    ) -> None:
+        played = rates[rates["attempts"] > 0].set_index("level")
+        self.settled = played[played["players"] >= fewest_players]
+        self.provisional = list(played.index.difference(self.settled.index, sort=False))
+        self.unsettled = [level for level in levels if level not in self.settled.index]
+        self.tasks = {
+            name: Task(
+                name,
+                self.settled.loc[self._among(split.train), ["wins", "attempts"]],
+                self._among(split.held_out) + (self.unsettled if name == MAIN_SPLIT else []),
+            )
+            for name, split in splits.items()
+        }
+        self.folds = sum(bool(self._among(split.held_out)) for split in splits.values())
+        if not self.folds:
+            raise LevelcastError(
+                f"no held-out level has {fewest_players} players, so no forecast can be checked",
+                remedy="Hold out more levels, use folds, or lower forecast.fewest_players",
+            )
+
+    def score(self, forecast: Callable[[Task], pd.DataFrame], coverage: float) -> Result:
+        """Has `forecast` make every split's rows, and only then joins the players' outcomes."""
+        rows = pd.concat(forecast(task) for task in self.tasks.values() if task.unseen)
+        names = {"rate": "observed", "low": "observed_low", "high": "observed_high"}
+        observed = self.settled[[*names, "attempts"]].rename(columns=names)
+        rows = rows.join(observed.astype({"attempts": "Int64"}), on="level").set_index("level")
+        rows["provisional"] = rows.index.isin(self.provisional)
+        forecasts = rows.loc[sorted(rows.index, key=natural_order)].reset_index()
+        return Result(forecasts, score(forecasts, coverage))
+
+    def _among(self, levels: Sequence[str]) -> list[str]:
+        return [level for level in levels if level in self.settled.index]
 
 
 def score(forecasts: pd.DataFrame, coverage: float) -> Scores:
@@ -90,6 +154,13 @@ def score(forecasts: pd.DataFrame, coverage: float) -> Scores:
         interval_width=float(width.mean()),
         interval_score=float(np.mean(width + 2 / (1 - coverage) * miss)),
         levels=len(played),
+    )
+
+
+def covered(forecasts: pd.DataFrame) -> pd.Series:
+    """Whether each row's observed rate lies in its interval."""
+    return forecasts["observed"].between(
+        forecasts["low"] - _ROUNDING, forecasts["high"] + _ROUNDING
     )
 
 
@@ -164,10 +235,9 @@ def _errors(played: pd.DataFrame) -> np.ndarray:
     return (played["rate"] - played["observed"]).to_numpy(float)
 
 
-# Means and their ratios, with 95% intervals over independent trials.
-
-
 class Estimate(TypedDict):
+    """A mean, or a ratio of means, with its 95% interval over independent trials."""
+
     value: float
     low: float
     high: float
@@ -197,73 +267,3 @@ def _around(value: float, terms: np.ndarray) -> Estimate:
     """Student's interval, for a value that errs as the mean of `terms` does."""
     margin = float(stats.t.ppf(0.975, len(terms) - 1) * stats.sem(terms))
     return Estimate(value=value, low=value - margin, high=value + margin)
-
-
-# The players' rates, dealt into what each split learns from and what it forecasts.
-
-
-@dataclass(frozen=True)
-class Result:
-    """forecasts: a row for each unseen level.
-
-    Its columns are level, split, rate, low, high, provisional, and the players' observed,
-    observed_low, observed_high and attempts, which are missing where too few have played it.
-    """
-
-    forecasts: pd.DataFrame
-    scores: Scores
-
-
-@dataclass(frozen=True)
-class Task:
-    """All that a forecast may know of the players: nothing about the `unseen` levels."""
-
-    split: str
-    train: pd.DataFrame  # wins and attempts, by level
-    unseen: list[str]
-
-    def rows(self, prediction: Prediction) -> pd.DataFrame:
-        return pd.DataFrame({"level": self.unseen, "split": self.split, **prediction._asdict()})
-
-
-class Outcomes:
-    """A level with too few players is provisional: forecast, but neither learnt nor scored."""
-
-    def __init__(
-        self,
-        rates: pd.DataFrame,
-        splits: Mapping[str, Split],
-        levels: Sequence[str],
-        fewest_players: int,
-    ) -> None:
-        played = rates[rates["attempts"] > 0].set_index("level")
-        self.settled = played[played["players"] >= fewest_players]
-        self.provisional = list(played.index.difference(self.settled.index, sort=False))
-        self.unsettled = [level for level in levels if level not in self.settled.index]
-        self.tasks = {
-            name: Task(
-                name,
-                self.settled.loc[self._among(split.train), ["wins", "attempts"]],
-                self._among(split.held_out) + (self.unsettled if name == MAIN_SPLIT else []),
-            )
-            for name, split in splits.items()
-        }
-        self.folds = sum(bool(self._among(split.held_out)) for split in splits.values())
-        if not self.folds:
-            raise LevelcastError(
-                f"no held-out level has {fewest_players} players, so no forecast can be checked",
-                remedy="Hold out more levels, use folds, or lower forecast.fewest_players",
-            )
-
-    def judge(self, forecast: Callable[[Task], pd.DataFrame], coverage: float) -> Result:
-        """The players' outcomes are joined only when every forecast has been made."""
-        rows = pd.concat(forecast(task) for task in self.tasks.values() if task.unseen)
-        names = {"rate": "observed", "low": "observed_low", "high": "observed_high"}
-        observed = self.settled[[*names, "attempts"]].rename(columns=names)
-        rows = rows.join(observed.astype({"attempts": "Int64"}), on="level").set_index("level")
-        rows["provisional"] = rows.index.isin(self.provisional)
-        forecasts = rows.loc[sorted(rows.index, key=natural_order)].reset_index()
-        return Result(forecasts, score(forecasts, coverage))
-
-    def _among(self, levels: Sequence[str]) -> list[str]:
-        return [level for level in levels if level in self.settled.index]

@@ -1,4 +1,7 @@
-"""Choosing a forecaster's agents on training levels, and checking it on held-out ones."""
+"""Choosing a forecaster's agents on training levels, and checking it on held-out ones.
+
+A sampling temperature or a network is chosen by offering an agent for each.
+"""
 
 import functools
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,12 +16,7 @@ from levelcast.forecast.regression import Fitted, fit, fit_best
 from levelcast.forecast.scores import Outcomes, Result, Scores, Task, score
 from levelcast.telemetry.params import MAIN_SPLIT
 
-# Choosing the agents that a forecast plays, on training levels alone.
-#
-# A sampling temperature or a network is chosen by offering an agent for each.
-
-
-WORTH_AN_AGENT = 2.0  # the gain in log likelihood that one more agent has to bring
+GAIN_PER_AGENT = 2.0  # the log-likelihood that one more agent has to add
 
 Team = dict[str, int]
 """Agents, the most telling first, and how many attempts each plays at a level."""
@@ -75,7 +73,7 @@ def evidence_by_split(
 class Choice:
     team: Team
     fitted: Fitted
-    tried: dict[str, float]  # the merit of each team that was tried, by its agents' names
+    tried: dict[str, float]  # each team's leave-one-out log-likelihood, by its agents' names
 
 
 def choose(
@@ -84,27 +82,24 @@ def choose(
     candidates: Sequence[str],
     params: CalibrationParams,
 ) -> Choice:
-    """Add the agent that helps most, for as long as one clearly helps."""
+    """Adds the agent that helps most, for as long as one clearly helps."""
     candidates = [agent for agent in candidates if agent in evidence.tables]
     chosen: list[str] = []
-    team: Team = {}
     tried: dict[str, float] = {}
     to_beat = -float("inf")
     while len(chosen) < min(params.most_agents, len(candidates)):
-        merits = {}
+        likelihoods = {}
         for agent in (agent for agent in candidates if agent not in chosen):
             predictors = evidence.predictors(evidence.team([*chosen, agent], params.attempts))
-            merits[agent] = fit(predictors, outcomes, params.coverage).merit
-            tried[" + ".join([*chosen, agent])] = merits[agent]
-        agent, merit = max(merits.items(), key=lambda item: item[1])
-        if merit < to_beat:
+            likelihood = fit(predictors, outcomes, params.coverage).loo_log_likelihood
+            likelihoods[agent] = tried[" + ".join([*chosen, agent])] = likelihood
+        agent = max(likelihoods, key=likelihoods.__getitem__)
+        if likelihoods[agent] < to_beat:
             break
         chosen.append(agent)
-        team, to_beat = evidence.team(chosen, params.attempts), merit + WORTH_AN_AGENT
+        to_beat = likelihoods[agent] + GAIN_PER_AGENT
+    team = evidence.team(chosen, params.attempts)
     return Choice(team, fit_best(evidence.predictors(team), outcomes, params.coverage), tried)
-
-
-# The forecaster's own results: checked on unseen levels, and then refitted to be shipped.
 
 
 @dataclass(frozen=True)
@@ -127,15 +122,15 @@ def evaluate_forecaster(
         split: choose(evidence[split], task.train, candidates, params)
         for split, task in outcomes.tasks.items()
     }
-    result = outcomes.judge(
+    result = outcomes.score(
         lambda task: _forecast(task, choices[task.split], evidence[task.split]), params.coverage
     )
-    reaches = {
-        split: np.quantile(np.abs(choice.fitted.left_out_errors), params.coverage)
+    half_widths = {
+        split: np.quantile(np.abs(choice.fitted.loo_errors), params.coverage)
         for split, choice in choices.items()
     }
-    rows, reach = result.forecasts, result.forecasts["split"].map(reaches)
-    plain = rows.assign(low=(rows["rate"] - reach).clip(0), high=(rows["rate"] + reach).clip(0, 1))
+    rows, half = result.forecasts, result.forecasts["split"].map(half_widths)
+    plain = rows.assign(low=(rows["rate"] - half).clip(0), high=(rows["rate"] + half).clip(0, 1))
     constant_width = score(plain, params.coverage)
     return ForecasterResult(rows, result.scores, choices, constant_width, choices[MAIN_SPLIT])
 

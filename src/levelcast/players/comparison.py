@@ -108,7 +108,7 @@ _CONSTANT = ""  # no agent has this name
 
 
 @dataclass(frozen=True)
-class Tally:
+class WinCounts:
     """wins: a row for each level and a column for each agent, out of so many attempts."""
 
     wins: pd.DataFrame
@@ -122,8 +122,8 @@ class Tally:
     def all_won(self) -> pd.Series:
         return (self.wins > 0).all(axis=1)
 
-    def of(self, *agents: str) -> "Tally":
-        return Tally(self.wins[list(agents)], self.attempts)
+    def of(self, *agents: str) -> "WinCounts":
+        return WinCounts(self.wins[list(agents)], self.attempts)
 
     def log_rates(self) -> pd.DataFrame:
         return np.log(self.wins.clip(lower=0.5) / self.attempts)
@@ -138,7 +138,7 @@ def log_rate(players: pd.DataFrame) -> pd.Series:
     return np.log(players["wins"].clip(lower=0.5) / players["attempts"])
 
 
-def log_regression(tally: Tally, players: pd.DataFrame) -> pd.Series:
+def log_regression(tally: WinCounts, players: pd.DataFrame) -> pd.Series:
     """A line through the levels that every agent won, and the mean of the others for the rest."""
     observed, won = log_rate(players), tally.all_won
     on_line = won[observed.index]
@@ -152,7 +152,7 @@ def log_regression(tally: Tally, players: pd.DataFrame) -> pd.Series:
     return np.exp(forecast.clip(upper=0))
 
 
-def binomial_glm(tally: Tally, players: pd.DataFrame) -> pd.Series:
+def binomial_glm(tally: WinCounts, players: pd.DataFrame) -> pd.Series:
     """Log odds on log odds. As in the errors, a level counts once however much it was played."""
     if len(players) < len(tally.agents) + 2:
         return pd.Series(np.nan, tally.wins.index)
@@ -165,7 +165,7 @@ def binomial_glm(tally: Tally, players: pd.DataFrame) -> pd.Series:
     return expit(design @ model.params)
 
 
-def prune(tally: Tally, players: pd.DataFrame) -> Tally:
+def prune(tally: WinCounts, players: pd.DataFrame) -> WinCounts:
     """Drops the agent with the highest p-value until all are significant, or one is left (5.1)."""
     while len(tally.agents) > 1:
         levels = players.index[tally.all_won[players.index]]
@@ -196,7 +196,7 @@ def _design(predictors: pd.DataFrame, levels: pd.Index) -> pd.DataFrame:
 SINGLE, SINGLE_LONG = "single", "single_long"
 GLM_PREFIX = "glm_"  # starts the name of each method that uses it
 
-Regression = Callable[[Tally, pd.DataFrame], pd.Series]
+Regression = Callable[[WinCounts, pd.DataFrame], pd.Series]
 
 
 @dataclass(frozen=True)
@@ -236,7 +236,7 @@ def forecast_split(
     rates["pruned"] = log_regression(pruned, task.train)
     rates |= {GLM_PREFIX + name: binomial_glm(tally, task.train) for name, tally in tallies.items()}
 
-    def by_cohort(regression: Regression, shared: Tally | None = None) -> pd.DataFrame:
+    def by_cohort(regression: Regression, shared: WinCounts | None = None) -> pd.DataFrame:
         """A column for each cohort, from its own agent unless one is `shared`."""
         forecasts = {}
         for cohort in cohorts:
@@ -278,9 +278,9 @@ def with_outcomes(forecasts: pd.DataFrame, players: pd.DataFrame) -> pd.DataFram
     return forecasts.join(pd.DataFrame(observed | {"log_observed": log_rate(players)}), how="inner")
 
 
-def _tally(simulations: pd.DataFrame) -> Tally:
+def _tally(simulations: pd.DataFrame) -> WinCounts:
     wins = simulations.groupby(["level", "agent"])["won"].sum().unstack()
-    return Tally(wins.astype(float), simulations["attempt"].nunique())
+    return WinCounts(wins.astype(float), simulations["attempt"].nunique())
 
 
 # Does a team of agents forecast better than a single policy? docs/players.md has the keys.

@@ -1,7 +1,8 @@
 """A forecast for each cohort: the forecaster's own play, calibrated on that cohort's rates."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 import pandas as pd
 
@@ -9,14 +10,14 @@ from levelcast.core.files import natural_order
 from levelcast.forecast.calibration import FEWEST_LEVELS, Calibration
 from levelcast.forecast.evaluation import Evaluation
 from levelcast.forecast.regression import fit, fit_best
-from levelcast.forecast.scores import Gain, Scores, gain, score
-from levelcast.forecast.selection import WORTH_AN_AGENT, Evidence, Team
+from levelcast.forecast.scores import gain, score
+from levelcast.forecast.selection import GAIN_PER_AGENT, Evidence, Team
 from levelcast.players.params import COHORTS
 from levelcast.telemetry.params import MAIN_SPLIT
 
 
-def guest_name(approach: str, agent: str) -> str:
-    """An approach's agent, as the forecaster calls it."""
+def player_agent_name(approach: str, agent: str) -> str:
+    """The forecaster's name for one of the cohorts' or the strategies' agents."""
     return f"cohort-{agent}" if approach == COHORTS else agent
 
 
@@ -24,27 +25,21 @@ def guest_name(approach: str, agent: str) -> str:
 class CohortModel:
     team: Team  # the forecaster's, and then the cohort's own agent if that helps
     calibration: Calibration
-
-
-@dataclass(frozen=True)
-class CohortScores:
-    scores: Scores
-    gain: Gain  # over taking the forecast for all players as this cohort's
+    own_agent: bool | None  # whether the team has it; None if it was not offered
 
 
 @dataclass(frozen=True)
 class CohortForecasts:
-    """forecasts: cohort, level, split, rate, low, high and observed, for each unseen level."""
-
     shipped: dict[str, CohortModel]  # refitted on every settled level
-    forecasts: pd.DataFrame
-    results: dict[str, CohortScores]  # pooled over the folds that have a cohort of that name
+    forecasts: pd.DataFrame  # cohort, level, split, rate, low, high and observed, of unseen levels
+    # By cohort's name over all folds, with the `gain` over using the forecast for all players.
+    scores: dict[str, dict[str, Any]]
 
 
 def forecast_cohorts(
     evaluation: Evaluation, rates: Mapping[str, Mapping[str, pd.DataFrame]]
 ) -> CohortForecasts:
-    """rates: {split: {cohort: its rates}}, the cohorts being those that the split formed."""
+    """Calibrates and scores each cohort. `rates` is {split: {cohort that it formed: rates}}."""
     coverage, shipped, parts = evaluation.params.coverage, {}, []
     for split, cohorts in rates.items():
         task, evidence = evaluation.outcomes.tasks[split], evaluation.evidence[split]
@@ -54,13 +49,13 @@ def forecast_cohorts(
             if len(train) < FEWEST_LEVELS:
                 continue
             team = evaluation.forecaster.choices[split].team
-            model = _calibrate(evidence, team, guest_name(COHORTS, cohort), train, coverage)
+            model = _calibrate(evidence, team, player_agent_name(COHORTS, cohort), train, coverage)
             settled = played[played.index.isin(evaluation.outcomes.settled.index)]
             checked = [level for level in task.unseen if level in evaluation.outcomes.settled.index]
             batches = [(model, checked)]
             if split == MAIN_SPLIT:
                 fitted = fit_best(evidence.predictors(model.team), settled, coverage)
-                shipped[cohort] = CohortModel(model.team, fitted.calibration)
+                shipped[cohort] = replace(model, calibration=fitted.calibration)
                 batches.append((shipped[cohort], evaluation.outcomes.unsettled))
             parts += [
                 _forecast(each, evidence, levels).assign(
@@ -75,13 +70,11 @@ def forecast_cohorts(
         "level", key=lambda ids: ids.map(natural_order), kind="stable"
     )
     overall = evaluation.forecaster.forecasts.set_index("level")["rate"]
-    results = {
-        cohort: CohortScores(
-            score(rows, coverage), gain(rows, rows.assign(rate=rows["level"].map(overall)))
-        )
-        for cohort, rows in forecasts.dropna(subset="observed").groupby("cohort", sort=False)
-    }
-    return CohortForecasts(shipped, forecasts, results)
+    scores = {}
+    for name, rows in forecasts.dropna(subset="observed").groupby("cohort", sort=False):
+        over_overall = gain(rows, rows.assign(rate=rows["level"].map(overall)))
+        scores[str(name)] = asdict(score(rows, coverage)) | {"gain": asdict(over_overall)}
+    return CohortForecasts(shipped, forecasts, scores)
 
 
 def _forecast(model: CohortModel, evidence: Evidence, levels: list[str]) -> pd.DataFrame:
@@ -94,9 +87,8 @@ def _calibrate(
 ) -> CohortModel:
     if own in evidence.tables and own not in team:
         larger = team | {own: evidence.attempts[own]}
-        merits = [
-            fit(evidence.predictors(each), outcomes, coverage).merit for each in (team, larger)
-        ]
-        if merits[1] >= merits[0] + WORTH_AN_AGENT:
+        before, after = (fit(evidence.predictors(it), outcomes, coverage) for it in (team, larger))
+        if after.loo_log_likelihood >= before.loo_log_likelihood + GAIN_PER_AGENT:
             team = larger
-    return CohortModel(team, fit_best(evidence.predictors(team), outcomes, coverage).calibration)
+    calibration = fit_best(evidence.predictors(team), outcomes, coverage).calibration
+    return CohortModel(team, calibration, own in team if own in evidence.tables else None)

@@ -1,14 +1,12 @@
 """The report's plots, as Plotly figures."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from levelcast.forecast.evaluation import Evaluation
-from levelcast.forecast.params import FORECASTER
-from levelcast.forecast.scores import noise_floor
 from levelcast.reports.style import (
     BLUE,
     GREY,
@@ -21,12 +19,15 @@ from levelcast.reports.style import (
     new_figure,
 )
 
+Rows = Sequence[Mapping[str, Any]]
+
 _MOST_LEVEL_LABELS = 60
+_MOST_SLANTED_LABELS = 30
 
 
-def forecast_figure(forecasts: pd.DataFrame) -> go.Figure:
+def forecast_figure(forecasts: pd.DataFrame | Rows) -> go.Figure:
     """Each unseen level's forecast and interval beside its observed rate, hardest first."""
-    rows = forecasts.sort_values("rate", kind="stable", ignore_index=True)
+    rows = pd.DataFrame(forecasts).sort_values("rate", kind="stable", ignore_index=True)
     # Levels stand at numbered places, or Plotly would read names such as "7" as coordinates.
     figure = new_figure(
         {
@@ -62,7 +63,7 @@ def forecast_figure(forecasts: pd.DataFrame) -> go.Figure:
     return figure
 
 
-def fit_figure(forecasts: pd.DataFrame | list[dict]) -> go.Figure:
+def fit_figure(forecasts: pd.DataFrame | Rows) -> go.Figure:
     """Observed against forecast rates. A perfect forecast lies on the diagonal."""
     rows = pd.DataFrame(forecasts).dropna(subset="observed")
     top = max(rows["rate"].max(), rows["observed"].max())
@@ -74,17 +75,23 @@ def fit_figure(forecasts: pd.DataFrame | list[dict]) -> go.Figure:
     return figure.update_layout(showlegend=False)
 
 
-def error_figure(evaluation: Evaluation) -> go.Figure:
+def forecast_plots_html(forecasts: pd.DataFrame) -> str:
+    """Both plots of the forecasts on one page, since each page carries its own copy of Plotly."""
+    first = forecast_figure(forecasts).to_html(full_html=False, include_plotlyjs=True)
+    second = fit_figure(forecasts).to_html(full_html=False, include_plotlyjs=False)
+    return f'<!doctype html><meta charset="utf-8">{first}{second}'
+
+
+def error_figure(metrics: Mapping[str, Any]) -> go.Figure:
     """Every MAE with its 95% interval, best at the top, and the floor that noise sets."""
-    scores = {name: result.scores for name, result in evaluation.results.items()}
-    names = sorted(scores, key=lambda name: -scores[name].mae)
+    scores = metrics["forecast"]
+    names = sorted(scores, key=lambda name: -scores[name]["mae"])
     mae, low, high = (
-        100
-        * np.array(
-            [(scores[name].mae, scores[name].mae_low, scores[name].mae_high) for name in names]
-        ).T
+        100 * np.array([scores[name][key] for name in names])
+        for key in ("mae", "mae_low", "mae_high")
     )
-    colours = dict.fromkeys(evaluation.agents, PALE_BLUE) | {FORECASTER: BLUE}
+    colours = {name: PALE_BLUE for name in names if "alone" in scores[name]}  # the agents
+    colours[metrics["default"]] = BLUE
     figure = new_figure(
         {"title": "Mean absolute error on unseen levels, in percentage points"},
         {"tickvals": list(range(len(names))), "ticktext": as_text(names), "showgrid": False},
@@ -100,7 +107,7 @@ def error_figure(evaluation: Evaluation) -> go.Figure:
     )
     figure.add_scatter(
         name="What sampling noise alone would give",
-        x=[100 * noise_floor(evaluation.forecaster.forecasts)] * 2,
+        x=[100 * metrics["noise_floor"]] * 2,
         y=[-0.5, len(names) - 0.5],
         mode="lines",
         line={"color": ORANGE, "dash": "dash"},
@@ -109,7 +116,7 @@ def error_figure(evaluation: Evaluation) -> go.Figure:
     return figure.update_layout(showlegend=True)
 
 
-def curve_figures(epochs: Sequence[Mapping[str, float]]) -> dict[str, go.Figure]:
+def curve_figures(epochs: Rows) -> dict[str, go.Figure]:
     """A network's loss and accuracy after each epoch of training."""
     history, plots = pd.DataFrame(epochs), {}
     for title, axis, lines in (
@@ -124,13 +131,42 @@ def curve_figures(epochs: Sequence[Mapping[str, float]]) -> dict[str, go.Figure]
     return plots
 
 
-def rates_figure(rates: pd.DataFrame) -> go.Figure:
+def rates_figure(rates: Rows) -> go.Figure:
     figure = new_figure(
         {"title": "Players' pass rate", "tickformat": ".0%", "range": [0, 1]},
         {"title": "Levels"},
         height=260,
     )
-    counts, edges = np.histogram(rates["rate"].dropna(), bins=20, range=(0, 1))
+    counts, edges = np.histogram(pd.DataFrame(rates)["rate"].dropna(), bins=20, range=(0, 1))
     middles = (edges[:-1] + edges[1:]) / 2
     figure.add_bar(x=middles.tolist(), y=counts.tolist(), marker_color=BLUE, showlegend=False)
     return figure
+
+
+def difficulty_figure(levels: Rows) -> go.Figure:
+    """Ranked levels in the order of play."""
+    figure = along_levels(levels, {"title": "Difficulty (uncalibrated)", "range": [-3, 103]})
+    difficulties = [100 * row["difficulty"] for row in levels]
+    look = {
+        "line": {"color": BLUE, "width": 1},
+        "hovertemplate": "%{text}: %{y:.0f}<extra></extra>",
+    }
+    add_line(figure, "Difficulty", levels, difficulties, **look)
+    return figure
+
+
+def along_levels(levels: Rows, y_axis: dict[str, Any]) -> go.Figure:
+    """An empty figure on which the levels stand at 1, 2, 3 and so on."""
+    step = 1 + len(levels) // _MOST_SLANTED_LABELS
+    ticks = {
+        "tickangle": -40,
+        "ticklabeloverflow": "allow",
+        "tickvals": list(range(1, len(levels) + 1, step)),
+        "ticktext": as_text(row["level"] for row in levels[::step]),
+    }
+    return new_figure(ticks, y_axis, height=400)
+
+
+def add_line(figure: go.Figure, name: str, levels: Rows, y: list[float], **style: Any) -> None:
+    places, names = range(1, len(levels) + 1), [row["level"] for row in levels]
+    add_levels(figure, name, places, y, names, mode="lines+markers", **style)

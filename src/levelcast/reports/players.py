@@ -22,10 +22,30 @@ from levelcast.reports.style import (
     new_figure,
 )
 
-# Plots of who the players are.
-
-
 _MOST_STATISTICS = 10
+
+_SYMBOLS = ("circle", "diamond", "square", "triangle-up", "cross")
+
+SCOPES = {"won": "levels that every agent won", "all": "all levels"}
+METHODS = {
+    "single": "Single policy",
+    "single_long": "Single policy, as many attempts as the team",
+    "by_players": "Cohorts’ agents, weighted by players",
+    "by_attempts": "Cohorts’ agents, weighted by attempts",
+    "shared": "Single policy, a regression per cohort",
+    "joint": "All agents in one regression",
+    "pruned": "The same, without redundant agents",
+    "glm_single": "GLM: single policy",
+    "glm_single_long": "GLM: single policy, as many attempts",
+    "glm_by_players": "GLM: cohorts’ agents, weighted by players",
+    "glm_joint": "GLM: all agents",
+}
+_BASELINES = (
+    ("single", "Over the single policy", BLUE, -0.14),
+    ("single_long", "Over it with as many attempts", ORANGE, 0.14),
+)
+
+_ABILITIES = {"strategy": "Moves made with care", "observability": "Moves noticed"}
 
 
 def centroids_figure(groups: dict[str, Any]) -> go.Figure:
@@ -90,19 +110,16 @@ def importance_figure(analysis: dict[str, Any]) -> go.Figure:
     return figure
 
 
-# The plot of each cohort's forecast.
-
-
-_SYMBOLS = ("circle", "diamond", "square", "triangle-up", "cross")
-
-
-def names(forecasts: pd.DataFrame) -> list[str]:
-    """The cohorts, the weakest first."""
+def weakest_first(rows: list[dict[str, Any]]) -> list[str]:
+    """The cohorts that the rows forecast."""
+    forecasts = pd.DataFrame(rows)
     usual = forecasts.groupby("level")["rate"].transform("mean")
     return list((forecasts["rate"] - usual).groupby(forecasts["cohort"]).mean().sort_values().index)
 
 
-def cohort_figure(forecasts: pd.DataFrame) -> go.Figure:
+def cohort_figure(levels: list[dict[str, Any]]) -> go.Figure:
+    """Each cohort's forecast for each unseen level."""
+    forecasts = pd.DataFrame(levels)
     places = forecasts.groupby("level")["rate"].mean().rank(method="first")
     title = "Unseen levels, from the hardest forecast to the easiest"
     figure = new_figure(
@@ -110,34 +127,11 @@ def cohort_figure(forecasts: pd.DataFrame) -> go.Figure:
         {"title": "Forecast pass rate", **RATE_AXIS},
     )
     looks = zip(itertools.cycle(SERIES), itertools.cycle(_SYMBOLS))
-    for name, (colour, symbol) in zip(names(forecasts), looks, strict=False):
+    for name, (colour, symbol) in zip(weakest_first(levels), looks, strict=False):
         rows = forecasts[forecasts["cohort"] == name]
         marker = {"color": colour, "symbol": symbol, "size": 7}
         add_levels(figure, name, places[rows["level"]], rows["rate"], rows["level"], marker=marker)
     return figure
-
-
-# The plot of what a team of agents gains over a single policy.
-
-
-SCOPES = {"won": "levels that every agent won", "all": "all levels"}
-METHODS = {
-    "single": "Single policy",
-    "single_long": "Single policy, as many attempts as the team",
-    "by_players": "Cohorts’ agents, weighted by players",
-    "by_attempts": "Cohorts’ agents, weighted by attempts",
-    "shared": "Single policy, a regression per cohort",
-    "joint": "All agents in one regression",
-    "pruned": "The same, without redundant agents",
-    "glm_single": "GLM: single policy",
-    "glm_single_long": "GLM: single policy, as many attempts",
-    "glm_by_players": "GLM: cohorts’ agents, weighted by players",
-    "glm_joint": "GLM: all agents",
-}
-_BASELINES = (
-    ("single", "Over the single policy", BLUE, -0.14),
-    ("single_long", "Over it with as many attempts", ORANGE, 0.14),
-)
 
 
 def gain_figure(comparison: Mapping[str, Any]) -> go.Figure:
@@ -150,7 +144,7 @@ def gain_figure(comparison: Mapping[str, Any]) -> go.Figure:
     ]
     places = list(range(len(rows)))
     figure = new_figure(
-        {"title": "Share of the single policy’s error that is removed", "tickformat": ".0%"},
+        {"title": "Share of the single policy’s MAE that is removed", "tickformat": ".0%"},
         {
             "tickvals": places,
             "ticktext": [row[0] for row in rows],
@@ -181,13 +175,7 @@ def gain_figure(comparison: Mapping[str, Any]) -> go.Figure:
     return figure.add_scatter(name="In the thesis", x=published, y=places, marker=marker, **look)
 
 
-# The plots of what levels demand.
-
-
-_ABILITIES = {"strategy": "Moves made with care", "observability": "Moves noticed"}
-
-
-def curve_figure(demands: Mapping[str, Any], ability: str) -> go.Figure:
+def demand_figure(demands: Mapping[str, Any], ability: str) -> go.Figure:
     """A curve for each level. The least and the most demanding stand out."""
     figure = new_figure(
         {"title": _ABILITIES[ability], **RATE_AXIS},
@@ -212,7 +200,7 @@ def curve_figure(demands: Mapping[str, Any], ability: str) -> go.Figure:
     return figure
 
 
-def difficulty_figure(demands: Mapping[str, Any]) -> go.Figure:
+def requirements_figure(demands: Mapping[str, Any]) -> go.Figure:
     """Levels that are equally hard may still differ in what they ask for."""
     figure = new_figure(
         {"title": "Requirement", "range": [-0.02, 1]}, {"title": "Players' pass rate", **RATE_AXIS}
@@ -223,9 +211,6 @@ def difficulty_figure(demands: Mapping[str, Any]) -> go.Figure:
         x, y, levels = ([row[key] for row in rows] for key in (ability, "players_rate", "level"))
         add_levels(figure, ability.capitalize(), x, y, levels, marker={"color": colour, "size": 8})
     return figure
-
-
-# Plots of how differently the agents of player modelling play.
 
 
 def disagreement_figure(team: dict[str, Any]) -> go.Figure:

@@ -1,5 +1,7 @@
 """Pages, each of which is one file that needs no network."""
 
+import statistics
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,9 +10,51 @@ import pandas as pd
 from plotly.offline import get_plotlyjs
 
 from levelcast.core.files import write_text
+from levelcast.forecast.predictors import ELEMENT, LEVEL, PLAY
+from levelcast.reports import figures, players
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _NOTHING = "–"
+_PLAY_PHRASES = {
+    "wins": "odds of winning",
+    "rate": "pass rate",
+    "overtime": "odds of finishing with extra moves",
+    "moves_needed": "moves needed",
+    "goals_left": "goals left on losses",
+    "best_runs": "margin in its best 5% of runs",
+    "margin": "typical margin",
+}
+
+
+def write_report(
+    target: Path,
+    metrics: Mapping[str, Any],
+    details: Mapping[str, Any],
+    *,
+    review: Mapping[str, Any] | None = None,
+    faults: Sequence[Mapping[str, Any]] | None = None,
+    extras: Sequence[str] = (),
+) -> None:
+    """Writes a study's report from stored results. It fits and scores nothing.
+
+    Args:
+        metrics, details, review: The JSON documents of those names.
+        faults: The summary of the data-quality report.
+        extras: The optional targets whose pages are linked at the top.
+    """
+    write_page(
+        "report.html.j2" if metrics["calibrated"] else "ranking/report.html.j2",
+        target,
+        synthetic={"synthetic": True, "real": False}.get(metrics["players"]),
+        metrics=metrics,
+        study=details,
+        players=details.get("players"),
+        review=review,
+        faults=faults,
+        linked=extras,
+        figures=figures,
+        player_figures=players,
+    )
 
 
 def write_page(template: str | Path, target: Path, **values: Any) -> None:
@@ -38,7 +82,9 @@ def _environment(folder: Path) -> jinja2.Environment:
         points=lambda share, sign="": _format(share and 100 * share, f"{sign}.1f"),
         number=lambda value, digits=0: _format(value, f",.{digits}f"),
         p_value=lambda p: "< 0.001" if pd.notna(p) and p < 0.001 else _format(p, ".3f"),
+        median=statistics.median,
         setting=_setting,
+        in_words=_predictor_in_words,
     )
     environment.globals["plot"] = environment.get_template("plot.html.j2").module.plot  # type: ignore[attr-defined]
     return environment
@@ -57,3 +103,13 @@ def _setting(value: object) -> str:
     if isinstance(value, list | tuple):
         return ", ".join(map(str, value)) or _NOTHING
     return _NOTHING if value is None else str(value)
+
+
+def _predictor_in_words(predictor: str) -> str:
+    kind, _, subject = predictor.partition(":")
+    if kind == PLAY:
+        agent, _, measure = subject.rpartition(":")
+        return f"{agent}’s {_PLAY_PHRASES[measure]}"
+    words = subject.replace("_", " ")
+    phrases = {LEVEL: f"The level’s {words}", ELEMENT: f"Has: {words}"}
+    return phrases.get(kind, "Position in the game")
