@@ -1,4 +1,4 @@
-"""Which levels enter a study, with the stages run directly."""
+"""Which levels enter a study, with the rules run directly."""
 
 import json
 
@@ -6,9 +6,8 @@ import pytest
 from telemetry.walk import Corridor, Walk, moves_along, write_moves
 
 from levelcast.core.errors import LevelcastError, OutOfScopeError
-from levelcast.pipeline import data as check_levels
-from levelcast.pipeline import data as ingest
 from levelcast.pipeline import inputs as loading
+from levelcast.pipeline.data import check_levels, ingest
 from levelcast.pipeline.job import Job
 from levelcast.pipeline.params import DataParams
 from levelcast.telemetry.tables import read_table
@@ -34,11 +33,11 @@ def study(tmp_path, monkeypatch):
     (tmp_path / "out").mkdir()
 
 
-def run(stage, draft, inputs, last_level=None):
+def run(rule, draft, inputs, last_level=None):
     data = DataParams(source="files", last_level=last_level).model_dump()
     params = {"study": "s", "game": "walk", "data": data}
     params |= {"telemetry": {}, "tables": {}, "quality": {}}
-    stage.run(Job({"wildcards": {}, "params": params, "inputs": inputs}, draft))
+    rule(Job({"wildcards": {}, "params": params, "inputs": inputs}, draft))
 
 
 @pytest.fixture

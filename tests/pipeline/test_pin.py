@@ -1,4 +1,4 @@
-"""What networks may learn from, with the stages from raw files to `pin` run directly."""
+"""What networks may learn from, with the rules from raw files to `pin` run directly."""
 
 import json
 import random
@@ -63,15 +63,15 @@ class Studio:
             shutil.rmtree("earlier", ignore_errors=True)
             Path("out").rename("earlier")
         Path("out").mkdir()
-        for stage, output, inputs in (
-            (data, "levels", {"raw": ["raw/levels"]}),
-            (data, "tables", {"raw": ["raw"], "levels": ["out/levels"]}),
-            (data, "splits.json", INPUTS),
-            (data, "pinned", INPUTS),
+        for rule, output, inputs in (
+            (data.check_levels, "levels", {"raw": ["raw/levels"]}),
+            (data.ingest, "tables", {"raw": ["raw"], "levels": ["out/levels"]}),
+            (data.split, "splits.json", INPUTS),
+            (data.pin, "pinned", INPUTS),
         ):
-            order = {"wildcards": {}, "params": self.params(), "inputs": inputs}
-            order |= {"output": f"earlier/{output}", "may_reuse": True}
-            stage.run(Job(order, Path("out", output)))
+            spec = {"wildcards": {}, "params": self.params(), "inputs": inputs}
+            spec |= {"output": f"earlier/{output}", "may_reuse": True}
+            rule(Job(spec, Path("out", output)))
         parts = ("levels", "tables", "splits.json")
         return {part: digest_path(Path("out/pinned", part)) for part in parts}
 

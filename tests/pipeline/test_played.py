@@ -12,9 +12,9 @@ from typer.testing import CliRunner
 
 from levelcast.cli.app import app
 from levelcast.core.errors import LevelcastError
-from levelcast.core.files import write_json
 from levelcast.games.registry import load_game
-from levelcast.pipeline.job import STATE, digest_path, run_job
+from levelcast.pipeline import data
+from levelcast.pipeline.job import digest_path, run_job
 from levelcast.pipeline.params import Params
 from levelcast.telemetry import ingest
 from levelcast.telemetry.tables import read_table
@@ -52,10 +52,9 @@ class Studio:
 
     def job(self, rule, output, **inputs):
         params = Params(**STUDY, agents={"random": {"kind": "random"}}, splits=self.splits)
-        order = {"output": str(DATA / output), "params": params.model_dump(mode="json")}
-        order["inputs"] = {name: list(map(str, paths)) for name, paths in inputs.items()}
-        write_json(STATE / "order", order | {"wildcards": {}})
-        run_job(rule, STATE / "order")
+        spec = {"output": str(DATA / output), "params": params.model_dump(mode="json")}
+        spec["inputs"] = {name: list(map(str, paths)) for name, paths in inputs.items()}
+        run_job(getattr(data, rule), spec | {"wildcards": {}})
 
     def run(self):
         """Level a's wins and attempts, by the move limit of each version and whether it is old."""

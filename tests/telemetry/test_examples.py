@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +10,7 @@ from levelcast.telemetry.examples import PARTS, best_players, read_examples, wri
 from levelcast.telemetry.ingest import IngestConfig, ingest_telemetry
 from levelcast.telemetry.params import SplitParams, TelemetryParams
 from levelcast.telemetry.splits import Split, split_levels
-from levelcast.telemetry.tables import read_table
+from levelcast.telemetry.tables import read_table, write_table
 
 LEVELS = {name: Corridor(name) for name in "abc"}
 SPLIT = Split(["a", "b"], ["c"])
@@ -79,11 +81,37 @@ def test_the_best_are_judged_on_training_levels_only(tmp_path):
     assert max(int(attempt[2:]) for attempt in attempts) < 20
 
 
-def test_playing_only_easy_levels_does_not_make_a_player_best():
+def test_playing_only_easy_levels_does_not_make_a_player_best(tmp_path):
     rows = [("easy", "idler", 10, 9), ("easy", "other", 10, 9)]
     rows += [("hard", "expert", 20, 8), ("hard", "novice", 60, 2)]
     attempts = pd.DataFrame(rows, columns=["level", "player", "attempts", "passes"])
-    assert best_players(lambda: [attempts.assign(counted=True)], ["easy", "hard"]) == {"expert"}
+    write_table(attempts.assign(counted=True), tmp_path / "attempts.parquet")
+    assert best_players(tmp_path, ["easy", "hard"]) == {"expert"}
+
+
+@pytest.mark.parametrize("leftover", [None, ".keep"])
+def test_a_folder_with_no_moves_may_be_absent_or_hold_a_placeholder(tmp_path, leftover):
+    """DVC does not restore an empty folder, so the job runner puts a file in it."""
+
+    def as_pulled(folder):
+        shutil.rmtree(folder, ignore_errors=True)
+        if leftover:
+            folder.mkdir()
+            (folder / leftover).touch()
+
+    tables, examples, split = make_tables(tmp_path), tmp_path / "examples", Split(list("abc"), [])
+    write_examples(tables, split, "all", PARAMS, 0, examples)
+    as_pulled(examples / "unseen")
+    assert not list(read_examples(Walk(), LEVELS, examples, "unseen"))
+
+    as_pulled(tables / "moves")
+    with pytest.raises(LevelcastError, match="no moves"):
+        write_examples(tables, split, "all", PARAMS, 0, examples)
+
+    (tmp_path / "moves.parquet").unlink()
+    as_pulled(tmp_path / "moves")
+    report = ingest_telemetry(IngestConfig(Walk(), LEVELS), tmp_path, tables)
+    assert report["usable"]["moves"] is None
 
 
 def test_training_levels_without_moves_are_an_error(tmp_path):

@@ -7,6 +7,7 @@ from telemetry.walk import Corridor, Walk, moves_along, write_moves
 
 from levelcast.core.errors import LevelcastError
 from levelcast.telemetry.ingest import IngestConfig, ingest_telemetry
+from levelcast.telemetry.params import QualityParams
 from levelcast.telemetry.replay import observation_of, state_columns
 from levelcast.telemetry.tables import read_arrow, read_table
 
@@ -82,6 +83,34 @@ def test_a_bad_move_is_refused_and_nothing_is_written(run, tmp_path, states, cha
     with pytest.raises(LevelcastError, match=f"moves.parquet, {message}"):
         run(moves)
     assert not (tmp_path / "out").exists()
+
+
+def test_threads_change_no_byte_and_no_message(tmp_path):
+    levels, game = {name: Corridor(name) for name in "abcdefgh"}, Walk()
+    game.thread_safe = True
+    rows = [f"{level}{n},{level},1\n" for level in levels for n in range(3)]
+    (tmp_path / "attempts.csv").write_text("attempt,level,won\n" + "".join(rows))
+    config = IngestConfig(game, levels, quality=QualityParams().tolerating(1.0))
+
+    def write(level, **change):
+        paths = [0, 1, 2, 3], [0, 1, 3], [0, 1]  # the second has an illegal move
+        moves = [it for n, path in enumerate(paths) for it in moves_along(f"{level}{n}", path)]
+        write_moves([move | change for move in moves], tmp_path / f"moves/{level}.parquet")
+
+    def run(threads):
+        ingest_telemetry(config, tmp_path, out := tmp_path / "out", threads=threads)
+        return {path: path.read_bytes() for path in out.rglob("*.*")}
+
+    for level in levels:
+        write(level)
+    assert run(3) == run(1)
+    assert "to_column 3" in (tmp_path / "out/quality.json").read_text()
+
+    write("c", step=-1)  # which a worker finds
+    write("d", counter_moves_left="many")  # which the thread that reads finds
+    for threads in (1, 3):
+        with pytest.raises(LevelcastError, match=r"c\.parquet"):
+            run(threads)
 
 
 def test_unknown_names_get_a_suggestion(run):

@@ -79,13 +79,13 @@ def test_a_table_is_written_alike_wherever_it_was_cut(tmp_path, monkeypatch):
     assert not same_rows(tmp_path / "short", tmp_path / "whole")
 
 
-def test_the_best_players_are_found_across_batches():
+def test_the_best_players_are_found_in_any_order_of_rows(tmp_path):
     players = np.tile(np.arange(20), 6)  # the higher the number, the more attempts a win takes
     columns = {"level": np.repeat(list("abcdef"), 20), "player": players.astype(str)}
     table = pd.DataFrame(columns).assign(attempts=players + 1, passes=1, counted=True)
     table = table.sample(frac=1, random_state=0)
-    batches = [table[at : at + 9] for at in range(0, len(table), 9)]
-    assert best_players(lambda: batches, list("abcdef")) == set("01234")
+    tables.write_table(table, tmp_path / "attempts.parquet")
+    assert best_players(tmp_path, list("abcdef")) == set("01234")
 
 
 def test_recordings_count_with_their_level(tmp_path, monkeypatch):

@@ -1,6 +1,5 @@
 """`levelcast check-data`."""
 
-import contextlib
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -9,8 +8,6 @@ import typer
 from levelcast.cli.options import Json
 from levelcast.cli.output import print_json, print_table, print_wrapped, writing
 from levelcast.cli.tables import with_table_options
-from levelcast.core.errors import OutOfScopeError
-from levelcast.core.files import natural_order
 
 if TYPE_CHECKING:
     from levelcast.telemetry.ingest import IngestConfig
@@ -35,8 +32,7 @@ def check_data(
     from levelcast.telemetry.quality import stop_if_too_faulty, write_page
 
     folder = folder or settings.data.folder
-    study = _study(folder, settings)
-    report = examine(study, folder, sample=not whole)
+    report = examine(_config(folder, settings), folder, sample=not whole)
     if html:
         with writing(html):
             write_page(report, html)
@@ -47,53 +43,34 @@ def check_data(
     stop_if_too_faulty(report, folder)
 
 
-def _study(folder: Path, settings: "TableSettings") -> "IngestConfig":
-    """The levels as `check_levels` would take them."""
-    from levelcast.games.registry import game_of, level_files, load_game, study_files, usual_game
-    from levelcast.pipeline.played import Memory
+def _config(folder: Path, settings: "TableSettings") -> "IngestConfig":
+    """The levels as the rule `check_levels` would take them."""
+    from levelcast.games.registry import game_of, level_files, load_game, usual_game
+    from levelcast.pipeline.played import PlayedLevels
     from levelcast.telemetry.file_formats import find_table
     from levelcast.telemetry.ingest import IngestConfig
-    from levelcast.telemetry.releases import (
-        TABLE,
-        build_catalogue,
-        old_files,
-        read_releases,
-        split_id,
-    )
+    from levelcast.telemetry.releases import TABLE, LevelFiles, read_releases
 
     if settings.game:
         game = load_game(settings.game)
     else:
         game = game_of(level_files(folder / "levels", usual_game().level_suffixes)[0])
-    last = settings.data.last_level
-    current, old = study_files(game, folder / "levels"), old_files(game, folder / "levels")
-    levels = {}
-    for name, path in (current | old).items():
-        level = split_id(name)[0] if name in old else name
-        if last is None or natural_order(level) <= natural_order(last):
-            with contextlib.suppress(OutOfScopeError):
-                levels[name] = game.load_level(path)
-    left_out = [name for name in current | old if name not in levels]
-    todays = {name: levels[name].version for name in current if name in levels}
+    files = LevelFiles(game, folder / "levels", settings.data.last_level)
     histories, copies = {}, {}
     if settings.study and folder.resolve() == settings.data.folder.resolve():
-        memory = Memory(settings.study, game)
-        histories, copies = memory.recall(todays, left_out, last), memory.files
+        played = PlayedLevels(settings.study, game)
+        histories = played.load(files.current, files.left_out, settings.data.last_level)
+        copies = played.files
     table = find_table(folder, TABLE)
-    catalogue = build_catalogue(
-        todays,
-        {name: levels[name].version if name in levels else None for name in old},
-        read_releases(table, settings.tables) if table else [],
-        histories,
-    )
-    levels |= {name: game.load_level(copies[name]) for name in catalogue.old if name not in old}
+    catalogue = files.catalogue(read_releases(table, settings.tables) if table else [], histories)
+    kept = {name: game.load_level(copies[name]) for name in catalogue.old if name not in files.old}
     return IngestConfig(
         game,
-        levels,
+        files.levels | kept,
         settings.telemetry,
         settings.tables,
         settings.quality,
-        left_out,
+        list(files.left_out),
         catalogue,
         histories=histories,
     )

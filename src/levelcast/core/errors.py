@@ -3,14 +3,17 @@
 import errno
 import os
 import traceback
-from collections.abc import Iterator
 from pathlib import Path
 
-# The exceptions that users see.
+OUTSIDE_BAND, BAD_INPUT, CRASHED = 1, 2, 3  # exit statuses
 
-
-def _sentence(text: str) -> str:
-    return text if text.endswith((".", "?")) else f"{text}."
+_NO_SPACE = {getattr(errno, name, errno.ENOSPC) for name in ("ENOSPC", "EDQUOT")}
+# safetensors, shutil.copytree, SQLite and tempfile keep no error number.
+_NO_SPACE_WORDS = (
+    *map(os.strerror, _NO_SPACE),
+    "database or disk is full",
+    "No usable temporary directory",
+)
 
 
 class LevelcastError(Exception):
@@ -35,20 +38,6 @@ class OutOfScopeError(LevelcastError):
     """A sound file that asks for something which levelcast knows of and does not do."""
 
 
-# What a command or a job says when it fails, and the status with which it exits.
-
-
-OUTSIDE_BAND, BAD_INPUT, CRASHED = 1, 2, 3  # exit statuses
-
-_NO_SPACE = {getattr(errno, name, errno.ENOSPC) for name in ("ENOSPC", "EDQUOT")}
-# safetensors, shutil.copytree, SQLite and tempfile keep no error number.
-_NO_SPACE_WORDS = (
-    *map(os.strerror, _NO_SPACE),
-    "database or disk is full",
-    "No usable temporary directory",
-)
-
-
 def describe_failure(error: BaseException) -> tuple[str, int]:
     """The message and the exit status. A fault in the code also gets its traceback."""
     if is_disk_full(error):
@@ -65,16 +54,16 @@ def describe_failure(error: BaseException) -> tuple[str, int]:
     return f"stopped by an unexpected {type(error).__name__}. The traceback says where.", CRASHED
 
 
-def is_disk_full(error: BaseException) -> bool:
-    return any(
-        getattr(each, "errno", None) in _NO_SPACE
-        or any(words in str(each) for words in _NO_SPACE_WORDS)
-        for each in _with_causes(error)
+def is_disk_full(error: BaseException | None) -> bool:
+    """It looks through the error's causes too, even those that `raise ... from None` hides."""
+    if error is None:
+        return False
+    return (
+        getattr(error, "errno", None) in _NO_SPACE
+        or any(words in str(error) for words in _NO_SPACE_WORDS)
+        or is_disk_full(error.__context__)
     )
 
 
-def _with_causes(error: BaseException | None) -> Iterator[BaseException]:
-    """Even those that `raise ... from None` hides."""
-    while error is not None:
-        yield error
-        error = error.__context__
+def _sentence(text: str) -> str:
+    return text if text.endswith((".", "?")) else f"{text}."

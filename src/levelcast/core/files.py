@@ -16,20 +16,15 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-# How much a document may hold.
-
-
 MIB = 2**20
 
+# How much a document may hold.
 MOST_LEVEL_BYTES = MIB  # also of any other YAML file
 MOST_DOCUMENT_BYTES = 64 * MIB
 MOST_WEIGHT_BYTES = 1024 * MIB
 MOST_DEPTH = 32  # of lists and mappings inside each other
 MOST_YAML_VALUES = 100_000  # with each alias written out
 MOST_DIGITS = 40  # of a whole number
-
-
-# Reading users' text, and writing outputs that appear whole or not at all.
 
 
 @contextmanager
@@ -84,10 +79,8 @@ def encoding_of(data: bytes) -> str:
     import chardet
 
     usual = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "ascii", "cp1252"]
-    return (
-        chardet.detect(data, include_encodings=usual, max_bytes=len(data) + 1)["encoding"]
-        or "utf-8"
-    )
+    found = chardet.detect(data, include_encodings=usual, max_bytes=len(data) + 1)
+    return found["encoding"] or "utf-8"
 
 
 def read_text(path: Path, most_bytes: int = MOST_DOCUMENT_BYTES) -> str:

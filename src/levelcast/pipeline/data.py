@@ -2,17 +2,19 @@
 
 import shutil
 import tempfile
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from typing import Any, Literal
 
+import pyarrow as pa
+import pyarrow.compute as pc
 from pydantic import TypeAdapter
 
 from levelcast.core.documents import read_json
-from levelcast.core.errors import LevelcastError, OutOfScopeError
+from levelcast.core.errors import LevelcastError
 from levelcast.core.files import natural_order, write_json
 from levelcast.forecast.params import CalibrationParams
 from levelcast.games.capabilities import Checkable, Importer, require
@@ -30,8 +32,8 @@ from levelcast.pipeline.inputs import (
     splits_of,
 )
 from levelcast.pipeline.job import Job
-from levelcast.pipeline.played import Memory, memory_of, played_files
-from levelcast.telemetry.database import among, database
+from levelcast.pipeline.played import played_files, played_levels_of
+from levelcast.telemetry.database import Database, among, database, parquet
 from levelcast.telemetry.examples import write_examples
 from levelcast.telemetry.ingest import IngestConfig, ingest_telemetry, warnings_in
 from levelcast.telemetry.params import (
@@ -42,31 +44,29 @@ from levelcast.telemetry.params import (
     TelemetryParams,
 )
 from levelcast.telemetry.quality import PAGE, REPORT, FaultyDataError, warnings_of, write_report
-from levelcast.telemetry.releases import build_catalogue, old_files, read_releases, split_id
-from levelcast.telemetry.splits import (
-    Split,
-    attempts_until,
-    extend_splits,
-    pinned_attempts,
-    pinned_moves,
-    pinned_names,
-    renamed,
-    split_levels,
-    split_named,
+from levelcast.telemetry.releases import AFTER_THE_LAST, LevelFiles, build_catalogue, read_releases
+from levelcast.telemetry.splits import Split, extend_splits, split_levels, split_named
+from levelcast.telemetry.tables import (
+    read_arrow,
+    read_schema,
+    read_table,
+    same_rows,
+    write_arrow,
+    write_batches,
 )
-from levelcast.telemetry.tables import read_table, same_rows, write_arrow, write_batches
-from levelcast.telemetry.versions import Catalogue, History
+from levelcast.telemetry.versions import Catalogue
 
-# The levels of a data set that is in a game's own form.
+_LEARN_UNTIL = "splits.learn_until"
 
 
 def import_study(job: Job) -> None:
-    with imported(job, job.input("source")) as folder:
+    """Converts the levels of a data set that is in a game's own form."""
+    with _imported(job, job.input("source")) as folder:
         shutil.copytree(folder / "levels", job.draft / "levels")
 
 
 @contextmanager
-def imported(job: Job, source: Path) -> Iterator[Path]:
+def _imported(job: Job, source: Path) -> Iterator[Path]:
     """Its levels, attempts and moves. These hold raw ids, so they stay out of the results."""
     importer = require(game_of(job), Importer, "data.source: import")
     with tempfile.TemporaryDirectory() as folder:
@@ -74,97 +74,73 @@ def imported(job: Job, source: Path) -> Iterator[Path]:
         yield Path(folder, "imported")
 
 
-# The study's own copy of the levels, made only if every one that is in scope loads.
-
-
 def check_levels(job: Job) -> None:
+    """Makes the study's own copy of the levels, but only if every one that is in scope loads."""
     game, folder = game_of(job), job.input("raw")
     if job.param("data.source", str) == "import":
         folder /= "levels"
+    last = job.param("data.last_level", str | None)
+    if last is not None and last not in study_files(game, folder):
+        remedy = "Name one, or write null"
+        raise LevelcastError(f"there is no level {last!r}", place="data.last_level", remedy=remedy)
+    files = LevelFiles(game, folder, last)
+    for name, reason in files.left_out.items():
+        if reason != AFTER_THE_LAST:
+            print(f"Left out: {files.paths[name]}: {reason}.")
+    if not files.levels:
+        remedy = "Add levels that levelcast supports"
+        raise LevelcastError("every level is left out", file=folder, remedy=remedy)
+
     job.draft.mkdir()
-    current, old = study_files(game, folder), old_files(game, folder)
-    last = _last_level(job, current)
-    versions, left_out = {}, {}
-    for name, path in (current | old).items():
-        if last and natural_order(split_id(name)[0] if name in old else name) > natural_order(last):
-            left_out[name] = "it comes after data.last_level"
-            continue
-        try:
-            level = game.load_level(path)
-            errors = game.check(level).errors if isinstance(game, Checkable) else []
-        except OutOfScopeError as refusal:
-            print(f"Left out: {path}: {refusal.problem}.")
-            left_out[name] = refusal.problem
-            continue
+    for name, level in files.levels.items():
         # A level that cannot be won is still one that players met, so it stays in the study.
-        for finding in errors:
-            print(f"Warning: {path}: {finding}")
-        shutil.copyfile(path, job.draft / path.name)
-        versions[name] = level.version
-    if not versions:
-        raise LevelcastError(
-            "every level is left out", file=folder, remedy="Add levels that levelcast supports"
-        )
-    if left_out:
-        write_json(job.draft / LEFT_OUT, left_out)
-    todays = {name: version for name, version in versions.items() if name in current}
+        errors = game.check(level).errors if isinstance(game, Checkable) else []
+        _warn(f"{files.paths[name]}: {error}" for error in errors)
+        shutil.copyfile(files.paths[name], job.draft / files.paths[name].name)
+    if files.left_out:
+        write_json(job.draft / LEFT_OUT, files.left_out)
+
     histories, copies = {}, {}
-    if memory := memory_of(job, game):
-        memory.secure()
-        histories, copies = memory.recall(todays, left_out, last), memory.files
-    catalogue = _catalogue(job, todays, {name: versions.get(name) for name in old}, histories)
-    for name in set(catalogue.old) - set(old):
+    if played := played_levels_of(job, game):
+        played.save_adopted()
+        histories, copies = played.load(files.current, files.left_out, last), played.files
+    table = job.inputs("releases")
+    releases = read_releases(table, job.param("tables", TableLayout)) if table else []
+    catalogue = files.catalogue(releases, histories)
+    if unknown := {row.level for row in releases} - set(catalogue.levels):
+        print(
+            f"Warning: {table[0]}: {len(unknown)} of its levels are not in the study, so their "
+            f"rows are ignored (the first is {min(unknown, key=natural_order)!r})."
+        )
+    for name in set(catalogue.old) - set(files.old):
         shutil.copyfile(copies[name], job.draft / f"{name}{copies[name].suffix}")
-    if job.inputs("releases") or old or catalogue != build_catalogue(todays, {}, []):
+    if table or files.old or catalogue != build_catalogue(files.current, {}, []):
         write_json(job.draft / CATALOGUE, catalogue.model_dump(mode="json"))
 
 
-def _last_level(job: Job, files: Mapping[str, Path]) -> str | None:
-    last: str | None = job.param("data.last_level", str | None)
-    if last is not None and last not in files:
-        raise LevelcastError(
-            f"there is no level {last!r}", place="data.last_level", remedy="Name one, or write null"
-        )
-    return last
-
-
-def _catalogue(
-    job: Job, current: dict[str, str], old: dict[str, str | None], histories: dict[str, History]
-) -> Catalogue:
-    releases = []
-    if job.inputs("releases"):
-        releases = read_releases(job.inputs("releases"), job.param("tables", TableLayout))
-    catalogue = build_catalogue(current, old, releases, histories)
-    if unknown := sorted(
-        {row.level for row in releases} - set(catalogue.levels), key=natural_order
-    ):
-        print(
-            f"Warning: {job.inputs('releases')[0]}: {len(unknown)} of its levels are not in the "
-            f"study, so their rows are ignored (the first is {unknown[0]!r})."
-        )
-    return catalogue
-
-
-# Raw telemetry to checked tables, and the report on its quality.
-
-
 def ingest(job: Job) -> None:
+    """Turns raw telemetry into checked tables, and reports on its quality."""
     # A job that fails leaves no output, so its report goes beside its log.
     logs = job.input("levels").parent.parent / "logs"
     for stale in (REPORT, PAGE):
         (logs / stale).unlink(missing_ok=True)
+    config, raw = _ingest_config(job), job.input("raw")
+    is_imported = job.param("data.source", str) == "import"
     try:
-        _warn(_ingest(job))
+        with _imported(job, raw) if is_imported else nullcontext(raw) as folder:
+            report = ingest_telemetry(config, folder, job.draft, threads=job.threads)
     except FaultyDataError as error:
         write_report(error.report, logs)
         _warn(warnings_of(error.report["findings"]))
         print(f"The whole report is in {logs / PAGE}", flush=True)
         raise
+    print(report["reading"])
+    _warn(warnings_in(report))
 
 
-def _ingest(job: Job) -> list[str]:
+def _ingest_config(job: Job) -> IngestConfig:
     record, source = job.input("levels") / LEFT_OUT, job.param("data.source", str)
-    study = IngestConfig(
+    config = IngestConfig(
         game_of(job),
         levels_of(job),
         job.param("telemetry", TelemetryParams),
@@ -175,44 +151,35 @@ def _ingest(job: Job) -> list[str]:
         recordings=job.input("studio") if job.param("data.studio", bool | None) else None,
         synthetic=has_synthetic_players(job),
     )
-    if memory := memory_of(job, study.game):
-        study = _remembering(study, memory, study_files(study.game, job.input("levels")))
-    raw = job.input("raw")
-    with imported(job, raw) if source == "import" else nullcontext(raw) as folder:
-        report = ingest_telemetry(study, folder, job.draft, threads=job.threads)
-    print(report["reading"])
-    return warnings_in(report)
-
-
-def _remembering(study: IngestConfig, memory: Memory, files: dict[str, Path]) -> IngestConfig:
-    hashes = {name: level.version for name, level in study.levels.items()}
-    catalogue = study.catalogue.with_hashes(hashes)
+    if not (played := played_levels_of(job, config.game)):
+        return config
+    hashes = {name: level.version for name, level in config.levels.items()}
+    catalogue = config.catalogue.with_hashes(hashes)
+    files = study_files(config.game, job.input("levels"))
     return replace(
-        study,
+        config,
         catalogue=catalogue,
-        histories=memory.recall(hashes, study.left_out),
-        remember=lambda histories: memory.store(
-            histories, played_files(histories, catalogue, files)
-        ),
+        histories=played.load(hashes, config.left_out),
+        save_histories=lambda found: played.save(found, played_files(found, catalogue, files)),
     )
 
 
-def _warn(warnings: list[str]) -> None:
+def _warn(warnings: Iterable[str]) -> None:
     for warning in warnings:
         print(f"Warning: {warning}")
 
 
-# Which played levels each split learns from, and which it holds out.
-
-
 def split(job: Job) -> None:
-    tables, day = job.input("tables"), job.param("splits.learn_until", date | None)
+    """Decides which played levels each split learns from, and which it holds out."""
+    tables, day = job.input("tables"), job.param(_LEARN_UNTIL, date | None)
     rates = read_table(tables / "rates.parquet")
-    known = pinned_names(tables, day, catalogue_of(job))
-    write_splits(job.draft, deal(job, known, set(rates.loc[rates["attempts"] > 0, "level"])))
+    known = _pinned_names(tables, day, catalogue_of(job))
+    _write_splits(
+        job.draft, _make_splits(job, known, set(rates.loc[rates["attempts"] > 0, "level"]))
+    )
 
 
-def deal(job: Job, known: Collection[str], played: Collection[str]) -> dict[str, Split]:
+def _make_splits(job: Job, known: Collection[str], played: Collection[str]) -> dict[str, Split]:
     """The splits of the `played` versions. Only those `known` to networks decide on them."""
     families, seed = catalogue_of(job).families, job.param("seed", int)
     levels = dict.fromkeys(level for own, level in families.items() if own in known)
@@ -222,14 +189,12 @@ def deal(job: Job, known: Collection[str], played: Collection[str]) -> dict[str,
     return extend_splits(splits, {own: families[own] for own in families if own in played}, seed)
 
 
-def write_splits(path: Path, splits: Mapping[str, Split]) -> None:
+def _write_splits(path: Path, splits: Mapping[str, Split]) -> None:
     write_json(path, TypeAdapter(dict[str, Split]).dump_python(dict(splits), mode="json"))
 
 
-# Tries the simplest forecasts, so that a study that cannot be scored fails before long work.
-
-
 def check_baselines(job: Job) -> None:
+    """Tries the simplest forecasts, so that a study that cannot be scored fails early."""
     # Slow to import, and the other rules do without them.
     from levelcast.forecast.evaluation import simple_baselines
     from levelcast.forecast.scores import Outcomes
@@ -241,29 +206,35 @@ def check_baselines(job: Job) -> None:
     job.draft.touch()
 
 
-# The levels, tables and splits that networks learn from: the study as of `splits.learn_until`.
-#
-# Where the last run's file says the same, its very bytes are kept. An edited comment in a level, or
-# another version of PyArrow, then retrains nothing.
-
-
 def pin(job: Job) -> None:
-    tables, day = job.input("tables"), job.param("splits.learn_until", date | None)
-    names = pinned_names(tables, day, catalogue_of(job))
-    write_splits(job.draft / PINNED_PARTS["splits"], renamed(deal(job, names, names), names))
+    """Copies what networks learn from: the levels, tables and splits as of `splits.learn_until`.
+
+    Nothing that happens later may show in these, or a week's telemetry would retrain the networks.
+    Where the last run's file says the same, its very bytes are kept. An edited comment in a level,
+    or another version of PyArrow, then retrains nothing.
+    """
+    tables, day = job.input("tables"), job.param(_LEARN_UNTIL, date | None)
+    names = _pinned_names(tables, day, catalogue_of(job))
+    splits = {
+        name: Split([names[it] for it in own.train], [names[it] for it in own.held_out])
+        for name, own in _make_splits(job, names, names).items()
+    }
+    _write_splits(job.draft / PINNED_PARTS["splits"], splits)
     write_json(job.draft / PINNED_NAMES, {pinned: own for own, pinned in names.items()})
     _pin_levels(job, names)
 
     folder = Path(PINNED_PARTS["tables"])
     (job.draft / folder / "moves").mkdir(parents=True)
     with database(job.threads) as db:
-        attempts = attempts_until(db, tables, day)
-        write_batches(pinned_attempts(db, attempts, names), job.draft / folder / "attempts.parquet")
+        attempts = _attempts_until(db, tables, day)
+        write_batches(
+            _pinned_attempts(db, attempts, names), job.draft / folder / "attempts.parquet"
+        )
         _keep_earlier(job, folder / "attempts.parquet")
         ids = f"SELECT level, attempt FROM {attempts} WHERE {among('level', names)} ORDER BY level"
         for level, own in db.groups(ids, "level"):
             path = tables / "moves" / f"{level}.parquet"
-            if path.exists() and len(moves := pinned_moves(path, own["attempt"].combine_chunks())):
+            if path.exists() and len(moves := _pinned_moves(path, own["attempt"].combine_chunks())):
                 place = folder / "moves" / f"{names[level]}.parquet"
                 write_arrow(moves, job.draft / place)
                 _keep_earlier(job, place)
@@ -294,10 +265,66 @@ def _earlier(job: Job, place: Path) -> Path | None:
     return job.previous / place if job.previous and (job.previous / place).is_file() else None
 
 
-# The moves on which a split's networks are trained and measured.
+def _attempts_until(db: Database, tables: Path, day: date | None) -> str:
+    """A relation of the judged attempts up to the end of `day`."""
+    path = tables / "attempts.parquet"
+    has_dates = "time" in read_schema(path).names
+    if day is None:
+        return parquet(path)
+    if not has_dates:
+        raise LevelcastError(
+            "the attempts have no dates",
+            place=_LEARN_UNTIL,
+            remedy="Add a time column, or write null",
+        )
+    early = db.view(f"FROM {parquet(path)} WHERE time < DATE '{day}' + INTERVAL 1 DAY")
+    if not db.any(f"FROM {early}"):
+        raise LevelcastError(
+            f"no attempt was made by {day}",
+            place=_LEARN_UNTIL,
+            remedy="Name a later day, or write null",
+        )
+    return early
+
+
+def _pinned_names(tables: Path, day: date | None, catalogue: Catalogue) -> dict[str, str]:
+    """The versions that had a rate by `day`, in order, each with the id that it had then.
+
+    The last played version of a level goes by the level's own id, even after a retune.
+    """
+    with database(1) as db:
+        attempts = _attempts_until(db, tables, day)
+        played = set(
+            db.column(f"SELECT DISTINCT level FROM {attempts} WHERE counted AND attempts > 0")
+        )
+    families = {own: level for own, level in catalogue.families.items() if own in played}
+    latest = {level: own for own, level in families.items()}
+    return {own: level if latest[level] == own else own for own, level in families.items()}
+
+
+def _pinned_attempts(db: Database, attempts: str, names: Mapping[str, str]) -> Iterator[pa.Table]:
+    """In a form that neither the order of the raw rows nor a later retune changes."""
+    # Attempts at a version that has no file stay under their level's id.
+    orphan = f"CASE WHEN NOT current AND {among('level', names.values())} THEN level END"
+    renamed = f"""SELECT * REPLACE (
+        {db.lookup("level", names, "VARCHAR", orphan)} AS level,
+        if(current, '', level_version) AS level_version) FROM {attempts}"""
+    # No network reads the time, and a later export may add it.
+    columns = "COLUMNS(lambda name: name <> 'time')"
+    query = f"SELECT {columns} FROM ({renamed}) WHERE level IS NOT NULL ORDER BY ALL"
+    return map(pa.table, db.batches(query))
+
+
+def _pinned_moves(path: Path, attempts: pa.Array) -> pa.Table:
+    """A level's moves in those `attempts`, without the columns that only later moves fill."""
+    table = read_arrow(path)
+    table = table.filter(pc.is_in(table["attempt"], attempts.cast(table["attempt"].type)))
+    filled = [name for name in table.column_names if table[name].null_count < len(table)]
+    return table.select(filled).combine_chunks()
 
 
 def sample_examples(job: Job) -> None:
+    """Samples the moves on which a split's networks are trained and measured."""
     split = split_named(splits_of(job), job.wildcards["split"])
     players: Literal["all", "best"] = "best" if job.wildcards["players"] == "best" else "all"
     params = SplitParams(moves_per_level=job.param("splits.moves_per_level", dict))

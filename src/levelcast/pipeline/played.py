@@ -1,4 +1,4 @@
-"""Where a study keeps its memory of what was played.
+"""The record of which versions of its levels a study saw played, and copies of their files.
 
 The copies of the levels lie among the results, which DVC shares, since a studio's levels may not
 belong in Git. The record lies beside them and in the ledger, where it outlives the results.
@@ -21,7 +21,7 @@ from levelcast.pipeline.inputs import read_catalogue
 from levelcast.pipeline.job import Job, digest_path, digest_value, read_receipt
 from levelcast.telemetry.database import database, parquet
 from levelcast.telemetry.tables import read_schema
-from levelcast.telemetry.versions import Catalogue, History, Seen, updated_histories
+from levelcast.telemetry.versions import Catalogue, History, PastVersion, updated_histories
 
 _FORMAT = 1
 _RESTORE = "Restore it from Git or DVC, or delete it"
@@ -34,7 +34,7 @@ class _Record(Model):
     levels: dict[str, History]
 
 
-class Memory:
+class PlayedLevels:
     """`histories` are the played levels', and `files` the copies of their versions, by id."""
 
     def __init__(self, study: str, game: Game) -> None:
@@ -51,7 +51,7 @@ class Memory:
         elif self._latest.game == game.name:
             self.histories = self._latest.levels
 
-    def recall(
+    def load(
         self, current: Mapping[str, str], left_out: Collection[str] = (), last: str | None = None
     ) -> dict[str, History]:
         """The histories of the levels up to `last`, given today's hashes by level.
@@ -59,7 +59,7 @@ class Memory:
         A copy is hashed again, so that a new way of hashing is not taken for an edit.
         """
 
-        def reread(level: str, seen: Seen) -> Seen:
+        def reread(level: str, seen: PastVersion) -> PastVersion:
             if seen.content == current.get(level) and seen is self.histories[level].versions[-1]:
                 return seen
             with suppress(KeyError, LevelcastError):
@@ -75,7 +75,7 @@ class Memory:
             if level not in left_out and not (last and natural_order(level) > natural_order(last))
         }
 
-    def store(self, histories: dict[str, History], files: Mapping[str, Path]) -> None:
+    def save(self, histories: dict[str, History], files: Mapping[str, Path]) -> None:
         """The copies go first, so that a run which is killed leaves no record without them."""
         for name, source in files.items():
             copy = self._copies / f"{name}{source.suffix}"
@@ -93,10 +93,10 @@ class Memory:
         if "DVC_EXP_BASELINE_REV" not in os.environ and not entry.exists():
             write_json(entry, document)
 
-    def secure(self) -> None:
-        """Stores what was read from the results, before a job replaces them."""
+    def save_adopted(self) -> None:
+        """Saves what was read from the results, before a job replaces them."""
         if self.histories and self._latest is None:
-            self.store(self.histories, self.files)
+            self.save(self.histories, self.files)
 
     def _adopt_results(self) -> None:
         """With no record, the last run's levels and attempts say what was played."""
@@ -123,16 +123,16 @@ class Memory:
         self.files = played_files(self.histories, catalogue, study_files(self._game, folder))
 
 
-def memory_of(job: Job, game: Game) -> Memory | None:
+def played_levels_of(job: Job, game: Game) -> PlayedLevels | None:
     """Generated and imported players come with the levels that they played."""
     is_supplied = job.param("data.source", str) == "files"
-    return Memory(job.setting("study", str), game) if is_supplied else None
+    return PlayedLevels(job.setting("study", str), game) if is_supplied else None
 
 
 def played_files(
     histories: Mapping[str, History], catalogue: Catalogue, files: Mapping[str, Path]
 ) -> dict[str, Path]:
-    """Those of a study's level `files` that are to be kept, by their ids in the memory."""
+    """Those of a study's level `files` that are to be kept, by their ids in the record."""
     return {
         seen.id: files[version.id]
         for level, own in catalogue.levels.items()

@@ -1,4 +1,7 @@
-"""Checks of a table of attempts, and of whether there are enough."""
+"""Checks of a table of attempts, and of whether there are enough.
+
+`rows` and `judged` are `Attempts.rows`, or relations made from it.
+"""
 
 import difflib
 import re
@@ -11,11 +14,8 @@ from levelcast.core.files import natural_order
 from levelcast.telemetry.attempts import DEFAULTS, Attempts
 from levelcast.telemetry.database import among, constant, literal
 from levelcast.telemetry.params import QualityParams, TelemetryParams
-from levelcast.telemetry.quality import Example, Tally
+from levelcast.telemetry.quality import Tally
 from levelcast.telemetry.raw_table import PART, Table
-
-# Checks of a table of attempts. Each takes `Attempts.rows`, or a relation made from it.
-
 
 _ADDRESS = re.compile(r"[^@\s]+@[\w.-]+\.[A-Za-z]{2,}")
 _HIDDEN = "(a player's id)"
@@ -55,21 +55,12 @@ def check_levels(
     table: Table, rows: str, levels: Collection[str], left_out: Collection[str], tally: Tally
 ) -> None:
     known = [*levels, *left_out]
-    tally.count(
-        "unknown_levels", table, rows, f"NOT {among('level', known)}", "'it has no level file'"
-    )
+    is_unknown = f"NOT {among('level', known)}"
+    tally.count("unknown_levels", table, rows, is_unknown, "'it has no level file'")
     tally.count("left_out_levels", table, rows, among("level", left_out), "'not in the study'")
-
-    def hinted(example: Example) -> Example:
-        close = difflib.get_close_matches(example.level or "", known, n=1, cutoff=0.5)
-        return (
-            replace(example, detail=f"{example.detail}. Did you mean {close[0]!r}?")
-            if close
-            else example
-        )
-
-    unknown = tally.counts["unknown_levels"]
-    unknown.examples = list(map(hinted, unknown.examples))
+    for example in tally.counts["unknown_levels"].examples:
+        if close := difflib.get_close_matches(example.level or "", known, n=1, cutoff=0.5):
+            example.detail += f". Did you mean {close[0]!r}?"
 
 
 def check_judged(table: Table, judged: str, params: TelemetryParams, tally: Tally) -> None:
@@ -87,10 +78,8 @@ def check_judged(table: Table, judged: str, params: TelemetryParams, tally: Tall
 
 
 def _without_duplicates(table: Table, rows: str, tally: Tally) -> str:
-    db, values = (
-        table.db,
-        f"row(level, player, time, attempts, wins, censored, {', '.join(DEFAULTS)})",
-    )
+    db = table.db
+    values = f"row(level, player, time, attempts, wins, censored, {', '.join(DEFAULTS)})"
     hashes = db.repeated("hash(attempt)", f"(FROM {rows} WHERE attempt IS NOT NULL)")
     suspects = f"SELECT unnest({constant(hashes, ['UBIGINT'])})" if hashes else "NULL"
     repeats = db.table(f"""
@@ -109,24 +98,19 @@ def _without_duplicates(table: Table, rows: str, tally: Tally) -> str:
 
 
 def _hiding_players(
-    attempts: Attempts, strange: set[str], known: Collection[str]
+    attempts: Attempts, unknown: set[str], known: Collection[str]
 ) -> tuple[str, set[str]]:
     """Where a row's columns have slipped, its level is a player's id, which must not be shown."""
     db, rows = attempts.table.db, attempts.rows
     # Short numbers stay: they are as likely to be levels, and name nobody.
-    names = [name for name in strange if len(name) > 4 or not name.isdecimal()]
+    names = [name for name in unknown if len(name) > 4 or not name.isdecimal()]
     hidden = set(filter(_ADDRESS.fullmatch, names))
     if names and "player" in attempts.given:
         player = "player::VARCHAR"
-        hidden.update(
-            db.column(f"SELECT DISTINCT {player} FROM {rows} WHERE {among(player, names)}")
-        )
-        if known:
-            swapped = f"{among('level', names)} AND {among(player, known)}"
-            only_swapped = f"GROUP BY 1 HAVING bool_and({swapped})"
-            hidden.update(
-                db.column(f"SELECT level FROM {rows} WHERE {among('level', names)} {only_swapped}")
-            )
+        are_players = f"SELECT DISTINCT {player} FROM {rows} WHERE {among(player, names)}"
+        are_swapped = f"""SELECT level FROM {rows} WHERE {among("level", names)}
+            GROUP BY 1 HAVING bool_and({among(player, known)})"""
+        hidden.update(db.column(are_players), db.column(are_swapped) if known else ())
     if hidden:
         level = f"if({among('level', hidden)}, {literal(_HIDDEN)}, level)"
         rows = db.view(f"SELECT * REPLACE ({level} AS level) FROM {rows}")
@@ -139,9 +123,6 @@ def _lookalike_levels(levels: Iterable[str]) -> Iterator[str]:
         plain = unicodedata.normalize("NFKC", level).casefold().rstrip(".").lstrip("0")
         if (first := spellings.setdefault(plain, level)) != level:
             yield f"{first!a} and {level!a} look alike, but are taken as two levels."
-
-
-# Whether there is enough data.
 
 
 def check_volume(

@@ -10,8 +10,6 @@ from typing import NamedTuple
 
 from levelcast.core.errors import LevelcastError
 from levelcast.telemetry import outcomes, values
-from levelcast.telemetry import outcomes as events
-from levelcast.telemetry import outcomes as sums
 from levelcast.telemetry.columns import (
     ARRIVALS,
     Columns,
@@ -43,17 +41,8 @@ DEFAULTS = {
 }
 COLUMNS = ("level", "won", "attempts", "wins", "attempt", "player", "time", "censored", *DEFAULTS)
 
-_ROLES = (
-    *COLUMNS,
-    "episode",
-    "event",
-    "category",
-    "event_key",
-    "order",
-    "row",
-    "count",
-    *sums.ROLES,
-)
+_AUXILIARY = ("episode", "event", "category", "event_key", "order", "row", "count")
+_ROLES = (*COLUMNS, *_AUXILIARY, *outcomes.SUM_ROLES)
 _SAYS_WHO_PLAYED = re.compile(r"player|designer|tester|qa|bot|staff|dev(eloper)?|test|internal")
 _TOTALS = "'(?i)(grand |sub)?totals?:?'"
 _SHAPES = "Give level and won for one attempt a row, or level, attempts and wins for sums"
@@ -86,7 +75,13 @@ def read_attempts(
     wanted: Collection[str] = (),
     most_rows: int | None = None,
 ) -> Attempts:
-    """What a pass rate depends on is always read. `wanted` adds `MEASURES`, `seed` or `time`."""
+    """Reads a table of single attempts, of events or of sums, and refuses an ambiguous one.
+
+    Args:
+        paths: The table's files, or folders of them.
+        wanted: Any of `MEASURES`, `seed` and `time`. What a pass rate depends on is always read.
+        most_rows: Read only a sample of this size.
+    """
     columns = Columns.open(db, paths, _ROLES, layout, most_rows=most_rows, query=layout.query)
     return _Reader(columns, tally, wanted).attempts()
 
@@ -109,7 +104,7 @@ class _Reader:
         unread = {*MEASURES, "seed", "event", "row"} - set(self._wanted)
         self._times, names = time_fields(columns, head), outcomes.event_fields(columns, head)
         fields = [name for role in _ROLES if role not in unread for name in columns[role]]
-        fields += [*level_fields(columns), *names, *sums.step_fields(columns)]
+        fields += [*level_fields(columns), *names, *outcomes.step_fields(columns)]
         # Ids that fall from row to row show a table that is newest first.
         ids = (*columns["row"], *columns["attempt"]) if columns["player"] else ()
         self._falling = [name for name in ids if not self._times and _falls(head, name)]
@@ -124,8 +119,8 @@ class _Reader:
         self._take("player", "the player", read_player(columns))
         for role in (role for role in (*DEFAULTS, "censored") if role not in unread):
             self._read_option(role)
-        if summed := None if log else sums.read_sums(columns):
-            sums.refuse_subtotals(head)
+        if summed := None if log else outcomes.read_sums(columns):
+            outcomes.refuse_subtotals(head)
             rows = self._sums(*summed)
         elif weight := self._weight():
             rows = self._weighted(weight, log)
@@ -135,7 +130,7 @@ class _Reader:
                 refuse_unnamed_player(head, used, level.sql)
             outcome = [log.field] if log else columns["won"]
             if outcome and "player" not in self._found and "count" not in columns.mapped:
-                sums.refuse_unnamed_count(columns, head, level.sql, head.sql(outcome[0]))
+                outcomes.refuse_unnamed_count(columns, head, level.sql, head.sql(outcome[0]))
             rows = self._singles(log)
         if log and log.unknown:
             listed = ", ".join(map(repr, sorted(log.unknown)[:6]))
@@ -195,8 +190,8 @@ class _Reader:
         kind, counters = self._kind(log), self._counters()
         order = Order()
         if log or {"player", "level_version"} & set(found) or "time" in self._wanted:
-            owners = [found[role] for role in ("player", "level") if role in found]
-            order = read_order(self._columns, self._times, counters, owners)
+            groups = [found[role] for role in ("player", "level") if role in found]
+            order = read_order(self._columns, self._times, counters, groups)
         if order.time:
             found["time"] = order.time
         keys = [table.text(name) for name in self._columns["event_key"]]
@@ -214,10 +209,10 @@ class _Reader:
         rows = db.view(f"SELECT *, {play} AS play FROM {rows}")
         if log or has_starts:
             is_of_arrival = any(is_among(name, ARRIVALS) for name in order.names)
-            rows = events.without_repeats(table, rows, self._tally, is_of_arrival=is_of_arrival)
+            rows = outcomes.without_repeats(table, rows, self._tally, is_of_arrival=is_of_arrival)
         if has_starts:
             carried = [name for name in (*DEFAULTS, "attempt") if name in found]
-            rows = events.paired(table, rows, carried, self._tally)
+            rows = outcomes.paired(table, rows, carried, self._tally)
         return db.view(f"""
             SELECT *, 1 AS attempts, coalesce(kind = 'win' AND NOT censored, false)::INT AS wins,
                 false AS is_sum, NULL::INT AS players
@@ -280,11 +275,7 @@ class _Reader:
             if is_stated or "player" not in self._found or key(name) == "eventcount":
                 return name
             if not self._times:
-                raise LevelcastError(
-                    f"the column {name!r} may say how many attempts each row stands for",
-                    file=table.path,
-                    remedy=f"If so, give {advice('count', name)}. If not, give --column count=",
-                )
+                outcomes.refuse_possible_count(table, name)
         return None
 
     def _weighted(self, weight: str, log: outcomes.Events | None) -> str:
@@ -309,7 +300,7 @@ class _Reader:
             except LevelcastError as error:
                 notes.append(f"The times are ignored, as sums need none: {error.problem}.")
         rows = self._view(
-            attempts=attempts.sql if attempts else str(sums.UNCOUNTED),
+            attempts=attempts.sql if attempts else str(outcomes.UNCOUNTED),
             players=values.counts(table, people[0]) if people else "NULL::INTEGER",
             is_sum="true",
             play="pos",
@@ -321,26 +312,19 @@ class _Reader:
             rows = self._db.table(
                 f"SELECT * EXCLUDE (pos, play, attempts, wins), {totals} FROM {rows} GROUP BY ALL"
             )
-        self._refuse(
-            rows,
-            f"regexp_full_match(level, {_TOTALS})",
-            "looks like a row of totals",
-            "Remove the row",
-        )
+        is_total = f"regexp_full_match(level, {_TOTALS})"
+        self._refuse(rows, is_total, "looks like a row of totals", "Remove the row")
         if not attempts:
             notes.append(
                 "The rates have no counts, so they have no intervals. A forecast weighs each as "
-                f"{sums.UNCOUNTED:,} attempts."
+                f"{outcomes.UNCOUNTED:,} attempts."
             )
             repeated = self._db.view(
                 f"FROM {rows} QUALIFY pos > min(pos) OVER (PARTITION BY level, level_version)"
             )
-            self._refuse(
-                repeated,
-                "level IS NOT NULL",
-                "has a second rate, and no counts by which to weigh the two",
-                "Add the attempts, or keep one row for each level",
-            )
+            problem = "has a second rate, and no counts by which to weigh the two"
+            remedy = "Add the attempts, or keep one row for each level"
+            self._refuse(repeated, "level IS NOT NULL", problem, remedy)
         return self._with_levels(rows, 1)
 
     def _with_levels(self, rows: str, most_missing: float) -> str:
@@ -356,15 +340,12 @@ class _Reader:
         return self._db.view(f"FROM {rows} WHERE level IS NOT NULL")
 
     def _refuse(self, rows: str, bad: str, problem: str, remedy: str) -> None:
-        name = next(
-            name
-            for name in [*level_fields(self._columns), *self._columns["event"]]
-            if name in self._table.types
-        )
-        if self._db.any(f"FROM {rows} WHERE {bad}"):
-            self._table.refuse(
-                f"pos IN (SELECT pos FROM {rows} WHERE {bad})", name, problem, remedy
-            )
+        """Raises for the first of the `rows` where `bad` holds, quoting its level."""
+        table, faulty = self._table, f"SELECT pos FROM {rows} WHERE {bad}"
+        if self._db.any(faulty):
+            fields = [*level_fields(self._columns), *self._columns["event"]]
+            name = next(name for name in fields if name in table.types)
+            table.refuse(f"pos IN ({faulty})", name, problem, remedy)
 
 
 class _Numbering(NamedTuple):
@@ -390,9 +371,8 @@ def _flag_as_count(text: str) -> int | None:
 
 def _count_of_names(text: str) -> int:
     """`hammer|rocket` is two boosters."""
-    return (
-        len(re.findall(r"[^|,;\[\]]*\w[^|,;\[\]]*", text)) if values.flag(text) is not False else 0
-    )
+    names = re.findall(r"[^|,;\[\]]*\w[^|,;\[\]]*", text)
+    return 0 if values.flag(text) is False else len(names)
 
 
 def _lookalike_columns(columns: Columns, used: Collection[str]) -> Iterator[str]:

@@ -12,10 +12,6 @@ from levelcast.telemetry import values
 from levelcast.telemetry.database import Database
 from levelcast.telemetry.params import TableLayout, plain_name
 from levelcast.telemetry.raw_table import Table
-from levelcast.telemetry.values import first_of
-
-# Which of a table's fields may stand for each of our columns, going by their names.
-
 
 ACCOUNTS = "player player_id user_id uid user account_id user_name player_name"
 DEVICES = (
@@ -151,7 +147,7 @@ class Columns:
         for name, other in others:
             if self.table.db.any(f"FROM {self.table.rows} WHERE {best} <> {other}"):
                 self.refuse_both(role, first, name)
-            best = first_of([best, other])
+            best = values.first_of([best, other])
         return best
 
     def refuse_both(self, role: str, first: str, second: str, or_else: str = "") -> NoReturn:
@@ -311,11 +307,13 @@ def read_player(columns: Columns) -> Reading | None:
         return Reading(player, " or else ".join(names))
     devices.sort(key=lambda name: is_among(name, "distinct_id"))  # it changes at a login
     device = values.first_of(map(found.__getitem__, devices))
-    owners = table.db.table(
-        f"SELECT {device} AS device, min({player}) AS owner FROM {table.rows} GROUP BY ALL"
+    accounts_by_device = table.db.table(
+        f"SELECT {device} AS device, min({player}) AS device_account FROM {table.rows} GROUP BY ALL"
     )
-    table.rows = table.db.view(f"FROM {table.rows} LEFT JOIN {owners} ON device = {device}")
-    player = f"coalesce({player}, owner, 'device ' || {device})"
+    table.rows = table.db.view(
+        f"FROM {table.rows} LEFT JOIN {accounts_by_device} ON device = {device}"
+    )
+    player = f"coalesce({player}, device_account, 'device ' || {device})"
     return Reading(player, f"{names[0]} or else {devices[0]}")
 
 

@@ -18,12 +18,15 @@ if TYPE_CHECKING:
 
 MEMORY = "1200MB"  # beyond this, DuckDB works on disk
 
-_MOST_THREADS = 4  # each needs its own share of the memory
+_MOST_THREADS = 4  # each needs its own part of the memory
 _BATCH_ROWS, _SORTED_AT_ONCE = 100_000, 12_000_000
 
 
 class Database:
-    """`folder` is for scratch files, and goes when the database does."""
+    """Tables and views are passed around by name, as "relations" to select from.
+
+    `folder` is for scratch files, and goes when the database does.
+    """
 
     def __init__(self, connection: Any, folder: Path) -> None:
         self.connection, self.folder, self._numbers = connection, folder, itertools.count()
@@ -74,12 +77,16 @@ class Database:
 
     def repeated(self, number: str, rows: str) -> list[int]:
         """The values that an expression of unsigned numbers has more than once among the `rows`."""
-        found, shares = [], self.value(f"SELECT count(*) FROM {rows}") // _SORTED_AT_ONCE + 1
-        for share in range(shares):  # NumPy sorts these in a third of the time that grouping takes
-            query = f"SELECT {number} AS n FROM {rows} WHERE {shares} = 1 OR n % {shares} = {share}"
+        found, partitions = [], self.value(f"SELECT count(*) FROM {rows}") // _SORTED_AT_ONCE + 1
+        for part in range(partitions):  # NumPy sorts in a third of the time that grouping takes
+            own = f"{partitions} = 1 OR n % {partitions} = {part}"
+            query = f"SELECT {number} AS n FROM {rows} WHERE {own}"
             (numbers := self.connection.execute(query).fetchnumpy()["n"]).sort()
             found += numbers[1:][numbers[1:] == numbers[:-1]].tolist()
         return found
+
+    def arrow(self, query: str) -> "pa.Table":
+        return self.connection.execute(query).to_arrow_table()
 
     def batches(self, query: str) -> "pa.RecordBatchReader":
         """The query's rows a few at a time. Other queries may run meanwhile."""

@@ -21,16 +21,13 @@ from levelcast.core.files import encoding_of, natural_order
 from levelcast.telemetry.database import Database, literal, parquet
 from levelcast.telemetry.params import TableLayout
 
-# Which files make up a table.
-
-
 _SUFFIX = (
     r"(\.(snappy|gz|gzip|zstd?|lz4))?\.(csv|tsv|tab|psv|txt|jsonl?|ndjson|parquet|pq|xls[xm]?)"
     r"(\.(gz|zstd?|bz2))?"
 )
 _NUMBERED = r"[-_. ]*(part|week|day)?[-_. ]*\d[-_.\d]*"  # as warehouses name the parts of an export
 # Exporters leave markers, checksums and notes beside their files, and Excel leaves a lock.
-_CLUTTER = re.compile(
+_NOT_A_PART = re.compile(
     r"[._].*|~\$.*|.*(\$folder\$|\.metadata|\.crc|\.md|\.dvc|-manifest(\.\w+)?)"
     r"|(readme|manifest|licen[sc]e|thumbs|desktop)(\..*)?"
 )
@@ -86,7 +83,7 @@ def table_parts(*paths: Path) -> list[Path]:
                 )
         for entry in sorted(path.iterdir(), key=_by_name):
             is_loop = entry.is_dir() and path.resolve().is_relative_to(entry.resolve())
-            if not (is_loop or _CLUTTER.fullmatch(entry.name.lower())):
+            if not (is_loop or _NOT_A_PART.fullmatch(entry.name.lower())):
                 parts += table_parts(entry)
     return parts
 
@@ -95,10 +92,8 @@ def _by_name(entry: Path) -> tuple[list[str | int], str]:
     return natural_order(entry.name)
 
 
-# One file as something that DuckDB can select from.
-#
-# Parquet is read in place. Anything else is first copied as plain UTF-8 text, with a line for each
-# of its own, so that errors can name the row that the user sees.
+# Opening one file. Parquet is read in place. Anything else is first copied as plain UTF-8 text,
+# line for line, so that errors can name the row that the user sees.
 
 
 EXPORT_AGAIN = "Export it again as CSV, JSON Lines, Parquet or Excel"
@@ -109,7 +104,7 @@ MOST_EXPANSION = 500  # gzip's utmost is about 1,000, on one byte repeated
 
 _ALWAYS_UNPACKED = 32 << 20
 _BLOCK, _LONG_ROW = 1 << 20, 1 << 12
-_PACKINGS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"BZh": "bz2"}
+_COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"BZh": "bz2"}
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 # DuckDB drops a last row whose quote is open. This blank row makes that an error.
 _LAST_ROW = '"\N{ZERO WIDTH SPACE}"\n'
@@ -136,8 +131,10 @@ def open_file(
     most_bytes = 2 * LONGEST_LINE + most_rows * _LONG_ROW if most_rows else math.inf
     with _open(path) as file:
         start = file.read(8)
-    if packing := next((name for mark, name in _PACKINGS.items() if start.startswith(mark)), None):
-        path = _unpacked(path, packing, db.folder / db.name("unpacked"), most_bytes)
+    if compression := next(
+        (name for mark, name in _COMPRESSIONS.items() if start.startswith(mark)), None
+    ):
+        path = _unpacked(path, compression, db.folder / db.name("unpacked"), most_bytes)
         with _open(path) as file:
             start = file.read(8)
     if start.startswith(b"PAR1") or (start and path.suffix.lower() in (".parquet", ".pq")):
@@ -145,10 +142,12 @@ def open_file(
     encoding = layout.encoding
     if start.startswith(_WORKBOOKS):
         sheet, encoding = db.folder / db.name("sheet"), "utf-8"
-        save_as_csv(path, sheet, layout.sheet, recognise)
+        _save_as_csv(path, sheet, layout.sheet, recognise)
         path = sheet
     try:
-        with path.open(encoding=encoding or encoding_of(_telling_bytes(path, most_bytes))) as text:
+        with path.open(
+            encoding=encoding or encoding_of(_encoding_sample(path, most_bytes))
+        ) as text:
             return _text(db, text, recognise, most_rows)
     except UnicodeError:
         raise LevelcastError(
@@ -191,7 +190,7 @@ def typed_source(db: Database, relation: str, index: str) -> Source:
     return Source(f"SELECT {index} + 1 AS line, {names} FROM {relation} t({names})", columns, False)
 
 
-def check_expansion(packed: int, unpacked: int) -> None:
+def _check_expansion(packed: int, unpacked: int) -> None:
     if unpacked > max(_ALWAYS_UNPACKED, MOST_EXPANSION * packed):
         raise LevelcastError(
             f"unpacks to more than {MOST_EXPANSION} times its size, as no real log does",
@@ -213,10 +212,10 @@ def _open(path: Path) -> IO[bytes]:
         raise LevelcastError(problem, remedy="Check the path") from None
 
 
-def _unpacked(path: Path, packing: str, target: Path, most_bytes: float) -> Path:
+def _unpacked(path: Path, compression: str, target: Path, most_bytes: float) -> Path:
     import pyarrow as pa
 
-    with pa.input_stream(path, packing) as stream, target.open("wb") as copy:
+    with pa.input_stream(path, compression) as stream, target.open("wb") as copy:
         while copy.tell() < most_bytes:
             try:
                 block = stream.read(_BLOCK)
@@ -227,21 +226,21 @@ def _unpacked(path: Path, packing: str, target: Path, most_bytes: float) -> Path
                 most_bytes = math.inf  # these are read from their ends
             if not copy.write(block):
                 break
-            check_expansion(path.stat().st_size, copy.tell())
+            _check_expansion(path.stat().st_size, copy.tell())
     return target
 
 
 def _parquet(db: Database, path: Path, most_rows: int | None) -> Source:
     scan = parquet(path)
     rows = db.value(f"SELECT count(*) FROM {scan}")
-    check_expansion(path.stat().st_size, rows)
+    _check_expansion(path.stat().st_size, rows)
     source = typed_source(db, scan, "file_row_number")
     if most_rows is None or rows <= most_rows:
         return source
     return replace(source, sql=f"{source.sql} LIMIT {most_rows}", is_whole=False)
 
 
-def _telling_bytes(path: Path, most_bytes: float) -> bytes:
+def _encoding_sample(path: Path, most_bytes: float) -> bytes:
     """The first block beyond ASCII, since a large file's first accent may come late."""
     with path.open("rb") as file:
         while (block := file.read(_BLOCK) + file.readline(LONGEST_LINE)).isascii():
@@ -262,9 +261,8 @@ def _text(
     if not (is_json := bool(re.match(r'(\[\s*)?\{\s*["}]', start))):
         separator, header, above = _header(top, recognise)
     copy, lines = db.folder / db.name("text"), 0
-    repeated = (
-        f"\n{top[above - 1].rstrip(chr(10))}\n" if above else "\n\n"
-    )  # where exports were joined
+    # The header comes again where exports were joined.
+    repeated = "\n" + top[above - 1].rstrip("\n") + "\n" if above else "\n\n"
     rest = iter(lambda: text.read(_BLOCK) + text.readline(LONGEST_LINE), "")
     with copy.open("w", encoding="utf-8", newline="\n") as file:
         block = ""
@@ -332,7 +330,7 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, I
 _CELL = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]{1,9})([0-9]{1,20})""")
 
 
-def save_as_csv(path: Path, target: Path, wanted: str | None, recognise: Recognise) -> None:
+def _save_as_csv(path: Path, target: Path, wanted: str | None, recognise: Recognise) -> None:
     """The sheet that the user names, or else the only one with a header of ours."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
 
@@ -372,7 +370,7 @@ def _check_size(path: Path) -> None:
         return
     with zipfile.ZipFile(path) as archive:
         unpacked = sum(member.file_size for member in archive.infolist())
-        check_expansion(path.stat().st_size, unpacked)
+        _check_expansion(path.stat().st_size, unpacked)
         _require(unpacked <= LARGEST_UNPACKED, f"{LARGEST_UNPACKED >> 20} MB unpacked")
         for name in (name for name in archive.namelist() if "worksheets/" in name.lower()):
             letters, rows = set(), 0

@@ -10,17 +10,9 @@ from levelcast.telemetry import values
 from levelcast.telemetry.columns import ARRIVALS, Columns, advice, is_among, varies_within
 from levelcast.telemetry.params import plain_name
 from levelcast.telemetry.raw_table import Table
-from levelcast.telemetry.values import (
-    DAY,
-    SECOND,
-    SMALL,
-    SPREADSHEET_DAYS,
-    clocks,
-    midnight,
-    times,
-)
+from levelcast.telemetry.values import DAY, SECOND, SMALL, SPREADSHEET_DAYS, clocks, midnight, times
 
-Held = Literal["instants", "days", "clocks", "numbers", "text", "nothing"]
+Content = Literal["instants", "days", "clocks", "numbers", "text", "nothing"]
 
 _SAMPLE_ROWS = 100_000
 _NAME_OF_A_TIME = re.compile(r"(.*_)?(\w*time\w*|ts|at|date|epoch|when)(_\w+)?")
@@ -37,13 +29,13 @@ _WITH_A_CLOCK = re.compile(r"(.+?)(?:,? |t| at )(\d\d?[:.]\d\d(?![./-]\d{4}).*|\
 class Order:
     """Expressions over the table's rows. `counter` orders the attempts that share a `time`.
 
-    A counter of `attempts` may start again after a win. A `doubtful` one may be a duration.
+    A counter of `attempts` may start again after a win. An `unsure` one may be a duration.
     """
 
     time: str | None = None
     names: tuple[str, ...] = ()  # of the fields, with the counter's last
     counter: str | None = None
-    counts: Literal["attempts", "time", "doubtful"] = "attempts"
+    counts: Literal["attempts", "time", "unsure"] = "attempts"
 
 
 def time_fields(columns: Columns, head: Table) -> list[str]:
@@ -58,9 +50,9 @@ def time_fields(columns: Columns, head: Table) -> list[str]:
         if _ANOTHER_TIME.search(plain) or len(sample) < 2:
             return False
         if _NAME_OF_A_TIME.fullmatch(plain):
-            return all(_held_by(text) in ("instants", "days", "clocks") for text in sample)
+            return all(_content_of(text) in ("instants", "days", "clocks") for text in sample)
         return all(
-            not values.readings(it) and _held_by(it) in ("instants", "days") for it in sample
+            not values.readings(it) and _content_of(it) in ("instants", "days") for it in sample
         )
 
     taken = {*known, *columns["level"], *columns["player"], *columns["level_version"]}
@@ -71,20 +63,20 @@ def time_fields(columns: Columns, head: Table) -> list[str]:
 
 
 def read_order(
-    columns: Columns, names: list[str], counters: Sequence[str] = (), owners: Sequence[str] = ()
+    columns: Columns, names: list[str], counters: Sequence[str] = (), groups: Sequence[str] = ()
 ) -> Order:
     """The finest time among the fields `names`, and a counter where that is not fine enough.
 
-    A time that is fixed for each of some `owners`, such as players, is theirs and not an attempt's.
+    A time that is fixed within any of the `groups`, such as a player, is not an attempt's.
     """
     table = columns.table
-    held = {
-        name: _holds(table.sample(name)[:500])
+    contents = {
+        name: _content_of_sample(table.sample(name)[:500])
         for name in names
-        if not _is_fixed(columns, name, owners)
+        if not _is_fixed(columns, name, groups)
     }
     instants, days, clock, numbers, texts = (
-        [name for name in held if held[name] == kind]
+        [name for name in contents if contents[name] == kind]
         for kind in ("instants", "days", "clocks", "numbers", "text")
     )
     if "time" in columns.mapped or not (instants or days or clock or numbers):
@@ -105,7 +97,7 @@ def read_order(
     for name in spans:
         number = f"try_cast(replace({table.text(name)}, ',', '.') AS DOUBLE)"
         counter = number if name in numbers else clocks(table, name)
-        return Order(time, (*used, name), counter, "time" if is_sure else "doubtful")
+        return Order(time, (*used, name), counter, "time" if is_sure else "unsure")
     return Order(time, used)
 
 
@@ -174,7 +166,7 @@ def _pair_better_with_ends_first(table: Table, sample: str, pos: str) -> bool:
 
 def _counter_decides(table: Table, order: Order, rows: str, sample: str) -> bool:
     db, name = table.db, order.names[-1]
-    if order.counts == "doubtful":
+    if order.counts == "unsure":
         if not table.layout.rows and _steps(table, sample, "counter", "player, level, time")[1]:
             raise LevelcastError(
                 f"the column {name!r} may be a duration or the order of play, and it does not "
@@ -190,29 +182,27 @@ def _counter_decides(table: Table, order: Order, rows: str, sample: str) -> bool
     return not has_gaps and not (order.counts == "attempts" and db.any(repeats))
 
 
-def _is_fixed(columns: Columns, name: str, owners: Sequence[str]) -> bool:
+def _is_fixed(columns: Columns, name: str, groups: Sequence[str]) -> bool:
     table = columns.table
     if "time" in columns.mapped or (name in columns["time"] and not is_among(name, "created_at")):
         return False
     return any(
-        not varies_within(table, table.sql(name), owner) and varies_within(table, "pos", owner)
-        for owner in owners
+        not varies_within(table, table.sql(name), group) and varies_within(table, "pos", group)
+        for group in groups
     )
 
 
-def _holds(sample: list[str]) -> Held:
+def _content_of_sample(sample: list[str]) -> Content:
     sample = [text for text in sample if text.lower() not in values.EMPTY]
-    kinds = set(map(_held_by, set(sample)))
+    kinds = set(map(_content_of, set(sample)))
     if "numbers" in kinds and all(re.fullmatch(r"[\d.,-]{1,12}", text) for text in sample):
         return "numbers"  # even if some of them could be a spreadsheet's days
-    ranked: tuple[Held, ...] = ("instants", "days", "clocks", "text", "numbers")
+    ranked: tuple[Content, ...] = ("instants", "days", "clocks", "text", "numbers")
     return next((kind for kind in ranked if kind in kinds), "nothing")
 
 
-def _held_by(text: str) -> Held:
-    if re.fullmatch(r"-?\d+([.,]\d+)?(e\+?\d+)?", text, re.I) and not re.fullmatch(
-        r"20\d{6}", text
-    ):
+def _content_of(text: str) -> Content:
+    if re.fullmatch(r"(?!20\d{6}\Z)-?\d+([.,]\d+)?(e\+?\d+)?", text, re.I):  # but not 20240131
         number = float(text.replace(",", "."))
         if SPREADSHEET_DAYS[0] <= number <= SPREADSHEET_DAYS[1]:
             return "instants" if number % 1 else "days"
@@ -233,9 +223,8 @@ def _may_be_durations(clock: list[str]) -> bool:
 
 def _first_filled(table: Table, names: list[str]) -> str:
     """The first field, or the others where it has gaps, as when parts name it otherwise."""
-    if len(names) == 1 or not table.db.any(
-        f"FROM {table.rows} WHERE {table.sql(names[0])} IS NULL"
-    ):
+    gaps = f"FROM {table.rows} WHERE {table.sql(names[0])} IS NULL"
+    if len(names) == 1 or not table.db.any(gaps):
         return times(table, names[0])
     time = values.first_of(times(table, name, required=False) for name in names)
     table.refuse(f"{time} IS NULL", names[0], "is not a time", "Give every row its time")

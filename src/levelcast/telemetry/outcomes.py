@@ -25,9 +25,6 @@ from levelcast.telemetry.quality import Tally
 from levelcast.telemetry.raw_table import Table
 from levelcast.telemetry.values import DAY, HOUR, SECOND
 
-# What each row says happened, by the name of its event and by a field such as `won`.
-
-
 _WORDS: dict[EventKind, str] = {
     "start": "start started begin began begun",
     "win": "complete completed completion win won success succeeded successful pass passed clear "
@@ -132,7 +129,7 @@ def read_kind(columns: Columns, events: Events | None, censored: str) -> Reading
     table.refuse(f"{kind} IS NULL AND NOT {censored}", origin, "is not an outcome", remedy)
     if not events:
         return Reading(kind, origin)
-    _refuse_doubt(table, events, kind)
+    _refuse_ambiguous_events(table, events, kind)
     return Reading(kind, " and ".join(filter(None, [events.field, origin])))
 
 
@@ -215,7 +212,7 @@ def _events(columns: Columns, field: str, names: Mapping[str, str], is_sure: boo
             unknown.append(name)
     kinds = next((by_subject[each] for each in _LEVELS if by_subject[each]), {})
     is_sure |= bool(kinds)
-    for each in _LOOSE:  # these count only for what the others leave untold
+    for each in _LOOSE:  # these count only for what the others do not log
         told = set(kinds.values())
         told |= {"start"} if told else set()
         told |= {"win", "loss", "quit"} if "end" in told else set()
@@ -237,7 +234,7 @@ def _events(columns: Columns, field: str, names: Mapping[str, str], is_sure: boo
     return Events(field, kinds, unknown, level)
 
 
-def _refuse_doubt(table: Table, events: Events, kind: str) -> None:
+def _refuse_ambiguous_events(table: Table, events: Events, kind: str) -> None:
     """Refuses a log whose events could add up to more than one rate."""
     name = table.text(events.field)
     found = table.db.rows(f"SELECT DISTINCT {name}, {kind} FROM {table.rows}")
@@ -265,8 +262,7 @@ def _some(names: Collection[str]) -> str:
     return ", ".join(f"{name!r:.40}" for name in sorted(names)[:6]) + ", …" * (len(names) > 6)
 
 
-# How the starts and ends in an event log pair up into attempts.
-#
+# Pairing the starts and ends of an event log into attempts.
 # Each function takes a relation with pos, player, attempt, level, kind, time and play.
 
 
@@ -367,7 +363,7 @@ def _last_starts(table: Table, events: str) -> str:
 # Tables whose rows sum attempts: funnels, wins and losses, and rates.
 
 
-ROLES = ("attempts", "wins", "losses", "quits", "rate", "players")
+SUM_ROLES = ("attempts", "wins", "losses", "quits", "rate", "players")
 UNCOUNTED = 10_000  # the attempts that a rate with no counts stands for
 
 _NO_COUNTS = (
@@ -396,13 +392,10 @@ def read_sums(columns: Columns) -> tuple[Reading | None, Reading] | None:
     if len(steps) < 2 and not any(columns[role] for role in ("attempts", "wins", "losses", "rate")):
         return None
     # Names such as `completed` and `failed` are sums where they hold more than 0 and 1.
-    counted = [
-        name
-        for name in columns["won"]
-        if "won" not in columns.mapped and _holds_counts(table, name)
-    ]
+    guessed = [] if "won" in columns.mapped else columns["won"]
+    counted = [name for name in guessed if _holds_counts(table, name)]
     lost = [name for name in counted if is_among(name, LOST)]
-    names = {role: columns[role][:1] for role in ROLES}
+    names = {role: columns[role][:1] for role in SUM_ROLES}
     names["wins"] = names["wins"] or [name for name in counted if name not in lost][:1]
     names["losses"] = names["losses"] or lost[:1]
     outcomes = [
@@ -435,20 +428,16 @@ def read_sums(columns: Columns) -> tuple[Reading | None, Reading] | None:
         return count("attempts"), count("wins")
     if names["wins"] and names["losses"]:
         ends = [count(role) for role in ("wins", "losses", "quits") if names[role]]
-        return Reading(
-            " + ".join(it.sql for it in ends), " + ".join(it.origin for it in ends)
-        ), ends[0]
+        sql, origin = (" + ".join(parts) for parts in zip(*ends, strict=True))
+        return Reading(sql, origin), ends[0]
     attempts = count("attempts") if names["attempts"] else None
     if names["rate"]:
-        share = _shares(table, names["rate"][0])
-        return attempts, Reading(
-            f"round({share} * {attempts.sql if attempts else UNCOUNTED})", names["rate"][0]
-        )
+        (rate,), total = names["rate"], attempts.sql if attempts else UNCOUNTED
+        return attempts, Reading(f"round({_shares(table, rate)} * {total})", rate)
     if attempts and names["losses"]:
         losses = count("losses")
-        return attempts, Reading(
-            f"greatest({attempts.sql} - {losses.sql}, 0)", f"{attempts.origin} - {losses.origin}"
-        )
+        wins = f"greatest({attempts.sql} - {losses.sql}, 0)"
+        return attempts, Reading(wins, f"{attempts.origin} - {losses.origin}")
     return None
 
 
@@ -477,11 +466,13 @@ def refuse_unnamed_count(columns: Columns, head: Table, level: str, outcome: str
     is_grouped = f"""SELECT count(*) >= 4 AND count(DISTINCT {level}) < count(*)
         AND count(DISTINCT row({", ".join([level, outcome, *groups])})) = count(*)"""
     if counts and head.db.value(f"{is_grouped} FROM {head.rows}"):
-        raise LevelcastError(
-            f"the column {counts[0]!r} may say how many attempts each row stands for",
-            file=head.path,
-            remedy=f"If so, give {advice('count', counts[0])}. If not, give --column count=",
-        )
+        refuse_possible_count(head, counts[0])
+
+
+def refuse_possible_count(table: Table, name: str) -> NoReturn:
+    problem = f"the column {name!r} may say how many attempts each row stands for"
+    remedy = f"If so, give {advice('count', name)}. If not, give --column count="
+    raise LevelcastError(problem, file=table.path, remedy=remedy)
 
 
 def _holds_outcomes(table: Table, name: str) -> bool:
@@ -505,12 +496,9 @@ def _shares(table: Table, name: str) -> str:
     texts = values.cells(table, name)
     found = values.numbers(table, name, texts, are_small=True)
     if any("%" in text for text in texts.values()):
-        for raw in (
-            raw for raw, it in found.items() if "%" not in texts[raw] and 0 < (it or 0) < 1
-        ):
-            problem = (
-                f"{texts[raw]!r} may be a share or a percentage, since other rows have a % sign"
-            )
+        bare = (it for raw, it in texts.items() if "%" not in it and 0 < (found[raw] or 0) < 1)
+        if text := next(bare, None):
+            problem = f"{text!r} may be a share or a percentage, since other rows have a % sign"
             remedy = "Write every rate in the same way"
             raise LevelcastError(problem, file=table.path, place=f"column {name}", remedy=remedy)
     is_percent = re.search("%|pct|percent", " ".join([name.lower(), *texts.values()]))

@@ -14,9 +14,6 @@ from levelcast.core.documents import Model, validate
 from levelcast.core.errors import LevelcastError
 from levelcast.core.files import natural_order
 
-# `tables` in params.yaml: what a user's files cannot say about themselves.
-
-
 DateOrder = Literal["day_first", "month_first"]
 DecimalMark = Literal["point", "comma"]
 EventKind = Literal["start", "win", "loss", "quit", "end", "ignore"]
@@ -121,9 +118,6 @@ def _pairs(options: Sequence[str] | None, example: str) -> list[tuple[str, str]]
 INFERRED = TableLayout()
 
 
-# `telemetry` and `splits` in params.yaml.
-
-
 MAIN_SPLIT = "main"
 RECORDINGS = "data/studio"  # where a study keeps the attempts played in the studio
 
@@ -191,9 +185,6 @@ class SplitParams(Model):
     def inner_names(self) -> list[str]:
         folds = self.names[:-1] if self.cross_fit and (self.folds or 0) > 2 else []
         return [inner_name(*pair) for pair in itertools.combinations(folds, 2)]
-
-
-# `quality` in params.yaml.
 
 
 Limit = Annotated[float, Field(ge=0, le=1)] | None

@@ -14,11 +14,12 @@ from levelcast.telemetry.params import QualityParams
 if TYPE_CHECKING:
     from levelcast.telemetry.raw_table import Table
 
+REPORT, PAGE = "quality.json", "quality.html"
 
-# Everything that the report counts. A kind's name is also that of its limit in `quality`.
+_MOST_EXAMPLES, _EXAMPLES_OF_ONE_SOURCE, _MOST_SOURCES = 6, 3, 20
 
-
-Group = Literal["fault", "volume", "design"]
+Finding = dict[str, Any]
+Locate = Callable[[int], tuple[Path, int]]
 
 
 @dataclass(frozen=True)
@@ -30,9 +31,10 @@ class Kind:
     claim: str
     effect: str
     remedy: str = ""
-    group: Group = "fault"
+    group: Literal["fault", "volume", "design"] = "fault"
 
 
+# Everything that the report counts. A kind's name is also that of its limit in `quality`.
 KINDS = {
     "duplicate_attempts": Kind(
         "Duplicate attempts",
@@ -203,16 +205,7 @@ KINDS = {
 }
 
 
-# Counting findings as the checks go, and keeping a few examples of each kind.
-
-
-MOST_EXAMPLES = 6
-_EXAMPLES_OF_ONE_SOURCE = 3
-
-Locate = Callable[[int], tuple[Path, int]]
-
-
-@dataclass(frozen=True)
+@dataclass
 class Example:
     """Never a player's id, nor an attempt's, which may hold one: the row leads to both."""
 
@@ -231,10 +224,13 @@ class Count:
 
 
 class Tally:
-    """Files are named from the first of `roots` that holds them, so reports travel."""
+    """Counts findings as the checks go, and keeps a few examples of each kind.
+
+    A file is named relative to the first of `roots` that holds it, so reports hold no local path.
+    """
 
     def __init__(self, *roots: Path) -> None:
-        self._roots = roots
+        self.roots = roots
         self.counts: dict[str, Count] = defaultdict(Count)
         self.notes: list[str] = []
 
@@ -254,19 +250,15 @@ class Tally:
         found = self.counts[kind]
         found.of += len(bad)
         (indices,) = bad.nonzero()
-        named = (
-            [levels] * len(indices) if isinstance(levels, str) else [levels[at] for at in indices]
-        )
+        named = [levels if isinstance(levels, str) else levels[at] for at in indices]
         found.count += len(named)
         found.by.update(named)
-        most = _EXAMPLES_OF_ONE_SOURCE if isinstance(levels, str) else MOST_EXAMPLES
-        for index, level in zip(
-            indices[: min(most, MOST_EXAMPLES - len(found.examples))], named, strict=False
-        ):
+        most = _EXAMPLES_OF_ONE_SOURCE if isinstance(levels, str) else _MOST_EXAMPLES
+        shown = indices[: min(most, _MOST_EXAMPLES - len(found.examples))]
+        for index, level in zip(shown, named, strict=False):
             file, row = locate(index) if locate else (None, None)
-            found.examples.append(
-                Example(self.name_of(file) if file else None, row, level, detail(index))
-            )
+            name = self.name_of(file) if file else None
+            found.examples.append(Example(name, row, level, detail(index)))
 
     def count(
         self,
@@ -290,32 +282,23 @@ class Tally:
         groups = db.rows(f"SELECT {by}, sum({weight}), {firsts} FROM {rows} WHERE {bad} GROUP BY 1")
         found.count += sum(count for _, count, _ in groups)
         found.by.update({source: count for source, count, _ in groups if source is not None})
-        shown = sorted(pos for *_, own in groups for pos in own)[
-            : MOST_EXAMPLES - len(found.examples)
-        ]
+        room = _MOST_EXAMPLES - len(found.examples)
+        shown = sorted(pos for *_, own in groups for pos in own)[:room]
         query = f"SELECT pos, level, {detail} FROM {rows} WHERE pos IN {shown} ORDER BY pos"
         for pos, level, text in db.rows(query) if shown else ():
             file, row = table.locate(pos)
             found.examples.append(Example(self.name_of(file), row, level, text))
 
     def name_of(self, file: Path) -> str:
-        root = next((root for root in self._roots if file.is_relative_to(root)), file.parent)
+        root = next((root for root in self.roots if file.is_relative_to(root)), file.parent)
         return file.relative_to(root).as_posix()
 
-    def forget(self, kinds: Sequence[str]) -> None:
-        """For what a sample cannot tell."""
-        for kind in kinds:
-            self.counts.pop(kind, None)
-
-
-# The data-quality report: the counts, set against their limits.
-
-
-REPORT, PAGE = "quality.json", "quality.html"
-
-Finding = dict[str, Any]
-
-_MOST_SOURCES = 20
+    def merge(self, other: "Tally") -> None:
+        for kind, theirs in other.counts.items():
+            found = self.counts[kind]
+            found.count, found.of = found.count + theirs.count, found.of + theirs.of
+            found.by.update(theirs.by)
+            found.examples = (found.examples + theirs.examples)[:_MOST_EXAMPLES]
 
 
 class FaultyDataError(LevelcastError):
@@ -345,25 +328,6 @@ def _finding(kind: str, found: Count, params: QualityParams) -> Finding:
     }
 
 
-def warnings_of(findings: list[Finding]) -> list[str]:
-    """A sentence or two for each kind of fault that was found, and for levels left out."""
-    return [
-        f"{statement(found)} (the first: {describe(found['examples'][0])}). {found['effect']}."
-        for found in findings
-        if found["count"] and (found["group"] == "fault" or found["kind"] == "left_out_levels")
-    ]
-
-
-def statement(found: Finding) -> str:
-    return f"{found['count']:,} of {found['of']:,} {found['unit']} {found['claim']}"
-
-
-def describe(example: dict[str, Any]) -> str:
-    where = [f"{example['file']}, row {example['row']}"] if example["file"] else []
-    where += [f"level {example['level']!r:.60}"] if example["level"] is not None else []
-    return f"{', '.join(where)}: {example['detail']}"
-
-
 def stop_if_too_faulty(report: dict[str, Any], source: Path, *, or_else: str = "") -> None:
     """`or_else` says how to raise a limit, where that is not by its key in params.yaml."""
     if report["ok"]:
@@ -384,6 +348,25 @@ def stop_if_too_faulty(report: dict[str, Any], source: Path, *, or_else: str = "
     raise error
 
 
+def warnings_of(findings: list[Finding]) -> list[str]:
+    """A sentence or two for each kind of fault that was found, and for levels left out."""
+    return [
+        f"{statement(found)} (the first: {describe(found['examples'][0])}). {found['effect']}."
+        for found in findings
+        if found["count"] and (found["group"] == "fault" or found["kind"] == "left_out_levels")
+    ]
+
+
+def statement(found: Finding) -> str:
+    return f"{found['count']:,} of {found['of']:,} {found['unit']} {found['claim']}"
+
+
+def describe(example: dict[str, Any]) -> str:
+    where = [f"{example['file']}, row {example['row']}"] if example["file"] else []
+    where += [f"level {example['level']!r:.60}"] if example["level"] is not None else []
+    return f"{', '.join(where)}: {example['detail']}"
+
+
 def read_summary(tables: Path) -> list[dict[str, Any]]:
     """The faults and shortages that were found. Tables that came without a report have none."""
     path = tables / REPORT
@@ -394,17 +377,13 @@ def read_summary(tables: Path) -> list[dict[str, Any]]:
     ]
 
 
-# The report as a page.
-#
-# It shares no template with `reports`: every table, and so every network, would depend on them.
-
-
 def write_report(report: dict[str, Any], folder: Path) -> None:
     write_json(folder / REPORT, report)
     write_page(report, folder / PAGE)
 
 
 def write_page(report: dict[str, Any], target: Path) -> None:
+    """It shares no template with `reports`, or editing one would retrain every network."""
     import jinja2
 
     environment = jinja2.Environment(

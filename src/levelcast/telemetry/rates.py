@@ -68,7 +68,10 @@ def judge_file(
     layout: TableLayout = INFERRED,
     quality: QualityParams = USUAL_LIMITS,
 ) -> Iterator[Judged]:
-    """With no level files to go by, a level's current version is the last one played."""
+    """Reads and judges one table of attempts, whose relations last as long as the context.
+
+    With no level files to go by, a level's current version is the last one played.
+    """
     params, tally = params or TelemetryParams(), Tally(path.parent)
     wanted = ["time"] if params.first_day or params.last_day else []
     with database() as db:
@@ -160,9 +163,8 @@ def pass_rates(db: Database, judged: str, played: str = "") -> tuple[list[Rate],
     rates = [rate_of(level, Sums(*sums), players.get(level)) for level, *sums in found if sums[0]]
     levels = db.column(f"SELECT DISTINCT level FROM {played or judged}")
     unrated = set(levels) - {rate.level for rate in rates}
-    return rates, [f"No attempt counts, so there is no rate, for: {some_levels(unrated)}."] * bool(
-        unrated
-    )
+    warning = f"No attempt counts, so there is no rate, for: {some_levels(unrated)}."
+    return rates, [warning] if unrated else []
 
 
 def rate_of(level: str, sums: Sums, players: int | None = None) -> Rate:

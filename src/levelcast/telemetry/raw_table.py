@@ -26,11 +26,12 @@ from levelcast.telemetry.file_formats import (
 )
 from levelcast.telemetry.params import TableLayout
 
-# A file's fields: its columns, and whatever is nested in them, under dotted names.
-#
-# Structs, maps, JSON in a cell and Google Analytics' lists of keys and values are all read as JSON.
+PADDING = " \t\r\n\N{NO-BREAK SPACE}\N{ZERO WIDTH SPACE}\N{IDEOGRAPHIC SPACE}"
+PART = 1 << 40  # a row's `pos` is its part's number times this, plus its line
 
-
+_SAMPLE_ROWS, _MOST_SAMPLED_PARTS, _MOST_PARTS_IN_A_VIEW = 5_000, 300, 400
+_INTEGER = re.compile(r"\w*INT(EGER)?")
+_LIKE_AN_ID = re.compile(r"@|\w{8}|[^\W\d][_:-]?\d{3}|\d{5}")
 _DEEPEST = 4  # JSON within a text within JSON, and so on
 _FIRST_ROWS = 200
 # These may hold JSON although they are empty in the first rows.
@@ -52,118 +53,6 @@ class Field:
         if self.pointer is None:
             return self.sql
         return f"json_extract_string({self.sql}, {literal(self.pointer)})"
-
-
-def fields_of(db: Database, source: Source, path: Path) -> dict[str, Field]:
-    """Two columns of one name are told apart by an apostrophe."""
-    fields: dict[str, Field] = {}
-    if source.columns == [("", "VARCHAR")]:
-        bad = "trim(c0) <> '' AND NOT (json_valid(c0) AND starts_with(ltrim(c0), '{'))"
-        if line := db.value(f"SELECT min(line) FROM ({source.sql}) WHERE {bad}"):
-            raise LevelcastError(
-                "is not one whole JSON object",
-                place=f"line {line}",
-                remedy="Write one object on each line, with no commas or brackets between them",
-            )
-        fields = dict(_inside(db, source, "", "nullif(trim(c0), '')"))
-        check_width(len(fields))
-    for at, (name, kind) in enumerate(source.columns if not fields else ()):
-        while name in fields:
-            name += "'"
-        is_nested = kind.startswith(("STRUCT", "MAP")) or kind in ("JSON", "VARIANT")
-        fields[name] = Field(
-            f"to_json(c{at})::VARCHAR" if is_nested else f"c{at}", "VARCHAR" if is_nested else kind
-        )
-    fields |= _nested(db, source, fields, _DEEPEST)
-    # Spark and its kin keep columns in folders' names, as in dt=2024-01-31.
-    for folder in path.parents:
-        name, equals, value = folder.name.partition("=")
-        if not equals:
-            break
-        if value != "__HIVE_DEFAULT_PARTITION__":
-            fields.setdefault(name, Field(literal(unquote(value)), is_constant=True))
-    return fields
-
-
-def select(fields: dict[str, Field]) -> list[str]:
-    """An expression for each field. Those in one JSON text share a single parse of it."""
-    pointers: dict[str, list[str]] = {}
-    for field in fields.values():
-        if field.pointer is not None:
-            pointers.setdefault(field.sql, []).append(field.pointer)
-
-    def value(field: Field) -> str:
-        if field.pointer is None:
-            return field.sql
-        paths = ", ".join(map(literal, own := pointers[field.sql]))
-        return f"json_extract_string({field.sql}, [{paths}])[{own.index(field.pointer) + 1}]"
-
-    return [f"{value(field)} AS {alias}" for alias, field in fields.items()]
-
-
-def _nested(db: Database, source: Source, fields: dict[str, Field], depth: int) -> dict[str, Field]:
-    texts = {name: field for name, field in fields.items() if field.type == "VARCHAR"}
-    if not (texts and depth):
-        return {}
-    values = ", ".join(select({f"v{at}": field for at, field in enumerate(texts.values())}))
-    (holds_json,) = db.rows(
-        f"SELECT bool_or(regexp_matches(COLUMNS(*), {literal(_OBJECT)})) "
-        f"FROM (SELECT {values} FROM ({source.sql}) LIMIT {_FIRST_ROWS})"
-    )
-    found: dict[str, Field] = {}
-    for (name, field), is_json in zip(texts.items(), holds_json, strict=True):
-        if is_json or _CONTAINER.search(name):
-            text = f"CASE WHEN json_valid({field.value}) THEN {field.value} END"
-            inside = dict(_inside(db, source, f"{name}.", text))
-            found |= inside if len(inside) <= MOST_COLUMNS else {}
-    return found | _nested(db, source, found, depth - 1)
-
-
-def _inside(db: Database, source: Source, prefix: str, text: str) -> Iterator[tuple[str, Field]]:
-    """Every leaf that any row has in the JSON `text`."""
-    values = f"SELECT {text} AS j FROM ({source.sql})"
-    shapes = db.rows(
-        f"SELECT json_group_structure(j::JSON) FROM ({values}) "
-        f"WHERE regexp_matches(j, {literal(_OBJECT)}) GROUP BY starts_with(ltrim(j), '[')"
-    )
-    for (shape,) in shapes:
-        match json.loads(shape):
-            case [{"key": _, "value": _}]:
-                yield from _inside(db, source, prefix, _as_object(text))
-            case dict(structure):
-                yield from _leaves(structure, prefix, text, "")
-
-
-def _leaves(
-    structure: dict[str, Any], prefix: str, text: str, pointer: str
-) -> Iterator[tuple[str, Field]]:
-    for key, inner in structure.items():
-        place = f"{pointer}/{key.replace('~', '~0').replace('/', '~1')}"
-        if isinstance(inner, dict):
-            yield from _leaves(inner, f"{prefix}{key}.", text, place)
-        else:
-            yield prefix + key, Field(text, pointer=place)
-
-
-def _as_object(pairs: str) -> str:
-    """`[{"key": "level", "value": {"int_value": 4}}]` as `{"level": "4"}`."""
-    typed = ", ".join(f"'/value/{kind}_value'" for kind in ("string", "int", "double", "float"))
-    value = f"""CASE WHEN json_type(pair, '/value') = 'OBJECT'
-        THEN list_any_value(json_extract_string(pair, [{typed}])) ELSE pair ->> '/value' END"""
-    member = f"to_json(pair ->> '/key')::VARCHAR || ':' || to_json({value})::VARCHAR"
-    members = f"list_transform(json_extract({pairs}, '$[*]'), lambda pair: {member})"
-    return f"('{{' || array_to_string({members}, ',') || '}}')"
-
-
-# A user's table, as one file or many parts, with errors that point at the row.
-
-
-PADDING = " \t\r\n\N{NO-BREAK SPACE}\N{ZERO WIDTH SPACE}\N{IDEOGRAPHIC SPACE}"
-PART = 1 << 40  # a row's `pos` is its part's number times this, plus its line
-
-_SAMPLE_ROWS, _MOST_SAMPLED_PARTS, _MOST_PARTS_IN_A_VIEW = 5_000, 300, 400
-_INTEGER = re.compile(r"\w*INT(EGER)?")
-_LIKE_AN_ID = re.compile(r"@|\w{8}|[^\W\d][_:-]?\d{3}|\d{5}")
 
 
 @dataclass(frozen=True)
@@ -207,7 +96,7 @@ class Table:
                 source = open_file(db, file, layout, recognise, share)
             if source:
                 with reading(file, source.lines_above):
-                    parts.append(Part(file, source, fields_of(db, source, file)))
+                    parts.append(Part(file, source, _fields_of(db, source, file)))
         path = paths[0] if len(paths) == 1 else paths[0].parent
         if not parts:
             raise LevelcastError("has no rows", file=path, remedy="Export the table again")
@@ -307,7 +196,7 @@ class Table:
             raise LevelcastError(message, place="tables.query", remedy=remedy) from None
         path = self.path.with_name(f"{self.path.name} (after tables.query)")
         source = typed_source(db, result, "rowid")
-        table = Table(db, path, [Part(path, source, fields_of(db, source, Path()))], self.layout)
+        table = Table(db, path, [Part(path, source, _fields_of(db, source, Path()))], self.layout)
         table.is_whole = self.is_whole
         return table
 
@@ -359,7 +248,7 @@ class Table:
             if alias in own and own[alias].type == "BLOB" != kind:
                 value = rf"regexp_replace(hex({value}), '(..)', '0x\1 ', 'g')"  # a board's cells
             columns.append(f"{value}::{kind} AS {alias}")
-        values = f"SELECT {', '.join(['line', *select(own)])} FROM ({part.source.sql})"
+        values = f"SELECT {', '.join(['line', *_expressions(own)])} FROM ({part.source.sql})"
         query = f"SELECT {', '.join(columns)} FROM ({values})"
         if not part.source.is_text:
             return query
@@ -376,3 +265,108 @@ def iso_time(text: str) -> str:
         WHEN {text} LIKE '____-__-_____:__:__' THEN epoch_us(try_cast({text} AS TIMESTAMP))
         WHEN regexp_full_match({text}, '{pattern}') THEN epoch_us(try_cast({text} AS TIMESTAMPTZ))
     END"""
+
+
+def _fields_of(db: Database, source: Source, path: Path) -> dict[str, Field]:
+    """A file's columns, and whatever is nested in them, under dotted names.
+
+    Structs, maps, JSON in a cell and Google Analytics' lists of keys and values are all read as
+    JSON. Two columns of one name are told apart by an apostrophe.
+    """
+    fields: dict[str, Field] = {}
+    if source.columns == [("", "VARCHAR")]:
+        bad = "trim(c0) <> '' AND NOT (json_valid(c0) AND starts_with(ltrim(c0), '{'))"
+        if line := db.value(f"SELECT min(line) FROM ({source.sql}) WHERE {bad}"):
+            raise LevelcastError(
+                "is not one whole JSON object",
+                place=f"line {line}",
+                remedy="Write one object on each line, with no commas or brackets between them",
+            )
+        fields = dict(_inside(db, source, "", "nullif(trim(c0), '')"))
+        check_width(len(fields))
+    for at, (name, kind) in enumerate(source.columns if not fields else ()):
+        while name in fields:
+            name += "'"
+        is_nested = kind.startswith(("STRUCT", "MAP")) or kind in ("JSON", "VARIANT")
+        fields[name] = Field(
+            f"to_json(c{at})::VARCHAR" if is_nested else f"c{at}", "VARCHAR" if is_nested else kind
+        )
+    fields |= _nested(db, source, fields, _DEEPEST)
+    # Spark and Hive keep columns in folders' names, as in dt=2024-01-31.
+    for folder in path.parents:
+        name, equals, value = folder.name.partition("=")
+        if not equals:
+            break
+        if value != "__HIVE_DEFAULT_PARTITION__":
+            fields.setdefault(name, Field(literal(unquote(value)), is_constant=True))
+    return fields
+
+
+def _expressions(fields: dict[str, Field]) -> list[str]:
+    """An expression for each field. Those in one JSON text share a single parse of it."""
+    pointers: dict[str, list[str]] = {}
+    for field in fields.values():
+        if field.pointer is not None:
+            pointers.setdefault(field.sql, []).append(field.pointer)
+
+    def value(field: Field) -> str:
+        if field.pointer is None:
+            return field.sql
+        paths = ", ".join(map(literal, own := pointers[field.sql]))
+        return f"json_extract_string({field.sql}, [{paths}])[{own.index(field.pointer) + 1}]"
+
+    return [f"{value(field)} AS {alias}" for alias, field in fields.items()]
+
+
+def _nested(db: Database, source: Source, fields: dict[str, Field], depth: int) -> dict[str, Field]:
+    texts = {name: field for name, field in fields.items() if field.type == "VARCHAR"}
+    if not (texts and depth):
+        return {}
+    values = ", ".join(_expressions({f"v{at}": field for at, field in enumerate(texts.values())}))
+    (holds_json,) = db.rows(
+        f"SELECT bool_or(regexp_matches(COLUMNS(*), {literal(_OBJECT)})) "
+        f"FROM (SELECT {values} FROM ({source.sql}) LIMIT {_FIRST_ROWS})"
+    )
+    found: dict[str, Field] = {}
+    for (name, field), is_json in zip(texts.items(), holds_json, strict=True):
+        if is_json or _CONTAINER.search(name):
+            text = f"CASE WHEN json_valid({field.value}) THEN {field.value} END"
+            inside = dict(_inside(db, source, f"{name}.", text))
+            found |= inside if len(inside) <= MOST_COLUMNS else {}
+    return found | _nested(db, source, found, depth - 1)
+
+
+def _inside(db: Database, source: Source, prefix: str, text: str) -> Iterator[tuple[str, Field]]:
+    """Every leaf that any row has in the JSON `text`."""
+    values = f"SELECT {text} AS j FROM ({source.sql})"
+    shapes = db.rows(
+        f"SELECT json_group_structure(j::JSON) FROM ({values}) "
+        f"WHERE regexp_matches(j, {literal(_OBJECT)}) GROUP BY starts_with(ltrim(j), '[')"
+    )
+    for (shape,) in shapes:
+        match json.loads(shape):
+            case [{"key": _, "value": _}]:
+                yield from _inside(db, source, prefix, _as_object(text))
+            case dict(structure):
+                yield from _leaves(structure, prefix, text, "")
+
+
+def _leaves(
+    structure: dict[str, Any], prefix: str, text: str, pointer: str
+) -> Iterator[tuple[str, Field]]:
+    for key, inner in structure.items():
+        place = f"{pointer}/{key.replace('~', '~0').replace('/', '~1')}"
+        if isinstance(inner, dict):
+            yield from _leaves(inner, f"{prefix}{key}.", text, place)
+        else:
+            yield prefix + key, Field(text, pointer=place)
+
+
+def _as_object(pairs: str) -> str:
+    """`[{"key": "level", "value": {"int_value": 4}}]` as `{"level": "4"}`."""
+    typed = ", ".join(f"'/value/{kind}_value'" for kind in ("string", "int", "double", "float"))
+    value = f"""CASE WHEN json_type(pair, '/value') = 'OBJECT'
+        THEN list_any_value(json_extract_string(pair, [{typed}])) ELSE pair ->> '/value' END"""
+    member = f"to_json(pair ->> '/key')::VARCHAR || ':' || to_json({value})::VARCHAR"
+    members = f"list_transform(json_extract({pairs}, '$[*]'), lambda pair: {member})"
+    return f"('{{' || array_to_string({members}, ',') || '}}')"

@@ -10,9 +10,9 @@ from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
-from levelcast.core.errors import LevelcastError
+from levelcast.core.errors import LevelcastError, OutOfScopeError
 from levelcast.core.files import natural_order
-from levelcast.games.interface import Game
+from levelcast.games.interface import Game, Level
 from levelcast.games.registry import study_files
 from levelcast.telemetry import values
 from levelcast.telemetry.columns import Columns
@@ -23,6 +23,7 @@ from levelcast.telemetry.versions import NEVER, Catalogue, History, Version, wit
 
 OLD = "old"  # the folder of old versions, among the levels
 TABLE = "releases"
+AFTER_THE_LAST = "it comes after data.last_level"
 
 _COLUMNS = ("level", "position", "level_version", "released")
 _FAULTS = [
@@ -54,6 +55,37 @@ class Release:
     position: int | None = None
     label: str = ""
     released: datetime | None = None
+
+
+class LevelFiles:
+    """A study's folder of levels, with the old versions in it.
+
+    Attributes:
+        paths: Every file, by id. `old` has those of old versions.
+        levels: Those that are in the study.
+        left_out: Why each of the others is not.
+        current: The hashes of today's versions.
+    """
+
+    def __init__(self, game: Game, folder: Path, last: str | None) -> None:
+        self.old = old_files(game, folder)
+        self.paths = study_files(game, folder) | self.old
+        self.levels: dict[str, Level] = {}
+        self.left_out: dict[str, str] = {}
+        for name, path in self.paths.items():
+            level = split_id(name)[0] if name in self.old else name
+            if last and natural_order(level) > natural_order(last):
+                self.left_out[name] = AFTER_THE_LAST
+                continue
+            try:
+                self.levels[name] = game.load_level(path)
+            except OutOfScopeError as refusal:
+                self.left_out[name] = refusal.problem
+        self.current = {id: it.version for id, it in self.levels.items() if id not in self.old}
+
+    def catalogue(self, releases: list[Release], histories: Mapping[str, History]) -> Catalogue:
+        old = {id: self.levels[id].version if id in self.levels else None for id in self.old}
+        return build_catalogue(self.current, old, releases, histories)
 
 
 def old_files(game: Game, levels: Path) -> dict[str, Path]:

@@ -1,4 +1,4 @@
-"""Logged states as table columns, and putting logged moves back into the game."""
+"""Putting logged moves back into the game, and the columns in which their states are stored."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -28,166 +28,13 @@ from levelcast.telemetry.params import plain_name
 if TYPE_CHECKING:
     from levelcast.telemetry.raw_table import Table
 
-
-# States as table columns: `layer_<name>` (a byte a cell, row by row) and `counter_<name>`.
-
+ILLEGAL = -1
 
 _LAYER, _COUNTER = "layer_", "counter_"
+_RESEEDS = 32  # of a stored state, whose random seed is unknown
 
 Refuse = Callable[[np.ndarray, str, str, str], None]
 """Raises for the first of the rows that are bad, given the column, the problem and the remedy."""
-
-
-def state_columns(game: Game, observation: Observation) -> dict[str, pa.Array]:
-    """The logged layers and the counters of an observation."""
-    columns = {
-        _LAYER + layer.name: _as_binary(observation.layers[layer.name])
-        for layer in game.layers
-        if layer.logged and layer.name in observation.layers
-    }
-    for name, values in observation.counters.items():
-        columns[_COUNTER + name] = pa.array(values, pa.int32())
-    return columns
-
-
-def has_states(table: pa.Table) -> bool:
-    return any(name.startswith((_LAYER, _COUNTER)) for name in table.column_names)
-
-
-def board_shape(game: Game, level: Level) -> tuple[int, ...]:
-    layers = game.observe(game.reset(level, np.zeros(1, np.uint64))).layers
-    return next(iter(layers.values())).shape[1:]
-
-
-def state_fields(game: Game, table: "Table") -> dict[str, list[str]]:
-    """Each logged layer and counter that the table has, with the fields that hold it."""
-    layers = {_LAYER + layer.name: layer.logged for layer in game.layers}
-    known = layers | {_COUNTER + counter.name: True for counter in game.counters}
-    found: dict[str, list[str]] = {name: [] for name in known}
-    for field in table.names:
-        if not (name := plain_name(field)).startswith((_LAYER, _COUNTER)):
-            continue
-        file = next(part.path for part in table.parts.values() if field in part.fields)
-        if not isinstance(game, Restorable):
-            raise LevelcastError(
-                f"has states, but {game.name} lacks the Restorable capability",
-                file=file,
-                remedy="Remove the layer_ and counter_ columns, so that the moves are replayed "
-                "from each attempt's seed",
-            )
-        if name not in known:
-            problem = f"{game.name} has nothing to match the column {name!r}"
-            raise LevelcastError(
-                problem, file=file, place="header", remedy=suggest(name, list(known))
-            )
-        found[name].append(field)
-    return {name: fields for name, fields in found.items() if fields and known[name]}
-
-
-def parse_states(game: Game, level: Level, moves: pa.Table, refuse: Refuse) -> pa.Table:
-    """One level's moves, with their states checked and in the form that `state_columns` gives."""
-    names = [name for name in moves.column_names if name.startswith((_LAYER, _COUNTER))]
-    if unused := [name for name in names if moves[name].null_count == len(moves)]:
-        return parse_states(game, level, moves.drop_columns(unused), refuse)
-    if not names:
-        return moves
-    refuse(
-        np.logical_and.reduce([moves[name].is_null().to_numpy() for name in names]),
-        names[0],
-        f"has no state, although other moves on level {level.id!r} have",
-        "Log the states of all of a level's moves, or of none",
-    )
-    shape = board_shape(game, level)
-    for layer in (layer for layer in game.layers if _LAYER + layer.name in names):
-        name = _LAYER + layer.name
-        boards = _parse_layer(moves[name].combine_chunks(), layer, shape, refuse)
-        moves = moves.set_column(moves.column_names.index(name), name, boards)
-    return moves
-
-
-def observation_of(table: pa.Table, shape: tuple[int, ...]) -> Observation:
-    """The inverse of `state_columns`. Nulls are zeros, and the boards are read-only."""
-    layers, counters = {}, {}
-    cells = int(np.prod(shape))
-    for name in table.column_names:
-        if name.startswith(_LAYER):
-            column = table[name].combine_chunks()
-            column = column.fill_null(bytes(cells)) if column.null_count else column
-            data = np.frombuffer(
-                column.buffers()[1], np.uint8, len(column) * cells, column.offset * cells
-            )
-            layers[name.removeprefix(_LAYER)] = data.reshape(-1, *shape)
-        elif name.startswith(_COUNTER):
-            counters[name.removeprefix(_COUNTER)] = table[name].fill_null(0).to_numpy()
-    return Observation(layers, counters)
-
-
-def _as_binary(boards: np.ndarray, filled: np.ndarray | None = None) -> pa.Array:
-    data = pa.py_buffer(np.ascontiguousarray(boards, np.uint8))
-    valid = None if filled is None or filled.all() else pa.array(filled).buffers()[1]
-    cells = int(np.prod(boards.shape[1:]))
-    return pa.FixedSizeBinaryArray.from_buffers(pa.binary(cells), len(boards), [valid, data])
-
-
-def _parse_layer(
-    column: pa.Array, layer: Layer, shape: tuple[int, ...], refuse: Refuse
-) -> pa.Array:
-    name, cells = _LAYER + layer.name, int(np.prod(shape))
-    lengths, values = _flatten(column, name, refuse)
-    filled = lengths > 0
-    refuse(
-        filled & (lengths != cells),
-        name,
-        f"does not have the {cells} cells of its level's {'×'.join(map(str, shape))} board",
-        "Give one value for each cell, row by row, holes included",
-    )
-    values = values.reshape(-1, cells)
-    if values.min(initial=0) < 0 or values.max(initial=0) >= layer.size:
-        outside = np.zeros(len(column), bool)
-        outside[filled] = ((values < 0) | (values >= layer.size)).any(axis=1)
-        remedy = "Number the layer's values as the game does"
-        refuse(outside, name, f"has a value outside 0 to {layer.size - 1}", remedy)
-    if filled.all():
-        return _as_binary(values)
-    boards = np.zeros((len(column), cells), np.uint8)
-    boards[filled] = values
-    return _as_binary(boards, filled)
-
-
-def _flatten(column: pa.Array, name: str, refuse: Refuse) -> tuple[np.ndarray, np.ndarray]:
-    """How many values each row has (none where it is empty), and all of them end to end."""
-    if pa.types.is_binary(column.type):
-        _, offsets, data = column.buffers()
-        bounds = np.frombuffer(offsets, np.int32, len(column) + 1, column.offset * 4)
-        return np.diff(bounds), np.frombuffer(data, np.uint8)[bounds[0] : bounds[-1]]
-    if not pa.types.is_nested(column.type):
-        text = pc.replace_substring_regex(column.cast(pa.string()), r"[\[\],\s]+", " ")
-        text = pc.utf8_trim_whitespace(text)
-        is_board = pc.match_substring_regex(text, r"^((-?\d{1,9}|0x[0-9A-F]{2})( |$))*$")
-        remedy = "Write whole numbers with spaces or commas between them"
-        refuse(
-            ~is_board.fill_null(True).to_numpy(zero_copy_only=False), name, "is not a board", remedy
-        )
-        column = pc.split_pattern(pc.if_else(pc.equal(text, ""), None, text), " ")
-    while pa.types.is_nested(column.type.value_type):  # a board given as a list of rows
-        column = pa.ListArray.from_arrays(
-            column.values.offsets.take(column.offsets), column.values.values
-        )
-    try:
-        values = pc.list_flatten(column).cast(pa.int64()).fill_null(-1)
-    except pa.ArrowException:
-        refuse(np.ones(len(column), bool), name, "is not a board", "Store bytes or whole numbers")
-        raise
-    return pc.list_value_length(column).fill_null(0).to_numpy(), values.to_numpy()
-
-
-# Putting logged moves back into the game, from their stored states or from their seeds.
-
-
-ILLEGAL = -1
-
-_STATES_AT_ONCE = 1024  # few enough to stay in the processor's cache
-_TRIES_OF_LUCK = 32
 
 
 @dataclass(frozen=True)
@@ -214,25 +61,28 @@ class Turn:
         return codes
 
 
-def move_columns(game: Game) -> tuple[str, ...]:
-    return CELL_COLUMNS if isinstance(game, MoveCells) else ("move",)
+def turns(game: Game, level: Level, table: pa.Table, batch_size: int = 1024) -> Iterator[Turn]:
+    """Puts a level's logged moves back into the game, from their stored states or their seeds.
 
-
-def turns(game: Game, level: Level, table: pa.Table) -> Iterator[Turn]:
-    """Go through a level's moves, which are sorted by attempt and step.
-
-    Moves without states have no step missing, and an illegal one ends its attempt's replay.
+    Args:
+        table: Moves in order of attempt and step. Those without states have no step missing,
+            and an illegal one ends its attempt's replay.
+        batch_size: How many stored states are restored at once.
     """
     logged = np.column_stack([table[name].to_numpy() for name in move_columns(game)])
     if has_states(table):
-        return _restored(game, level, table, logged)
+        return _restored(game, level, table, logged, batch_size)
     return _replayed(game, level, table, logged)
+
+
+def move_columns(game: Game) -> tuple[str, ...]:
+    return CELL_COLUMNS if isinstance(game, MoveCells) else ("move",)
 
 
 def could_go_on(game: Game, level: Level, table: pa.Table) -> np.ndarray:
     """For each attempt, whether the game was still on after the last of its moves in `table`.
 
-    The luck that followed a stored state is unknown, so the move must end nothing in many tries.
+    The random draws after a stored state are unknown, so the move must end nothing in many tries.
     """
     if not has_states(table):
         *_, last = turns(game, level, table)  # by now its batch has played every move
@@ -245,17 +95,19 @@ def could_go_on(game: Game, level: Level, table: pa.Table) -> np.ndarray:
 def _survives(game: Game, turn: Turn) -> np.ndarray:
     batch, rows = turn.batch, turn.members
     if isinstance(game, Searchable):
-        rows = np.repeat(rows, _TRIES_OF_LUCK)
+        rows = np.repeat(rows, _RESEEDS)
         batch = game.copy(batch, rows, streams(0, "last move", "", np.arange(len(rows))))
     game.step(batch, turn.codes[rows])
     return (game.outcome(batch).ending == Ending.PLAYING).reshape(len(turn.members), -1).all(axis=1)
 
 
-def _restored(game: Game, level: Level, table: pa.Table, logged: np.ndarray) -> Iterator[Turn]:
+def _restored(
+    game: Game, level: Level, table: pa.Table, logged: np.ndarray, batch_size: int
+) -> Iterator[Turn]:
     assert isinstance(game, Restorable)  # or ingest would have refused the states
     stored, steps = observation_of(table, board_shape(game, level)), table["step"].to_numpy()
-    for start in range(0, len(table), _STATES_AT_ONCE):
-        own = slice(start, start + _STATES_AT_ONCE)
+    for start in range(0, len(table), batch_size):
+        own = slice(start, start + batch_size)
         layers, counters = (
             {name: values[own].copy() for name, values in part.items()}
             for part in (stored.layers, stored.counters)
@@ -312,3 +164,153 @@ def _turn(
         matches = np.flatnonzero(legal == wanted[owners])
         chosen[owners[matches]] = matches - moves.offsets[owners[matches]]
     return Turn(batch, moves, rows, members, chosen[members])
+
+
+# States as table columns: `layer_<name>` (a byte a cell, row by row) and `counter_<name>`.
+
+
+def state_columns(game: Game, observation: Observation) -> dict[str, pa.Array]:
+    """The logged layers and the counters of an observation."""
+    columns = {
+        _LAYER + layer.name: _as_binary(observation.layers[layer.name])
+        for layer in game.layers
+        if layer.logged and layer.name in observation.layers
+    }
+    for name, values in observation.counters.items():
+        columns[_COUNTER + name] = pa.array(values, pa.int32())
+    return columns
+
+
+def observation_of(table: pa.Table, shape: tuple[int, ...]) -> Observation:
+    """The inverse of `state_columns`. Nulls are zeros, and the boards are read-only."""
+    layers, counters = {}, {}
+    cells = int(np.prod(shape))
+    for name in table.column_names:
+        if name.startswith(_LAYER):
+            column = _contiguous(table[name])
+            column = column.fill_null(bytes(cells)) if column.null_count else column
+            data = np.frombuffer(
+                column.buffers()[1], np.uint8, len(column) * cells, column.offset * cells
+            )
+            layers[name.removeprefix(_LAYER)] = data.reshape(-1, *shape)
+        elif name.startswith(_COUNTER):
+            counters[name.removeprefix(_COUNTER)] = table[name].fill_null(0).to_numpy()
+    return Observation(layers, counters)
+
+
+def has_states(table: pa.Table) -> bool:
+    return any(name.startswith((_LAYER, _COUNTER)) for name in table.column_names)
+
+
+def board_shape(game: Game, level: Level) -> tuple[int, ...]:
+    layers = game.observe(game.reset(level, np.zeros(1, np.uint64))).layers
+    return next(iter(layers.values())).shape[1:]
+
+
+def state_fields(game: Game, table: "Table") -> dict[str, list[str]]:
+    """Each logged layer and counter that the table has, with the fields that hold it."""
+    layers = {_LAYER + layer.name: layer.logged for layer in game.layers}
+    known = layers | {_COUNTER + counter.name: True for counter in game.counters}
+    found: dict[str, list[str]] = {name: [] for name in known}
+    for field in table.names:
+        if not (name := plain_name(field)).startswith((_LAYER, _COUNTER)):
+            continue
+        file = next(part.path for part in table.parts.values() if field in part.fields)
+        if not isinstance(game, Restorable):
+            raise LevelcastError(
+                f"has states, but {game.name} lacks the Restorable capability",
+                file=file,
+                remedy="Remove the layer_ and counter_ columns, so that the moves are replayed "
+                "from each attempt's seed",
+            )
+        if name not in known:
+            problem = f"{game.name} has nothing to match the column {name!r}"
+            remedy = suggest(name, list(known))
+            raise LevelcastError(problem, file=file, place="header", remedy=remedy)
+        found[name].append(field)
+    return {name: fields for name, fields in found.items() if fields and known[name]}
+
+
+def parse_states(game: Game, level: Level, moves: pa.Table, refuse: Refuse) -> pa.Table:
+    """One level's moves, with their states checked and in the form that `state_columns` gives."""
+    names = [name for name in moves.column_names if name.startswith((_LAYER, _COUNTER))]
+    if unused := [name for name in names if moves[name].null_count == len(moves)]:
+        return parse_states(game, level, moves.drop_columns(unused), refuse)
+    if not names:
+        return moves
+    refuse(
+        np.logical_and.reduce([moves[name].is_null().to_numpy() for name in names]),
+        names[0],
+        f"has no state, although other moves on level {level.id!r} have",
+        "Log the states of all of a level's moves, or of none",
+    )
+    shape = board_shape(game, level)
+    for layer in (layer for layer in game.layers if _LAYER + layer.name in names):
+        name = _LAYER + layer.name
+        boards = _parse_layer(_contiguous(moves[name]), layer, shape, refuse)
+        moves = moves.set_column(moves.column_names.index(name), name, boards)
+    return moves
+
+
+def _parse_layer(
+    column: pa.Array, layer: Layer, shape: tuple[int, ...], refuse: Refuse
+) -> pa.Array:
+    name, cells = _LAYER + layer.name, int(np.prod(shape))
+    lengths, values = _flatten(column, name, refuse)
+    filled = lengths > 0
+    refuse(
+        filled & (lengths != cells),
+        name,
+        f"does not have the {cells} cells of its level's {'×'.join(map(str, shape))} board",
+        "Give one value for each cell, row by row, holes included",
+    )
+    values = values.reshape(-1, cells)
+    if values.min(initial=0) < 0 or values.max(initial=0) >= layer.size:
+        outside = np.zeros(len(column), bool)
+        outside[filled] = ((values < 0) | (values >= layer.size)).any(axis=1)
+        remedy = "Number the layer's values as the game does"
+        refuse(outside, name, f"has a value outside 0 to {layer.size - 1}", remedy)
+    if filled.all():
+        return _as_binary(values)
+    boards = np.zeros((len(column), cells), np.uint8)
+    boards[filled] = values
+    return _as_binary(boards, filled)
+
+
+def _flatten(column: pa.Array, name: str, refuse: Refuse) -> tuple[np.ndarray, np.ndarray]:
+    """How many values each row has (none where it is empty), and all of them end to end."""
+    if pa.types.is_binary(column.type):
+        _, offsets, data = column.buffers()
+        bounds = np.frombuffer(offsets, np.int32, len(column) + 1, column.offset * 4)
+        return np.diff(bounds), np.frombuffer(data, np.uint8)[bounds[0] : bounds[-1]]
+    if not pa.types.is_nested(column.type):
+        text = pc.replace_substring_regex(column.cast(pa.string()), r"[\[\],\s]+", " ")
+        text = pc.utf8_trim_whitespace(text)
+        is_board = pc.match_substring_regex(text, r"^((-?\d{1,9}|0x[0-9A-F]{2})( |$))*$")
+        remedy = "Write whole numbers with spaces or commas between them"
+        refuse(
+            ~is_board.fill_null(True).to_numpy(zero_copy_only=False), name, "is not a board", remedy
+        )
+        column = pc.split_pattern(pc.if_else(pc.equal(text, ""), None, text), " ")
+    while pa.types.is_nested(column.type.value_type):  # a board given as a list of rows
+        column = pa.ListArray.from_arrays(
+            column.values.offsets.take(column.offsets), column.values.values
+        )
+    try:
+        values = pc.list_flatten(column).cast(pa.int64()).fill_null(-1)
+    except pa.ArrowException:
+        refuse(np.ones(len(column), bool), name, "is not a board", "Store bytes or whole numbers")
+        raise
+    return pc.list_value_length(column).fill_null(0).to_numpy(), values.to_numpy()
+
+
+def _as_binary(boards: np.ndarray, filled: np.ndarray | None = None) -> pa.Array:
+    data = pa.py_buffer(np.ascontiguousarray(boards, np.uint8))
+    valid = None if filled is None or filled.all() else pa.array(filled).buffers()[1]
+    cells = int(np.prod(boards.shape[1:]))
+    return pa.FixedSizeBinaryArray.from_buffers(pa.binary(cells), len(boards), [valid, data])
+
+
+def _contiguous(column: pa.ChunkedArray) -> pa.Array:
+    """`combine_chunks` would copy even a single chunk."""
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()

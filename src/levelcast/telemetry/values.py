@@ -1,4 +1,8 @@
-"""A field as ids, numbers, times or yes and no, however each country writes them."""
+"""A field as ids, numbers, times or yes and no, however each country writes them.
+
+Python parses each distinct value once. Functions that take a table and a field's name return an
+SQL expression over the table's rows, which is NULL where the cell is empty.
+"""
 
 import re
 import unicodedata
@@ -13,12 +17,6 @@ from levelcast.core.files import unguarded
 from levelcast.telemetry.database import among, literal
 from levelcast.telemetry.params import DateOrder, DecimalMark
 from levelcast.telemetry.raw_table import PADDING, Table, iso_time
-
-# A field as ids, numbers or yes and no, however each country writes them.
-#
-# Python parses each distinct value once. Each function returns an expression over the table's rows,
-# which is NULL where the cell is empty.
-
 
 LARGEST_COUNT = 2**31 - 1
 EMPTY = ("", "na", "n/a", "#n/a", "nan", "nat", "<na>", "null", "none", "\\n", "(not set)")
@@ -39,7 +37,7 @@ _NUMBERS = {
 _ROUNDED = re.compile(r"-?[0-9]([.,][0-9]+)?[eE]\+[1-9][0-9]")
 _SEED = r"^([+-]?\d{1,20}|0[xX][0-9a-fA-F]{1,16})$|^(\d{1,15})[.,]0$"
 _FLOAT = re.compile(r"(-?[0-9]+)(?:[.,]0+)?")
-# Only an id like this may need mending, and there may be millions that do not.
+# Only an id like this may need cleaning, and there may be millions that do not.
 _ODD_ID = rf"[^!-~]|^=|['+]|[.,]0+$|^(?i:{'|'.join(map(re.escape, _NOBODY))})$"
 
 
@@ -68,11 +66,11 @@ def labels(table: Table, name: str, *, as_written: bool = False) -> str:
     named = {text for text in texts.values() if text == "NA" or text.lower() not in EMPTY}
     # 4.0 is level 4, unless there is a 4.1 too.
     are_floats = not as_written and all(map(_FLOAT.fullmatch, named))
-    mended = {
+    cleaned = {
         raw: None if text not in named else _FLOAT.sub(r"\1", text) if are_floats else text
         for raw, text in texts.items()
     }
-    return _mended(table, name, mended)
+    return _replaced(table, name, cleaned)
 
 
 def ids(table: Table, name: str, *, repeat: bool = True) -> str:
@@ -88,8 +86,7 @@ def ids(table: Table, name: str, *, repeat: bool = True) -> str:
     _refuse_rounded(table, name, texts)
     whole = {raw: it[1] for raw, text in texts.items() if (it := _FLOAT.fullmatch(text))}
     nobody = {raw: None for raw, text in texts.items() if text.lower() in _NOBODY}
-    mended = texts | whole | nobody
-    return _mended(table, name, mended)
+    return _replaced(table, name, texts | whole | nobody)
 
 
 def flag(text: str) -> bool | None:
@@ -157,11 +154,9 @@ def counts(table: Table, name: str, otherwise: Callable[[str], int | None] = lam
         for raw, number in numbers(table, name, texts).items()
     }
     plain = f"try_cast({table.sql(name) if table.is_integer(name) else text} AS INTEGER)"
-    return (
-        f"coalesce({mapped(table, name, found, 'INTEGER', problem, remedy)}, {plain})"
-        if found
-        else plain
-    )
+    if not found:
+        return plain
+    return f"coalesce({mapped(table, name, found, 'INTEGER', problem, remedy)}, {plain})"
 
 
 def seeds(table: Table, name: str) -> str:
@@ -192,7 +187,7 @@ def _trimmed(text: str) -> str:
     return text[2:-1] if text.startswith('="') and text.endswith('"') else text
 
 
-def _mended(table: Table, name: str, values: Mapping[str, str | None]) -> str:
+def _replaced(table: Table, name: str, values: Mapping[str, str | None]) -> str:
     changed = {raw: text for raw, text in values.items() if text != raw}
     return table.db.lookup(table.text(name), changed, "VARCHAR", table.text(name))
 
@@ -207,9 +202,7 @@ def _refuse_rounded(table: Table, name: str, texts: Mapping[str, str]) -> None:
         )
 
 
-# Times as logs, databases and spreadsheets write them, as microseconds since 1970 in UTC.
-#
-# DuckDB parses the clock, and dateutil each distinct date.
+# Times, as microseconds since 1970 in UTC. DuckDB parses the clock, and dateutil each date.
 
 
 SECOND, HOUR, DAY = 10**6, 3600 * 10**6, 86_400 * 10**6

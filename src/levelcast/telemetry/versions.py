@@ -1,4 +1,7 @@
-"""The order and the versions of a study's levels, and which version each attempt played."""
+"""The order and the versions of a study's levels, and which version each attempt played.
+
+An old version is a level of the study in its own right, with an id such as `12@v1`.
+"""
 
 import hashlib
 from collections.abc import Iterable, Mapping
@@ -10,22 +13,17 @@ from levelcast.core.documents import Model
 from levelcast.core.errors import LevelcastError
 from levelcast.telemetry.database import Database, among, literal
 
-# A study's levels in the order of play, and which version of each an attempt was played on.
-#
-# An old version is a level of the study in its own right, with an id such as `12@v1`.
-
-
 NEVER = datetime.max.replace(tzinfo=UTC)
 
-_EPOCH, _TICK = datetime.fromtimestamp(0, UTC), timedelta(microseconds=1)
+_EPOCH, _TICK = datetime.fromtimestamp(0, UTC), timedelta(_microseconds=1)
 
 
-def microseconds(time: datetime) -> int:
+def _microseconds(time: datetime) -> int:
     """A time as the attempts hold it."""
     return (time - _EPOCH) // _TICK
 
 
-def moment(time: int | None) -> datetime | None:
+def _datetime(time: int | None) -> datetime | None:
     return None if time is None else _EPOCH + time * _TICK
 
 
@@ -35,7 +33,7 @@ class Version(Model):
     content: str = ""  # the hash of its playable content
     until: datetime | None = None  # when the next version took its place
     released: datetime | None = None  # of today's version, where the table of releases says
-    remembered: str = ""  # its id in the study's memory, if the studio keeps no file of it
+    remembered: str = ""  # the id of the study's copy, if the studio keeps no file of it
     assumed: bool = False  # `until` is not the studio's word, but the last attempt before the edit
     undated: bool = False  # it has the level's attempts that give neither a time nor a version
 
@@ -87,7 +85,7 @@ class Catalogue(Model):
         live = []
         answers: dict[tuple[str, str], tuple[str, str]] = {}
         for level, own in named.items():
-            ends = [version.until and microseconds(version.until) for version in own[:-1]]
+            ends = [version.until and _microseconds(version.until) for version in own[:-1]]
             for number, version in enumerate(own):
                 becomes = (version.id or level, version.content or version.label)
                 answers |= {
@@ -97,18 +95,10 @@ class Catalogue(Model):
                     answers[level, ""] = becomes
                 if None not in ends:
                     since, until = [None, *ends, None][number : number + 2]
-                    live.append((level, since, until, version.label, *becomes))
-        text = "VARCHAR"
-        by_time = db.table_of(
-            live, family=text, since="BIGINT", until="BIGINT", label=text, id=text, content=text
-        )
-        by_name = db.table_of(
-            ((*key, *it) for key, it in answers.items()),
-            family=text,
-            label=text,
-            id=text,
-            content=text,
-        )
+                    live.append((level, version.label, *becomes, since, until))
+        texts = dict.fromkeys(("family", "label", "id", "content"), "VARCHAR")
+        by_time = db.table_of(live, **texts, since="BIGINT", until="BIGINT")
+        by_name = db.table_of(((*key, *it) for key, it in answers.items()), **texts)
         # A retune that was undone leaves two versions with one hash, which only dates tell apart.
         is_live = "live.id IS NOT NULL AND level_version IN ('', live.label, live.content)"
         joined = db.view(f"""
@@ -137,16 +127,15 @@ class Catalogue(Model):
             ) FROM {joined}""")
 
 
-# What a study remembers of the versions that were played, so that an edit inherits no attempts.
-#
-# It is hashes of levels, totals and times: nothing about any one player.
+# The versions that earlier runs saw played, so that an edit inherits no attempts.
+# This is hashes of levels, totals and times: nothing about any one player.
 
 
 _ALWAYS = datetime.min.replace(tzinfo=UTC)
 _UNDATED = "level_version = '' AND time IS NULL"
 
 
-class Seen(Model):
+class PastVersion(Model):
     """A version that a run had."""
 
     id: str  # in the study once it is old, and the name of its copy
@@ -163,7 +152,7 @@ class Seen(Model):
 class History(Model):
     """A played level at the last run. The last of its `versions` was today's then."""
 
-    versions: tuple[Seen, ...]
+    versions: tuple[PastVersion, ...]
     seen: datetime | None = None  # just after its latest attempt
     released: datetime | None = None  # what the table of releases said of the last version
     undated: tuple[int, int] = (0, 0)  # the attempts and wins with neither a time nor a version
@@ -194,7 +183,7 @@ def with_history(own: tuple[Version, ...], history: History) -> tuple[Version, .
     return (*sorted(kept + earlier, key=lambda version: version.until or NEVER), today)
 
 
-def _as_old(seen: Seen, stated: list[Version]) -> Version:
+def _as_old(seen: PastVersion, stated: list[Version]) -> Version:
     """Takes from `stated` the old file or the row of releases that is about this version."""
     rows = [version for version in stated if not version.content]
     later = [row for row in rows if seen.since and row.until and row.until > seen.since]
@@ -213,15 +202,15 @@ def _as_old(seen: Seen, stated: list[Version]) -> Version:
     return version.model_copy(update={"undated": seen.undated})
 
 
-def _is_end(released: datetime | None, seen: Seen, history: History) -> bool:
+def _is_end(released: datetime | None, seen: PastVersion, history: History) -> bool:
     """A row that nobody has updated gives the release of `seen` itself, not of its successor."""
     if not released or released <= (seen.since or _ALWAYS):
         return False
     return released != history.released or released >= (seen.until or NEVER)
 
 
-def doubtful_levels(catalogue: Catalogue, histories: Mapping[str, History]) -> list[str]:
-    """Those whose attempts `refuse_doubtful_attempts` has to look at."""
+def ambiguous_levels(catalogue: Catalogue, histories: Mapping[str, History]) -> list[str]:
+    """Those whose attempts `refuse_ambiguous_attempts` has to look at."""
     return [
         level
         for level, own in catalogue.levels.items()
@@ -230,11 +219,11 @@ def doubtful_levels(catalogue: Catalogue, histories: Mapping[str, History]) -> l
     ]
 
 
-def refuse_doubtful_attempts(
+def refuse_ambiguous_attempts(
     db: Database, attempts: str, catalogue: Catalogue, histories: Mapping[str, History]
 ) -> None:
     """Stops at attempts that may be on either side of an edit. `attempts` must be all there are."""
-    for level in doubtful_levels(catalogue, histories):
+    for level in ambiguous_levels(catalogue, histories):
         own, history = catalogue.levels[level], histories[level]
         rows = f"FROM {attempts} WHERE level = {literal(level)} AND level_version = ''"
         others = [seen.content for seen in history.versions if seen.content != own[-1].content]
@@ -249,7 +238,7 @@ def refuse_doubtful_attempts(
                 f"{totals[0]:,} with no time and no version, which are not the same ones",
                 remedy=f"Put the attempts since then in rows of their own, with {name_them}",
             )
-        since = microseconds(history.seen or _ALWAYS)
+        since = _microseconds(history.seen or _ALWAYS)
         new = db.value(f"SELECT sum(attempts) {rows} AND time >= {since}")
         if new and _is_undated_edit(own, history):
             raise LevelcastError(
@@ -261,7 +250,7 @@ def refuse_doubtful_attempts(
             )
         ends = [version.until for version in own if version.assumed and version.until]
         first_sum = db.value(f"SELECT min(time) {rows} AND is_sum")
-        if ends and first_sum is not None and first_sum >= microseconds(ends[-1]):
+        if ends and first_sum is not None and first_sum >= _microseconds(ends[-1]):
             raise LevelcastError(
                 f"level {level!r} was edited, and its sums from before that are gone, so the "
                 "later ones may include them",
@@ -281,7 +270,7 @@ def updated_histories(
 ) -> dict[str, History]:
     """With this run's `attempts`, which are given both before and after `Catalogue.assign`."""
     # A player's clock that is years ahead would hide every new attempt behind it.
-    tomorrow = microseconds(datetime.now(UTC) + timedelta(days=1))
+    tomorrow = _microseconds(datetime.now(UTC) + timedelta(days=1))
     totals = {
         level: rest
         for level, *rest in db.rows(f"""
@@ -299,26 +288,26 @@ def updated_histories(
     for level, own in catalogue.levels.items():
         latest, undated, wins = totals.get(level, (None, 0, 0))
         history = before.get(level, History(versions=()))
-        versions = _seen(level, own, firsts, history, has_undated=bool(undated))
+        versions = _past_versions(level, own, firsts, history, has_undated=bool(undated))
         if any(version.played for version in versions):
             histories[level] = History(
                 versions=versions,
-                seen=max(filter(None, (moment(latest), history.seen)), default=None),
+                seen=max(filter(None, (_datetime(latest), history.seen)), default=None),
                 released=own[-1].released,
                 undated=(undated, wins) if undated else history.undated,
             )
     return histories
 
 
-def _seen(
+def _past_versions(
     level: str,
     own: tuple[Version, ...],
     firsts: Mapping[tuple[str, str], int | None],
     history: History,
     *,
     has_undated: bool,
-) -> tuple[Seen, ...]:
-    versions: list[Seen] = []
+) -> tuple[PastVersion, ...]:
+    versions: list[PastVersion] = []
     for version in (version for version in own if version.content):
         name = version.remembered or (version.id if version.id != level else None)
         if not name:
@@ -326,13 +315,13 @@ def _seen(
             while any(earlier.id == name for earlier in versions):  # a version that came back
                 name += "+"
         keys = [(version.id or level, version.content), (version.id or "", "")]
-        found = [moment(firsts[key]) for key in keys if key in firsts]
+        found = [_datetime(firsts[key]) for key in keys if key in firsts]
         # An export may leave out attempts that an earlier one had.
         was = next((seen for seen in history.versions if seen.id == name), None)
         start = versions[-1].until if versions else None
         is_alone = len(own) == 1 and (has_undated or bool(was and was.undated))
         versions.append(
-            Seen(
+            PastVersion(
                 id=name,
                 played=bool(found or (was and was.played)),
                 since=min(filter(None, found), default=was.since if was else start),

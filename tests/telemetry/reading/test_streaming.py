@@ -16,7 +16,6 @@ from telemetry.reading_back import read_back
 
 from levelcast.core.errors import LevelcastError
 from levelcast.telemetry import file_formats as files
-from levelcast.telemetry import file_formats as workbooks
 
 KNOWN = ("level", "player")
 CELLS = st.text('ab1é,;"\n', min_size=1, max_size=5).map(
@@ -98,6 +97,6 @@ def test_a_file_beyond_a_limit_is_refused(tmp_path, kind):
 def test_a_workbook_has_a_largest_size(tmp_path, monkeypatch, limit):
     (tmp_path / "t.xlsx").write_bytes(workbook())
     assert len(read_back(tmp_path / "t.xlsx")[1]) == 1
-    monkeypatch.setattr(workbooks, limit, 1000)
+    monkeypatch.setattr(files, limit, 1000)
     with pytest.raises(LevelcastError, match="allowed for a workbook"):
         read_back(tmp_path / "t.xlsx")
