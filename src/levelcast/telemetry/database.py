@@ -86,7 +86,7 @@ class Database:
         return found
 
     def arrow(self, query: str) -> "pa.Table":
-        return self.connection.execute(query).to_arrow_table()
+        return self.connection.sql(query).to_arrow_table()
 
     def batches(self, query: str) -> "pa.RecordBatchReader":
         """The query's rows a few at a time. Other queries may run meanwhile."""

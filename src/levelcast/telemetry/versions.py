@@ -15,7 +15,7 @@ from levelcast.telemetry.database import Database, among, literal
 
 NEVER = datetime.max.replace(tzinfo=UTC)
 
-_EPOCH, _TICK = datetime.fromtimestamp(0, UTC), timedelta(_microseconds=1)
+_EPOCH, _TICK = datetime.fromtimestamp(0, UTC), timedelta(microseconds=1)
 
 
 def _microseconds(time: datetime) -> int:
