@@ -53,6 +53,7 @@ class Studio:
     def job(self, rule, output, **inputs):
         params = Params(**STUDY, agents={"random": {"kind": "random"}}, splits=self.splits)
         spec = {"output": str(DATA / output), "params": params.model_dump(mode="json")}
+        spec["params"]["data.source"] = "files"  # as the rules declare it, and receipts hold it
         spec["inputs"] = {name: list(map(str, paths)) for name, paths in inputs.items()}
         run_job(getattr(data, rule), spec | {"wildcards": {}})
 
