@@ -83,27 +83,32 @@ def make_study(data: Path, study: Path, copies: int, checkout: Path = REPOSITORY
         sys.exit(f"{data} is not the data of a synthetic study. Run `snakemake data` first.")
 
 
-def jobs_of(study: Path, targets: list[str]) -> list[list[str]]:
-    """Each job's arguments, in an order in which they can run."""
+def jobs_of(study: Path, targets: list[str]) -> list[tuple[str, list[str]]]:
+    """Each job's rule and its arguments to Python, in an order in which they can run."""
     options = ["--dry-run", "--printshellcmds", "--forceall", "--cores", "1"]
     command = [sys.executable, "-m", "snakemake", *targets, *options]
     plan = subprocess.check_output(
-        [*command, "--configfile", "cut-down.yaml"], cwd=study, text=True, stderr=subprocess.STDOUT
+        [*command, "--configfile", "cut-down.yaml"],
+        cwd=study,
+        env=os.environ | {"LEVELCAST_JOB_FILES": "jobs"},  # so that they outlast the dry run
+        text=True,
+        stderr=subprocess.STDOUT,
     )
-    return [shlex.split(job) for job in re.findall(r"-m levelcast\.stages\.jobs (.*) 2>&1", plan)]
+    jobs = re.findall(r"rule (\w+):\n(?: .*\n)+Shell command: .* -u (-m .*) 2>&1", plan)
+    return [(rule, shlex.split(arguments)) for rule, arguments in jobs]
 
 
 def run_job(study: Path, job: list[str]) -> tuple[float, float]:
     """CPU seconds and peak GB. A job that had to compile is measured again."""
     cache = Path(os.environ.setdefault("NUMBA_CACHE_DIR", str(study.parent / "compiled")))
     compiled = set(cache.rglob("*.nbc"))
-    command = [sys.executable, "-m", "levelcast.stages.jobs", *job]
+    command = [sys.executable, *job]
     with (study / "jobs.log").open("a") as log:
         process = subprocess.Popen(command, cwd=study, stdout=log, stderr=log)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
-        sys.exit(f"{job[0]} failed:\n{(study / 'jobs.log').read_text()[-2000:]}")
+        sys.exit(f"A job failed:\n{(study / 'jobs.log').read_text()[-2000:]}")
     if set(cache.rglob("*.nbc")) != compiled:
         return run_job(study, job)
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e9
@@ -112,11 +117,11 @@ def run_job(study: Path, job: list[str]) -> tuple[float, float]:
 def measure(study: Path, targets: list[str]) -> Costs:
     """By rule: the seconds of all its jobs, and the peak of the largest."""
     costs: Costs = defaultdict(lambda: {"seconds": 0.0, "gb": 0.0})
-    for job in jobs_of(study, targets):
+    for rule, job in jobs_of(study, targets):
         seconds, peak = run_job(study, job)
-        print(f"{study.name} {job[0]}: {seconds:.1f} s, {peak:.2f} GB", file=sys.stderr)
-        costs[job[0]]["seconds"] += seconds
-        costs[job[0]]["gb"] = max(costs[job[0]]["gb"], peak)
+        print(f"{study.name} {rule}: {seconds:.1f} s, {peak:.2f} GB", file=sys.stderr)
+        costs[rule]["seconds"] += seconds
+        costs[rule]["gb"] = max(costs[rule]["gb"], peak)
     return costs
 
 

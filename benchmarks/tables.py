@@ -60,7 +60,7 @@ def ingest(data: Path, copies: int, checkouts: list[Path], folder: Path) -> None
     for number, checkout in enumerate(checkouts):
         os.environ["PYTHONPATH"] = str(checkout / "src")
         make_study(data, study := folder / str(number), copies, checkout)
-        *_, (seconds, peak) = (run_job(study, job) for job in jobs_of(study, ["ingest"]))
+        *_, (seconds, peak) = (run_job(study, job) for _, job in jobs_of(study, ["ingest"]))
         print(f"| {checkout.name} | {seconds:.1f} | {peak:.2f} |")
 
 

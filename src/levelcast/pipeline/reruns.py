@@ -149,7 +149,7 @@ class Reruns:
 
     @functools.cached_property
     def _folder(self) -> Path:
-        if not (self._workflow.remote_exec and os.environ.get(_JOB_FILES)):
+        if _JOB_FILES not in os.environ:
             STATE.mkdir(parents=True, exist_ok=True)
             os.environ[_JOB_FILES] = os.path.relpath(tempfile.mkdtemp(prefix="run-", dir=STATE))
             atexit.register(shutil.rmtree, os.environ[_JOB_FILES], ignore_errors=True)
