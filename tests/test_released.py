@@ -1,0 +1,123 @@
+"""Files that release 3315a78 wrote, which every later one must open. Never regenerate them.
+
+They come from a study of synthetic players and from scripted play. expected.json holds what the
+release itself answered, and study.zip is what its `levelcast init --preset smoke` made.
+"""
+
+import json
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from studies import Study
+
+from levelcast import Director, SkillHelp, SkillModel, forecast_level, load_forecaster, load_level
+from levelcast.adapt.shooter import ShooterRecord
+from levelcast.adapt.tetris import TetrisRecord
+from levelcast.agents.build import load_agent
+from levelcast.agents.params import AgentParams
+from levelcast.agents.simulation import simulate
+from levelcast.core.documents import validate
+from levelcast.forecast.ledger import read_entries
+from levelcast.games.registry import load_game
+from levelcast.pipeline.scaffold import init_study, workflow_files
+from levelcast.telemetry.ingest import IngestConfig, ingest_telemetry
+from levelcast.telemetry.tables import read_table
+
+RELEASED = Path(__file__).with_name("released")
+EXPECTED = json.loads((RELEASED / "expected.json").read_text())
+FORECASTER = RELEASED / "ledger/0001-0dbc771264dd/forecaster"
+LEVEL = RELEASED / "level008.yaml"
+AGENTS = {
+    "random": {"kind": "random", "attempts": 10},
+    "greedy": {"kind": "greedy", "attempts": 10},
+    "mcts": {"kind": "mcts", "simulations": 4, "attempts": 4},
+    "cnn": {
+        "kind": "imitation",
+        "network": "fast",
+        "temperature": 1,
+        "gives_up": True,
+        "attempts": 20,
+    },
+}
+
+
+def test_a_forecaster_gives_the_same_forecast():
+    found = forecast_level(load_level(LEVEL), load_forecaster(FORECASTER))
+    assert [found.rate, found.low, found.high] == pytest.approx(EXPECTED["forecast"])
+
+
+@pytest.mark.parametrize("name", AGENTS)
+def test_an_agent_plays_the_same_attempts(name):
+    game, params = load_game("match3"), validate(AgentParams, AGENTS[name])
+    agent = load_agent(game, params, FORECASTER / "networks/fast" if name == "cnn" else None)
+    played = simulate(game, load_level(LEVEL), agent, attempts=params.attempts, seed=0, overtime=5)
+    stored = read_table(RELEASED / f"simulations/{name}.parquet").query("level == 'level008'")
+    pd.testing.assert_frame_equal(played, stored.reset_index(drop=True))
+
+
+def test_a_ledger_opens_whole():
+    (entry,) = read_entries(RELEASED / "ledger")
+    stored = json.loads((entry.folder / "entry.json").read_text())["record"]
+    assert entry.record.model_dump(mode="json") == stored
+
+
+def test_an_attempt_recorded_in_the_studio_is_ingested(tmp_path):
+    level = load_level(LEVEL)
+    (tmp_path / "attempts.csv").write_text("level,won\nlevel008,1\n")
+    config = IngestConfig(load_game("match3"), {level.id: level}, recordings=RELEASED / "studio")
+    ingest_telemetry(config, tmp_path, tmp_path / "out")
+    assert len(read_table(tmp_path / "out/moves/level008.parquet")) == EXPECTED["studio_moves"]
+
+
+@pytest.mark.parametrize(("game", "model"), [("tetris", TetrisRecord), ("shooter", ShooterRecord)])
+def test_an_arcade_record_opens_whole(game, model):
+    (file,) = (RELEASED / "arcade" / game).iterdir()
+    assert model.read(file).model_dump(mode="json") == json.loads(file.read_text())
+
+
+def test_a_skill_model_and_a_saved_game_decide_as_they_did():
+    model = SkillModel.load(RELEASED / "skill-model.json")
+    helper = SkillHelp.load(RELEASED / "skill-help.json", model)
+    assert helper.tier == EXPECTED["tier"]
+    assert [helper.should_help() for _ in range(12)] == EXPECTED["helps"]
+
+
+def test_a_saved_director_sends_the_same_waves():
+    director = Director.load(RELEASED / "director.json")
+    for number, action in enumerate(EXPECTED["waves"]):
+        wave = director.start_wave(state=number % 3)
+        assert wave.action == action
+        director.report(close_calls=number % 4, deaths=int(number == 5))
+        director.finish_wave(wave.number, state=(number + 1) % 3)
+
+
+@pytest.fixture
+def upgraded(tmp_path):
+    shutil.unpack_archive(RELEASED / "study.zip", tmp_path)
+    params = (tmp_path / "params.yaml").read_bytes()
+    changes = init_study(tmp_path)
+    assert not [warning for warning in changes.warnings if "edits" in warning]
+    assert (tmp_path / "params.yaml").read_bytes() == params
+    return Study(tmp_path)
+
+
+def test_a_study_upgrades_to_todays_workflow_and_no_old_rule_is_left(upgraded):
+    rules = {
+        path.relative_to(upgraded.folder).as_posix() for path in upgraded.folder.rglob("*.smk")
+    }
+    assert rules == {name for name in workflow_files() if name.endswith(".smk")}
+    wanted = {"report.html", "thesis/thesis.html", "dqn/dqn.html", "adapt/adapt.html"}
+    assert wanted <= upgraded.planned("all", "thesis", "dqn", "adapt")
+
+
+@pytest.mark.acceptance
+def test_an_upgraded_study_runs_through_dvc(upgraded):
+    for key in ("networks", "players"):
+        upgraded.set(key, None)
+    upgraded.set("agents", {"random": AGENTS["random"]})
+    upgraded.run("dvc", "repro")
+    assert (
+        json.loads((upgraded.results / "metrics.json").read_text())["forecast"]["random"]["mae"] > 0
+    )
