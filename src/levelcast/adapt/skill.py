@@ -203,6 +203,10 @@ class SkillHelp:
             verdict stands.
     """
 
+    _recent: list[tuple[float, ...]]
+    _votes: list[int]
+    _tier: int | None
+
     def __init__(
         self,
         model: SkillModel,

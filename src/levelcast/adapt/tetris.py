@@ -44,9 +44,10 @@ class Tetris:
         self.seed, self._look_ahead = seed, look_ahead
         self.verdicts: list[tuple[int, str]] = []  # each new tier, with the pieces placed by then
         self.chosen: list[int] = []  # the pieces that help chose, as rows of the trace
-        self._help = model and SkillHelp(
-            model, seed=stable_hash(seed, "tetris help"), rates=rates, reclassify=reclassify
-        )
+        self._help: SkillHelp | None = None
+        if model:
+            help_seed = stable_hash(seed, "tetris help")
+            self._help = SkillHelp(model, seed=help_seed, rates=rates, reclassify=reclassify)
         self._columns = columns_of(model.features if model else ())
         self.state = np.zeros(1, rules.STATE)
         self._now, self._last_step = self.state[0], self.state["step"].view(np.int64)
