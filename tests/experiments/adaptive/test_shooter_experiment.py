@@ -48,9 +48,8 @@ def test_rates_are_pooled_over_players():
             "minutes": 0.75,
         }
     )
-    assert shooter.times_as_many(games, [game([4] * 10, deadly=[3])] * 2)["value"] == pytest.approx(
-        3
-    )
+    control = [game([4] * 10, deadly=[3])] * 2
+    assert shooter.times_as_many(games, control)["value"] == pytest.approx(3)
     assert shooter.times_as_many([game([4])] * 2, games) is None
 
 

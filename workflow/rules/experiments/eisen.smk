@@ -4,6 +4,9 @@ from levelcast.experiments.eisen.plan import ThesisPlan
 
 thesis = ThesisPlan(study)
 TEACHER = study.network_of(thesis.teacher) if thesis.teacher in study.agents else []
+TEACHER_KEYS = [f"agents.{thesis.teacher}"] if thesis.teacher else []
+QUARTILE = thesis.params.quartile
+QUARTILE_KEYS = [f"thesis.architectures.{QUARTILE.architecture}"] if QUARTILE else []
 THESIS_EXAMPLES = expand("<results>/thesis/steps/examples/{sample}", sample=thesis.samples)
 THESIS_RESULTS = {
     "levels": "<results>/data/levels",
@@ -43,7 +46,7 @@ rule thesis_examples:
             "thesis.search.agent",
             "thesis.search.moves_per_level",
             "thesis.quartile.moves_per_level",
-            *[f"agents.{thesis.teacher}"] * bool(thesis.teacher),
+            *TEACHER_KEYS,
         ),
     shell:
         call("levelcast.experiments.eisen.steps:thesis_examples")
@@ -92,12 +95,7 @@ rule thesis_quartile:
     resources:
         **needs(mem_mb=4000, runtime=240, gpu=study.params.compute.training_gpus),
     params:
-        settings(
-            "game",
-            "seed",
-            "thesis.quartile",
-            *[f"thesis.architectures.{it.architecture}" for it in [thesis.params.quartile] if it],
-        ),
+        settings("game", "seed", "thesis.quartile", *QUARTILE_KEYS),
     shell:
         call("levelcast.experiments.eisen.steps:thesis_quartile")
 

@@ -95,11 +95,15 @@ class ThesisPlan:
         lack = "thesis.quartile is null"
         if quartile:
             lack = self._architecture_lacks(quartile.architecture) or study.no_moves
-        self.players = ["all", "best"] * skipped.allow("All players against the best", lack)
-        self.samples = ["search"] * bool(self.searched) + self.players
+        self.players = (
+            ["all", "best"] if skipped.allow("All players against the best", lack) else []
+        )
+        self.samples = ["search", *self.players] if self.searched else self.players
 
         lack = "splits.folds is set, and Eisen's tables need one set of held-out levels"
-        has_one_split = skipped.allow("The agents’ play", lack * bool(study.params.splits.folds))
+        has_one_split = skipped.allow(
+            "The agents’ play", lack if study.params.splits.folds else None
+        )
         self.agents = {
             role: name
             for role, name in self.params.agents.items()
