@@ -37,7 +37,7 @@ def test_threads_change_neither_a_forecast_nor_a_curve(forecaster, level):
 
 
 @pytest.mark.parametrize(
-    ("rates", "doubt", "expected"),
+    ("rates", "half_width", "expected"),
     [
         ([60, 60, 30, 60, 60], 10, [2]),
         ([60, 60, 30, 60, 60], 20, []),  # the intervals overlap
@@ -47,8 +47,8 @@ def test_threads_change_neither_a_forecast_nor_a_curve(forecaster, level):
         ([80, 20], 10, []),  # one neighbour is no run
     ],
 )
-def test_a_spike_is_clearly_harder_than_its_neighbours(rates, doubt, expected):
-    found = spikes([(rate - doubt, rate + doubt) for rate in rates])
+def test_a_spike_is_clearly_harder_than_its_neighbours(rates, half_width, expected):
+    found = spikes([(rate - half_width, rate + half_width) for rate in rates])
     assert np.flatnonzero(found).tolist() == expected
 
 

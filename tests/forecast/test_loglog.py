@@ -22,10 +22,10 @@ def test_worked_example():
     # In powers of two: x = -6, -4, -2 and y = -5, -3, -4. So y = -3 + x / 4 with residuals
     # -0.5, 1, -0.5, and s² = 1.5 on one degree of freedom, where the 75th percentile of t is 1.
     calibration = fit([1 / 64, 1 / 16, 1 / 4], [1, 4, 2], attempts=32, coverage=0.5)
-    reach = math.sqrt(1.5 * (1 + 1 / 3 + 4**2 / 8))
+    half_width = math.sqrt(1.5 * (1 + 1 / 3 + 4**2 / 8))
     assert calibration.slope == pytest.approx(0.25)
     assert calibration.above.rsquared == pytest.approx(0.25)
-    expected = [2**-3, 2 ** (-3 - reach), 2 ** (-3 + reach)]
+    expected = [2**-3, 2 ** (-3 - half_width), 2 ** (-3 + half_width)]
     assert np.ravel(calibration.predict(1.0)) == pytest.approx(expected)
 
 

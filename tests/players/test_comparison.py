@@ -16,8 +16,8 @@ from levelcast.players.comparison import (
     binomial_glm,
     forecast_split,
     headline,
-    judge,
     log_regression,
+    measure_errors,
     prune,
     with_outcomes,
 )
@@ -34,7 +34,7 @@ def players_at(rates):
     return players_table(wins, 1000).set_index("level")
 
 
-def tally_of(**wins):
+def counts_of(**wins):
     table = pd.DataFrame(wins, dtype=float)
     return WinCounts(table.set_axis(LEVELS[: len(table)]), 100)
 
@@ -53,33 +53,33 @@ def task_of(players):
 
 
 def test_a_power_law_is_recovered_and_lost_levels_get_the_mean_of_their_logarithms():
-    tally = tally_of(a=[4, 16, 64, 0, 0, 36, 0])
-    forecast = log_regression(tally, players_at([0.1, 0.2, 0.4, 0.01, 0.04]))
+    counts = counts_of(a=[4, 16, 64, 0, 0, 36, 0])
+    forecast = log_regression(counts, players_at([0.1, 0.2, 0.4, 0.01, 0.04]))
     assert list(forecast[-2:]) == pytest.approx([0.3, 0.02])
 
 
 def test_the_line_reads_half_a_win_if_no_training_level_was_lost():
-    forecast = log_regression(tally_of(a=[10, 20, 40, 0]), players_at([0.1, 0.2, 0.4]))
+    forecast = log_regression(counts_of(a=[10, 20, 40, 0]), players_at([0.1, 0.2, 0.4]))
     assert forecast.iloc[-1] == pytest.approx(0.005)
 
 
 def test_the_glm_recovers_planted_log_odds():
     rates = expit(0.7 * logit((WEAK + 0.5) / 101) - 0.2 * logit((STRONG + 0.5) / 101) + 0.3)
-    forecast = binomial_glm(tally_of(a=WEAK, b=STRONG), players_at(rates[:40]))
+    forecast = binomial_glm(counts_of(a=WEAK, b=STRONG), players_at(rates[:40]))
     assert list(forecast) == pytest.approx(rates)
 
 
 def test_an_irrelevant_agent_and_a_copy_are_pruned():
     noise = np.exp(np.random.default_rng(1).normal(0, 0.05, 60))
     players = players_at(np.sqrt(WEAK * STRONG) / 100 * noise)
-    tally = tally_of(weak=WEAK, other=OTHER, strong=STRONG, copy=WEAK)
-    assert prune(tally, players).agents == ["weak", "strong"]
+    counts = counts_of(weak=WEAK, other=OTHER, strong=STRONG, copy=WEAK)
+    assert prune(counts, players).agents == ["weak", "strong"]
 
 
 def test_errors_match_a_worked_example():
     rows = pd.DataFrame({"observed": [0.1, 0.2, 0.3, 0.4]})
     rows = rows.assign(team=[0.2, 0.2, 0.3, 0.3], single=[0.3, 0.3, 0.2, 0.4])
-    errors = judge(rows, "team", "rate", 1, ["single"])
+    errors = measure_errors(rows, "team", "rate", 1, ["single"])
     values = [errors[key]["value"] for key in ("mae", "mse", "adjusted_r2")]
     assert values == pytest.approx([0.05, 0.005, 1 - 0.4 * 3 / 2])
     assert errors["gain_over"]["single"]["share"] == pytest.approx(0.5)
@@ -90,10 +90,10 @@ def test_the_interval_of_a_gain_matches_the_delta_method_when_levels_are_many():
     theirs = random.exponential(0.1, 200)
     ours = theirs * random.uniform(0.2, 1.2, 200)
     rows = pd.DataFrame({"observed": 0.0, "team": ours, "single": theirs})
-    gain = judge(rows, "team", "rate", 1, ["single"])["gain_over"]["single"]
+    gain = measure_errors(rows, "team", "rate", 1, ["single"])["gain_over"]["single"]
     ratio = ours.sum() / theirs.sum()
-    reach = 1.96 * np.std(ours - ratio * theirs) / theirs.mean() / np.sqrt(200)
-    expected = [1 - ratio - reach, 1 - ratio + reach]
+    half_width = 1.96 * np.std(ours - ratio * theirs) / theirs.mean() / np.sqrt(200)
+    expected = [1 - ratio - half_width, 1 - ratio + half_width]
     assert [gain["share_low"], gain["share_high"]] == pytest.approx(expected, abs=0.006)
 
 
@@ -116,7 +116,9 @@ def test_cohorts_are_weighted_and_held_out_outcomes_change_nothing():
 def test_copies_of_the_single_policy_gain_nothing():
     players = players_at((WEAK + STRONG) / 200)
     rates = forecast_split(task_of(players), team_of(WEAK, a=WEAK, b=WEAK), 100).rates
-    errors = judge(with_outcomes(rates, players), "joint", "log", 2, ["single", "single_long"])
+    errors = measure_errors(
+        with_outcomes(rates, players), "joint", "log", 2, ["single", "single_long"]
+    )
     assert errors["mae"]["value"] > 0.05
     assert [gain["share"] for gain in errors["gain_over"].values()] == pytest.approx([0, 0])
 

@@ -1,4 +1,4 @@
-"""What `import levelcast` offers a notebook."""
+"""What `import levelcast` offers a notebook, and the agents that a user asks for by name."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -17,14 +17,106 @@ from levelcast.forecast.forecaster import Forecaster
 from levelcast.games.interface import Game, Level
 from levelcast.games.registry import GAMES, game_of, load_game
 
-# The agents that a user asks for by name, or by a forecaster's folder.
-
-
 PLAIN_AGENTS: dict[str, AgentParams] = {
     "random": RandomParams(),
     "greedy": GreedyParams(),
     "mcts": MctsParams(),
 }
+
+# A level does not name its game, so each kind of level is noted with the games that read one.
+_READERS: dict[type, dict[str, Game]] = {}
+
+
+def load_level(path: Path | str, game: str | None = None) -> Level:
+    """The level in a file: of `game`, or else of the game that the file or the settings name."""
+    reader = load_game(game) if game else game_of(Path(path))
+    level = reader.load_level(Path(path))
+    _READERS.setdefault(type(level), {})[reader.name] = reader
+    return level
+
+
+def load_forecaster(folder: Path | str) -> Forecaster:
+    """The forecaster in a folder such as `results/demo/forecaster`."""
+    return Forecaster.load(folder, threads=usual_threads())
+
+
+def simulate_level(
+    level: Level,
+    agent: str | Forecaster = "random",
+    *,
+    attempts: int = 100,
+    seed: int = 0,
+    game: str | None = None,
+) -> pd.DataFrame:
+    """Has an agent play a level.
+
+    Args:
+        agent: `random`, `greedy`, `mcts`, or a forecaster or its folder, for its leading agent.
+        game: Needed only where several games have read levels of this type.
+
+    Returns:
+        A row for each attempt, with `won`, `ending`, `moves`, `score` and `goals_left`.
+    """
+    if isinstance(agent, Forecaster):
+        _require_level(agent, level)
+        rules, player = agent.game, agent.agent
+    else:
+        rules = load_game(game) if game else _game_playing(level)
+        player = agent_builder(agent, place="agent")(rules)
+        rules = game_of_agent(agent) or rules  # as the forecaster sees it
+    return simulate(rules, level, player, attempts=attempts, seed=seed, threads=usual_threads())
+
+
+def forecast_level(
+    level: Level, forecaster: Forecaster, *, attempts: int | None = None, seed: int = 0
+) -> Profile:
+    """Forecasts how often players will pass a level.
+
+    Args:
+        attempts: For all the agents together. By default, as many as for the calibration.
+
+    Returns:
+        The pass `rate` with its interval from `low` to `high`, the same for each of `cohorts`,
+        and any `warnings`.
+    """
+    _require_level(forecaster, level)
+    return profile(forecaster, level, seed=seed, attempts=attempts)
+
+
+def compare_levels(
+    a: Level, b: Level, forecaster: Forecaster, *, attempts: int | None = None, seed: int = 0
+) -> Comparison:
+    """Forecasts two levels from the same seeds.
+
+    Returns:
+        Both forecasts, and B's rate minus A's as `difference`, from `low` to `high`.
+    """
+    for level in (a, b):
+        _require_level(forecaster, level)
+    return compare(forecaster, a, b, seed=seed, attempts=attempts)
+
+
+def tune_level(
+    level: Level,
+    forecaster: Forecaster,
+    target: float,
+    *,
+    locks: Locks | None = None,
+    edits: bool = True,
+    seed: int = 0,
+) -> Tuning:
+    """Finds the move limit and the stars that give a level a pass rate.
+
+    Args:
+        target: The pass rate, between 0 and 1.
+        locks: The cells, goals and range of limits to leave alone.
+        edits: Whether to search small edits for `suggestions` too.
+
+    Returns:
+        The tuned `level` with its forecast `rate`, and whether the target is `reachable`.
+    """
+    _require_level(forecaster, level)
+    return tune(forecaster, level, target, locks=locks or Locks(), seed=seed, edits=edits)
 
 
 def agent_builder(agent: str, place: str = "--agent") -> Callable[[Game], Agent]:
@@ -59,76 +151,6 @@ def require_game(forecaster: Forecaster, game: Game) -> None:
             f"is a {game.name} level, and the forecaster plays {forecaster.game.name}",
             remedy="Name a forecaster for this game",
         )
-
-
-# What `import levelcast` offers a notebook. See docs/design.md.
-
-
-# A level does not name its game, so each kind of level is noted with the games that read one.
-_READERS: dict[type, dict[str, Game]] = {}
-
-
-def load_level(path: Path | str, game: str | None = None) -> Level:
-    """The level in a file: of `game`, or else of the game that the file or the settings name."""
-    reader = load_game(game) if game else game_of(Path(path))
-    level = reader.load_level(Path(path))
-    _READERS.setdefault(type(level), {})[reader.name] = reader
-    return level
-
-
-def load_forecaster(folder: Path | str) -> Forecaster:
-    """The forecaster in a folder such as `results/demo/forecaster`."""
-    return Forecaster.load(folder, threads=usual_threads())
-
-
-def simulate_level(
-    level: Level,
-    agent: str | Forecaster = "random",
-    *,
-    attempts: int = 100,
-    seed: int = 0,
-    game: str | None = None,
-) -> pd.DataFrame:
-    """A row for each attempt by `random`, `greedy`, `mcts` or a forecaster's leading agent."""
-    if isinstance(agent, Forecaster):
-        _require_level(agent, level)
-        rules, player = agent.game, agent.agent
-    else:
-        rules = load_game(game) if game else _game_playing(level)
-        player = agent_builder(agent, place="agent")(rules)
-        rules = game_of_agent(agent) or rules  # as the forecaster sees it
-    return simulate(rules, level, player, attempts=attempts, seed=seed, threads=usual_threads())
-
-
-def forecast_level(
-    level: Level, forecaster: Forecaster, *, attempts: int | None = None, seed: int = 0
-) -> Profile:
-    """The players' pass rate with its interval, overall and by cohort."""
-    _require_level(forecaster, level)
-    return profile(forecaster, level, seed=seed, attempts=attempts)
-
-
-def compare_levels(
-    a: Level, b: Level, forecaster: Forecaster, *, attempts: int | None = None, seed: int = 0
-) -> Comparison:
-    """Both forecasts from the same seeds, and B's rate minus A's with an interval."""
-    for level in (a, b):
-        _require_level(forecaster, level)
-    return compare(forecaster, a, b, seed=seed, attempts=attempts)
-
-
-def tune_level(
-    level: Level,
-    forecaster: Forecaster,
-    target: float,
-    *,
-    locks: Locks | None = None,
-    edits: bool = True,
-    seed: int = 0,
-) -> Tuning:
-    """The move limit and stars that meet `target`, a share; with `edits`, other ways to meet it."""
-    _require_level(forecaster, level)
-    return tune(forecaster, level, target, locks=locks or Locks(), seed=seed, edits=edits)
 
 
 def _require_level(forecaster: Forecaster, level: Level) -> None:

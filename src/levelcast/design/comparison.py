@@ -17,7 +17,7 @@ _MEASURED = ["won", "goals_left", "goals_met_at"]
 
 @dataclass(frozen=True)
 class Comparison:
-    """`difference` is B's rate minus A's. Its interval covers the simulation's luck alone."""
+    """`difference` is B's rate minus A's. Its interval covers the simulation's noise alone."""
 
     a: Forecast
     b: Forecast
@@ -30,7 +30,7 @@ class Comparison:
 def compare(
     forecaster: Forecaster, a: Level, b: Level, *, seed: int = 0, attempts: int | None = None
 ) -> Comparison:
-    """B plays under A's id, which gives it A's luck and A's place in the study's order."""
+    """B plays under A's id, which gives it A's seeds and A's place in the study's order."""
     forecasts, resampled = [], []
     for level in (a, b):
         tables = forecaster.play(level, seed=seed, attempts=attempts, luck_of=a)

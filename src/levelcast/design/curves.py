@@ -14,151 +14,7 @@ from levelcast.games.capabilities import ExtraMoves, MoveLimit, Stars
 from levelcast.games.interface import Ending, Game, Level
 from levelcast.games.registry import thread_safe
 
-# Giving up work whose answer nobody wants any more.
-
-
-Stop = Callable[[], bool] | None
-
-
-class Stopped(Exception):  # noqa: N818 (it was asked for, so it is no error)
-    """The caller's `stop` came true."""
-
-
-def raise_if_stopped(stop: Stop) -> None:
-    if stop is not None and stop():
-        raise Stopped
-
-
-# A level at another move limit, as far as its game allows.
-
-
-@dataclass(frozen=True)
-class StandIn:
-    """A level as it is judged: under another id, or at a lower limit. Only `whole` is played."""
-
-    whole: Level
-    id: str
-    move_limit: int
-
-    @property
-    def version(self) -> str:
-        return self.whole.version
-
-    def __getattr__(self, name: str) -> Any:
-        """So that a game can describe it as it would the level."""
-        return getattr(object.__getattribute__(self, "whole"), name)
-
-
-def at_limit(game: Game, level: Level, limit: int) -> Level:
-    if isinstance(game, MoveLimit):
-        return game.with_move_limit(level, limit)
-    return StandIn(level, level.id, limit)  # whose attempts are cut short
-
-
-def highest_limit(game: Game, level: Level) -> int:
-    return game.most_moves if isinstance(game, MoveLimit) else level.move_limit
-
-
-def playable(level: Level) -> Level:
-    return level.whole if isinstance(level, StandIn) else level
-
-
-# Attempts recorded after every move, so that they can be judged at any move limit.
-
-
-@dataclass(frozen=True)
-class History:
-    """In `goals_left` and `scores`, row k holds every attempt as it stood after k moves."""
-
-    goals_left: np.ndarray
-    scores: np.ndarray
-    moves: np.ndarray
-    limits: np.ndarray  # the limit under which each attempt ended
-    endings: np.ndarray
-    goals_met_at: np.ndarray  # -1 if never
-
-    def table(self, game: Game, levels: Mapping[str, Level], overtime: int) -> pd.DataFrame:
-        """What `simulate` would give for each of `levels`, which differ only in their limits."""
-        limits = np.array([[level.move_limit] for level in levels.values()])
-        rows = np.minimum(limits[:, 0], len(self.goals_left) - 1)
-        left, scores, ended = self.goals_left[rows], self.scores[rows], self.moves <= limits
-        failures = [Ending.HAZARD, Ending.NO_LEGAL_MOVE]
-        won = left == 0
-        if isinstance(game, Stars):
-            scores = scores + game.spare_move_points * (limits - self.limits) * (won & ended)
-            won &= scores >= game.stars(next(iter(levels.values())))[0]
-        else:
-            failures.append(Ending.LOW_SCORE)
-        won &= ~(ended & np.isin(self.endings, failures))
-        in_time = (self.goals_met_at >= 0) & (self.goals_met_at <= limits + overtime)
-        columns = {
-            "won": won,
-            "score": scores,
-            "goals_left": left,
-            "goals_met_at": np.where(in_time, self.goals_met_at, np.nan),
-        }
-        names = pd.Categorical(list(levels)).repeat(len(self.moves))
-        return pd.DataFrame({"level": names} | {k: v.ravel() for k, v in columns.items()})
-
-
-def play_limits(
-    forecaster: Forecaster,
-    level: Level,
-    judged: Mapping[str, Level],
-    agents: Sequence[NamedAgent],
-    *,
-    seed: int,
-    attempts: int | None = None,
-    purpose: str | None = None,
-    stop: Stop = None,
-) -> dict[str, pd.DataFrame]:
-    """Each agent's attempts at `level`, judged as `judged`: the same level at other limits."""
-    game, manifest, level = forecaster.game, forecaster.manifest, playable(level)
-    overtime = manifest.overtime if isinstance(game, ExtraMoves) else 0
-    # Overtime is granted by itself, as in a forecast, since a network sees the moves left.
-    grants = [overtime, max(e.move_limit for e in judged.values()) - level.move_limit]
-    parts: dict[str, list[Part]] = {}
-    for agent in agents:
-        player, count = forecaster.agents[agent.name], forecaster.share_of(agent, attempts)
-        series = Series(level, player, count, seed, purpose or agent.purpose)
-        parts[agent.name] = series.batches(manifest.batch)
-
-    def play(part: Part) -> pd.DataFrame:
-        raise_if_stopped(stop)
-        history = _record(game, part.start(game), level.move_limit, grants)
-        return history.table(game, judged, overtime)
-
-    threads = forecaster.threads if thread_safe(game) else 1
-    played = iter(spread(play, [part for own in parts.values() for part in own], threads))
-    return {
-        name: pd.concat([next(played) for _ in own], ignore_index=True)
-        for name, own in parts.items()
-    }
-
-
-def _record(game: Game, play: Playthrough, limit: int, grants: Sequence[int]) -> History:
-    left, scores = [], []
-
-    def note() -> None:
-        left.append(play.goals_left())
-        scores.append(game.outcome(play.batch).score)
-
-    limits = np.full(len(play.moves), limit)
-    for _ in play.turns():
-        note()
-    for grant in grants:
-        if grant > 0 and isinstance(game, ExtraMoves):
-            extra = grant * (game.outcome(play.batch).ending == Ending.OUT_OF_MOVES)
-            game.add_moves(play.batch, extra)
-            limits += extra
-            for _ in play.turns():
-                note()
-    note()
-    endings = game.outcome(play.batch).ending
-    return History(np.array(left), np.array(scores), play.moves, limits, endings, play.goals_met_at)
-
-
-# The pass rate at every move limit, from one simulation.
+Stop = Callable[[], bool] | None  # true once nobody wants the answer any more
 
 
 @dataclass(frozen=True)
@@ -184,8 +40,11 @@ def limit_curve(
     stop: Stop = None,
     cohorts: bool = True,
 ) -> Curve:
-    """At the level's own limit this is its forecast. Elsewhere it is a guide, since the agents
-    played as they would with the level's own limit. Without `MoveLimit` it ends there."""
+    """The pass rate at every limit from 1 to `longest`, by default about twice the level's own.
+
+    At the level's own limit this is its forecast. Elsewhere it is a guide, since the agents
+    played as they would with the level's own limit. Without `MoveLimit` it ends there.
+    """
     game, manifest, own = forecaster.game, forecaster.manifest, level.move_limit
     calibration = forecaster.calibration
     longest = min(longest or max(2 * own, own + 10), highest_limit(game, level))
@@ -225,3 +84,131 @@ def _simulations(
     # Attempts cannot play on, so a second simulation starts with the highest limit.
     lower = {name: each for name, each in levels.items() if name not in higher}
     return [(level, lower), (list(higher.values())[-1], higher)]
+
+
+def play_limits(
+    forecaster: Forecaster,
+    level: Level,
+    judged: Mapping[str, Level],
+    agents: Sequence[NamedAgent],
+    *,
+    seed: int,
+    attempts: int | None = None,
+    purpose: str | None = None,
+    stop: Stop = None,
+) -> dict[str, pd.DataFrame]:
+    """Each agent's attempts at `level`, judged as `judged`: the same level at other limits."""
+    game, manifest, level = forecaster.game, forecaster.manifest, playable(level)
+    overtime = manifest.overtime if isinstance(game, ExtraMoves) else 0
+    # Overtime is granted by itself, as in a forecast, since a network sees the moves left.
+    grants = [overtime, max(e.move_limit for e in judged.values()) - level.move_limit]
+    parts: dict[str, list[Part]] = {}
+    for agent in agents:
+        player, count = forecaster.agents[agent.name], forecaster.share_of(agent, attempts)
+        series = Series(level, player, count, seed, purpose or agent.purpose)
+        parts[agent.name] = series.batches(manifest.batch)
+
+    def play(part: Part) -> pd.DataFrame:
+        if stop is not None and stop():
+            raise Stopped
+        history = _record(game, part.start(game), level.move_limit, grants)
+        return history.table(game, judged, overtime)
+
+    threads = forecaster.threads if thread_safe(game) else 1
+    played = iter(spread(play, [part for own in parts.values() for part in own], threads))
+    return {
+        name: pd.concat([next(played) for _ in own], ignore_index=True)
+        for name, own in parts.items()
+    }
+
+
+class Stopped(Exception):  # noqa: N818 (it was asked for, so it is no error)
+    """The caller's `stop` came true."""
+
+
+@dataclass(frozen=True)
+class History:
+    """Attempts recorded after every move, so that they can be judged at any move limit."""
+
+    goals_left: np.ndarray  # (turns + 1, attempts)
+    scores: np.ndarray  # (turns + 1, attempts)
+    moves: np.ndarray  # (attempts,), like the rest
+    limits: np.ndarray  # the limit under which each attempt ended
+    endings: np.ndarray
+    goals_met_at: np.ndarray  # -1 if never
+
+    def table(self, game: Game, levels: Mapping[str, Level], overtime: int) -> pd.DataFrame:
+        """What `simulate` would give for each of `levels`, which differ only in their limits."""
+        limits = np.array([[level.move_limit] for level in levels.values()])
+        rows = np.minimum(limits[:, 0], len(self.goals_left) - 1)
+        left, scores, ended = self.goals_left[rows], self.scores[rows], self.moves <= limits
+        failures = [Ending.HAZARD, Ending.NO_LEGAL_MOVE]
+        won = left == 0
+        if isinstance(game, Stars):
+            scores = scores + game.spare_move_points * (limits - self.limits) * (won & ended)
+            won &= scores >= game.stars(next(iter(levels.values())))[0]
+        else:
+            failures.append(Ending.LOW_SCORE)
+        won &= ~(ended & np.isin(self.endings, failures))
+        in_time = (self.goals_met_at >= 0) & (self.goals_met_at <= limits + overtime)
+        columns = {
+            "won": won,
+            "score": scores,
+            "goals_left": left,
+            "goals_met_at": np.where(in_time, self.goals_met_at, np.nan),
+        }
+        names = pd.Categorical(list(levels)).repeat(len(self.moves))
+        return pd.DataFrame({"level": names} | {k: v.ravel() for k, v in columns.items()})
+
+
+def _record(game: Game, play: Playthrough, limit: int, grants: Sequence[int]) -> History:
+    left, scores = [], []
+
+    def note() -> None:
+        left.append(play.goals_left())
+        scores.append(game.outcome(play.batch).score)
+
+    limits = np.full(len(play.moves), limit)
+    for _ in play.turns():
+        note()
+    for grant in grants:
+        if grant > 0 and isinstance(game, ExtraMoves):
+            extra = grant * (game.outcome(play.batch).ending == Ending.OUT_OF_MOVES)
+            game.add_moves(play.batch, extra)
+            limits += extra
+            for _ in play.turns():
+                note()
+    note()
+    endings = game.outcome(play.batch).ending
+    return History(np.array(left), np.array(scores), play.moves, limits, endings, play.goals_met_at)
+
+
+@dataclass(frozen=True)
+class StandIn:
+    """A level as it is judged: under another id, or at a lower limit. Only `whole` is played."""
+
+    whole: Level
+    id: str
+    move_limit: int
+
+    @property
+    def version(self) -> str:
+        return self.whole.version
+
+    def __getattr__(self, name: str) -> Any:
+        """So that a game can describe it as it would the level."""
+        return getattr(object.__getattribute__(self, "whole"), name)
+
+
+def at_limit(game: Game, level: Level, limit: int) -> Level:
+    if isinstance(game, MoveLimit):
+        return game.with_move_limit(level, limit)
+    return StandIn(level, level.id, limit)  # whose attempts are cut short
+
+
+def highest_limit(game: Game, level: Level) -> int:
+    return game.most_moves if isinstance(game, MoveLimit) else level.move_limit
+
+
+def playable(level: Level) -> Level:
+    return level.whole if isinstance(level, StandIn) else level

@@ -14,31 +14,6 @@ from levelcast.forecast.forecaster import Forecast, Forecaster
 from levelcast.games.capabilities import CellsLeft, Checkable, GoalProgress
 from levelcast.games.interface import Ending, Level
 
-# Where a level is lost.
-
-
-def leftovers(
-    forecaster: Forecaster, level: Level, *, seed: int = 0, attempts: int = 200
-) -> list[list[float]] | None:
-    """For each cell, the share of lost attempts that still had something to clear there.
-
-    All zeros if no attempt was lost, and None for a game without `CellsLeft`.
-    """
-    game, agent, batch = forecaster.game, forecaster.agent, forecaster.manifest.batch
-    if not isinstance(game, CellsLeft):
-        return None
-    parts = []
-    for part in Series(level, agent, attempts, seed).batches(batch):
-        play = part.start(game)
-        play.finish()
-        parts.append(game.cells_left(play.batch)[game.outcome(play.batch).ending != Ending.WON])
-    lost = np.concatenate(parts)
-    return (lost.sum(axis=0) / max(1, len(lost))).tolist()
-
-
-# A run of levels at a glance: how each one plays, and which stand out.
-
-
 NEAR_MISS = 0.1  # the share of the goals that such a loss leaves, at most
 NEIGHBOURS = 2  # on each side
 
@@ -83,6 +58,25 @@ def spikes(intervals: Sequence[tuple[float, float]]) -> list[bool]:
         easier = sum(high < low for low in around)
         found.append(easier > max(len(around) / 2, 1))
     return found
+
+
+def leftovers(
+    forecaster: Forecaster, level: Level, *, seed: int = 0, attempts: int = 200
+) -> list[list[float]] | None:
+    """For each cell, the share of lost attempts that still had something to clear there.
+
+    All zeros if no attempt was lost, and None for a game without `CellsLeft`.
+    """
+    game, agent, batch = forecaster.game, forecaster.agent, forecaster.manifest.batch
+    if not isinstance(game, CellsLeft):
+        return None
+    parts = []
+    for part in Series(level, agent, attempts, seed).batches(batch):
+        play = part.start(game)
+        play.finish()
+        parts.append(game.cells_left(play.batch)[game.outcome(play.batch).ending != Ending.WON])
+    lost = np.concatenate(parts)
+    return (lost.sum(axis=0) / max(1, len(lost))).tolist()
 
 
 def write_pack_csv(rows: list[dict[str, Any]], target: Path) -> None:

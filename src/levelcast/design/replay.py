@@ -28,10 +28,10 @@ class Frame:
 
 def record(game: Game, level: Level, agent: Agent | None, seed: int, attempt: int) -> list[Frame]:
     """The attempt that `simulate` plays under this number; without an agent, its first board."""
-    luck, whim = attempt_seeds(level, np.array([attempt]), seed)
+    game_seeds, agent_seeds = attempt_seeds(level, np.array([attempt]), seed)
     if agent is None:
-        return [snapshot(game, game.reset(level, luck))]
-    play, frames = Playthrough(game, level, agent, luck, whim), []
+        return [snapshot(game, game.reset(level, game_seeds))]
+    play, frames = Playthrough(game, level, agent, game_seeds, agent_seeds), []
     for moves, codes in play.turns():
         frame = snapshot(game, play.batch)
         frame.code = int(codes[0])

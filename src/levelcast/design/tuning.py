@@ -28,39 +28,182 @@ from levelcast.games.capabilities import (
 )
 from levelcast.games.interface import Game, Level
 
-# Star thresholds from the winners' scores.
-
-
 EARNED_BY = (0.99, 0.5, 0.15)  # of the winners: one star, two and three
-FEWEST_WINNERS = 20
-
-
-def star_thresholds(scores: np.ndarray) -> tuple[int, int, int]:
-    """Rounded down to two figures, as a designer would write them."""
-    one, two, three = (_two_figures(int(np.quantile(scores, 1 - share))) for share in EARNED_BY)
-    return one, two, three
-
-
-def with_earned_stars(game: Game, level: Level, scores: np.ndarray) -> Level:
-    """The level as it is, if the game has no stars or too few attempts were won to tell."""
-    if not isinstance(game, Stars) or len(scores) < FEWEST_WINNERS:
-        return level
-    return game.with_stars(level, star_thresholds(scores))
-
-
-def _two_figures(score: int) -> int:
-    return score - score % 10 ** max(0, len(str(score)) - 2)
-
-
-# From a curve's hint to a move limit and stars whose pass rate has been simulated.
-
+FEWEST_WINNERS = 20  # with fewer, a level keeps its stars
 
 NEAR = 0.02  # a rate this close to the target meets it
 MOST_TRIALS = 4
 
+MOST_SCREENED = 8
+MOST_SUGGESTED = 3
+SCREENING_SHARE = 0.2  # of a forecast's attempts
+CHANGE_COST = 0.1  # changing a tenth of the level, or of its moves, weighs as a miss of one point
+_TRIALS = 2
+
+EXTRA_MOVES = 5
+CUT_SHORT_WARNING = (
+    "the new limit was not played: attempts at the level's own limit were cut short, which "
+    "assumes that the limit changes neither the rules nor the way that people play"
+)
+
 
 @dataclass(frozen=True)
-class Settled:
+class Locks:
+    """What tuning must leave alone. `moves` holds the lowest and the highest limit allowed."""
+
+    cells: tuple[str, ...] = ()
+    goals: tuple[str, ...] = ()
+    moves: tuple[int, int] | None = None
+
+
+@dataclass(frozen=True)
+class ExtraMovesGain:
+    """What so many more moves would add to the tuned level's pass rate."""
+
+    moves: int
+    overall: float
+    cohorts: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    """An edit with the limit and the stars that suit it, all of which `level` has."""
+
+    description: str
+    level: Level
+    moves: int
+    rate: float
+    low: float
+    high: float
+    reaches: bool
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """`level` has the new limit and stars, and no other edit. `rate` is its confirmed forecast.
+
+    In a game without `MoveLimit`, `level` is unchanged and `moves` is the limit to give it.
+    """
+
+    level: Level
+    target: float
+    moves: int
+    rate: float
+    low: float
+    high: float
+    reachable: bool  # by the limit alone, or with a suggestion
+    limit_reaches: bool
+    stars: tuple[int, int, int] | None
+    moves_before: int
+    before: Estimate
+    extra_moves: ExtraMovesGain
+    suggestions: list[Suggestion]
+    curve: Curve
+    warnings: list[str]
+    unsupported: list[str]  # what tuning could not try in this game
+
+    @property
+    def nearest(self) -> "Tuning | Suggestion":
+        """Whichever of this and the suggestions is forecast nearest the target."""
+        options: list[Tuning | Suggestion] = [self, *self.suggestions]
+        return min(options, key=lambda option: abs(option.rate - self.target))
+
+    def as_json(self) -> dict[str, Any]:
+        """Plain values, with the level by its id and the suggestions without their levels."""
+        parts = {name: asdict(getattr(self, name)) for name in ("before", "extra_moves", "curve")}
+        suggestions = [_without_level(suggestion) for suggestion in self.suggestions]
+        return {"level": self.level.id, **_without_level(self), **parts, "suggestions": suggestions}
+
+
+def tune(
+    forecaster: Forecaster,
+    level: Level,
+    target: float,
+    *,
+    locks: Locks = Locks(),
+    seed: int = 0,
+    edits: bool = True,
+    tolerance: float = 0.0,
+    stop: Stop = None,
+) -> Tuning:
+    """As `tune_level`. No edit is tried if the limit alone comes within `tolerance` of `target`."""
+    if not 0 < target < 1:
+        raise LevelcastError(
+            f"cannot aim at a pass rate of {target:g}",
+            place="target",
+            remedy="Give one between 0 and 1, such as 0.3",
+        )
+    game, own = forecaster.game, level.move_limit
+    allowed = _allowed_limits(game, level, locks)
+    candidates = []
+    if isinstance(game, Editable) or locks.cells or locks.goals:
+        editor = require(game, Editable, "a lock on cells or goals")
+        candidates = editor.small_edits(level, locks.cells, locks.goals)
+
+    longest = max(allowed[-1] + EXTRA_MOVES, own)
+    curve = limit_curve(forecaster, level, seed=seed, longest=longest, stop=stop)
+    search = LimitSearch(forecaster, target, allowed, seed, stop)
+    found = search.confirm(level, curve)
+    # Edits push the way that the limit would have to go from the allowed one nearest its own.
+    easier = bool(curve.rates[min(max(own, allowed[0]), allowed[-1]) - 1] < target)
+    needless = found.reaches and found.level.move_limit == own and len(allowed) > 1
+    wanted = edits and not needless and abs(found.forecast.rate - target) > tolerance
+    limited, tuned = isinstance(game, MoveLimit), playable(found.level)
+    suggestions = suggest_edits(search, candidates, easier=easier) if wanted and limited else []
+    faults = game.check(tuned).errors if isinstance(game, Checkable) else []
+    if tuned.move_limit != found.level.move_limit:
+        faults = [*faults, CUT_SHORT_WARNING]
+    return Tuning(
+        level=tuned,
+        target=target,
+        moves=found.level.move_limit,
+        rate=found.forecast.rate,
+        low=found.forecast.low,
+        high=found.forecast.high,
+        reachable=found.reaches or any(suggestion.reaches for suggestion in suggestions),
+        limit_reaches=found.reaches,
+        stars=game.stars(tuned) if limited and isinstance(game, Stars) else None,
+        moves_before=own,
+        before=curve.overall[own - 1],
+        extra_moves=_extra_moves_gain(curve, found.level.move_limit),
+        suggestions=suggestions,
+        curve=curve,
+        warnings=faults + found.forecast.warnings,
+        unsupported=unsupported(
+            game, "tuning to a higher limit", "star thresholds", "suggested edits"
+        ),
+    )
+
+
+def _allowed_limits(game: Game, level: Level, locks: Locks) -> range:
+    own, most = level.move_limit, highest_limit(game, level)
+    lowest, highest = locks.moves or (1, min(max(3 * own, own + 20), most))
+    if highest > own:
+        require(game, MoveLimit, f"a limit above the level's own {own}")
+    if not 1 <= lowest <= highest <= most:
+        raise LevelcastError(
+            f"cannot keep the limit between {lowest} and {highest}",
+            place="moves",
+            remedy=f"Give the lower first, and both from 1 to {most}",
+        )
+    return range(lowest, highest + 1)
+
+
+def _extra_moves_gain(curve: Curve, limit: int) -> ExtraMovesGain:
+    more = min(limit + EXTRA_MOVES, curve.moves[-1])
+    return ExtraMovesGain(
+        moves=more - limit,
+        overall=curve.overall[more - 1].rate - curve.overall[limit - 1].rate,
+        cohorts={name: rates[more - 1] - rates[limit - 1] for name, rates in curve.cohorts.items()},
+    )
+
+
+def _without_level(result: Tuning | Suggestion) -> dict[str, Any]:
+    return {f.name: getattr(result, f.name) for f in fields(result) if f.name != "level"}
+
+
+@dataclass(frozen=True)
+class Confirmed:
     level: Level
     forecast: Forecast  # from seeds that had no part in choosing the level
     reaches: bool
@@ -78,8 +221,8 @@ class LimitSearch:
         """The allowed limit whose rate is nearest the target; of equals, the one nearest `own`."""
         return min(self.allowed, key=lambda n: (abs(rates[n - 1] - self.target), abs(n - own)))
 
-    def settle(self, level: Level, curve: Curve, trials: int = MOST_TRIALS) -> Settled:
-        """Try the curve's limit, and shift the curve through each result until the two agree."""
+    def confirm(self, level: Level, curve: Curve, trials: int = MOST_TRIALS) -> Confirmed:
+        """Tries the curve's limit, and shifts the curve through each result until the two agree."""
         game, rates = self.forecaster.game, curve.rates
         hint = self.nearest(rates, level.move_limit)
         for _ in range(trials):
@@ -93,15 +236,19 @@ class LimitSearch:
                 limit = hint
                 break
         tuned = at_limit(game, level, limit)
-        if isinstance(game, MoveLimit):
-            tuned = with_earned_stars(game, tuned, scores)
+        if (
+            isinstance(game, MoveLimit)
+            and isinstance(game, Stars)
+            and len(scores) >= FEWEST_WINNERS
+        ):
+            tuned = game.with_stars(tuned, star_thresholds(scores))
         forecast, _ = self._play(tuned, "confirmation")
         around = [rates[n - 1] for n in (limit - 1, limit, limit + 1) if n in self.allowed]
         between = min(around) <= self.target <= max(around)
-        return Settled(tuned, forecast, bool(between or abs(forecast.rate - self.target) <= NEAR))
+        return Confirmed(tuned, forecast, bool(between or abs(forecast.rate - self.target) <= NEAR))
 
     def _play(self, level: Level, purpose: str) -> tuple[Forecast, np.ndarray]:
-        """The forecast, and the scores with which the most telling agent won."""
+        """The forecast, and the scores with which the leading agent won."""
         forecaster, team = self.forecaster, self.forecaster.manifest.agents
         tables = play_limits(
             forecaster,
@@ -118,29 +265,6 @@ class LimitSearch:
 
 def _log_odds(rates: np.ndarray | float) -> np.ndarray:
     return np.log(rates / (1 - np.asarray(rates)))
-
-
-# Searching a game's small edits for those that bring a level to its target.
-
-
-MOST_SCREENED = 8
-MOST_SUGGESTED = 3
-SCREENING_SHARE = 0.2  # of a forecast's attempts
-CHANGE_COST = 0.1  # changing a tenth of the level, or of its moves, weighs as a miss of one point
-_TRIALS = 2
-
-
-@dataclass(frozen=True)
-class Suggestion:
-    """An edit with the limit and the stars that suit it, all of which `level` has."""
-
-    description: str
-    level: Level
-    moves: int
-    rate: float
-    low: float
-    high: float
-    reaches: bool
 
 
 def suggest_edits(search: LimitSearch, edits: list[Edit], *, easier: bool) -> list[Suggestion]:
@@ -173,7 +297,7 @@ def suggest_edits(search: LimitSearch, edits: list[Edit], *, easier: bool) -> li
 
     confirmed = []
     for _, edit, curve in sorted(screened, key=lambda each: each[0])[:MOST_SUGGESTED]:
-        found = search.settle(edit.level, curve, _TRIALS)
+        found = search.confirm(edit.level, curve, _TRIALS)
         moves, forecast = found.level.move_limit, found.forecast
         estimate = forecast.rate, forecast.low, forecast.high
         suggestion = Suggestion(edit.description, found.level, moves, *estimate, found.reaches)
@@ -181,156 +305,11 @@ def suggest_edits(search: LimitSearch, edits: list[Edit], *, easier: bool) -> li
     return [suggestion for _, suggestion in sorted(confirmed, key=lambda each: each[0])]
 
 
-# Bringing a level to a target pass rate.
+def star_thresholds(scores: np.ndarray) -> tuple[int, int, int]:
+    """Rounded down to two figures, as a designer would write them."""
+    one, two, three = (_two_figures(int(np.quantile(scores, 1 - share))) for share in EARNED_BY)
+    return one, two, three
 
 
-EXTRA_MOVES = 5
-CUT_SHORT_WARNING = (
-    "the new limit was not played: attempts at the level's own limit were cut short, which "
-    "assumes that the limit changes neither the rules nor the way that people play"
-)
-
-
-@dataclass(frozen=True)
-class Locks:
-    """What tuning must leave alone. `moves` holds the lowest and the highest limit allowed."""
-
-    cells: tuple[str, ...] = ()
-    goals: tuple[str, ...] = ()
-    moves: tuple[int, int] | None = None
-
-
-@dataclass(frozen=True)
-class ExtraMovesWorth:
-    """What so many more moves would add to the tuned level's pass rate."""
-
-    moves: int
-    overall: float
-    cohorts: dict[str, float]
-
-
-@dataclass(frozen=True)
-class Tuning:
-    """`level` has the new limit and stars, and no other edit. `rate` is its confirmed forecast.
-
-    In a game without `MoveLimit`, `level` is unchanged and `moves` is the limit to give it.
-    """
-
-    level: Level
-    target: float
-    moves: int
-    rate: float
-    low: float
-    high: float
-    reachable: bool  # by the limit alone, or with a suggestion
-    limit_reaches: bool
-    stars: tuple[int, int, int] | None
-    moves_before: int
-    before: Estimate
-    extra_moves: ExtraMovesWorth
-    suggestions: list[Suggestion]
-    curve: Curve
-    warnings: list[str]
-    unsupported: list[str]  # what tuning could not try in this game
-
-    @property
-    def nearest(self) -> "Tuning | Suggestion":
-        """Whichever of this and the suggestions is forecast nearest the target."""
-        options: list[Tuning | Suggestion] = [self, *self.suggestions]
-        return min(options, key=lambda option: abs(option.rate - self.target))
-
-    def as_json(self) -> dict[str, Any]:
-        """Plain values, with the level by its id and the suggestions without their levels."""
-        parts = {name: asdict(getattr(self, name)) for name in ("before", "extra_moves", "curve")}
-        suggestions = [_without_level(suggestion) for suggestion in self.suggestions]
-        return {"level": self.level.id, **_without_level(self), **parts, "suggestions": suggestions}
-
-
-def tune(
-    forecaster: Forecaster,
-    level: Level,
-    target: float,
-    *,
-    locks: Locks = Locks(),
-    seed: int = 0,
-    edits: bool = True,
-    tolerance: float = 0.0,
-    stop: Stop = None,
-) -> Tuning:
-    """No edit is searched for if the limit alone comes within `tolerance` of the target."""
-    if not 0 < target < 1:
-        raise LevelcastError(
-            f"cannot aim at a pass rate of {target:g}",
-            place="target",
-            remedy="Give one between 0 and 1, such as 0.3",
-        )
-    game, own = forecaster.game, level.move_limit
-    allowed = _allowed_limits(locks, own, _highest(game, level, locks))
-    candidates = []
-    if isinstance(game, Editable) or locks.cells or locks.goals:
-        editor = require(game, Editable, "a lock on cells or goals")
-        candidates = editor.small_edits(level, locks.cells, locks.goals)
-
-    longest = max(allowed[-1] + EXTRA_MOVES, own)
-    curve = limit_curve(forecaster, level, seed=seed, longest=longest, stop=stop)
-    search = LimitSearch(forecaster, target, allowed, seed, stop)
-    found = search.settle(level, curve)
-    # Edits push the way that the limit would have to go from the allowed one nearest its own.
-    easier = bool(curve.rates[min(max(own, allowed[0]), allowed[-1]) - 1] < target)
-    needless = found.reaches and found.level.move_limit == own and len(allowed) > 1
-    wanted = edits and not needless and abs(found.forecast.rate - target) > tolerance
-    limited, tuned = isinstance(game, MoveLimit), playable(found.level)
-    suggestions = suggest_edits(search, candidates, easier=easier) if wanted and limited else []
-    faults = game.check(tuned).errors if isinstance(game, Checkable) else []
-    if tuned.move_limit != found.level.move_limit:
-        faults = [*faults, CUT_SHORT_WARNING]
-    return Tuning(
-        level=tuned,
-        target=target,
-        moves=found.level.move_limit,
-        rate=found.forecast.rate,
-        low=found.forecast.low,
-        high=found.forecast.high,
-        reachable=found.reaches or any(suggestion.reaches for suggestion in suggestions),
-        limit_reaches=found.reaches,
-        stars=game.stars(tuned) if limited and isinstance(game, Stars) else None,
-        moves_before=own,
-        before=curve.overall[own - 1],
-        extra_moves=_extra_moves_worth(curve, found.level.move_limit),
-        suggestions=suggestions,
-        curve=curve,
-        warnings=faults + found.forecast.warnings,
-        unsupported=unsupported(
-            game, "tuning to a higher limit", "star thresholds", "suggested edits"
-        ),
-    )
-
-
-def _highest(game: Game, level: Level, locks: Locks) -> int:
-    if locks.moves and locks.moves[1] > level.move_limit:
-        require(game, MoveLimit, f"a limit above the level's own {level.move_limit}")
-    return highest_limit(game, level)
-
-
-def _allowed_limits(locks: Locks, own: int, most: int) -> range:
-    lowest, highest = locks.moves or (1, min(max(3 * own, own + 20), most))
-    if not 1 <= lowest <= highest <= most:
-        raise LevelcastError(
-            f"cannot keep the limit between {lowest} and {highest}",
-            place="moves",
-            remedy=f"Give the lower first, and both from 1 to {most}",
-        )
-    return range(lowest, highest + 1)
-
-
-def _extra_moves_worth(curve: Curve, limit: int) -> ExtraMovesWorth:
-    more = min(limit + EXTRA_MOVES, curve.moves[-1])
-    return ExtraMovesWorth(
-        moves=more - limit,
-        overall=curve.overall[more - 1].rate - curve.overall[limit - 1].rate,
-        cohorts={name: rates[more - 1] - rates[limit - 1] for name, rates in curve.cohorts.items()},
-    )
-
-
-def _without_level(result: Tuning | Suggestion) -> dict[str, Any]:
-    return {f.name: getattr(result, f.name) for f in fields(result) if f.name != "level"}
+def _two_figures(score: int) -> int:
+    return score - score % 10 ** max(0, len(str(score)) - 2)

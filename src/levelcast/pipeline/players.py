@@ -25,7 +25,9 @@ from levelcast.telemetry.params import MAIN_SPLIT
 from levelcast.telemetry.splits import split_named
 from levelcast.telemetry.tables import read_table, write_table
 
-# The kinds of player that a split's training levels show.
+_NO_AGENTS = "No agent was trained where levels are held out. See how the kinds of player play."
+
+_MEASURES = ["strategy", "observability", "agreement", "confidence"]
 
 
 def find_cohorts(job: Job) -> None:
@@ -39,10 +41,8 @@ def find_cohorts(job: Job) -> None:
     )
 
 
-# The pinned cohorts, with their members' rates on every level that has been played since.
-
-
 def rate_cohorts(job: Job) -> None:
+    """The pinned cohorts, with their members' rates on every level that has been played since."""
     cohorts, names = job.input("cohorts"), read_json(job.input("pinned") / PINNED_NAMES)
     shutil.copytree(
         cohorts, job.draft, ignore=shutil.ignore_patterns(".*"), copy_function=shutil.copyfile
@@ -69,12 +69,6 @@ def rate_cohorts(job: Job) -> None:
         tables.append(pinned[(pinned["cohort"] == name) & pinned["level"].isin(forming)])
         tables += [table.assign(cohort=name)[pinned.columns] for table in later]
     write_table(pd.concat(tables, ignore_index=True), job.draft / "rates.parquet")
-
-
-# Scores both approaches to player modelling against a single policy, with an MLflow run each.
-
-
-_NO_AGENTS = "No agent was trained where levels are held out. See how the kinds of player play."
 
 
 def compare_players(job: Job) -> None:
@@ -117,39 +111,24 @@ def comparison_of(job: Job) -> dict[str, Any]:
 
 
 def _trial(job: Job, approach: str, task: Task) -> Trial | str:
-    """Or else what is lacking."""
+    """One approach on one split, or else what the data lack for it."""
     cohorts = []
     if approach == COHORTS:
         folder = next(path for path in job.inputs("groups") if path.name == task.split)
         groups = read_json(folder / "cohorts.json")
         if groups["lack"]:
             return groups["lack"]
-        cohorts, changed = _cohorts(folder, groups["cohorts"]), groups["changed_levels"]
+        rates = read_table(folder / "rates.parquet").query("attempts > 0").set_index("level")
+        for each in groups["cohorts"]:
+            own = rates[rates["cohort"] == each["name"]]
+            cohorts.append(Cohort(each["name"], each["share"], each["attempt_share"], own))
+        changed = groups["changed_levels"]
         unseen = [level for level in task.unseen if level not in changed]
         task = Task(task.split, task.train.drop(changed, errors="ignore"), unseen)
     paths = [path for path in job.inputs("shards") if path.parts[-3:-1] == (approach, task.split)]
     tables = (read_table(path, ["agent", "level", "attempt", "won"]) for path in paths)
     shards = [table for table in tables if len(table)]
     return Trial(task, pd.concat(shards, ignore_index=True), cohorts) if shards else _NO_AGENTS
-
-
-def _cohorts(folder: Path, entries: list[dict[str, Any]]) -> list[Cohort]:
-    rates = read_table(folder / "rates.parquet").query("attempts > 0").set_index("level")
-    return [
-        Cohort(
-            entry["name"],
-            entry["share"],
-            entry["attempt_share"],
-            rates.loc[rates["cohort"] == entry["name"], ["wins", "attempts"]],
-        )
-        for entry in entries
-    ]
-
-
-# How much strategy and sight some levels require, and how much choice they leave.
-
-
-_MEASURES = ["strategy", "observability", "agreement", "confidence"]
 
 
 def level_demands(job: Job) -> None:

@@ -50,10 +50,29 @@ from levelcast.training.params import NetworkParams
 from levelcast.training.quitting import attempts_in, learn_quitting, sampled_attempts
 from levelcast.training.trainer import granted
 
-# What training the agents of either approach to player modelling takes.
-
-
 Accuracy = dict[str, dict[str, float]]
+
+_CONDITIONED = "conditioned"
+_NO_TRAITS = (
+    "No player has played enough training levels to have traits. "
+    "Supply attempts that name their players, or lower players.fewest_levels."
+)
+_ALL_ALIKE = (
+    "The players' traits make no difference to the network's likeliest moves. "
+    "Supply the moves of more varied players, or widen players.strategies.percentiles."
+)
+
+
+def train_cohorts(job: Job) -> None:
+    """A network for each cohort and one for them all, each from equally many moves."""
+    trainer = Trainer(job, COHORTS)
+    trainer.finish(_cohorts_team(job, trainer))
+
+
+def train_strategies(job: Job) -> None:
+    """One network that is told who is playing, and the most different agents that it can be."""
+    trainer = Trainer(job, STRATEGIES)
+    trainer.finish(_strategies_team(job, trainer))
 
 
 class Trainer:
@@ -134,32 +153,24 @@ class Trainer:
         shutil.rmtree(self.scratch, ignore_errors=True)
 
 
-def lacking(lack: str) -> dict[str, Any]:
+def _no_team(lack: str) -> dict[str, Any]:
     """The team.json of an approach that the data cannot serve."""
     return {"lack": lack, "agents": [], "baseline": None}
 
 
-# A network for each cohort and one for them all, each from equally many moves.
-
-
-def train_cohorts(job: Job) -> None:
-    trainer = Trainer(job, COHORTS)
-    trainer.finish(_train_cohort_networks(job, trainer))
-
-
-def _train_cohort_networks(job: Job, trainer: Trainer) -> dict[str, Any]:
+def _cohorts_team(job: Job, trainer: Trainer) -> dict[str, Any]:
     found = read_json(job.input("groups") / "cohorts.json")
     if found["lack"]:
-        return lacking(found["lack"])
+        return _no_team(found["lack"])
     names = [cohort["name"] for cohort in found["cohorts"]]
     members = read_table(job.input("groups") / "members.parquet")
     groups = {name: members.loc[members["cohort"] == name, "player"] for name in names}
     samples = trainer.draw(groups | {POOLED: members["player"]}, found["changed_levels"])
     if lack := shortage(samples[POOLED], "the clustered players"):
-        return lacking(f"{lack}.")
+        return _no_team(f"{lack}.")
     for name in names:
         if lack := shortage(samples[name], f"the cohort {name}"):
-            return lacking(f"{lack}, or lower players.cohorts.count.")
+            return _no_team(f"{lack}, or lower players.cohorts.count.")
     samples = equalised(samples)
     trainer.keep(samples)
 
@@ -188,44 +199,25 @@ def _train_cohort_networks(job: Job, trainer: Trainer) -> dict[str, Any]:
     }
 
 
-# One network that knows who is playing, and the most different agents that it can be.
-
-
-_CONDITIONED = "conditioned"
-_NO_TRAITS = (
-    "No player has played enough training levels to have traits. "
-    "Supply attempts that name their players, or lower players.fewest_levels."
-)
-_ALL_ALIKE = (
-    "The players' traits make no difference to the network's likeliest moves. "
-    "Supply the moves of more varied players, or widen players.strategies.percentiles."
-)
-
-
-def train_strategies(job: Job) -> None:
+def _strategies_team(job: Job, trainer: Trainer) -> dict[str, Any]:
     params = job.param("players.strategies", StrategyParams)
-    trainer = Trainer(job, STRATEGIES)
-    trainer.finish(_train_conditioned_network(job, trainer, params))
-
-
-def _train_conditioned_network(
-    job: Job, trainer: Trainer, params: StrategyParams
-) -> dict[str, Any]:
     players = read_table(job.input("groups") / "traits.parquet")
     if players.empty:
-        return lacking(_NO_TRAITS)
+        return _no_team(_NO_TRAITS)
     samples = trainer.draw({POOLED: players["player"]})
     if lack := shortage(samples[POOLED], "players who have traits"):
-        return lacking(f"{lack}, or lower players.fewest_levels.")
+        return _no_team(f"{lack}, or lower players.fewest_levels.")
     trainer.keep(samples)
 
     network, conditioned = _train_conditioned(trainer, players)
     candidates = candidate_grid(players, params.percentiles)
-    folders = _write_candidates(trainer, network, standardised(candidates, players))
+    folders = [trainer.checkpoints / "candidates" / str(at) for at in range(len(candidates))]
+    for folder, traits in zip(folders, standardised(candidates, players), strict=True):
+        write_network(folder, trainer.game, trainer.params, network.fixed(traits).weights())
     states = trainer.common_states()
     distances = disagreement((load_policy(each, trainer.game) for each in folders), states)
     if not distances.any():
-        return lacking(_ALL_ALIKE)
+        return _no_team(_ALL_ALIKE)
     baseline = trainer.train(POOLED)
 
     choice = choose_strategies(distances, params.count)
@@ -234,10 +226,8 @@ def _train_conditioned_network(
         shutil.copytree(folders[index], job.draft / name)
         shutil.copy(job.draft / POOLED / QUITTING, job.draft / name)
     described = [
-        {**traits.to_dict(), "description": describe_candidate(traits, players), "cluster": cluster}
-        for (_, traits), cluster in zip(
-            candidates.iterrows(), choice.clusters.tolist(), strict=True
-        )
+        {**row.to_dict(), "description": describe_candidate(row, players), "cluster": int(cluster)}
+        for (_, row), cluster in zip(candidates.iterrows(), choice.clusters, strict=True)
     ]
     chosen = list(agents.values())
     return {
@@ -281,10 +271,3 @@ def _train_conditioned(trainer: Trainer, players: pd.DataFrame) -> tuple[Conditi
         )
         log_accuracy(accuracy)
     return network, accuracy
-
-
-def _write_candidates(trainer: Trainer, network: Conditioned, traits: np.ndarray) -> list[Path]:
-    folders = [trainer.checkpoints / "candidates" / str(index) for index in range(len(traits))]
-    for folder, own in zip(folders, traits, strict=True):
-        write_network(folder, trainer.game, trainer.params, network.fixed(own).weights())
-    return folders

@@ -1,4 +1,4 @@
-"""What sets players apart, and the folder that says who plays."""
+"""Who plays: cohorts, traits, and the statistics that set players apart (Anghileri's 4.1)."""
 
 from pathlib import Path
 from typing import Any
@@ -21,15 +21,43 @@ from levelcast.players.params import CohortParams
 from levelcast.telemetry.splits import Split
 from levelcast.telemetry.tables import write_table
 
-# What sets players apart: their statistics, cleaned, and their principal components (4.1).
-
-
 _MEASURES = ("moves_used", "extra_moves", "boosters", "score")
 _QUANTILES = {"lowest": 0, "lower quartile": 25, "median": 50, "upper quartile": 75, "highest": 100}
 _FEWEST_PLAYERS = 10
 _OUTLIER_Z = 10
 _MOST_CORRELATION = 0.9
 _COMPONENTS = 3
+
+
+def write_groups(
+    attempts: Path,
+    split: Split,
+    folder: Path,
+    params: CohortParams,
+    *,
+    fewest_levels: int,
+    seed: int,
+) -> None:
+    """Writes cohorts.json, analysis.json and the tables of members, rates and traits.
+
+    Only the cohorts' rates on held-out levels depend on what happened there.
+
+    Args:
+        attempts: The path of attempts.parquet.
+        fewest_levels: That a player must have tried to have traits.
+    """
+    changed = changed_levels(attempts, params.most_change)
+    histories = read_histories(attempts, [level for level in split.train if level not in changed])
+    others = [*(level for level in split.train if level in changed), *split.held_out]
+    cohorts = find_cohorts(histories, others, params, seed)
+    write_json(folder / "cohorts.json", cohorts.summary | {"changed_levels": changed})
+    write_table(cohorts.members, folder / "members.parquet")
+    write_table(cohorts.rates, folder / "rates.parquet")
+    write_table(player_traits(histories, fewest_levels), folder / "traits.parquet")
+    analysis = analyse_players(
+        histories, fewest_levels=fewest_levels, most_clusters=params.most, seed=seed
+    )
+    write_json(folder / "analysis.json", analysis)
 
 
 def analyse_players(
@@ -120,30 +148,3 @@ def _z_scores(statistics: pd.DataFrame) -> pd.DataFrame:
     # The statistics were computed in single precision, so a constant one may wobble a little.
     varied = statistics.loc[:, statistics.std(ddof=0) > 1e-6 * statistics.abs().max().clip(lower=1)]
     return (varied - varied.mean()) / varied.std(ddof=0)
-
-
-# From a table of attempts to the folder that says who plays: cohorts, traits and the analysis.
-
-
-def write_groups(
-    attempts: Path,
-    split: Split,
-    folder: Path,
-    params: CohortParams,
-    *,
-    fewest_levels: int,
-    seed: int,
-) -> None:
-    """Only the cohorts' rates on held-out levels depend on what happened there."""
-    changed = changed_levels(attempts, params.most_change)
-    histories = read_histories(attempts, [level for level in split.train if level not in changed])
-    others = [*(level for level in split.train if level in changed), *split.held_out]
-    cohorts = find_cohorts(histories, others, params, seed)
-    write_json(folder / "cohorts.json", cohorts.summary | {"changed_levels": changed})
-    write_table(cohorts.members, folder / "members.parquet")
-    write_table(cohorts.rates, folder / "rates.parquet")
-    write_table(player_traits(histories, fewest_levels), folder / "traits.parquet")
-    analysis = analyse_players(
-        histories, fewest_levels=fewest_levels, most_clusters=params.most, seed=seed
-    )
-    write_json(folder / "analysis.json", analysis)

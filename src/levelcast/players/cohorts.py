@@ -23,203 +23,18 @@ from levelcast.players.histories import (
 from levelcast.players.params import CohortParams
 from levelcast.telemetry.rates import Sums, rate_of
 
-# Whether players differ in skill at all: a score test for a random effect of the player.
-#
-# If all have one skill, a player's residual at a level, wins less attempts × the level's rate, is a
-# martingale. The product of their residuals at two levels then has a mean of zero, however they
-# decide to retry, skip or leave, and in whatever order they play. Skill makes it positive.
-
-
 _MOST_CELLS = 5_000_000  # of players × levels tried, beyond which the players are sampled
 _TREND_SHARE = 0.2  # of the false alarms allowed: players mostly differ in skill itself
-
-
-def heterogeneity_p_value(histories: Histories, fewest_levels: int, seed: int) -> float:
-    """The larger of two p-values: of all players, and of those who tried `fewest_levels`.
-
-    To have tried many levels is partly to have been lucky, so the second is not safe alone. And
-    the first alone would pass if only the players who left early were different.
-    """
-    played = histories.played
-    drawn = generator(seed, "heterogeneity").random(len(played)) < _MOST_CELLS / played.sum()
-    attempts, passes = histories.sparse_totals(played.index[drawn], "attempts", "passes")
-    passes = passes.minimum(attempts)  # a table of sums may hold a win without its attempt
-    stayed = np.flatnonzero(played[drawn] >= fewest_levels)
-    return max(_p_value(attempts, passes), _p_value(attempts[stayed], passes[stayed]))
-
-
-def _p_value(attempts: sparse.csr_array, passes: sparse.csr_array) -> float:
-    """Of a difference in skill or in its trend over the levels, by weighted Bonferroni."""
-    tried = np.maximum(attempts.sum(axis=0), 1)
-    residuals = passes - attempts @ sparse.diags_array(passes.sum(axis=0) / tried)
-    shares = attempts @ sparse.diags_array(1 / tried)
-    slope = sparse.diags_array(np.linspace(-1, 1, len(tried)))
-    skill, trend = _test_products(residuals, shares), _test_products(residuals @ slope, shares)
-    return min(1.0, skill / (1 - _TREND_SHARE), trend / _TREND_SHARE)
-
-
-def _test_products(residuals: sparse.csr_array, shares: sparse.csr_array) -> float:
-    """A one-sided p-value. Both are (players, levels); `shares` are of each level's attempts."""
-    sums = residuals.sum(axis=1)
-    products = sums**2 - (residuals * residuals).sum(axis=1)  # over pairs of different levels
-    # The sandwich variance: a player also moves the total by moving the levels' estimated rates.
-    gradient = 2 * (sums @ shares - (residuals * shares).sum(axis=0))
-    influence = products - residuals @ gradient
-    influence -= influence.sum() / max(len(influence), 1)
-    if (error := np.linalg.norm(influence)) < 1e-9:
-        return 1.0
-    # Hall's transformation: skewed products would otherwise hide a difference among few players.
-    t, skew = products.sum() / error, np.sum((influence / error) ** 3)
-    t += skew * t**2 / 3 + skew**2 * t**3 / 27 + skew / 6
-    # As many degrees of freedom as players if these were normal, and fewer for heavy tails.
-    return float(stats.t.sf(t, 3 / np.sum((influence / error) ** 4)))
-
-
-# k-means on many players, and the elbow that suggests k.
-
 
 _SAMPLE = 3_000  # players on whom different counts and starts are tried
 _MANY_CELLS = 1_000_000  # beyond which more starts cost too much
 
-
-def sample_of(count: int, seed: int) -> np.ndarray:
-    """The sorted indices of the players who stand for all `count`."""
-    return np.sort(generator(seed, "player sample").permutation(count)[:_SAMPLE])
-
-
-def cluster(points: np.ndarray, count: int, seed: int) -> np.ndarray:
-    """Each point's cluster. The best of several starts on a sample is refined on all."""
-    found = _fit(points[sample_of(len(points), seed)], count, seed, n_init=10)
-    if len(points) > _SAMPLE:
-        found = _fit(points, count, seed, init=found.cluster_centers_, n_init=1)
-    return found.labels_
-
-
-def elbow_curve(points: np.ndarray, most: int, seed: int) -> list[float]:
-    """A player's mean squared distance from their centroid, with 1 to `most` clusters."""
-    sample = points[sample_of(len(points), seed)]
-    counts = range(1, min(most, len(sample)) + 1)
-    starts = 3 if sample.size > _MANY_CELLS else 10
-    fits = (_fit(sample, count, seed, n_init=starts) for count in counts)
-    return [float(fit.inertia_) / len(sample) for fit in fits]
-
-
-def elbow(curve: list[float]) -> int:
-    """The count, from 2, at which the curve lies farthest below the line between its ends."""
-    sag = np.linspace(curve[0], curve[-1], len(curve)) - curve
-    return int(np.argmax(sag[1:])) + 2
-
-
-def _fit(points: np.ndarray, count: int, seed: int, **start: object) -> Any:
-    # Imported here, since it is slow and the other commands on tables do without it.
-    from sklearn.cluster import KMeans
-    from sklearn.exceptions import ConvergenceWarning
-
-    state = stable_hash(seed, "k-means") % 2**32
-    # Copying the points, or taking their variance for a tolerance, would double the memory.
-    model = KMeans(count, random_state=state, copy_x=False, tol=0, max_iter=100, **start)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # players who are all alike
-        return model.fit(points)
-
-
-# Readable names for cohorts, from how high their centroids lie and how they slope.
-
-
 _LEAST_SPREAD = 0.2  # in z-scores: smaller differences earn no adjective
 _RANKS = {2: ("lower", "upper"), 3: ("lower", "middle", "upper")}
 
-
-def trends(centroids: np.ndarray) -> np.ndarray:
-    """How far a straight line through each centroid rises from the first level to the last."""
-    return np.polyfit(np.linspace(0, 1, centroids.shape[1]), centroids.T.astype(float), 1)[0]
-
-
-def name_cohorts(centroids: np.ndarray, spread: float) -> list[str]:
-    """`centroids` come weakest first. `spread` is the standard deviation of players' means."""
-    unit = max(spread, _LEAST_SPREAD)
-    heights, rises = centroids.mean(axis=1) / unit, trends(centroids) / unit
-    plain = [_adjective(height, rise) for height, rise in zip(heights, rises, strict=True)]
-    return [
-        _ranked(name, plain[:index].count(name), plain.count(name))
-        for index, name in enumerate(plain)
-    ]
-
-
-def _adjective(height: float, rise: float) -> str:
-    standing = "struggling" if height < -0.5 else "strong" if height > 0.5 else "average"
-    if abs(rise) <= 1:
-        return standing
-    trend = "improving" if rise > 0 else "declining"
-    return trend if standing == "average" else f"{trend}-{standing}"
-
-
-def _ranked(name: str, rank: int, namesakes: int) -> str:
-    if namesakes == 1:
-        return name
-    return f"{_RANKS[namesakes][rank]}-{name}" if namesakes in _RANKS else f"{name}-{rank + 1}"
-
-
-# Each cohort's pass rates, kept free of the luck that put a player in the cohort.
-
-
-LEVEL_GROUPS = 5
+LEVEL_GROUPS = 5  # each is left out in turn when the members are found for its rates
 NO_COHORT = -1
 _BLOCK_LEVELS = 25
-
-
-def labels_without(
-    left_out: np.ndarray, success: np.ndarray, labels: np.ndarray, centroids: np.ndarray
-) -> np.ndarray:
-    """Each player's nearest centroid, had they never played the levels of the mask `left_out`."""
-    sizes, centroids = np.bincount(labels), centroids[:, ~left_out]
-    # A player's own share of a centroid would pull them back to where those levels put them.
-    without_self = (sizes / np.maximum(sizes - 1, 1)) ** 2
-    nearest = np.empty_like(labels)
-    for block in blocks(len(success)):
-        points, own = success[block].compress(~left_out, axis=1), labels[block]
-        unknown = np.isnan(points).all(axis=1)
-        fill_gaps(points)
-        distances = np.stack([_squared(points - centroid) for centroid in centroids], axis=1)
-        distances[np.arange(len(own)), own] *= without_self[own]
-        nearest[block] = np.where(unknown, NO_COHORT, distances.argmin(axis=1))
-    return nearest
-
-
-def rates_of_members(
-    members: np.ndarray,
-    columns: np.ndarray,
-    *,
-    attempts: np.ndarray,
-    passes: np.ndarray,
-    levels: Sequence[str],
-) -> list[pd.DataFrame]:
-    """Pass rates from some of the matrices' rows and columns, a few levels a table."""
-    tables = []
-    for block in blocks(len(columns), _BLOCK_LEVELS):
-        cells = np.ix_(members, columns[block])
-        tried, passed = attempts[cells].T, passes[cells].T
-        if not tried.any():
-            continue
-        tried, passed = tried.astype(float), passed.astype(float)
-        named = passed * (tried > 0)
-        terms = (tried, passed, tried > 0, tried, tried**2, tried * named, named**2)
-        sums = np.column_stack([term.sum(axis=1) for term in terms]).astype(np.int64).tolist()
-        rates = [
-            rate_of(levels[at], Sums(*own))
-            for at, own in zip(columns[block], sums, strict=True)
-            if own[0]
-        ]
-        tables.append(pd.DataFrame(sorted(rates, key=lambda rate: natural_order(rate.level))))
-    return tables
-
-
-def _squared(offsets: np.ndarray) -> np.ndarray:
-    return np.einsum("ij,ij->i", offsets, offsets)
-
-
-# Cohorts: players clustered by their standardised success at each level (the thesis's 3.2.1).
-
 
 _FEWEST_LEVELS = 4
 _CURVE_POINTS = 25
@@ -243,7 +58,11 @@ class Cohorts:
 def find_cohorts(
     histories: Histories, other_levels: Sequence[str], params: CohortParams, seed: int
 ) -> Cohorts:
-    """Cohorts formed on the histories' levels, with their rates on those and on `other_levels`."""
+    """Forms cohorts on the histories' levels, and rates them on those and on `other_levels`.
+
+    A rate on a level that formed the cohorts comes from memberships found without that level, which
+    keeps it free of the luck that put a player in the cohort.
+    """
     forming = len(histories.levels)
     needed = max(math.ceil(round(params.played_share * forming, 6)), _FEWEST_LEVELS)
     players = histories.players_with(needed)
@@ -382,3 +201,170 @@ def _describe(
         }
         for label, name in enumerate(names)
     ]
+
+
+def heterogeneity_p_value(histories: Histories, fewest_levels: int, seed: int) -> float:
+    """Whether players differ in skill at all: a score test for a random effect of the player.
+
+    If all have one skill, a player's residual at a level, wins less attempts × the level's rate, is
+    a martingale. The product of their residuals at two levels then has a mean of zero, however they
+    retry, skip or leave, and in whatever order they play. Skill makes it positive.
+
+    This is the larger of two p-values: of all players, and of those who tried `fewest_levels`.
+    To have tried many levels is partly to have been lucky, so the second is not safe alone. And
+    the first alone would pass if only the players who left early were different.
+    """
+    played = histories.played
+    drawn = generator(seed, "heterogeneity").random(len(played)) < _MOST_CELLS / played.sum()
+    attempts, passes = histories.sparse_totals(played.index[drawn], "attempts", "passes")
+    passes = passes.minimum(attempts)  # a table of sums may hold a win without its attempt
+    stayed = np.flatnonzero(played[drawn] >= fewest_levels)
+    return max(_p_value(attempts, passes), _p_value(attempts[stayed], passes[stayed]))
+
+
+def _p_value(attempts: sparse.csr_array, passes: sparse.csr_array) -> float:
+    """Of a difference in skill or in its trend over the levels, by weighted Bonferroni."""
+    tried = np.maximum(attempts.sum(axis=0), 1)
+    residuals = passes - attempts @ sparse.diags_array(passes.sum(axis=0) / tried)
+    shares = attempts @ sparse.diags_array(1 / tried)
+    slope = sparse.diags_array(np.linspace(-1, 1, len(tried)))
+    skill, trend = _test_products(residuals, shares), _test_products(residuals @ slope, shares)
+    return min(1.0, skill / (1 - _TREND_SHARE), trend / _TREND_SHARE)
+
+
+def _test_products(residuals: sparse.csr_array, shares: sparse.csr_array) -> float:
+    """A one-sided p-value. Both are (players, levels); `shares` are of each level's attempts."""
+    sums = residuals.sum(axis=1)
+    products = sums**2 - (residuals * residuals).sum(axis=1)  # over pairs of different levels
+    # The sandwich variance: a player also moves the total by moving the levels' estimated rates.
+    gradient = 2 * (sums @ shares - (residuals * shares).sum(axis=0))
+    influence = products - residuals @ gradient
+    influence -= influence.sum() / max(len(influence), 1)
+    if (error := np.linalg.norm(influence)) < 1e-9:
+        return 1.0
+    # Hall's transformation: skewed products would otherwise hide a difference among few players.
+    t, skew = products.sum() / error, np.sum((influence / error) ** 3)
+    t += skew * t**2 / 3 + skew**2 * t**3 / 27 + skew / 6
+    # As many degrees of freedom as players if these were normal, and fewer for heavy tails.
+    return float(stats.t.sf(t, 3 / np.sum((influence / error) ** 4)))
+
+
+def sample_of(count: int, seed: int) -> np.ndarray:
+    """The sorted indices of the players who stand for all `count`."""
+    return np.sort(generator(seed, "player sample").permutation(count)[:_SAMPLE])
+
+
+def cluster(points: np.ndarray, count: int, seed: int) -> np.ndarray:
+    """Each point's cluster. The best of several starts on a sample is refined on all."""
+    found = _k_means(points[sample_of(len(points), seed)], count, seed, n_init=10)
+    if len(points) > _SAMPLE:
+        found = _k_means(points, count, seed, init=found.cluster_centers_, n_init=1)
+    return found.labels_
+
+
+def elbow_curve(points: np.ndarray, most: int, seed: int) -> list[float]:
+    """A player's mean squared distance from their centroid, with 1 to `most` clusters."""
+    sample = points[sample_of(len(points), seed)]
+    counts = range(1, min(most, len(sample)) + 1)
+    starts = 3 if sample.size > _MANY_CELLS else 10
+    fits = (_k_means(sample, count, seed, n_init=starts) for count in counts)
+    return [float(fit.inertia_) / len(sample) for fit in fits]
+
+
+def elbow(curve: list[float]) -> int:
+    """The count, from 2, at which the curve lies farthest below the line between its ends."""
+    sag = np.linspace(curve[0], curve[-1], len(curve)) - curve
+    return int(np.argmax(sag[1:])) + 2
+
+
+def _k_means(points: np.ndarray, count: int, seed: int, **start: object) -> Any:
+    # Imported here, since it is slow and the other commands on tables do without it.
+    from sklearn.cluster import KMeans
+    from sklearn.exceptions import ConvergenceWarning
+
+    state = stable_hash(seed, "k-means") % 2**32
+    # Copying the points, or taking their variance for a tolerance, would double the memory.
+    model = KMeans(count, random_state=state, copy_x=False, tol=0, max_iter=100, **start)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # players who are all alike
+        return model.fit(points)
+
+
+def trends(centroids: np.ndarray) -> np.ndarray:
+    """How far a straight line through each centroid rises from the first level to the last."""
+    return np.polyfit(np.linspace(0, 1, centroids.shape[1]), centroids.T.astype(float), 1)[0]
+
+
+def name_cohorts(centroids: np.ndarray, spread: float) -> list[str]:
+    """Names from the height and slope of `centroids`, (cohorts, levels), the weakest first.
+
+    `spread` is the standard deviation of players' means.
+    """
+    unit = max(spread, _LEAST_SPREAD)
+    heights, rises = centroids.mean(axis=1) / unit, trends(centroids) / unit
+    plain = [_adjective(height, rise) for height, rise in zip(heights, rises, strict=True)]
+    return [
+        _ranked(name, plain[:index].count(name), plain.count(name))
+        for index, name in enumerate(plain)
+    ]
+
+
+def _adjective(height: float, rise: float) -> str:
+    standing = "struggling" if height < -0.5 else "strong" if height > 0.5 else "average"
+    if abs(rise) <= 1:
+        return standing
+    trend = "improving" if rise > 0 else "declining"
+    return trend if standing == "average" else f"{trend}-{standing}"
+
+
+def _ranked(name: str, rank: int, namesakes: int) -> str:
+    if namesakes == 1:
+        return name
+    return f"{_RANKS[namesakes][rank]}-{name}" if namesakes in _RANKS else f"{name}-{rank + 1}"
+
+
+def labels_without(
+    left_out: np.ndarray, success: np.ndarray, labels: np.ndarray, centroids: np.ndarray
+) -> np.ndarray:
+    """Each player's nearest centroid, had they never played the levels of the mask `left_out`."""
+    sizes, centroids = np.bincount(labels), centroids[:, ~left_out]
+    # A player's own share of a centroid would pull them back to where those levels put them.
+    without_self = (sizes / np.maximum(sizes - 1, 1)) ** 2
+    nearest = np.empty_like(labels)
+    for block in blocks(len(success)):
+        points, own = success[block].compress(~left_out, axis=1), labels[block]
+        unknown = np.isnan(points).all(axis=1)
+        fill_gaps(points)
+        offsets = (points - centroid for centroid in centroids)
+        distances = np.stack([np.einsum("ij,ij->i", each, each) for each in offsets], axis=1)
+        distances[np.arange(len(own)), own] *= without_self[own]
+        nearest[block] = np.where(unknown, NO_COHORT, distances.argmin(axis=1))
+    return nearest
+
+
+def rates_of_members(
+    members: np.ndarray,
+    columns: np.ndarray,
+    *,
+    attempts: np.ndarray,
+    passes: np.ndarray,
+    levels: Sequence[str],
+) -> list[pd.DataFrame]:
+    """Pass rates from some of the matrices' rows and columns, a few levels a table."""
+    tables = []
+    for block in blocks(len(columns), _BLOCK_LEVELS):
+        cells = np.ix_(members, columns[block])
+        tried, passed = attempts[cells].T, passes[cells].T
+        if not tried.any():
+            continue
+        tried, passed = tried.astype(float), passed.astype(float)
+        named = passed * (tried > 0)
+        terms = (tried, passed, tried > 0, tried, tried**2, tried * named, named**2)
+        sums = np.column_stack([term.sum(axis=1) for term in terms]).astype(np.int64).tolist()
+        rates = [
+            rate_of(levels[at], Sums(*own))
+            for at, own in zip(columns[block], sums, strict=True)
+            if own[0]
+        ]
+        tables.append(pd.DataFrame(sorted(rates, key=lambda rate: natural_order(rate.level))))
+    return tables

@@ -67,8 +67,8 @@ def choices(
 ) -> dict[str, Any]:
     """Over the states of the agent's attempts that offer more than one move.
 
-    agreement: how often the whole team favours one move. confidence: the mean chance that the
-    agent's network gives its own favourite.
+    agreement: how often the whole team favours one move. confidence: the mean probability that
+    the agent's network gives its own favourite.
     """
     numbers = np.arange(min(attempts, _MOST_WATCHED))
     play = Playthrough(agent.game, level, agent, *attempt_seeds(level, numbers, seed, _PURPOSE))

@@ -14,16 +14,17 @@ from scipy import sparse
 
 from levelcast.core.files import natural_order
 
-# What each player did at each level, streamed from attempts.parquet into matrices.
-
-
 _BATCH_ROWS = 1_000_000
 _BLOCK_PLAYERS = 2_000
+
+_FEWEST_ATTEMPTS = 100  # on each version, for a level to count as changed
+_STANDARD_ERRORS = 3  # or a hard level would "change" by a few lucky wins
+_KEYS = ["level", "current", "level_version"]
 
 
 @dataclass(frozen=True)
 class Histories:
-    """A table of judged attempts, of which only named players' counted ones are read."""
+    """Streams attempts.parquet. Only named players' counted attempts are read."""
 
     path: Path
     levels: list[str]  # that may be learnt from, in order
@@ -59,7 +60,7 @@ class Histories:
 
 
 def read_histories(path: Path, levels: Sequence[str]) -> Histories:
-    """Count everyone's levels at a bit each, so that passers-by never get a row of a matrix."""
+    """Counts everyone's levels at a bit each, so that passers-by never get a row of a matrix."""
     players = pd.Index([], dtype=str)
     tried = np.zeros((0, len(levels) // 8 + 1), np.uint8)
     for batch in _counted(path, ["attempts"]):
@@ -76,6 +77,53 @@ def read_histories(path: Path, levels: Sequence[str]) -> Histories:
     return Histories(path, list(levels), played[(played > 0) & (players != "")].sort_index())
 
 
+def player_traits(histories: Histories, fewest_levels: int) -> pd.DataFrame:
+    """The three numbers that describe each `player` to a network (Anghileri's 3.2 to 3.6).
+
+    `success` and `boosters` are means of z-scores by level, and `levels` is how many were tried.
+    """
+    players = histories.players_with(fewest_levels)
+    attempts, passes, boosters = histories.totals(
+        players, histories.levels, "attempts", "passes", "boosters+extra_moves"
+    )
+    return pd.DataFrame(
+        {
+            "player": players,
+            "success": player_means(standardise(success_rates(passes, attempts))),
+            "boosters": player_means(standardise(per_attempt(boosters, attempts))),
+            "levels": histories.played[players].to_numpy(),
+        }
+    )
+
+
+def changed_levels(attempts: Path, most_change: float) -> list[str]:
+    """Those whose rate differs from another version's by more than that share of the latter."""
+    table = ds.dataset(attempts, format="parquet")
+    if not table.count_rows(filter=~pc.field("current")):
+        return []
+    # `counted` is off for every other version, so both sides are judged afresh and alike.
+    fair = (pc.field("source") == "player") & ~pc.field("assisted") & ~pc.field("censored")
+    batches = table.to_batches([*_KEYS, "attempts", "passes"], fair, batch_readahead=1)
+    parts = [batch.to_pandas().groupby(_KEYS, as_index=False).sum() for batch in batches]
+    if not parts:
+        return []
+    sums = pd.concat(parts)
+    new = _rates(sums[sums["current"]], ["level"])
+    old = _rates(sums[~sums["current"]], ["level", "level_version"])
+    pairs = old.merge(new, on="level", suffixes=("_old", "_new"))
+    change = (pairs["rate_new"] - pairs["rate_old"]).abs()
+    noise = np.sqrt(pairs["variance_old"] + pairs["variance_new"])
+    drastic = (change > most_change * pairs["rate_old"]) & (change > _STANDARD_ERRORS * noise)
+    return sorted(set(pairs.loc[drastic, "level"]), key=natural_order)
+
+
+def _rates(sums: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    totals = sums.groupby(keys, as_index=False)[["attempts", "passes"]].sum()
+    totals = totals[totals["attempts"] >= _FEWEST_ATTEMPTS]
+    rate = (totals["passes"] / totals["attempts"]).clip(upper=1)
+    return totals.assign(rate=rate, variance=rate * (1 - rate) / totals["attempts"])
+
+
 def per_attempt(totals: np.ndarray, attempts: np.ndarray) -> np.ndarray:
     """NaN where the player did not try the level."""
     return np.divide(totals, attempts, out=np.full_like(totals, np.nan), where=attempts > 0)
@@ -87,7 +135,7 @@ def success_rates(passes: np.ndarray, attempts: np.ndarray) -> np.ndarray:
 
 
 def standardise(values: np.ndarray) -> np.ndarray:
-    """Turn each column into z-scores, in place. Gaps stay, and a constant column becomes 0."""
+    """Turns each column into z-scores, in place. Gaps stay, and a constant column becomes 0."""
     parts = [values[block] for block in blocks(len(values))]
     counts = np.maximum(sum((~np.isnan(part)).sum(axis=0) for part in parts), 1)
     values -= sum(np.nansum(part, axis=0, dtype=np.float64) for part in parts) / counts
@@ -97,7 +145,7 @@ def standardise(values: np.ndarray) -> np.ndarray:
 
 
 def fill_gaps(values: np.ndarray) -> np.ndarray:
-    """Interpolate each row in place. Beyond its ends stands its mean, and in an empty row 0."""
+    """Interpolates each row in place. Beyond its ends stands its mean, and in an empty row 0."""
     for row in values:
         missing = np.isnan(row)
         gaps, known = missing.nonzero()[0], (~missing).nonzero()[0]
@@ -136,58 +184,3 @@ def _places(ids: pa.DictionaryArray, among: pd.Index | Sequence[str]) -> np.ndar
     """Where each id stands in `among`, or -1."""
     index = among if isinstance(among, pd.Index) else pd.Index(among, dtype=str)
     return index.get_indexer(pd.Index(ids.dictionary.to_pandas()))[ids.indices.to_numpy()]
-
-
-# Levels that became much easier or harder from one version to another.
-
-
-_FEWEST_ATTEMPTS = 100  # on each version
-_STANDARD_ERRORS = 3  # or a hard level would "change" by a few lucky wins
-_KEYS = ["level", "current", "level_version"]
-
-
-def changed_levels(attempts: Path, most_change: float) -> list[str]:
-    """Those whose rate differs from another version's by more than that share of the latter."""
-    table = ds.dataset(attempts, format="parquet")
-    if not table.count_rows(filter=~pc.field("current")):
-        return []
-    # `counted` is off for every other version, so both sides are judged afresh and alike.
-    fair = (pc.field("source") == "player") & ~pc.field("assisted") & ~pc.field("censored")
-    batches = table.to_batches([*_KEYS, "attempts", "passes"], fair, batch_readahead=1)
-    parts = [batch.to_pandas().groupby(_KEYS, as_index=False).sum() for batch in batches]
-    if not parts:
-        return []
-    sums = pd.concat(parts)
-    new = _rates(sums[sums["current"]], ["level"])
-    old = _rates(sums[~sums["current"]], ["level", "level_version"])
-    pairs = old.merge(new, on="level", suffixes=("_old", "_new"))
-    change = (pairs["rate_new"] - pairs["rate_old"]).abs()
-    noise = np.sqrt(pairs["variance_old"] + pairs["variance_new"])
-    drastic = (change > most_change * pairs["rate_old"]) & (change > _STANDARD_ERRORS * noise)
-    return sorted(set(pairs.loc[drastic, "level"]), key=natural_order)
-
-
-def _rates(sums: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-    totals = sums.groupby(keys, as_index=False)[["attempts", "passes"]].sum()
-    totals = totals[totals["attempts"] >= _FEWEST_ATTEMPTS]
-    rate = (totals["passes"] / totals["attempts"]).clip(upper=1)
-    return totals.assign(rate=rate, variance=rate * (1 - rate) / totals["attempts"])
-
-
-# The three numbers that describe a player to a network (the thesis's equations 3.2 to 3.6).
-
-
-def player_traits(histories: Histories, fewest_levels: int) -> pd.DataFrame:
-    """player, success, boosters and levels. The middle two are means of z-scores by level."""
-    players = histories.players_with(fewest_levels)
-    attempts, passes, boosters = histories.totals(
-        players, histories.levels, "attempts", "passes", "boosters+extra_moves"
-    )
-    return pd.DataFrame(
-        {
-            "player": players,
-            "success": player_means(standardise(success_rates(passes, attempts))),
-            "boosters": player_means(standardise(per_attempt(boosters, attempts))),
-            "levels": histories.played[players].to_numpy(),
-        }
-    )

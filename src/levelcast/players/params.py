@@ -13,7 +13,7 @@ POOLED = "pooled"  # the single policy that an approach is measured against
 
 
 def purpose_of(agent: str) -> str:
-    """Each has luck of its own: alike agents on the same luck would only repeat one another."""
+    """Each has seeds of its own: alike agents on the same seeds would only repeat one another."""
     return f"forecast by {agent}"
 
 

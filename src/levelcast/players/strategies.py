@@ -25,13 +25,20 @@ from levelcast.telemetry.splits import Split
 from levelcast.telemetry.tables import read_arrow
 from levelcast.training.imitation import hits, summarise
 
-# Examples of moves for several groups of players, equally many for each to train on.
-
-
 FEWEST_MOVES = {"train": 100, "validation": 1, "test": 1}
 
 Rows = dict[str, dict[str, np.ndarray]]
 """By part and level, the rows of the level's moves."""
+
+Levels = Iterable[tuple[Positions, np.ndarray]]
+
+TRAITS = ["success", "boosters", "levels"]
+
+_WORDS = {  # for a trait below its median, and above it
+    "success": ("less skilled", "skilled"),
+    "boosters": ("uses few boosters", "uses many boosters"),
+    "levels": ("plays few levels", "plays many levels"),
+}
 
 
 def draw_samples(
@@ -41,7 +48,7 @@ def draw_samples(
     caps: MovesPerLevel,
     seed: int,
 ) -> dict[str, Rows]:
-    """For each group of players. An attempt is in the same part whichever group draws it."""
+    """A sample for each group of players. An attempt is in the same part whoever draws it."""
     samples: dict[str, Rows] = {name: {part: {} for part in PARTS} for name in groups}
     levels = [*split.train, *split.held_out]
     for level, wanted in attempts_of(tables, groups.values(), levels):
@@ -101,12 +108,6 @@ def _cut(levels: Mapping[str, np.ndarray], total: int) -> dict[str, np.ndarray]:
     return {level: rows[:count] for (level, rows), count in kept if count}
 
 
-# Stored networks side by side: whose moves they predict, and where they disagree.
-
-
-Levels = Iterable[tuple[Positions, np.ndarray]]
-
-
 def accuracy_of(policy: Policy, levels: Levels) -> dict[str, float]:
     """In the form of a part of accuracy.json. There must be a move to measure on."""
     every = [
@@ -137,18 +138,6 @@ def disagreement(policies: Iterable[Policy], states: Sequence[Positions]) -> np.
 def _likeliest(policy: Policy, positions: Positions) -> np.ndarray:
     moves = positions.moves
     return np.lexsort((-policy.logits(positions), moves.owners))[moves.offsets[:-1]]
-
-
-# Candidate players from a grid of traits, and the few whose strategies differ most.
-
-
-TRAITS = ["success", "boosters", "levels"]
-
-_WORDS = {  # for a trait below its median, and above it
-    "success": ("less skilled", "skilled"),
-    "boosters": ("uses few boosters", "uses many boosters"),
-    "levels": ("plays few levels", "plays many levels"),
-}
 
 
 class Choice(NamedTuple):
