@@ -1,7 +1,7 @@
 """Training speed in states a second, on one CPU core and on the GPUs that are present.
 
 The states come from random play of an open 9×9 board. Each figure is from the epochs after
-the first, validation included. `gpu_plain` is in 32 bits, with its inputs made by the CPU.
+the first, validation included. `gpu_plain` is in 32 bits, and `gpu` in 16.
 """
 
 import argparse

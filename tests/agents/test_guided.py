@@ -88,7 +88,7 @@ def test_a_game_that_cannot_be_copied_is_refused():
 
 
 LEVEL = open_level(7, goals={"red": 30}, moves=8)
-WHIMS = Taste(np.random.default_rng(0).normal(0, 0.3, 97))
+ARBITRARY = Taste(np.random.default_rng(0).normal(0, 0.3, 97))
 
 
 def play(agent, attempts=60, **options):
@@ -96,14 +96,16 @@ def play(agent, attempts=60, **options):
 
 
 def test_one_simulation_plays_as_the_network_does():
-    assert play(guided(GAME, WHIMS, simulations=1)).equals(play(ImitationAgent(GAME, WHIMS)))
+    assert play(guided(GAME, ARBITRARY, simulations=1)).equals(
+        play(ImitationAgent(GAME, ARBITRARY))
+    )
 
 
 def test_search_gets_further_than_its_network():
-    searched, alone = play(guided(GAME, WHIMS, depth=1)), play(ImitationAgent(GAME, WHIMS))
+    searched, alone = play(guided(GAME, ARBITRARY, depth=1)), play(ImitationAgent(GAME, ARBITRARY))
     assert searched["goals_left"].mean() < alone["goals_left"].mean() - 0.1
 
 
 def test_the_other_attempts_of_a_batch_change_nothing():
-    agent = guided(GAME, WHIMS, depth=2)
+    agent = guided(GAME, ARBITRARY, depth=2)
     assert play(agent, 6, batch=6).equals(play(agent, 6, batch=2))

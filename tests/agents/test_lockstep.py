@@ -47,9 +47,8 @@ def sampler(policy):
     [("edge", sampler, (5, 8, 6)), ("edge", quitter, (7, 5, 6)), ("eisen", sampler, (9, 9, 9))],
 )
 def test_levels_played_together_give_the_tables_of_each_alone(
-    networks, monkeypatch, device, architecture, agent_of, sides
+    networks, device, architecture, agent_of, sides
 ):
-    monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
     policy, calls = load_policy(networks / architecture, GAME, device), []
     joint = policy.joint_logits
     policy.joint_logits = lambda parts: calls.append(len(parts)) or joint(parts)
@@ -108,3 +107,11 @@ def test_a_missing_gpu_is_one_clear_error(networks, monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     with pytest.raises(LevelcastError, match=r"simulation\.device.*no GPU"):
         load_policy(networks / "edge", GAME, "cuda")
+
+
+def test_play_turns_off_tf32(networks, monkeypatch):
+    backends = torch.backends.cudnn, torch.backends.cuda.matmul
+    for backend in backends:
+        monkeypatch.setattr(backend, "allow_tf32", True)
+    load_policy(networks / "edge", GAME)
+    assert not any(backend.allow_tf32 for backend in backends)

@@ -3,8 +3,8 @@ import pytest
 import torch
 from swaps import Swaps, random_positions
 
+from levelcast.networks.convolutional import Edge
 from levelcast.networks.params import ArchitectureParams
-from levelcast.networks.planes import OFFSETS, board_planes
 from levelcast.networks.policy import load_policy, save_untrained
 from levelcast.networks.states import join, moves_of, pack
 from levelcast.networks.torch_policy import build_network
@@ -28,10 +28,10 @@ def test_the_default_is_four_layers_of_32():
 
 def test_a_cell_says_which_cells_near_it_share_its_colour():
     positions = random_positions(0, states=3, shape=(4, 6), lacking=["jelly"])
-    planes = board_planes(GAME, pack(GAME, positions), np.arange(3))
+    (planes, *_), _ = Edge(GAME, EDGE).encode(pack(GAME, positions), np.arange(3))
     colours = dict(np.ndenumerate(positions.observation.layers["colour"]))
     for (state, row, column), colour in colours.items():
-        near = [colours.get((state, row + down, column + right)) for down, right in OFFSETS]
+        near = [colours.get((state, row + down, column + right)) for down, right in Edge.OFFSETS]
         expected = [True, colour != 0, *(colour != 0 and other == colour for other in near)]
         expected += [False, False]
         for name, size in (("frosting", 6), ("special", 5)):

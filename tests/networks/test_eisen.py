@@ -4,8 +4,8 @@ import torch
 from swaps import Swaps, random_positions
 
 from levelcast.core.errors import LevelcastError
+from levelcast.networks.convolutional import Eisen, swap_numbers
 from levelcast.networks.params import ArchitectureParams
-from levelcast.networks.planes import eisen_inputs, swap_numbers
 from levelcast.networks.policy import load_policy, save_untrained
 from levelcast.networks.states import join, pack
 from levelcast.networks.torch_policy import build_network
@@ -37,14 +37,14 @@ def expected_planes(positions, state):
 def test_planes_are_items_objectives_legal_moves_and_ones():
     first, second = random_positions(0), random_positions(1, lacking=["jelly"])
     states = join([pack(GAME, first), pack(GAME, second)])
-    planes, _ = eisen_inputs(GAME, states, np.arange(40)[::-1])
+    (planes,), _ = Eisen(GAME, EISEN).encode(states, np.arange(40)[::-1])
     expected = [expected_planes(level, state) for level in (first, second) for state in range(20)]
     np.testing.assert_array_equal(planes[::-1], expected)
 
 
 def test_horizontal_swaps_are_numbered_before_vertical_ones():
     cells = [(0, 0, 0, 1), (1, 1, 1, 0), (8, 7, 8, 8), (0, 0, 1, 0), (2, 0, 1, 0), (7, 8, 8, 8)]
-    assert swap_numbers(np.array(cells, np.uint8)).tolist() == [0, 8, 71, 72, 81, 143]
+    assert swap_numbers(np.array(cells, np.uint8), 9).tolist() == [0, 8, 71, 72, 81, 143]
 
 
 def test_the_layers_are_those_of_the_thesis():

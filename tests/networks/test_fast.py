@@ -87,5 +87,6 @@ from levelcast.networks.policy import load_policy
 load_policy(pathlib.Path("network"), swaps.Swaps()).logits(swaps.random_positions(0))
 assert "torch" not in sys.modules
 """
-    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])}
+    paths = filter(None, [str(Path(__file__).parents[1]), os.environ.get("PYTHONPATH")])
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(paths)}
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=environment, check=True)

@@ -6,7 +6,8 @@ from swaps import Swaps, random_positions
 
 from levelcast.games.interface import Observation
 from levelcast.networks.fast_module import tokenise
-from levelcast.networks.states import build_vocabulary, join, pack
+from levelcast.networks.states import join, pack
+from levelcast.networks.tokens import build_vocabulary
 
 GAME = Swaps()
 

@@ -5,7 +5,7 @@ import pytest
 import torch
 from swaps import Swaps, random_positions
 
-from levelcast.networks.module import torch_threads
+from levelcast.networks.module import one_thread
 from levelcast.networks.params import ArchitectureParams
 from levelcast.networks.policy import load_policy
 from levelcast.networks.states import join, pack
@@ -53,7 +53,7 @@ def test_a_variant_learns_a_swap_that_depends_on_the_board(name):
     params = eisen(**VARIANTS[name][0])
     network = build_network(GAME, params, 0)
     optimiser = torch.optim.Adam(network.parameters(), lr=0.0005, fused=True)
-    with torch_threads(1), torch.random.fork_rng(devices=[]):
+    with one_thread(), torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)  # for the dense head's dropout
         for step in range(80 if params.activation == "relu" else 30):
             planes, swaps = two_kinds_of_board(network, step, each=4)
@@ -66,10 +66,10 @@ def test_a_variant_learns_a_swap_that_depends_on_the_board(name):
 
 def test_a_residual_block_with_nothing_to_add_passes_its_input_on():
     network = build_network(GAME, eisen(activation="relu", residual_blocks=3), 0)
-    for layer in network.body[2::2]:
+    for layer in list(network.body.children())[2::2]:
         torch.nn.init.zeros_(layer.weight)
     planes, _ = two_kinds_of_board(network, 0, each=2)
-    stem = network.body[0](planes.permute(0, 3, 1, 2).float()).relu()
+    stem = network.layer("body.0", planes.permute(0, 3, 1, 2).float()).relu()
     torch.testing.assert_close(network(planes), network.head(stem).mean(dim=(2, 3)))
 
 

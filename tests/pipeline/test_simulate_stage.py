@@ -6,8 +6,7 @@ from dataclasses import replace
 import pandas as pd
 from drawn import GAME, open_level
 
-from levelcast.networks.policy import save_untrained
-from levelcast.networks.torch_policy import TorchPolicy
+from levelcast.networks.policy import ConvolutionalPolicy, save_untrained
 from levelcast.pipeline import simulate
 from levelcast.pipeline.job import Job
 
@@ -18,13 +17,13 @@ def test_a_job_uses_its_threads_and_joins_levels_and_writes_the_same_table(tmp_p
         level = replace(open_level(side, goals={"red": 9}, moves=3), id=f"side{side}")
         GAME.save_level(level, tmp_path / "levels")
     save_untrained(GAME, "edge", tmp_path / "network")
-    calls, joint = set(), TorchPolicy.joint_logits
+    calls, joint = set(), ConvolutionalPolicy.joint_logits
 
     def watched(policy, parts):
         calls.add((len(parts), threading.current_thread() is threading.main_thread()))
         return joint(policy, parts)
 
-    monkeypatch.setattr(TorchPolicy, "joint_logits", watched)
+    monkeypatch.setattr(ConvolutionalPolicy, "joint_logits", watched)
 
     def table(threads, **settings):
         agent = {"kind": "imitation", "network": "edge", "temperature": 1, "attempts": 4}

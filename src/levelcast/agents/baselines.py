@@ -9,14 +9,12 @@ from levelcast.core.seeds import Seeds, derive, uniform
 from levelcast.games.capabilities import GoalProgress, Searchable, require
 from levelcast.games.interface import WAIT, Batch, Game, Moves
 
-# What an agent is, and the ways in which agents pick among scored moves.
-
 
 class Agent(Protocol):
     def choose(self, batch: Batch, moves: Moves, seeds: Seeds) -> np.ndarray:
         """A move for each attempt, int32 (n,), or `WAIT` where there is none.
 
-        `seeds` are fresh for this step, and the agent's only source of chance.
+        `seeds` are fresh for this step, and the agent's only source of randomness.
         """
 
 
@@ -29,6 +27,53 @@ class Quitter(Agent, Protocol):
 
         made: the moves that each attempt has made so far, (n,).
         """
+
+
+class RandomAgent:
+    def choose(self, batch: Batch, moves: Moves, seeds: Seeds) -> np.ndarray:
+        return _random_codes(moves.codes, moves.offsets, seeds)
+
+
+class FirstAgent:
+    """Plays the first legal move, in the order that the game lists them."""
+
+    def choose(self, batch: Batch, moves: Moves, seeds: Seeds) -> np.ndarray:
+        return codes_at(moves, np.where(moves.counts, moves.offsets[:-1], -1))
+
+
+class MonteCarloAgent:
+    """Tries each move on several sampled refills, and takes the one that scores most at once."""
+
+    def __init__(self, game: Game, *, refills: int) -> None:
+        self._game, self._refills = game, refills
+        self._search = require(game, Searchable, "the Monte Carlo agent")
+
+    def choose(self, batch: Batch, moves: Moves, seeds: Seeds) -> np.ndarray:
+        trial_seeds, owners = move_seeds(moves, seeds), moves.owners
+        points = uniform(trial_seeds)  # less than one, so it only breaks ties
+        for refill in range(self._refills):
+            trials = self._search.copy(batch, owners, derive(trial_seeds, refill))
+            self._game.step(trials, moves.codes)
+            points += self._game.outcome(trials).score
+        return codes_at(moves, best(points, moves.offsets))
+
+
+class GreedyAgent:
+    """Tries each move once, on a reseeded copy, and takes the one that leaves least to do."""
+
+    def __init__(self, game: Game) -> None:
+        self._game = game
+        self._search = require(game, Searchable, "the greedy agent")
+        self._progress = require(game, GoalProgress, "the greedy agent")
+
+    def choose(self, batch: Batch, moves: Moves, seeds: Seeds) -> np.ndarray:
+        trial_seeds = move_seeds(moves, seeds)
+        trials = self._search.copy(batch, moves.owners, trial_seeds)
+        self._game.step(trials, moves.codes)
+        # Points break ties in progress, and a random draw breaks ties in points.
+        points = self._game.outcome(trials).score + uniform(derive(trial_seeds, 0))
+        values = 1e-6 * np.arcsinh(points) - self._progress.goals_left(trials)
+        return codes_at(moves, best(values, moves.offsets))
 
 
 def move_seeds(moves: Moves, seeds: Seeds) -> Seeds:
@@ -57,62 +102,19 @@ def sample(logits: np.ndarray, moves: Moves, seeds: Seeds) -> np.ndarray:
     return best(logits - np.log(-np.log(uniform(move_seeds(moves, seeds)))), moves.offsets)
 
 
-# The agents that neither search nor learn.
-
-
-class RandomAgent:
-    def choose(self, batch: Batch, moves: Moves, seeds: Seeds) -> np.ndarray:
-        return _codes_by_chance(moves.codes, moves.offsets, seeds)
+def pick(logits: np.ndarray, moves: Moves, seeds: Seeds, temperature: float) -> np.ndarray:
+    """`sample` at a temperature, or `best` at zero."""
+    return (
+        sample(logits / temperature, moves, seeds) if temperature else best(logits, moves.offsets)
+    )
 
 
 @entry_point
-def _codes_by_chance(codes: np.ndarray, offsets: np.ndarray, seeds: Seeds) -> np.ndarray:
+def _random_codes(codes: np.ndarray, offsets: np.ndarray, seeds: Seeds) -> np.ndarray:
     chosen = np.full(len(offsets) - 1, WAIT, np.int32)
     for row in range(len(chosen)):
         count = offsets[row + 1] - offsets[row]
         if count:
-            chance = ((seeds[row] >> np.uint64(12)) + 0.5) / 2.0**52  # as `uniform` has it
-            chosen[row] = codes[offsets[row] + int(chance * count)]
+            draw = ((seeds[row] >> np.uint64(12)) + 0.5) / 2.0**52  # as `uniform` has it
+            chosen[row] = codes[offsets[row] + int(draw * count)]
     return chosen
-
-
-class FirstAgent:
-    """Plays the first legal move, in the order that the game lists them."""
-
-    def choose(self, batch: Batch, moves: Moves, seeds: Seeds) -> np.ndarray:
-        return codes_at(moves, np.where(moves.counts, moves.offsets[:-1], -1))
-
-
-class MonteCarloAgent:
-    """Tries each move on several imagined refills, and takes the one that scores most at once."""
-
-    def __init__(self, game: Game, *, refills: int) -> None:
-        self._game, self._refills = game, refills
-        self._search = require(game, Searchable, "the Monte Carlo agent")
-
-    def choose(self, batch: Batch, moves: Moves, seeds: Seeds) -> np.ndarray:
-        luck, owners = move_seeds(moves, seeds), moves.owners
-        points = uniform(luck)  # less than one, so it only breaks ties
-        for refill in range(self._refills):
-            trials = self._search.copy(batch, owners, derive(luck, refill))
-            self._game.step(trials, moves.codes)
-            points += self._game.outcome(trials).score
-        return codes_at(moves, best(points, moves.offsets))
-
-
-class GreedyAgent:
-    """Tries each move once, on imagined luck, and takes the one that leaves least to do."""
-
-    def __init__(self, game: Game) -> None:
-        self._game = game
-        self._search = require(game, Searchable, "the greedy agent")
-        self._progress = require(game, GoalProgress, "the greedy agent")
-
-    def choose(self, batch: Batch, moves: Moves, seeds: Seeds) -> np.ndarray:
-        luck = move_seeds(moves, seeds)
-        trials = self._search.copy(batch, moves.owners, luck)
-        self._game.step(trials, moves.codes)
-        # Points break ties between equal progress, and chance breaks ties between equal points.
-        points = self._game.outcome(trials).score + uniform(derive(luck, 0))
-        merit = 1e-6 * np.arcsinh(points) - self._progress.goals_left(trials)
-        return codes_at(moves, best(merit, moves.offsets))

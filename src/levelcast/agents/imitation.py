@@ -1,4 +1,4 @@
-"""Agents that play as a trained network expects players to, and give up as they do."""
+"""Agents that play as a network expects players to, give up as they do, or share their lapses."""
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from levelcast.agents.baselines import Agent, RandomAgent, best, codes_at, move_seeds, sample
+from levelcast.agents.baselines import Agent, RandomAgent, best, codes_at, move_seeds, pick
 from levelcast.core.documents import Model, read_json, validate
 from levelcast.core.errors import LevelcastError
 from levelcast.core.files import write_json
@@ -16,19 +16,90 @@ from levelcast.games.interface import Batch, Game, Moves, Positions, positions_o
 from levelcast.networks.policy import Policy
 from levelcast.networks.states import move_features
 
-# The chance that a player restarts or gives up after a move, and its file.
-
-
 QUITTING = "quitting.json"
 QUITTING_FORMAT = 1
 
 _MOVES_BANDS = (1, 2, 3, 5, 7, 11, 15, 23, 31)  # of the moves made before this one
 _RETRAIN = "Train the network again"
+# Streams of random numbers beyond those of the moves, which are numbered by their codes.
+_QUIT, _LAPSE, _GUESS, _SIGHT = ((1 << 32) + stream for stream in range(4))
+
+
+@dataclass(frozen=True)
+class ImitationAgent:
+    """Samples its policy's moves at `temperature`. At zero it plays the likeliest."""
+
+    game: Game
+    policy: Policy
+    temperature: float = 0.0
+    _evaluated: tuple[Positions, np.ndarray] | None = field(default=None, kw_only=True)
+
+    def choose(self, batch: Batch, moves: Moves, seeds: Seeds) -> np.ndarray:
+        _, logits = self._evaluate(batch, moves)
+        return codes_at(moves, pick(logits, moves, seeds, self.temperature))
+
+    def with_logits(self, positions: Positions, logits: np.ndarray) -> Self:
+        """This agent for one turn, whose logits have been worked out for it."""
+        return replace(self, _evaluated=(positions, logits))
+
+    def _evaluate(self, batch: Batch, moves: Moves) -> tuple[Positions, np.ndarray]:
+        if self._evaluated:
+            return self._evaluated
+        positions = positions_of(self.game, batch, moves)
+        return positions, self.policy.logits(positions)
+
+
+@dataclass(frozen=True, kw_only=True)
+class QuittingImitationAgent(ImitationAgent):
+    """Makes the same moves, but abandons attempts as the players did."""
+
+    quitting: "Quitting"
+
+    def choose_and_quit(
+        self, batch: Batch, moves: Moves, seeds: Seeds, made: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        positions, logits = self._evaluate(batch, moves)
+        picks = pick(logits, moves, seeds, self.temperature)
+        chances, moved = np.zeros(len(picks)), picks >= 0
+        chances[moved] = self.quitting.chances(positions.features[picks[moved]], made[moved])
+        return codes_at(moves, picks), uniform(derive(seeds, _QUIT)) < chances
+
+
+@dataclass(frozen=True)
+class CarelessAgent:
+    """ε-greedy: follows `agent` with probability `strategy`, and otherwise moves at random."""
+
+    agent: Agent
+    strategy: float
+
+    def choose(self, batch: Batch, moves: Moves, seeds: Seeds) -> np.ndarray:
+        meant = self.agent.choose(batch, moves, seeds)
+        guessed = RandomAgent().choose(batch, moves, derive(seeds, _GUESS))
+        return np.where(uniform(derive(seeds, _LAPSE)) < self.strategy, meant, guessed)
+
+
+@dataclass(frozen=True)
+class OverlookingAgent:
+    """Notices each move with probability `sight`, and always at least one. Picks among those."""
+
+    agent: ImitationAgent
+    sight: float
+
+    def choose(self, batch: Batch, moves: Moves, seeds: Seeds) -> np.ndarray:
+        obscurity = uniform(move_seeds(moves, derive(seeds, _SIGHT)))
+        noticed, plainest = obscurity < self.sight, best(-obscurity, moves.offsets)
+        noticed[plainest[plainest >= 0]] = True
+        logits = self.agent.policy.logits(positions_of(self.agent.game, batch, moves))
+        logits = np.where(noticed, logits, -np.inf)
+        return codes_at(moves, pick(logits, moves, seeds, self.agent.temperature))
 
 
 @dataclass(frozen=True)
 class Quitting:
-    """A logistic regression on one-hot inputs. `weights` has an entry for each of their values."""
+    """The probability of giving up after a move: a logistic regression on one-hot inputs.
+
+    `weights` has an entry for each value of each input, and `sizes` counts each input's values.
+    """
 
     sizes: tuple[int, ...]
     weights: np.ndarray
@@ -59,11 +130,12 @@ def active_inputs(sizes: tuple[int, ...], features: np.ndarray, made: np.ndarray
 
 def write_quitting(folder: Path, game: Game, model: Quitting | None) -> None:
     """`model` is None for players who do not give up."""
-    stored = _QuittingFile(format=QUITTING_FORMAT, intercept=None, weights={})
+    intercept, weights = None, {}
     if model is not None:
         parts = np.split(model.weights, np.cumsum(model.sizes[:-1]))
         weights = {name: part.tolist() for name, part in zip(input_sizes(game), parts, strict=True)}
-        stored = _QuittingFile(format=QUITTING_FORMAT, intercept=model.intercept, weights=weights)
+        intercept = model.intercept
+    stored = _QuittingFile(format=QUITTING_FORMAT, intercept=intercept, weights=weights)
     write_json(folder / QUITTING, stored.model_dump())
 
 
@@ -79,97 +151,8 @@ def read_quitting(folder: Path, game: Game) -> Quitting | None:
     if stored.intercept is None:
         return None
     if {name: len(weights) for name, weights in stored.weights.items()} != sizes:
-        raise LevelcastError(
-            "was fitted on other move features than the game has",
-            file=file,
-            place="weights",
-            remedy=f"{_RETRAIN} on this game",
-        )
+        problem = "was fitted on other move features than the game has"
+        remedy = f"{_RETRAIN} on this game"
+        raise LevelcastError(problem, file=file, place="weights", remedy=remedy)
     weights = np.concatenate([stored.weights[name] for name in sizes])
     return Quitting(tuple(sizes.values()), weights, stored.intercept)
-
-
-# The agent that plays as a trained network expects players to.
-
-
-_QUIT_STREAM = 1 << 32  # beyond the streams of the moves, which are numbered by their codes
-
-
-@dataclass(frozen=True)
-class ImitationAgent:
-    game: Game
-    policy: Policy
-    temperature: float = 0.0
-    _told: tuple[Positions, np.ndarray] | None = field(default=None, kw_only=True)
-
-    def choose(self, batch: Batch, moves: Moves, seeds: Seeds) -> np.ndarray:
-        return codes_at(moves, self._pick(*self._look(batch, moves), seeds))
-
-    def told(self, positions: Positions, logits: np.ndarray) -> Self:
-        """This agent for one turn, whose logits have been worked out for it."""
-        return replace(self, _told=(positions, logits))
-
-    def _look(self, batch: Batch, moves: Moves) -> tuple[Positions, np.ndarray]:
-        if self._told:
-            return self._told
-        positions = positions_of(self.game, batch, moves)
-        return positions, self.policy.logits(positions)
-
-    def _pick(self, positions: Positions, logits: np.ndarray, seeds: Seeds) -> np.ndarray:
-        if self.temperature:
-            return sample(logits / self.temperature, positions.moves, seeds)
-        return best(logits, positions.moves.offsets)
-
-
-@dataclass(frozen=True, kw_only=True)
-class QuittingImitationAgent(ImitationAgent):
-    """Makes the same moves, but abandons attempts as the players did."""
-
-    quitting: Quitting
-
-    def choose_and_quit(
-        self, batch: Batch, moves: Moves, seeds: Seeds, made: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        positions, logits = self._look(batch, moves)
-        picks = self._pick(positions, logits, seeds)
-        chances, moved = np.zeros(len(picks)), picks >= 0
-        chances[moved] = self.quitting.chances(positions.features[picks[moved]], made[moved])
-        return codes_at(moves, picks), uniform(derive(seeds, _QUIT_STREAM)) < chances
-
-
-# Agents with a human failing added, to measure how much a level punishes it.
-
-
-# Beyond the streams of the moves, which are numbered by their codes, and that of quitting.
-_LAPSE, _GUESS, _SIGHT = ((1 << 32) + stream for stream in (1, 2, 3))
-
-
-@dataclass(frozen=True)
-class CarelessAgent:
-    """ε-greedy: follows `agent` with the chance `strategy`, and otherwise moves at random."""
-
-    agent: Agent
-    strategy: float
-
-    def choose(self, batch: Batch, moves: Moves, seeds: Seeds) -> np.ndarray:
-        meant = self.agent.choose(batch, moves, seeds)
-        guessed = RandomAgent().choose(batch, moves, derive(seeds, _GUESS))
-        return np.where(uniform(derive(seeds, _LAPSE)) < self.strategy, meant, guessed)
-
-
-@dataclass(frozen=True)
-class OverlookingAgent:
-    """Notices each move with the chance `sight`, and always at least one. Picks among those."""
-
-    agent: ImitationAgent
-    sight: float
-
-    def choose(self, batch: Batch, moves: Moves, seeds: Seeds) -> np.ndarray:
-        obscurity = uniform(move_seeds(moves, derive(seeds, _SIGHT)))
-        noticed, plainest = obscurity < self.sight, best(-obscurity, moves.offsets)
-        noticed[plainest[plainest >= 0]] = True
-        logits = self.agent.policy.logits(positions_of(self.agent.game, batch, moves))
-        logits = np.where(noticed, logits, -np.inf)
-        if self.agent.temperature:
-            return codes_at(moves, sample(logits / self.agent.temperature, moves, seeds))
-        return codes_at(moves, best(logits, moves.offsets))

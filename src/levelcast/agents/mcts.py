@@ -1,4 +1,8 @@
-"""Monte Carlo tree search in lockstep over a batch, plain or guided by a network."""
+"""Monte Carlo tree search in lockstep over a batch, plain or guided by a network.
+
+The search is open-loop: a node stands for a sequence of moves, not for a board. Refills differ
+between simulations, so a move is not legal in all of them, and UCB counts the times that it was.
+"""
 
 import itertools
 import math
@@ -7,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from levelcast.agents.baselines import RandomAgent, best, codes_at, sample
+from levelcast.agents.baselines import RandomAgent, best, codes_at, pick
 from levelcast.agents.params import GuidedParams
 from levelcast.core.compiled import entry_point, helper
 from levelcast.core.seeds import Seeds, derive, uniform
@@ -15,17 +19,19 @@ from levelcast.games.capabilities import GoalProgress, ScoreAttack, Searchable, 
 from levelcast.games.interface import WAIT, Batch, Ending, Game, Moves, positions_of
 from levelcast.networks.policy import Policy
 
-# The search trees of MCTS, one per attempt: selection and backup, compiled.
-#
-# A node stands for a sequence of moves, not for a board. Luck differs between simulations, so a
-# move is not legal in all of them, and UCB counts the times that it was on offer.
-
+PARTIAL_CREDIT = 0.5  # the value of a loss that all but met the goals; a win is worth 1
+POINTS_CREDIT = 0.002  # so that points guide the search while no playout gets near a goal
+SCORE_HORIZON = 3  # shorter misses what a move sets up, and longer adds more noise than foresight
+TRUST = 2.0  # the logits that the whole range of values is worth, times √simulations
 
 ROOT = 0  # also "no node", since the root is nobody's child or sibling
 
 NODE = np.dtype(
     [
-        *[(name, np.int32) for name in ("move", "parent", "child", "sibling", "visits", "offers")],
+        *[
+            (name, np.int32)
+            for name in ("move", "parent", "child", "sibling", "visits", "available")
+        ],
         ("total", np.float64),
     ],
     align=True,
@@ -40,6 +46,198 @@ TREE = np.dtype(
     ],
     align=True,
 )
+
+
+class MctsAgent:
+    """Each simulation replays from a reseeded copy, so the search never sees the real refills.
+
+    priors: a weight (m,) for each legal move; all equal by default.
+    leaf_values: a value (n,) for each attempt of a batch that it may change; a playout by default.
+    horizon: the moves after which a simulation stops. By default it plays to the end, except in
+        a score attack, where the noise of a long playout would drown a move's value.
+    """
+
+    def __init__(
+        self,
+        game: Game,
+        *,
+        simulations: int,
+        exploration: float,
+        horizon: int | None = None,
+        priors: Callable[[Batch, Moves], np.ndarray] | None = None,
+        leaf_values: Callable[[Batch], np.ndarray] | None = None,
+    ) -> None:
+        self._game, self._search = game, require(game, Searchable, "MCTS")
+        self._simulations, self._exploration = simulations, exploration
+        self._priors = priors or (lambda _, moves: np.zeros(len(moves.codes)))
+        self._horizon, self._leaf_values = horizon, leaf_values
+        self._attack = game if isinstance(game, ScoreAttack) else None
+        self._progress = game if isinstance(game, GoalProgress) else None
+        self.steps = 0
+        """Moves played in simulations so far."""
+
+    def choose(self, batch: Batch, moves: Moves, seeds: Seeds) -> np.ndarray:
+        live = np.flatnonzero(moves.counts)
+        trees, nodes = new_trees(len(live), self._simulations)
+        game_seeds = derive(seeds[live], np.arange(self._simulations)[:, None])
+        tie_breaks = uniform(derive(game_seeds, 0))
+        for_score = self._attack is not None and self._attack.is_score_attack(batch)
+        horizon = self._horizon or (SCORE_HORIZON if for_score and not self._leaf_values else None)
+        for simulation in range(self._simulations):
+            trial = self._search.copy(batch, live, game_seeds[simulation])
+            depths = self._descend(trial, trees, nodes, tie_breaks[simulation], horizon)
+            if self._leaf_values:
+                values = self._leaf_values(trial)
+            else:
+                self._play_out(trial, depths, game_seeds[simulation], horizon)
+                values = self._game.outcome(trial).score * 1.0 if for_score else self._values(trial)
+            back_up(trees, nodes, values)
+        codes = np.full(len(seeds), WAIT, np.int32)
+        codes[live] = best_first_moves(nodes)
+        return codes
+
+    def _descend(
+        self,
+        trial: Batch,
+        trees: np.ndarray,
+        nodes: np.ndarray,
+        tie_breaks: np.ndarray,
+        horizon: int | None,
+    ) -> np.ndarray:
+        """Walk each tree to a new leaf or to the horizon; returns the moves that each took."""
+        depths = np.zeros(len(trees), np.int64)
+        for _ in range(horizon or self._simulations):
+            if trees["at_leaf"].all():
+                break
+            moves = self._game.legal_moves(trial)
+            priors = self._priors(trial, moves)
+            codes = descend(
+                trees, nodes, moves.codes, moves.offsets, priors, tie_breaks, self._exploration
+            )
+            if not self._step(trial, codes):
+                break
+            depths += codes != WAIT
+        return depths
+
+    def _play_out(
+        self, trial: Batch, depths: np.ndarray, game_seeds: Seeds, horizon: int | None
+    ) -> None:
+        if horizon is None:
+            self.steps += self._search.playout(trial)
+            return
+        for depth in range(depths.min(initial=horizon), horizon):
+            agent_seeds = derive(derive(game_seeds, 0), depth)
+            codes = RandomAgent().choose(trial, self._game.legal_moves(trial), agent_seeds)
+            codes[depths > depth] = WAIT
+            if not self._step(trial, codes) and depth >= depths.max():
+                return
+
+    def _step(self, trial: Batch, codes: np.ndarray) -> int:
+        if stepping := int(np.count_nonzero(codes != WAIT)):
+            self._game.step(trial, codes)
+            self.steps += stepping
+        return stepping
+
+    def _values(self, trial: Batch) -> np.ndarray:
+        outcome = self._game.outcome(trial)
+        done = 1 - self._progress.goals_left(trial) if self._progress else 0.0
+        values = np.where(outcome.ending == Ending.WON, 1.0, PARTIAL_CREDIT * done)
+        return values + POINTS_CREDIT * np.arcsinh(outcome.score)
+
+
+@dataclass(frozen=True)
+class _Evaluation:
+    """The network's view of a batch: all the legal moves, and the few that it likes best."""
+
+    moves: Moves
+    logits: np.ndarray
+    shortlist: Moves
+    priors: np.ndarray  # of the shortlisted moves, which sum to 1 in each attempt
+
+
+class GuidedAgent:
+    """MCTS with few simulations, in which a network shortlists the moves and plays the rollouts.
+
+    So few simulations cannot outvote it by their counts, so the move played is the best by logit
+    and value together.
+    """
+
+    def __init__(self, game: Game, policy: Policy, params: GuidedParams) -> None:
+        self._game, self._search = game, require(game, Searchable, "guided MCTS")
+        self._progress = game if isinstance(game, GoalProgress) else None
+        self._policy, self._params = policy, params
+        self._width = math.ceil(math.sqrt(params.simulations))
+
+    def choose(self, batch: Batch, moves: Moves, seeds: Seeds) -> np.ndarray:
+        codes, live = np.full(len(seeds), WAIT, np.int32), np.flatnonzero(moves.counts)
+        if not len(live):
+            return codes
+        trees, nodes = new_trees(len(live), self._params.simulations)
+        root = None
+        for simulation in range(self._params.simulations):
+            # The shortlisted moves are tried in turn, and compare better on the same seeds.
+            game_seeds = derive(seeds[live], simulation // self._width)
+            trial = self._search.copy(batch, live, game_seeds)
+            root = root or self._evaluate(trial)
+            assert root is not None  # every copied attempt has a move
+            self._simulate(trial, root, trees, nodes, game_seeds)
+            back_up(trees, nodes, self._values(trial))
+        assert root is not None
+        codes[live] = self._decide(root, trees, nodes)
+        return codes
+
+    def _evaluate(self, batch: Batch) -> _Evaluation | None:
+        moves = self._game.legal_moves(batch)
+        if not len(moves.codes):
+            return None
+        logits, owners = self._policy.logits(positions_of(self._game, batch, moves)), moves.owners
+        ranked = np.lexsort((-logits, owners))
+        kept = ranked[np.arange(len(ranked)) - moves.offsets[owners] < self._width]
+        offsets = np.append(0, np.cumsum(np.minimum(moves.counts, self._width)))
+        odds = np.exp(logits[kept] - logits[kept[offsets[owners[kept]]]].astype(float))
+        priors = odds / np.bincount(owners[kept], odds)[owners[kept]]
+        return _Evaluation(moves, logits, Moves(moves.codes[kept], offsets), priors)
+
+    def _simulate(
+        self,
+        trial: Batch,
+        root: _Evaluation,
+        trees: np.ndarray,
+        nodes: np.ndarray,
+        game_seeds: Seeds,
+    ) -> None:
+        """Down the tree and on with the network. All stop `depth` moves after the first."""
+        depth, temperature = self._params.depth, self._params.temperature
+        for ply in itertools.count() if depth is None else range(1 + depth):
+            if (evaluation := self._evaluate(trial) if ply else root) is None:
+                return
+            moves, shortlist, seeds = (
+                evaluation.moves,
+                evaluation.shortlist,
+                derive(game_seeds, ply),
+            )
+            candidates = shortlist.codes, shortlist.offsets, evaluation.priors
+            searched = descend(trees, nodes, *candidates, uniform(seeds), self._params.exploration)
+            picks = pick(evaluation.logits, moves, seeds, temperature)
+            self._game.step(trial, np.where(searched == WAIT, codes_at(moves, picks), searched))
+
+    def _values(self, trial: Batch) -> np.ndarray:
+        outcome = self._game.outcome(trial)
+        done = 1 - self._progress.goals_left(trial) if self._progress else 0.0
+        verdict = np.where(outcome.ending == Ending.WON, 1, -1) * (outcome.ending != Ending.PLAYING)
+        return done + verdict + POINTS_CREDIT * np.arcsinh(outcome.score)
+
+    def _decide(self, root: _Evaluation, trees: np.ndarray, nodes: np.ndarray) -> np.ndarray:
+        shortlist, owners = root.shortlist, root.shortlist.owners
+        own = nodes[owners]
+        is_its = (own["parent"] == ROOT) & (own["move"] == shortlist.codes[:, None])
+        # There are no more shortlisted moves than simulations, so each has been visited.
+        means = (own["total"] * is_its).sum(axis=1) / (own["visits"] * is_its).sum(axis=1)
+        spread = np.maximum(trees["highest"] - trees["lowest"], 1e-9)[owners]
+        scaled = (means - trees["lowest"][owners]) / spread
+        with np.errstate(divide="ignore"):
+            scores = np.log(root.priors) + TRUST * math.sqrt(self._params.simulations) * scaled
+        return codes_at(shortlist, best(scores, shortlist.offsets))
 
 
 def new_trees(count: int, simulations: int) -> tuple[np.ndarray, np.ndarray]:
@@ -64,7 +262,7 @@ def descend(
     codes: np.ndarray,
     offsets: np.ndarray,
     priors: np.ndarray,
-    chance: np.ndarray,
+    tie_breaks: np.ndarray,
     exploration: float,
 ) -> np.ndarray:
     """Move each cursor down one level, adding a node for an untried move; returns the moves."""
@@ -76,24 +274,24 @@ def descend(
         # Values are scaled to the range seen so far, so that one constant suits every level.
         spread = max(tree.highest - tree.lowest, 1e-9)
         top, top_node = -np.inf, ROOT
-        start = int(chance[row] * count)  # ties go to the first move looked at
+        start = int(tie_breaks[row] * count)  # ties go to the first move looked at
         for turn in range(start, start + count):
             move = offsets[row] + (turn if turn < count else turn - count)
             index = _child(nodes, row, tree.cursor, codes[move])
             if index == ROOT:
-                urgency = 1e6 + priors[move]
+                ucb = 1e6 + priors[move]
             else:
                 node = nodes[row, index]
-                node.offers += 1
-                urgency = (node.total / node.visits - tree.lowest) / spread
-                urgency += exploration * math.sqrt(math.log(node.offers) / node.visits)
-                urgency += priors[move] / (1 + node.visits)
-            if urgency > top:
-                top, top_node, chosen[row] = urgency, index, codes[move]
+                node.available += 1
+                ucb = (node.total / node.visits - tree.lowest) / spread
+                ucb += exploration * math.sqrt(math.log(node.available) / node.visits)
+                ucb += priors[move] / (1 + node.visits)
+            if ucb > top:
+                top, top_node, chosen[row] = ucb, index, codes[move]
         if top_node == ROOT:
             top_node, parent = tree.size, nodes[row, tree.cursor]
             leaf = nodes[row, top_node]
-            leaf.move, leaf.parent, leaf.offers = chosen[row], tree.cursor, 1
+            leaf.move, leaf.parent, leaf.available = chosen[row], tree.cursor, 1
             leaf.sibling, parent.child = parent.child, top_node
             tree.size += 1
             tree.at_leaf = True
@@ -127,210 +325,3 @@ def best_first_moves(nodes: np.ndarray) -> np.ndarray:
                 top, chosen[row] = (node.visits, node.total), node.move
             index = node.sibling
     return chosen
-
-
-# Monte Carlo tree search, in lockstep over a batch.
-
-
-PARTIAL_CREDIT = 0.5  # the value of a loss that all but met the goals; a win is worth 1
-POINTS_CREDIT = 0.002  # so that points guide the search while no playout gets near a goal
-SCORE_HORIZON = 3  # shorter misses what a move sets up, and longer adds more luck than foresight
-
-
-class MctsAgent:
-    """Each simulation replays from a reseeded copy, so the search never sees the real luck.
-
-    priors: a weight (m,) for each legal move; all equal by default.
-    leaf_values: a value (n,) for each attempt of a batch that it may change; a playout by default.
-    horizon: the moves after which a simulation stops. By default it plays to the end, except in
-        a score attack, where the luck of a long playout would drown the worth of a move.
-    """
-
-    def __init__(
-        self,
-        game: Game,
-        *,
-        simulations: int,
-        exploration: float,
-        horizon: int | None = None,
-        priors: Callable[[Batch, Moves], np.ndarray] | None = None,
-        leaf_values: Callable[[Batch], np.ndarray] | None = None,
-    ) -> None:
-        self._game, self._search = game, require(game, Searchable, "MCTS")
-        self._simulations, self._exploration = simulations, exploration
-        self._priors = priors or (lambda _, moves: np.zeros(len(moves.codes)))
-        self._horizon, self._leaf_values = horizon, leaf_values
-        self._attack = game if isinstance(game, ScoreAttack) else None
-        self._progress = game if isinstance(game, GoalProgress) else None
-        self.steps = 0
-        """Moves played in imagination so far."""
-
-    def choose(self, batch: Batch, moves: Moves, seeds: Seeds) -> np.ndarray:
-        live = np.flatnonzero(moves.counts)
-        trees, nodes = new_trees(len(live), self._simulations)
-        luck = derive(seeds[live], np.arange(self._simulations)[:, None])
-        chance = uniform(derive(luck, 0))
-        for_score = self._attack is not None and self._attack.is_score_attack(batch)
-        horizon = self._horizon or (SCORE_HORIZON if for_score and not self._leaf_values else None)
-        for simulation in range(self._simulations):
-            trial = self._search.copy(batch, live, luck[simulation])
-            depths = self._descend(trial, trees, nodes, chance[simulation], horizon)
-            if self._leaf_values:
-                values = self._leaf_values(trial)
-            else:
-                self._play_out(trial, depths, luck[simulation], horizon)
-                values = self._game.outcome(trial).score * 1.0 if for_score else self._worth(trial)
-            back_up(trees, nodes, values)
-        codes = np.full(len(seeds), WAIT, np.int32)
-        codes[live] = best_first_moves(nodes)
-        return codes
-
-    def _descend(
-        self,
-        trial: Batch,
-        trees: np.ndarray,
-        nodes: np.ndarray,
-        chance: np.ndarray,
-        horizon: int | None,
-    ) -> np.ndarray:
-        """Walk each tree to a new leaf or to the horizon; returns the moves that each took."""
-        depths = np.zeros(len(trees), np.int64)
-        for _ in range(horizon or self._simulations):
-            if trees["at_leaf"].all():
-                break
-            moves = self._game.legal_moves(trial)
-            priors = self._priors(trial, moves)
-            codes = descend(
-                trees, nodes, moves.codes, moves.offsets, priors, chance, self._exploration
-            )
-            if not self._step(trial, codes):
-                break
-            depths += codes != WAIT
-        return depths
-
-    def _play_out(self, trial: Batch, depths: np.ndarray, luck: Seeds, horizon: int | None) -> None:
-        if horizon is None:
-            self.steps += self._search.playout(trial)
-            return
-        for depth in range(depths.min(initial=horizon), horizon):
-            whim = derive(derive(luck, 0), depth)
-            codes = RandomAgent().choose(trial, self._game.legal_moves(trial), whim)
-            codes[depths > depth] = WAIT
-            if not self._step(trial, codes) and depth >= depths.max():
-                return
-
-    def _step(self, trial: Batch, codes: np.ndarray) -> int:
-        if stepping := int(np.count_nonzero(codes != WAIT)):
-            self._game.step(trial, codes)
-            self.steps += stepping
-        return stepping
-
-    def _worth(self, trial: Batch) -> np.ndarray:
-        outcome = self._game.outcome(trial)
-        done = 1 - self._progress.goals_left(trial) if self._progress else 0.0
-        values = np.where(outcome.ending == Ending.WON, 1.0, PARTIAL_CREDIT * done)
-        return values + POINTS_CREDIT * np.arcsinh(outcome.score)
-
-
-# MCTS with few simulations, which a network guides.
-#
-# The network shortlists the moves in the tree and plays the rollouts. So few simulations cannot
-# outvote it by their counts, so the move played is the best by logit and value together.
-
-
-TRUST = 2.0  # the logits that the whole range of values is worth, times √simulations
-_POINTS_CREDIT = 0.002  # so that points decide where progress does not
-
-
-@dataclass(frozen=True)
-class _Advice:
-    """The network's view of a batch: all the legal moves, and the few that it likes best."""
-
-    moves: Moves
-    logits: np.ndarray
-    shortlist: Moves
-    chances: np.ndarray  # of the shortlisted moves, which sum to 1 in each attempt
-
-
-class GuidedAgent:
-    def __init__(self, game: Game, policy: Policy, params: GuidedParams) -> None:
-        self._game, self._search = game, require(game, Searchable, "guided MCTS")
-        self._progress = game if isinstance(game, GoalProgress) else None
-        self._policy, self._params = policy, params
-        self._width = math.ceil(math.sqrt(params.simulations))
-
-    def choose(self, batch: Batch, moves: Moves, seeds: Seeds) -> np.ndarray:
-        codes, live = np.full(len(seeds), WAIT, np.int32), np.flatnonzero(moves.counts)
-        if not len(live):
-            return codes
-        trees, nodes = new_trees(len(live), self._params.simulations)
-        root = None
-        for simulation in range(self._params.simulations):
-            # The shortlisted moves are tried in turn, and compare better on the same luck.
-            luck = derive(seeds[live], simulation // self._width)
-            trial = self._search.copy(batch, live, luck)
-            root = root or self._advise(trial)
-            assert root is not None  # every copied attempt has a move
-            self._simulate(trial, root, trees, nodes, luck)
-            back_up(trees, nodes, self._values(trial))
-        assert root is not None
-        codes[live] = self._decide(root, trees, nodes)
-        return codes
-
-    def _advise(self, batch: Batch) -> _Advice | None:
-        moves = self._game.legal_moves(batch)
-        if not len(moves.codes):
-            return None
-        logits, owners = self._policy.logits(positions_of(self._game, batch, moves)), moves.owners
-        ranked = np.lexsort((-logits, owners))
-        kept = ranked[np.arange(len(ranked)) - moves.offsets[owners] < self._width]
-        offsets = np.append(0, np.cumsum(np.minimum(moves.counts, self._width)))
-        odds = np.exp(logits[kept] - logits[kept[offsets[owners[kept]]]].astype(float))
-        chances = odds / np.bincount(owners[kept], odds)[owners[kept]]
-        return _Advice(moves, logits, Moves(moves.codes[kept], offsets), chances)
-
-    def _simulate(
-        self, trial: Batch, root: _Advice, trees: np.ndarray, nodes: np.ndarray, luck: Seeds
-    ) -> None:
-        """Down the tree and on with the network. All stop `depth` moves after the first."""
-        depth, temperature = self._params.depth, self._params.temperature
-        for ply in itertools.count() if depth is None else range(1 + depth):
-            if (advice := self._advise(trial) if ply else root) is None:
-                return
-            moves, few, seeds = advice.moves, advice.shortlist, derive(luck, ply)
-            searched = descend(
-                trees,
-                nodes,
-                few.codes,
-                few.offsets,
-                advice.chances,
-                uniform(seeds),
-                self._params.exploration,
-            )
-            if temperature:
-                picks = sample(advice.logits / temperature, moves, seeds)
-            else:
-                picks = best(advice.logits, moves.offsets)
-            self._game.step(trial, np.where(searched == WAIT, codes_at(moves, picks), searched))
-
-    def _values(self, trial: Batch) -> np.ndarray:
-        outcome = self._game.outcome(trial)
-        done = 1 - self._progress.goals_left(trial) if self._progress else 0.0
-        verdict = np.where(outcome.ending == Ending.WON, 1, -1) * (outcome.ending != Ending.PLAYING)
-        return done + verdict + _POINTS_CREDIT * np.arcsinh(outcome.score)
-
-    def _decide(self, root: _Advice, trees: np.ndarray, nodes: np.ndarray) -> np.ndarray:
-        few, owners = root.shortlist, root.shortlist.owners
-        own = nodes[owners]
-        is_its = (own["parent"] == ROOT) & (own["move"] == few.codes[:, None])
-        # There are no more shortlisted moves than simulations, so each has been visited.
-        means = (own["total"] * is_its).sum(axis=1) / (own["visits"] * is_its).sum(axis=1)
-        spread = np.maximum(trees["highest"] - trees["lowest"], 1e-9)[owners]
-        worth = (means - trees["lowest"][owners]) / spread
-        with np.errstate(divide="ignore"):
-            merits = np.log(root.chances) + TRUST * math.sqrt(self._params.simulations) * worth
-        return codes_at(few, best(merits, few.offsets))
-
-
-def guided_agent(game: Game, policy: Policy, params: GuidedParams) -> GuidedAgent:
-    return GuidedAgent(game, policy, params)

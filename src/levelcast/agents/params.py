@@ -14,7 +14,7 @@ from levelcast.core.documents import (
     with_folded_tag,
 )
 
-# An entry of `agents` in params.yaml.
+GPU_NETWORK_BATCH = 8000
 
 
 class _AgentParams(Model):
@@ -77,12 +77,6 @@ AgentParams = Annotated[
 def network_of(params: AgentParams) -> str | None:
     """The name of the network that the agent plays by, if it has one."""
     return params.network if isinstance(params, NetworkAgentParams) else None
-
-
-# `simulation` in params.yaml.
-
-
-GPU_NETWORK_BATCH = 8000
 
 
 class SimulationParams(Model):

@@ -1,218 +1,334 @@
-"""The convolutional networks in torch: Eisen's, the per-edge one and Deng's."""
+"""The convolutional architectures: the per-edge one, Eisen's and Deng's. None imports torch."""
 
-from itertools import pairwise
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from itertools import pairwise, product
 
 import numpy as np
-import torch
-from torch import nn
 
-from levelcast.games.interface import Game
-from levelcast.networks import module
-from levelcast.networks import planes as deng_inputs
-from levelcast.networks.module import GAINS, Network, Picked, as_maps, by_state, convolution, linear
-from levelcast.networks.numpy_play import DENSE_UNITS, DEPTH
+from levelcast.core.errors import LevelcastError
+from levelcast.games.interface import Game, Layer
+from levelcast.networks.layers import Array, LayerSpec, Ops, convolution, dense
 from levelcast.networks.params import ArchitectureParams
-from levelcast.networks.planes import (
-    EISEN_SIDE,
-    FILTERS,
-    SWAPS,
-    board_planes,
-    directions,
-    edge_plane_count,
-    eisen_inputs,
-    eisen_plane_count,
-    require_swaps_on_nine_by_nine,
-    trait_sizes,
-    trait_tokens,
-    with_moves_left,
+from levelcast.networks.states import (
+    DIRECTIONS,
+    DOWN,
+    LEFT,
+    RIGHT,
+    UP,
+    States,
+    move_features,
+    moves_of,
+    padded_layers,
 )
-from levelcast.networks.states import DIRECTIONS, States, moves_of, schema_of
 
-# The networks of Eisen's thesis, in torch for training and play alike.
-
-
-_ACTIVATIONS = {"elu": nn.ELU, "relu": nn.ReLU}
+_GAINS = {"elu": 1.55, "relu": 2.0}  # these restore the variance that an activation takes away
+_USE_FAST = "Use the fast architecture, which takes any board and any move"
 
 
-class EisenNetwork(Network):
+class Architecture(ABC):
+    """A network's inputs, layers and forward pass, without its weights.
+
+    It keeps the game's description and not the game, so that it can be sent to another process.
+    """
+
     def __init__(self, game: Game, params: ArchitectureParams) -> None:
-        super().__init__()
-        self.game, self.blocks, self.planes = schema_of(game), params.residual_blocks, params.planes
-        filters, gain = params.filters, GAINS[params.activation]
-        depth = 1 + 2 * self.blocks if self.blocks else DEPTH
-        self.activation = _ACTIVATIONS[params.activation]()
-        self.body = nn.ModuleList(
-            [convolution(eisen_plane_count(game), filters, gain, params.first_kernel)]
-            + [convolution(filters, filters, gain) for _ in range(depth - 1)]
-        )
-        self.norms = nn.ModuleList(_norm(params) for _ in range(depth))
-        self.head = convolution(filters, filters if params.head == "dense" else SWAPS, gain)
-        self.tail = _tail(params)
+        self.params, self.board_layers, self.counters = params, game.layers, game.counters
+        self.move_features = move_features(game)
 
+    @abstractmethod
+    def layers(self) -> dict[str, LayerSpec]:
+        """By their names in stored weights. The last one gives the scores."""
+
+    @abstractmethod
     def check(self, states: States) -> None:
-        require_swaps_on_nine_by_nine(states)
+        """Raises `LevelcastError` for states that it cannot read."""
 
+    @abstractmethod
     def encode(self, states: States, picks: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
-        planes, swaps = eisen_inputs(self.game, states, picks)
-        if self.planes == "anghileri":
-            planes = with_moves_left(self.game, planes, states.counters[picks])
-        return [planes], swaps
+        """The inputs for n picked states, and the class of each of their m legal moves (m,)."""
 
-    def expand(self, picked: Picked) -> tuple[list[torch.Tensor], torch.Tensor]:
-        planes = module.eisen_planes(self.game, picked, moves_left=self.planes == "anghileri")
-        return [planes], module.swap_numbers(picked.cells)
+    @abstractmethod
+    def forward(self, ops: Ops, inputs: Sequence[Array], shift: Array = None) -> Array:
+        """Scores (n, classes). `shift` is each state's addition to the layer of `shared_rows`."""
 
-    def steady_weights(self) -> torch.Tensor:
-        """The kernels of the plane of ones."""
-        return self.get_parameter("body.0.weight")[None, None, :, -1]
-
-    def last_weights(self) -> list[torch.Tensor]:
-        last = self.tail[-1] if isinstance(self.tail, nn.Sequential) else self.head
-        return list(last.parameters())
-
-    def forward(self, planes: torch.Tensor, shift: torch.Tensor | None = None) -> torch.Tensor:
-        maps = self.body[0](as_maps(planes))
-        if shift is not None:
-            kernels, ones = (
-                shift.flatten(0, 1)[:, None],
-                shift.new_ones(1, 1, EISEN_SIDE, EISEN_SIDE),
-            )
-            maps = maps + nn.functional.conv2d(ones, kernels, padding="same").reshape_as(maps)
-        maps = self.activation(self.norms[0](maps))
-        for index in range(1, len(self.body), 2):
-            branch = self._layer(index + 1, self.activation(self._layer(index, maps)))
-            # Scaled, or each residual block would about double the variance.
-            maps = self.activation(maps + branch * self.blocks**-0.5 if self.blocks else branch)
-        return self.tail(self.head(maps))
-
-    def _layer(self, index: int, maps: torch.Tensor) -> torch.Tensor:
-        return self.norms[index](self.body[index](maps))
+    @abstractmethod
+    def shared_rows(self, weights: dict[str, Array]) -> Array:
+        """See `Network.shared_rows`."""
 
 
-class _GlobalAveragePooling(nn.Module):
-    def forward(self, maps: torch.Tensor) -> torch.Tensor:
-        return maps.mean(dim=(2, 3))
+class Edge(Architecture):
+    """A CNN over the whole board, blind to colours' names. A move's logit comes from its two cells.
 
+    Its planes are "on the board", then each layer's items. An interchangeable layer has "not
+    zero" and "the same as the cell at this offset" instead.
+    """
 
-def _norm(params: ArchitectureParams) -> nn.Module:
-    return nn.BatchNorm2d(params.filters) if params.batch_norm else nn.Identity()
-
-
-def _tail(params: ArchitectureParams) -> nn.Module:
-    """From the last convolution to a score for each swap."""
-    if params.head == "pooling":
-        return _GlobalAveragePooling()
-    if params.head == "pooling_linear":
-        return nn.Sequential(_GlobalAveragePooling(), linear(SWAPS, SWAPS, gain=1))
-    activation = _ACTIVATIONS[params.activation]
-    kept = 1 - params.dropout  # dropout multiplies the variance by the inverse of this
-    return nn.Sequential(
-        _norm(params),
-        activation(),
-        nn.Flatten(),
-        nn.Dropout(params.dropout),
-        linear(
-            params.filters * EISEN_SIDE * EISEN_SIDE, DENSE_UNITS, GAINS[params.activation] * kept
-        ),
-        activation(),
-        nn.Dropout(params.dropout),
-        linear(DENSE_UNITS, SWAPS, kept),
+    _LONGEST = 8  # longer moves count as this long
+    # Three steps reach the cells that complete a line of three after a swap.
+    OFFSETS = tuple(
+        step for step in product(range(-3, 4), repeat=2) if 0 < sum(map(abs, step)) <= 3
     )
 
-
-# A colour-blind CNN over the whole board, which reads each move's logit from its two cells.
-
-
-_TABLE_SCALE = 0.02  # small, so that an input which training never meets changes little
-
-
-class EdgeNetwork(Network):
-    def __init__(self, game: Game, params: ArchitectureParams) -> None:
-        super().__init__()
-        self.game, filters, gain = schema_of(game), params.filters, GAINS["relu"]
-        inputs = [edge_plane_count(game)] + [filters] * (params.depth - 1)
-        self.body = nn.ModuleList(convolution(count, filters, gain) for count in inputs)
-        self.pair = linear(2 * filters, DIRECTIONS * filters, gain)
-        self.traits = nn.Parameter(torch.randn(sum(trait_sizes(game)), filters) * _TABLE_SCALE)
-        self.counters = nn.Parameter(torch.randn(len(game.counters), filters) * _TABLE_SCALE)
-        self.head = nn.Linear(filters, 1, bias=False)
-
-    def encode(self, states: States, picks: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
-        planes = board_planes(self.game, states, picks)
-        owners, classes = moves_of(states, picks)
-        moves = states.move_offsets[picks][owners] + classes
-        cells = states.cells[moves].astype(np.int64)
-        _, rows, columns, _ = planes.shape
-        ends = (owners[:, None] * rows + cells[:, ::2]) * columns + cells[:, 1::2]
-        traits = trait_tokens(self.game, cells, states.features[moves])
-        counters = np.log1p(states.counters[picks]).astype(np.float32)
-        return [planes, counters, ends, directions(cells), traits, owners, classes], classes
-
-    def expand(self, picked: Picked) -> tuple[list[torch.Tensor], torch.Tensor]:
-        return module.edge_inputs(self.game, picked), picked.places
-
-    def steady_weights(self) -> torch.Tensor:
-        """The tokens of a move's length."""
-        return self.traits[None, : trait_sizes(self.game)[0]]
-
-    def last_weights(self) -> list[torch.Tensor]:
-        return [self.head.weight]
-
-    def forward(self, *inputs: torch.Tensor, shift: torch.Tensor | None = None) -> torch.Tensor:
-        planes, counters, ends, ways, traits, owners, classes = inputs
-        maps = as_maps(planes)
-        on_board, is_padded = maps[:, :1], not planes[..., 0].all()
-        for layer in self.body:
-            maps = torch.relu_(layer(maps))
-            if is_padded:  # so that a small board scores the same beside a larger one
-                maps = maps * on_board
-        cells = maps.permute(0, 2, 3, 1).flatten(0, 2)
-        pairs = nn.functional.embedding(ends, cells).flatten(1)
-        each_way = self.pair(pairs).unflatten(1, (DIRECTIONS, -1))
-        hidden = (
-            each_way.take_along_dim(ways[:, None, None], dim=1)[:, 0]
-            + nn.functional.embedding(traits, self.traits).sum(dim=1)
-            + (counters @ self.counters).index_select(0, owners)
+    def layers(self) -> dict[str, LayerSpec]:
+        filters, gain = self.params.filters, _GAINS["relu"]
+        planes = 1 + sum(
+            1 + len(self.OFFSETS) if layer.interchangeable else layer.size - 1
+            for layer in self.board_layers
         )
-        if shift is not None:
-            hidden = hidden + shift.index_select(0, owners)
-        return by_state(self.head(torch.relu(hidden))[:, 0], owners, classes, len(planes))
-
-
-# The final network of Deng's paper: five convolutions, and a linear score for every swap.
-
-
-class DengNetwork(Network):
-    def __init__(self, game: Game, params: ArchitectureParams) -> None:
-        super().__init__()
-        self.game, self.params = schema_of(game), params
-        widths = pairwise([deng_inputs.deng_plane_count(game, params), *FILTERS])
-        self.body = nn.ModuleList(convolution(*width, GAINS["relu"]) for width in widths)
-        self.head = linear(params.side**2 * FILTERS[-1], deng_inputs.swap_count(params.side), 1)
+        return _body([planes] + [filters] * self.params.depth, gain) | {
+            "pair": dense(2 * filters, DIRECTIONS * filters, gain),
+            "traits": LayerSpec("table", (int(self._trait_sizes().sum()), filters)),
+            "counters": LayerSpec("table", (len(self.counters), filters)),
+            "head": LayerSpec("projection", (1, filters)),
+        }
 
     def check(self, states: States) -> None:
-        deng_inputs.require_swaps_within(self.params.side, states)
+        """It takes any board and any move."""
 
     def encode(self, states: States, picks: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
-        planes, swaps = deng_inputs.deng_inputs(self.game, self.params, states, picks)
-        return [planes], swaps
+        shapes = states.shapes[picks]
+        rows, columns = shapes.max(axis=0)
+        cell_places = np.stack(np.indices((rows, columns)), axis=-1)
+        planes = [(cell_places < shapes[:, None, None]).all(axis=-1, keepdims=True)]
+        boards = padded_layers(states, picks, rows, columns)
+        for layer, values in zip(self.board_layers, boards, strict=True):
+            if layer.interchangeable:
+                planes.append(np.stack([values != 0, *_alike(values, self.OFFSETS)], axis=-1))
+            else:
+                planes.append(_items(layer, values))
 
-    def expand(self, picked: Picked) -> tuple[list[torch.Tensor], torch.Tensor]:
-        planes = module.deng_planes(self.game, self.params, picked)
-        return [planes], module.swap_numbers(picked.cells, self.params.side)
+        owners, places, moves = _legal_moves(states, picks)
+        cells, sizes = states.cells[moves].astype(np.int64), self._trait_sizes()
+        traits = np.column_stack([_lengths(cells), states.features[moves]])
+        inputs = [
+            np.concatenate(planes, axis=-1),
+            np.log1p(states.counters[picks]).astype(np.float32),
+            (owners[:, None] * rows + cells[:, ::2]) * columns + cells[:, 1::2],
+            np.arange(len(moves)) * DIRECTIONS + _directions(cells),
+            np.minimum(traits, sizes - 1) + np.cumsum(sizes) - sizes,
+        ]
+        return [*inputs, owners, places], places
 
-    def steady_weights(self) -> torch.Tensor:
-        """The biases of the first layer."""
-        return self.get_parameter("body.0.bias")[None, None]
+    def forward(self, ops: Ops, inputs: Sequence[Array], shift: Array = None) -> Array:
+        planes, counters, ends, directions, traits, owners, places = inputs
+        maps, filters = ops.maps(planes), self.params.filters
+        on_board, is_padded = maps[:, :1], not planes[..., 0].all()
+        for index in range(self.params.depth):
+            maps = ops.activate("relu", ops.layer(f"body.{index}", maps))
+            if is_padded:  # so that a small board scores the same beside a larger one
+                maps = maps * on_board
+        pairs = ops.rows(_channels_last(maps).reshape(-1, filters), ends).reshape(len(ends), -1)
+        hidden = (
+            ops.rows(ops.layer("pair", pairs).reshape(-1, filters), directions)
+            + ops.rows(ops.table("traits"), traits).sum(1)
+            + ops.rows(counters @ ops.table("counters"), owners)
+        )
+        if shift is not None:
+            hidden = hidden + ops.rows(shift, owners)
+        logits = ops.layer("head", ops.activate("relu", hidden))[:, 0]
+        return ops.by_state(logits, owners, places, len(planes))
 
-    def last_weights(self) -> list[torch.Tensor]:
-        return list(self.head.parameters())
+    def shared_rows(self, weights: dict[str, Array]) -> Array:
+        """The tokens of a move's length."""
+        return weights["traits"][None, : self._LONGEST + 1]
 
-    def forward(self, planes: torch.Tensor, shift: torch.Tensor | None = None) -> torch.Tensor:
-        first, *others = self.body
-        maps = first(as_maps(planes))
+    def _trait_sizes(self) -> np.ndarray:
+        """How many values a move's length can take, then each of its features."""
+        return np.array([self._LONGEST + 1, *(feature.size for feature in self.move_features)])
+
+
+class Eisen(Architecture):
+    """The networks of Eisen's thesis, which score all 144 swaps of a 9×9 board.
+
+    The planes are each layer's items, the unmet goals, the cells of legal moves, and ones.
+    Anghileri's have 1 ÷ moves left, or zeros, in place of the legal moves.
+    """
+
+    _SIDE, _SWAPS = 9, 144
+    _DEPTH = 11  # the head's convolution is the twelfth
+    _DENSE_UNITS = 512  # the thesis gives no figure
+
+    def layers(self) -> dict[str, LayerSpec]:
+        params, filters, gain = self.params, self.params.filters, _GAINS[self.params.activation]
+        goals = sum(counter.is_goal for counter in self.counters)
+        planes = sum(layer.size - 1 for layer in self.board_layers) + goals + 2
+        layers = _body([planes] + [filters] * self._depth(), gain)
+        layers["body.0"] = convolution(planes, filters, gain, params.first_kernel)
+        if params.batch_norm:
+            names = [f"norms.{index}" for index in range(self._depth())]
+            names += ["tail.0"] * (params.head == "dense")
+            layers |= dict.fromkeys(names, LayerSpec("batch_norm", (filters,)))
+        layers["head"] = convolution(
+            filters, filters if params.head == "dense" else self._SWAPS, gain
+        )
+        if params.head == "pooling_linear":
+            layers["tail.1"] = dense(self._SWAPS, self._SWAPS)
+        elif params.head == "dense":
+            kept = 1 - params.dropout  # dropout multiplies the variance by the inverse of this
+            layers["tail.4"] = dense(filters * self._SIDE**2, self._DENSE_UNITS, gain * kept)
+            layers["tail.7"] = dense(self._DENSE_UNITS, self._SWAPS, kept)
+        return layers
+
+    def check(self, states: States) -> None:
+        for rows, columns in states.shapes[(states.shapes != self._SIDE).any(axis=1)]:
+            problem = f"the eisen architecture takes only 9×9 boards, not {rows}×{columns}"
+            raise LevelcastError(problem, remedy=_USE_FAST)
+        _require_swaps(states, "eisen")
+
+    def encode(self, states: States, picks: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
+        owners, _, moves = _legal_moves(states, picks)
+        cells, counters = states.cells[moves], states.counters[picks]
+        ones = np.ones((len(picks), self._SIDE, self._SIDE, 1), np.bool_)
+        goals = counters[:, [counter.is_goal for counter in self.counters]] > 0
+        if self.params.planes == "anghileri":
+            left = counters[:, [each.name == "moves_left" for each in self.counters]].sum(axis=1)
+            extra = ((left > 0) / np.maximum(left, 1)).astype(np.float32)[
+                :, None, None, None
+            ] * ones
+        else:
+            extra = np.zeros_like(ones)
+            extra[owners[:, None], cells[:, ::2], cells[:, 1::2]] = True
+        items = map(_items, self.board_layers, padded_layers(states, picks, self._SIDE, self._SIDE))
+        planes = np.concatenate([*items, goals[:, None, None] & ones, extra, ones], axis=-1)
+        return [planes], swap_numbers(cells, self._SIDE)
+
+    def forward(self, ops: Ops, inputs: Sequence[Array], shift: Array = None) -> Array:
+        params, blocks = self.params, self.params.residual_blocks
+
+        def activate(values: Array) -> Array:
+            return ops.activate(params.activation, values)
+
+        def normalise(name: str, maps: Array) -> Array:
+            return ops.layer(name, maps) if params.batch_norm else maps
+
+        def convolve(index: int, maps: Array) -> Array:
+            return normalise(f"norms.{index}", ops.layer(f"body.{index}", maps))
+
+        maps = ops.layer("body.0", ops.maps(inputs[0]))
+        maps = activate(normalise("norms.0", maps if shift is None else maps + shift))
+        for index in range(1, self._depth(), 2):
+            branch = convolve(index + 1, activate(convolve(index, maps)))
+            # Scaled, or each residual block would about double the variance.
+            maps = activate(maps + branch * blocks**-0.5 if blocks else branch)
+        maps = ops.layer("head", maps)
+        if params.head != "dense":
+            pooled = maps.mean((2, 3))
+            return pooled if params.head == "pooling" else ops.layer("tail.1", pooled)
+        flat = activate(normalise("tail.0", maps)).reshape(len(maps), -1)
+        hidden = activate(ops.layer("tail.4", ops.dropout(flat, params.dropout)))
+        return ops.layer("tail.7", ops.dropout(hidden, params.dropout))
+
+    def shared_rows(self, weights: dict[str, Array]) -> Array:
+        """The kernels of the plane of ones."""
+        return weights["body.0.weight"][None, None, :, -1]
+
+    def _depth(self) -> int:
+        return 1 + 2 * self.params.residual_blocks if self.params.residual_blocks else self._DEPTH
+
+
+class Deng(Architecture):
+    """The final network of Deng's paper: five convolutions, and a linear score for every swap.
+
+    The planes are each layer's items, with the board at the top left. `extra_features` adds the
+    cells that can be swapped in each direction, and the count of like neighbours.
+    """
+
+    _FILTERS = (16, 32, 32, 32, 32)
+    _AROUND = tuple(filter(any, product((-1, 0, 1), repeat=2)))
+
+    def layers(self) -> dict[str, LayerSpec]:
+        side, planes = self.params.side, sum(layer.size - 1 for layer in self.board_layers)
+        if self.params.extra_features:
+            planes += DIRECTIONS + sum(layer.interchangeable for layer in self.board_layers)
+        head = dense(side**2 * self._FILTERS[-1], 2 * side * (side - 1))
+        return _body([planes, *self._FILTERS], _GAINS["relu"]) | {"head": head}
+
+    def check(self, states: States) -> None:
+        side = self.params.side
+        for rows, columns in states.shapes[(states.shapes > side).any(axis=1)]:
+            problem = f"this deng network takes boards up to {side}×{side}, not {rows}×{columns}"
+            raise LevelcastError(problem, remedy="Train one with a larger `side`")
+        _require_swaps(states, "deng")
+
+    def encode(self, states: States, picks: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
+        owners, _, moves = _legal_moves(states, picks)
+        side, cells = self.params.side, states.cells[moves].astype(np.int64)
+        boards = padded_layers(states, picks, side, side)
+        planes = list(map(_items, self.board_layers, boards))
+        if self.params.extra_features:
+            can_swap = np.zeros((len(picks), side, side, DIRECTIONS), np.bool_)
+            for ends in (cells, np.roll(cells, 2, axis=1)):
+                can_swap[owners, ends[:, 0], ends[:, 1], _directions(ends)] = True
+            planes.append(can_swap)
+            for layer, values in zip(self.board_layers, boards, strict=True):
+                if layer.interchangeable:
+                    alike = list(_alike(values, self._AROUND))
+                    planes.append(np.sum(alike, axis=0, dtype=np.uint8)[..., None])
+        return [np.concatenate(planes, axis=-1)], swap_numbers(cells, side)
+
+    def forward(self, ops: Ops, inputs: Sequence[Array], shift: Array = None) -> Array:
+        maps = ops.layer("body.0", ops.maps(inputs[0]))
         if shift is not None:
             maps = maps + shift[..., None, None]
-        for layer in others:
-            maps = layer(torch.relu_(maps))
-        return self.head(torch.relu_(maps).permute(0, 2, 3, 1).flatten(1))
+        for index in range(1, len(self._FILTERS)):
+            maps = ops.layer(f"body.{index}", ops.activate("relu", maps))
+        return ops.layer("head", _channels_last(ops.activate("relu", maps)).reshape(len(maps), -1))
+
+    def shared_rows(self, weights: dict[str, Array]) -> Array:
+        """The biases of the first layer."""
+        return weights["body.0.bias"][None, None]
+
+
+ARCHITECTURES: dict[str, type[Architecture]] = {"edge": Edge, "eisen": Eisen, "deng": Deng}
+
+
+def swap_numbers(cells: np.ndarray, side: int) -> np.ndarray:
+    """Numbers the horizontal swaps row by row, then the vertical ones."""
+    row, column = np.minimum(cells[:, :2], cells[:, 2:]).astype(np.int64).T
+    horizontal = cells[:, 0] == cells[:, 2]
+    return np.where(horizontal, row * (side - 1) + column, (side - 1 + row) * side + column)
+
+
+def _body(widths: Sequence[int], gain: float) -> dict[str, LayerSpec]:
+    return {f"body.{at}": convolution(*pair, gain) for at, pair in enumerate(pairwise(widths))}
+
+
+def _channels_last(maps: Array) -> Array:
+    return maps.swapaxes(1, 2).swapaxes(2, 3)
+
+
+def _items(layer: Layer, values: np.ndarray) -> np.ndarray:
+    """A plane for each non-zero value. A value out of range counts as the largest."""
+    return np.eye(layer.size, dtype=np.bool_)[:, 1:].take(values, axis=0, mode="clip")
+
+
+def _alike(labels: np.ndarray, offsets: Sequence[tuple[int, ...]]) -> Iterator[np.ndarray]:
+    """For each offset, the non-zero cells that hold the same as the cell at that offset."""
+    (_, rows, columns), reach, filled = labels.shape, np.abs(offsets).max(), labels != 0
+    padded = np.pad(labels, [(0, 0), (reach, reach), (reach, reach)])
+    for down, right in offsets:
+        yield filled & (labels == padded[:, reach + down :, reach + right :][:, :rows, :columns])
+
+
+def _legal_moves(states: States, picks: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """What `moves_of` gives, and each move's index in `states`."""
+    owners, places = moves_of(states, picks)
+    return owners, places, states.move_offsets[picks][owners] + places
+
+
+def _lengths(cells: np.ndarray) -> np.ndarray:
+    return np.abs(cells[:, 2:] - cells[:, :2]).sum(axis=1)
+
+
+def _directions(cells: np.ndarray) -> np.ndarray:
+    """Along the longer side of a slanting move; a move that stays put points right."""
+    down, right = (cells[:, 2:] - cells[:, :2]).T
+    vertical, horizontal = np.where(down > 0, DOWN, UP), np.where(right >= 0, RIGHT, LEFT)
+    return np.where(abs(down) > abs(right), vertical, horizontal)
+
+
+def _require_swaps(states: States, architecture: str) -> None:
+    if (_lengths(states.cells.astype(np.int16)) != 1).any():
+        problem = f"the {architecture} architecture takes only moves between neighbouring cells"
+        raise LevelcastError(problem, remedy=_USE_FAST)

@@ -57,7 +57,7 @@ def describe(game: Game, params: ArchitectureParams) -> Description:
 def write_network(
     folder: Path, game: Game, params: ArchitectureParams, weights: dict[str, np.ndarray]
 ) -> None:
-    """Write into a draft folder, which the caller moves into place."""
+    """Writes `Network.weights()` into a draft folder, which the caller moves into place."""
     description = describe(game, params).model_dump(exclude={"shape": params.idle_keys})
     write_json(folder / DESCRIPTION, description)
     (folder / WEIGHTS).write_bytes(safetensors.save(weights))

@@ -1,4 +1,14 @@
-"""The fast network's tokeniser, which training and play share."""
+"""The fast network's tokens, which training and play share. A token is a row of one of two tables.
+
+State table: counter × log2 bucket; then, without `MoveCells`, board cell × cell token.
+Move table: direction × (distance, row, column), or without `MoveCells` the move's code; then the
+move features; then direction × place in the window × cell token.
+Cell tokens: off the board; then each layer's non-zero values, or for an interchangeable layer
+"same as the first cell" and "same as the second cell".
+
+Loops here write a token and then decide whether to keep it, since a branch on what a cell holds
+would be mispredicted all the time. Values beyond their declared range count as the largest.
+"""
 
 from typing import NamedTuple
 
@@ -7,21 +17,70 @@ from numpy import int64 as signed
 from numpy import uint64 as at
 
 from levelcast.core.compiled import helper
-from levelcast.networks.states import (
-    BUCKETS,
-    CODES,
-    DIRECTIONS,
-    DOWN,
-    LEFT,
-    OFF_BOARD,
-    RIGHT,
-    SIDE,
-    UP,
-    States,
-    Vocabulary,
-)
+from levelcast.games.capabilities import MoveCells
+from levelcast.games.interface import Game
+from levelcast.networks.states import DIRECTIONS, DOWN, LEFT, RIGHT, UP, States, move_features
 
-# The tokeniser's scratch memory: a board as a list of tokens per cell, made once per state.
+BUCKETS = 31  # one for each bit length of a positive int32
+SIDE = 16  # rows, columns and distances from here on share tokens with smaller ones
+CODES = 4096  # and so do move codes
+OFF_BOARD = 0
+
+
+class Vocabulary(NamedTuple):
+    """layer_*: (layers,). feature_*: (features,). A start is the first token of its kind.
+
+    window: int64 (2, directions × places), the rows and the columns from a move's first cell.
+    margin: how far a window can hang over the board's edge.
+    """
+
+    has_cells: bool
+    layer_starts: np.ndarray
+    layer_sizes: np.ndarray
+    layer_is_relative: np.ndarray
+    cell_tokens: int
+    feature_starts: np.ndarray
+    feature_sizes: np.ndarray
+    window: np.ndarray
+    margin: int
+    window_start: int
+    board_start: int
+    state_tokens: int
+    move_tokens: int
+
+
+def build_vocabulary(game: Game, reach: int | None) -> Vocabulary:
+    has_cells = isinstance(game, MoveCells)
+    sizes = np.array([layer.size for layer in game.layers], np.int64)
+    is_relative = np.array([has_cells and layer.interchangeable for layer in game.layers])
+    layer_starts = np.cumsum([OFF_BOARD + 1, *np.where(is_relative, 2, sizes - 1)])
+    cell_tokens = int(layer_starts[-1])
+    feature_sizes = np.array([feature.size for feature in move_features(game)], np.int64)
+    identities = DIRECTIONS * 3 * SIDE if has_cells else CODES
+    feature_starts = np.cumsum([identities, *feature_sizes])
+    window = _window(reach) if has_cells and reach is not None else np.zeros((2, 0), np.int64)
+    board_start = len(game.counters) * BUCKETS
+    return Vocabulary(
+        has_cells=has_cells,
+        layer_starts=layer_starts[:-1],
+        layer_sizes=sizes,
+        layer_is_relative=is_relative,
+        cell_tokens=cell_tokens,
+        feature_starts=feature_starts[:-1],
+        feature_sizes=feature_sizes,
+        window=window,
+        margin=int(np.abs(window).max(initial=0)),
+        window_start=int(feature_starts[-1]),
+        board_start=board_start,
+        state_tokens=max(1, board_start + (0 if has_cells else SIDE * SIDE * cell_tokens)),
+        move_tokens=int(feature_starts[-1]) + window.shape[1] * cell_tokens,
+    )
+
+
+def _window(reach: int) -> np.ndarray:
+    along, across = np.mgrid[-reach : reach + 2, -reach : reach + 1].reshape(2, -1)
+    turned = [(across, along), (along, -across), (-across, -along), (-along, across)]
+    return np.concatenate(turned, axis=1, dtype=np.int64)
 
 
 class Workspace(NamedTuple):
@@ -47,15 +106,15 @@ class Workspace(NamedTuple):
 
 
 @helper
-def workspace_for(words: Vocabulary, states: States, picks: np.ndarray) -> Workspace:
+def workspace_for(vocab: Vocabulary, states: States, picks: np.ndarray) -> Workspace:
     """Large enough for any one of the picked states."""
     cells = moves = 0
     for state in picks:
         rows, columns = states.shapes[state, 0], states.shapes[state, 1]
-        cells = max(cells, (rows + 2 * words.margin) * (columns + 2 * words.margin))
+        cells = max(cells, (rows + 2 * vocab.margin) * (columns + 2 * vocab.margin))
         moves = max(moves, states.move_offsets[state + 1] - states.move_offsets[state])
-    layers, steps = len(words.layer_sizes), words.window.shape[1]
-    per_move = 3 + len(words.feature_sizes) + steps // DIRECTIONS * layers
+    layers, steps = len(vocab.layer_sizes), vocab.window.shape[1]
+    per_move = 3 + len(vocab.feature_sizes) + steps // DIRECTIONS * layers
     return Workspace(
         np.zeros(2, np.int64),
         np.empty(cells, np.uint32),
@@ -71,63 +130,7 @@ def workspace_for(words: Vocabulary, states: States, picks: np.ndarray) -> Works
 
 
 @helper
-def _reshape(words: Vocabulary, space: Workspace, rows: int, columns: int) -> None:
-    """Draw the margin, which then lasts until a board of another shape comes."""
-    space.shape[0], space.shape[1] = rows, columns
-    stride = columns + 2 * words.margin
-    for step in range(len(space.steps)):
-        space.steps[step] = words.window[0, step] * stride + words.window[1, step]
-    for cell in range(len(space.cell_counts)):
-        space.cell_tokens[0, cell] = OFF_BOARD
-        space.cell_counts[cell] = 1
-        for layer in range(len(space.labels)):
-            space.labels[layer, cell] = 0
-    for row in range(rows):
-        for column in range(columns):
-            here = (row + words.margin) * stride + column + words.margin
-            space.inside[row * columns + column] = here
-
-
-@helper
-def lay_out_board(words: Vocabulary, states: States, state: int, space: Workspace) -> int:
-    """Fill in the workspace's board; returns how many interchangeable layers it has."""
-    boards, inside, labels = states.boards, space.inside, space.labels
-    tokens, counts = space.cell_tokens, space.cell_counts
-    rows, columns = states.shapes[state, 0], states.shapes[state, 1]
-    if rows != space.shape[0] or columns != space.shape[1]:
-        _reshape(words, space, rows, columns)
-    area = rows * columns
-    for cell in range(area):
-        counts[inside[at(cell)]] = 0
-
-    relative, source = 0, states.board_offsets[state]
-    for layer in range(len(words.layer_sizes)):
-        if not states.has_layer[state, layer]:
-            continue
-        start, largest = words.layer_starts[layer], words.layer_sizes[layer] - 1
-        if words.layer_is_relative[layer]:
-            for cell in range(area):
-                labels[at(relative), inside[at(cell)]] = boards[at(source + cell)]
-            space.label_starts[relative] = start
-            relative += 1
-        else:
-            for cell in range(area):
-                value, here = min(signed(boards[at(source + cell)]), largest), inside[at(cell)]
-                count = counts[here]
-                tokens[count, here] = start + value - 1
-                counts[here] = count + (value != 0)
-        source += area
-    return relative
-
-
-# The fast network's tokeniser, which training and play share.
-#
-# Loops here write a token and then decide whether to keep it, since a branch on what a cell holds
-# would be mispredicted all the time. Values beyond their declared range count as the largest.
-
-
-@helper
-def write_state_tokens(words: Vocabulary, states: States, state: int, tokens: np.ndarray) -> int:
+def write_state_tokens(vocab: Vocabulary, states: States, state: int, tokens: np.ndarray) -> int:
     """Write what all of a state's moves share; returns how many tokens that is."""
     count = 0
     for counter in range(states.counters.shape[1]):
@@ -138,47 +141,39 @@ def write_state_tokens(words: Vocabulary, states: States, state: int, tokens: np
                 bucket += 1
             tokens[at(count)] = counter * BUCKETS + bucket
             count += 1
-    if words.has_cells:
+    if vocab.has_cells:
         return count
     source = states.board_offsets[state]
-    for layer in range(len(words.layer_sizes)):
+    for layer in range(len(vocab.layer_sizes)):
         for row in range(states.shapes[state, 0] if states.has_layer[state, layer] else 0):
             for column in range(states.shapes[state, 1]):
-                value = min(signed(states.boards[at(source)]), words.layer_sizes[layer] - 1)
-                first = words.board_start + (row % SIDE * SIDE + column % SIDE) * words.cell_tokens
-                tokens[at(count)] = first + words.layer_starts[layer] + value - 1
+                value = min(signed(states.boards[at(source)]), vocab.layer_sizes[layer] - 1)
+                first = vocab.board_start + (row % SIDE * SIDE + column % SIDE) * vocab.cell_tokens
+                tokens[at(count)] = first + vocab.layer_starts[layer] + value - 1
                 count += value != 0
                 source += 1
     return count
 
 
 @helper
-def _direction(down: int, right: int) -> int:
-    """Along the longer side of a slanting move; a move that stays put points right."""
-    if abs(down) > abs(right):
-        return DOWN if down > 0 else UP
-    return RIGHT if right >= 0 else LEFT
-
-
-@helper
-def write_move_tokens(words: Vocabulary, states: States, state: int, space: Workspace) -> None:
+def write_move_tokens(vocab: Vocabulary, states: States, state: int, space: Workspace) -> None:
     """Write the tokens of each of a state's moves into the workspace."""
     tokens, steps, labels, cells = space.move_tokens, space.steps, space.labels, states.cells
-    cell_tokens, cell_counts, span = space.cell_tokens, space.cell_counts, words.cell_tokens
+    cell_tokens, cell_counts, span = space.cell_tokens, space.cell_counts, vocab.cell_tokens
     places = len(steps) // DIRECTIONS
-    relative = lay_out_board(words, states, state, space) if places else 0
+    relative = _lay_out_board(vocab, states, state, space) if places else 0
     rows, columns = states.shapes[state, 0], states.shapes[state, 1]
-    stride = columns + 2 * words.margin
-    corner = words.margin * (stride + 1)
+    stride = columns + 2 * vocab.margin
+    corner = vocab.margin * (stride + 1)
 
     count, first_move = 0, states.move_offsets[state]
     for index in range(states.move_offsets[state + 1] - first_move):
         move = at(first_move + index)
-        for feature in range(len(words.feature_sizes)):
-            value = min(signed(states.features[move, feature]), words.feature_sizes[feature] - 1)
-            tokens[at(count)] = words.feature_starts[feature] + value
+        for feature in range(len(vocab.feature_sizes)):
+            value = min(signed(states.features[move, feature]), vocab.feature_sizes[feature] - 1)
+            tokens[at(count)] = vocab.feature_starts[feature] + value
             count += 1
-        if not words.has_cells:
+        if not vocab.has_cells:
             tokens[at(count)] = states.codes[move] % CODES
             count += 1
             space.move_ends[index] = count
@@ -198,7 +193,7 @@ def write_move_tokens(words: Vocabulary, states: States, state: int, space: Work
 
         anchor = corner + row * stride + column
         for place in range(direction * places, (direction + 1) * places):
-            here, base = at(anchor + steps[at(place)]), words.window_start + place * span
+            here, base = at(anchor + steps[at(place)]), vocab.window_start + place * span
             held = cell_counts[here]
             tokens[at(count)] = base + cell_tokens[0, here]
             tokens[at(count + 1)] = base + cell_tokens[1, here]
@@ -210,9 +205,67 @@ def write_move_tokens(words: Vocabulary, states: States, state: int, space: Work
             # An empty cell is the same as nothing, not as other empty cells.
             first = signed(labels[layer, at(anchor)]) or -1
             second = signed(labels[layer, at(anchor + down * stride + right)]) or -1
-            base = words.window_start + space.label_starts[layer]
+            base = vocab.window_start + space.label_starts[layer]
             for place in range(direction * places, (direction + 1) * places):
                 label = signed(labels[layer, at(anchor + steps[at(place)])])
                 tokens[at(count)] = base + place * span + (label != first)
                 count += (label == first) | (label == second)
         space.move_ends[index] = count
+
+
+@helper
+def _reshape(vocab: Vocabulary, space: Workspace, rows: int, columns: int) -> None:
+    """Draw the margin, which then lasts until a board of another shape comes."""
+    space.shape[0], space.shape[1] = rows, columns
+    stride = columns + 2 * vocab.margin
+    for step in range(len(space.steps)):
+        space.steps[step] = vocab.window[0, step] * stride + vocab.window[1, step]
+    for cell in range(len(space.cell_counts)):
+        space.cell_tokens[0, cell] = OFF_BOARD
+        space.cell_counts[cell] = 1
+        for layer in range(len(space.labels)):
+            space.labels[layer, cell] = 0
+    for row in range(rows):
+        for column in range(columns):
+            here = (row + vocab.margin) * stride + column + vocab.margin
+            space.inside[row * columns + column] = here
+
+
+@helper
+def _lay_out_board(vocab: Vocabulary, states: States, state: int, space: Workspace) -> int:
+    """Fill in the workspace's board; returns how many interchangeable layers it has."""
+    boards, inside, labels = states.boards, space.inside, space.labels
+    tokens, counts = space.cell_tokens, space.cell_counts
+    rows, columns = states.shapes[state, 0], states.shapes[state, 1]
+    if rows != space.shape[0] or columns != space.shape[1]:
+        _reshape(vocab, space, rows, columns)
+    area = rows * columns
+    for cell in range(area):
+        counts[inside[at(cell)]] = 0
+
+    relative, source = 0, states.board_offsets[state]
+    for layer in range(len(vocab.layer_sizes)):
+        if not states.has_layer[state, layer]:
+            continue
+        start, largest = vocab.layer_starts[layer], vocab.layer_sizes[layer] - 1
+        if vocab.layer_is_relative[layer]:
+            for cell in range(area):
+                labels[at(relative), inside[at(cell)]] = boards[at(source + cell)]
+            space.label_starts[relative] = start
+            relative += 1
+        else:
+            for cell in range(area):
+                value, here = min(signed(boards[at(source + cell)]), largest), inside[at(cell)]
+                count = counts[here]
+                tokens[count, here] = start + value - 1
+                counts[here] = count + (value != 0)
+        source += area
+    return relative
+
+
+@helper
+def _direction(down: int, right: int) -> int:
+    """Along the longer side of a slanting move; a move that stays put points right."""
+    if abs(down) > abs(right):
+        return DOWN if down > 0 else UP
+    return RIGHT if right >= 0 else LEFT

@@ -17,10 +17,9 @@ from levelcast.players.params import purpose_of
 from levelcast.telemetry.splits import split_named
 from levelcast.telemetry.tables import read_table, write_table
 
-# One agent's attempts at one shard of the levels.
-
 
 def simulate(job: Job) -> None:
+    """One agent's attempts at one shard of the levels."""
     game, params = game_of(job), job.param(f"agents.{job.wildcards['agent']}", AgentParams)
     agent = load_agent(game, params, next(iter(job.inputs("network")), None), device_of(job))
     only = None
@@ -32,6 +31,28 @@ def simulate(job: Job) -> None:
     tables |= play_levels(job, game, new, agent, params.attempts)
     in_order = [tables[level.id] for level in levels]
     write_table(pd.concat(in_order, ignore_index=True) if levels else pd.DataFrame(), job.draft)
+
+
+def simulate_players(job: Job) -> None:
+    """The attempts of one approach's agents, and of its single policy, at one shard."""
+    game, folder, levels = game_of(job), job.input("networks"), shard_of(job)
+    team, each = read_json(folder / "team.json"), job.param("players.attempts", int)
+    temperature = job.param("players.temperature", float)
+    attempts = dict.fromkeys(team["agents"], each)
+    if attempts:  # as many as the whole team, which would otherwise gain just by playing more
+        attempts[team["baseline"]] = sum(attempts.values())
+    tables, kept = [], already_played(job, levels)
+    new = [level for level in levels if level.id not in kept]
+    for name, count in attempts.items():
+        params = ImitationParams(network=name, temperature=temperature)
+        agent = load_agent(game, params, folder / name, device_of(job))
+        played = play_levels(job, game, new, agent, count, purpose_of(name))
+        for level in levels:
+            if (earlier := kept.get(level.id)) is not None:
+                tables.append(earlier[earlier["agent"] == name])
+            else:
+                tables.append(played[level.id].assign(agent=name))
+    write_table(pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(), job.draft)
 
 
 def shard_of(job: Job, only: Collection[str] | None = None) -> list[Level]:
@@ -81,27 +102,3 @@ def play_levels(
         network_batch=settings.network_batch_for(job.gpus),
     )
     return {level.id: table for level, table in zip(levels, tables, strict=True)}
-
-
-# The attempts of one approach's agents, and of its single policy, at one shard of the levels.
-
-
-def simulate_players(job: Job) -> None:
-    game, folder, levels = game_of(job), job.input("networks"), shard_of(job)
-    team, each = read_json(folder / "team.json"), job.param("players.attempts", int)
-    temperature = job.param("players.temperature", float)
-    attempts = dict.fromkeys(team["agents"], each)
-    if attempts:  # as many as the whole team, which would otherwise gain just by playing more
-        attempts[team["baseline"]] = sum(attempts.values())
-    tables, kept = [], already_played(job, levels)
-    new = [level for level in levels if level.id not in kept]
-    for name, count in attempts.items():
-        params = ImitationParams(network=name, temperature=temperature)
-        agent = load_agent(game, params, folder / name, device_of(job))
-        played = play_levels(job, game, new, agent, count, purpose_of(name))
-        for level in levels:
-            if (earlier := kept.get(level.id)) is not None:
-                tables.append(earlier[earlier["agent"] == name])
-            else:
-                tables.append(played[level.id].assign(agent=name))
-    write_table(pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(), job.draft)

@@ -83,9 +83,8 @@ def _training(job: Job, model: type) -> Iterator[tuple[Any, Logger, dict[str, An
         "splits": job.setting("splits", dict),
     }
     with tracked_run(job, "training", f"train {name} ({split})", logged) as tracked:
-        logger = tracked.lightning_logger()
         started = time.monotonic()
-        yield job.param(key, model), logger, figures
+        yield job.param(key, model), tracked.lightning_logger(), figures
         tracked.log_metrics({**figures, "seconds": time.monotonic() - started})
         tracked.log_text((job.draft / "curves.json").read_text(), "curves.json")
 

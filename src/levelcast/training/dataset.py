@@ -4,7 +4,7 @@ import hashlib
 import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -16,17 +16,20 @@ import torch
 from levelcast.core.errors import LevelcastError
 from levelcast.core.seeds import generator
 from levelcast.games.interface import Game, Positions
-from levelcast.networks.module import Network, pick, to_device
-from levelcast.networks.states import States, join, moves_of, pack
-
-# Players' moves in memory, in a compact form.
-
+from levelcast.networks.module import Encoded, Network, encoded
+from levelcast.networks.states import States, join, pack
 
 LevelExamples = tuple[Positions, np.ndarray] | tuple[Positions, np.ndarray, np.ndarray]
 """A level's states, the moves chosen in them, and for a conditioned network who chose them."""
 
 Order = Callable[[int], np.ndarray]
 """Puts the numbers below a count in some order."""
+
+
+_GROUPS = 64  # in a file, and in a window
+_OFFSETS = {"boards": "board_offsets"} | dict.fromkeys(
+    ("codes", "cells", "features"), "move_offsets"
+)
 
 
 class Source(Protocol):
@@ -90,19 +93,6 @@ def concatenate(parts: Sequence[Dataset]) -> Dataset:
     )
 
 
-# Examples that are too many for memory, streamed from scratch Parquet files.
-#
-# Each time the buffer fills, its examples are shuffled into the row groups of one file, so a row
-# group is a sample of many levels. An epoch takes the row groups of all the files in a new order,
-# a buffer's worth at a time. Boards are stored ready for a network, so the game runs only once.
-
-
-_GROUPS = 64  # in a file, and in a window
-_OFFSETS = {"boards": "board_offsets"} | dict.fromkeys(
-    ("codes", "cells", "features"), "move_offsets"
-)
-
-
 def gather(levels: Iterable[Dataset], buffer_bytes: float, folder: Path, seed: int) -> Source:
     """The levels' examples: in memory if they fit the buffer, or else in files in `folder`."""
     spool, size = Spool(folder, seed), 0
@@ -120,7 +110,62 @@ def gather(levels: Iterable[Dataset], buffer_bytes: float, folder: Path, seed: i
     return spool
 
 
+class Batch(NamedTuple):
+    """played: which of the m legal moves each of the n states' players made, (n,).
+
+    weight: 1, or 0 for a stand-in on a device that a short last batch does not reach.
+    """
+
+    states: Encoded
+    played: torch.Tensor
+    weight: int
+
+
+@dataclass
+class Batches:
+    """One pass over examples, on the network's device.
+
+    order: called as a pass starts, for the order of that pass.
+    rank, ranks: every device meets the same batches of `size`, and takes its own share of each.
+    """
+
+    network: Network
+    data: Source
+    size: int
+    order: Callable[[], Order] = lambda: np.arange
+    rank: int = 0
+    ranks: int = 1
+
+    def __len__(self) -> int:
+        return math.ceil(len(self.data) / self.size)
+
+    def __iter__(self) -> Iterator[Batch]:
+        order = self.order()
+        for window in self.data.windows(self.size, order):
+            for picks in np.split(order(len(window)), range(self.size, len(window), self.size)):
+                yield self._batch(window, np.sort(picks))  # memory is read in one sweep
+            del window  # before the next is read
+
+    def _batch(self, data: Dataset, picks: np.ndarray) -> Batch:
+        weight = int(self.rank < len(picks))
+        own = np.ascontiguousarray(picks[self.rank :: self.ranks] if weight else picks[:1])
+        states = encoded(self.network, data.states, own)
+        device, offsets = states.owners.device, data.states.move_offsets
+        if data.traits is not None:
+            states.inputs.append(torch.as_tensor(data.traits[own], device=device))
+        counts = offsets[own + 1] - offsets[own]
+        played = np.cumsum(counts) - counts + data.chosen[own]
+        return Batch(states, torch.as_tensor(played, device=device), weight)
+
+
 class Spool:
+    """Examples that are too many for memory, in scratch Parquet files.
+
+    Each time the buffer fills, its examples are shuffled into the row groups of one file, so a row
+    group is a sample of many levels. An epoch takes the row groups of all the files in a new order,
+    a buffer's worth at a time. Boards are stored ready for a network, so the game runs only once.
+    """
+
     def __init__(self, folder: Path, seed: int) -> None:
         self._folder, self._seed = folder, seed
         self._groups: list[tuple[Path, int]] = []
@@ -200,97 +245,3 @@ def _dataset_of(table: pa.Table, forms: dict[str, np.ndarray]) -> Dataset:
         arrays[name] = flat.reshape(count, *forms[name].shape[1:])
     chosen, traits = arrays.pop("chosen"), arrays.pop("traits", None)
     return Dataset(States(**arrays, **offsets), chosen, traits)
-
-
-# One pass over examples, as batches of a network's inputs.
-
-
-class Batch(NamedTuple):
-    """owners, classes: the state and the class of each legal move, (m,).
-
-    played: which of the m moves each state's player made, (n,).
-    weight: 1, or 0 for a stand-in on a device that a short last batch does not reach.
-    """
-
-    inputs: list[torch.Tensor]
-    owners: torch.Tensor
-    classes: torch.Tensor
-    played: torch.Tensor
-    weight: int = 1
-
-
-Encoder = Callable[[np.ndarray], Batch]
-
-
-@dataclass
-class Batches:
-    """They are on the network's device. With `expands`, only compact states travel there.
-
-    order: called as a pass starts, for the order of that pass.
-    rank, ranks: every device meets the same batches of `size`, and takes its own share of each.
-    """
-
-    network: Network
-    data: Source
-    size: int
-    order: Callable[[], Order] = lambda: np.arange
-    expands: bool = False
-    rank: int = 0
-    ranks: int = 1
-    _loaded: tuple[Dataset, Encoder] | None = field(default=None, init=False)
-
-    def __len__(self) -> int:
-        return math.ceil(len(self.data) / self.size)
-
-    def __iter__(self) -> Iterator[Batch]:
-        order = self.order()
-        for window in self.data.windows(self.size, order):
-            yield from self._batches_of(window, order(len(window)))
-            if window is not self.data:  # or else it stays on the device for the next pass
-                self._loaded = None
-            del window  # before the next is read
-
-    def _batches_of(self, window: Dataset, order: np.ndarray) -> Iterator[Batch]:
-        if self._loaded is None or self._loaded[0] is not window:
-            self._loaded = window, (_expander if self.expands else _encoder)(self.network, window)
-        _, encode = self._loaded
-        for start in range(0, len(order), self.size):
-            picks = np.sort(order[start : start + self.size])  # memory is read in one sweep
-            if len(own := picks[self.rank :: self.ranks]):
-                yield encode(np.ascontiguousarray(own))
-            else:
-                yield encode(picks[:1])._replace(weight=0)
-
-
-def _encoder(network: Network, data: Dataset) -> Encoder:
-    device = next(network.parameters()).device
-
-    def send(array: np.ndarray) -> torch.Tensor:
-        return torch.as_tensor(array, device=device)
-
-    def encode(picks: np.ndarray) -> Batch:
-        inputs, classes = network.encode(data.states, picks)
-        if data.traits is not None:
-            inputs.append(data.traits[picks])
-        owners, places = moves_of(data.states, picks)
-        played = np.flatnonzero(places == 0) + data.chosen[picks]
-        return Batch([*map(send, inputs)], send(owners), send(classes), send(played))
-
-    return encode
-
-
-def _expander(network: Network, data: Dataset) -> Encoder:
-    device = next(network.parameters()).device
-    states, chosen = to_device(data.states, device), torch.tensor(data.chosen, device=device)
-    traits = None if data.traits is None else torch.tensor(data.traits, device=device)
-
-    def expand(numbers: np.ndarray) -> Batch:
-        picks = torch.as_tensor(numbers, device=device)
-        picked = pick(states, picks)
-        inputs, classes = network.expand(picked)
-        if traits is not None:
-            inputs.append(traits[picks])
-        counts = states.move_offsets[picks + 1] - states.move_offsets[picks]
-        return Batch(inputs, picked.owners, classes, counts.cumsum(0) - counts + chosen[picks])
-
-    return expand

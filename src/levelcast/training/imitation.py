@@ -1,12 +1,10 @@
 """Training a network to predict players' moves."""
 
-import logging
 import math
 import shutil
 import sys
-import warnings
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
@@ -24,7 +22,7 @@ from levelcast.core.errors import LevelcastError
 from levelcast.core.files import MIB, atomic, write_json
 from levelcast.core.seeds import generator, stable_hash
 from levelcast.games.interface import Game
-from levelcast.networks.module import Network, torch_threads
+from levelcast.networks.module import Network, disable_tf32
 from levelcast.networks.stored import write_network
 from levelcast.networks.torch_policy import build_network
 from levelcast.training.dataset import (
@@ -44,66 +42,108 @@ from levelcast.training.trainer import (
     SafetensorsIO,
     SaveEachEpoch,
     checkpoint_name,
+    diverged,
+    training_session,
 )
 
-# How often a network's likeliest legal moves include the one that was played.
+Examples = Callable[[Any], Iterable[LevelExamples]]
+"""For train, validation, test or unseen: each level's states, and the moves chosen in them."""
+
+_MONITORED = "validation_loss"
+_SHARES_OF_BUFFER = {"train": 1, "validation": 0.25, "test": 0.25, "unseen": 0.25}
 
 
-def hits(logits: np.ndarray, owners: np.ndarray, played: np.ndarray) -> np.ndarray:
-    """Each state's chance of a hit with the best move, the best three and a random move, (3, n).
+def fit(
+    game: Game,
+    examples: Examples,
+    params: NetworkParams,
+    *,
+    seed: int,
+    target: Path,
+    checkpoints: Path,
+    logger: Logger | None = None,
+    devices: Devices = ONE_CPU,
+) -> dict[str, dict[str, float]]:
+    """Trains a new network, and stores it with its accuracy and curves.
 
-    Moves with equal logits count as being in a random order, so a network that says nothing
-    scores exactly the random baseline.
+    Args:
+        target: The folder to write.
+        checkpoints: Where a killed call keeps its last whole epoch, from which the next resumes.
+        logger: Gets each epoch's losses and accuracy.
+
+    Returns:
+        What accuracy.json holds: `top1`, `top3`, `random` and `moves` for each part but train.
     """
-    of_played = logits[played][owners]
-    better = np.bincount(owners, logits > of_played)
-    tied = np.bincount(owners, logits == of_played)
-    top1, top3 = (np.clip((top - better) / np.maximum(tied, 1), 0, tied > 0) for top in (1, 3))
-    return np.stack([top1, top3, 1 / np.bincount(owners)])
+    network = build_network(game, params, seed)
+    scores, curves = learn(
+        game, network, examples, params, seed, checkpoints, logger=logger, devices=devices
+    )
+    with atomic(target) as draft:
+        write_network(draft, game, params, network.weights())
+        write_json(draft / "accuracy.json", scores)
+        write_json(draft / "curves.json", curves)
+    for spent in checkpoints.glob("checkpoint-*.safetensors"):
+        spent.unlink()
+    return scores
 
 
-def hits_of(scores: torch.Tensor, batch: Batch) -> np.ndarray:
-    logits = scores[batch.owners, batch.classes].float()
-    return hits(*(each.cpu().numpy() for each in (logits, batch.owners, batch.played)))
+def learn(
+    game: Game,
+    network: Network,
+    examples: Examples,
+    params: NetworkParams,
+    seed: int,
+    checkpoints: Path,
+    *,
+    logger: Logger | None = None,
+    devices: Devices = ONE_CPU,
+) -> tuple[dict[str, dict[str, float]], list[dict[str, float]]]:
+    """Like `fit`, but trains `network` in place and leaves it at its best epoch.
 
-
-def accuracy(network: Network, batches: Batches) -> dict[str, float]:
-    network.eval()
-    with torch.inference_mode():
-        sums = sum(hits_of(network(*batch.inputs), batch).sum(axis=1) for batch in batches)
-    return _means(np.asarray(sums), len(batches.data))
-
-
-def summarise(every: np.ndarray) -> dict[str, float]:
-    """From the `hits` of all the states."""
-    return _means(every.sum(axis=1), every.shape[1])
-
-
-def _means(sums: np.ndarray, moves: int) -> dict[str, float]:
-    top1, top3, random = (sums / moves).tolist()
-    return {"top1": top1, "top3": top3, "random": random, "moves": moves}
-
-
-# The Lightning module: predict the played move, and remember the best epoch.
-
-
-MONITORED = "validation_loss"
+    Returns:
+        Its accuracy on each part, and its curves.
+    """
+    # On the study's disk, since /tmp may be memory. A killed run's is emptied by the next.
+    scratch = checkpoints / "scratch"
+    shutil.rmtree(scratch, ignore_errors=True)
+    scratch.mkdir(parents=True)
+    with training_session(), ExitStack() as cleanup:
+        cleanup.callback(shutil.rmtree, scratch, ignore_errors=True)
+        data = _read(game, examples, network, params.buffer_mb * MIB, scratch, seed)
+        train, validation = data.pop("train"), data["validation"]
+        checkpoint = checkpoints / checkpoint_name(game, params, seed, devices, (train, validation))
+        module = Imitation(network, params, seed, train, validation)
+        Trainer(
+            **devices.trainer_options(scratch),
+            plugins=[LightningEnvironment(), SafetensorsIO()],  # behave the same inside a Slurm job
+            callbacks=[
+                EarlyStopping(_MONITORED, patience=params.patience),
+                SaveEachEpoch(checkpoint),
+                TQDMProgressBar(refresh_rate=1 if sys.stdout.isatty() else 100),
+            ],
+            logger=logger or False,
+            max_epochs=params.max_epochs,
+            max_time=timedelta(minutes=params.max_minutes) if params.max_minutes else None,
+            num_sanity_val_steps=0,
+            enable_model_summary=False,
+        ).fit(module, ckpt_path=checkpoint if checkpoint.exists() else None)
+        if not module.best_weights:
+            raise diverged()
+        network.to(devices.kind).load_state_dict(module.best_weights)
+        scores = {part: _accuracy(network, moves, params.batch) for part, moves in data.items()}
+        network.cpu()
+    return scores, module.curves
 
 
 class Imitation(LightningModule):
+    """Predicts the played move, and remembers the best epoch."""
+
     def __init__(
-        self,
-        network: Network,
-        params: NetworkParams,
-        seed: int,
-        train: Source,
-        validation: Source,
-        *,
-        expands: bool,
+        self, network: Network, params: NetworkParams, seed: int, train: Source, validation: Source
     ) -> None:
         super().__init__()
         self.network, self.params, self.seed = network, params, seed
-        self._train, self._validation, self._expands = train, validation, expands
+        self._train, self._validation = train, validation
         self.curves: list[dict[str, float]] = []
         self.best_loss = math.inf
         self.best_weights: dict[str, torch.Tensor] = {}
@@ -129,14 +169,8 @@ class Imitation(LightningModule):
         return self._batches(self._validation)
 
     def _batches(self, data: Source) -> Batches:
-        return Batches(
-            self.network,
-            data,
-            self.params.batch,
-            expands=self._expands,
-            rank=self.global_rank,
-            ranks=self.trainer.world_size,
-        )
+        rank, ranks = self.global_rank, self.trainer.world_size
+        return Batches(self.network, data, self.params.batch, rank=rank, ranks=ranks)
 
     def transfer_batch_to_device(self, batch: Batch, *_: Any, **__: Any) -> Batch:
         return batch  # it is there already, and Lightning's walk through it takes time
@@ -148,15 +182,15 @@ class Imitation(LightningModule):
         self._validation_sums = np.zeros(4)  # the loss, top-1, top-3 and the states
 
     def training_step(self, batch: Batch) -> torch.Tensor:
-        loss = _loss(self.network(*batch.inputs), batch) * batch.weight
+        loss = _loss(self.network(*batch.states.inputs), batch) * batch.weight
         self._train_loss += loss.detach()
         self._trained += len(batch.played) * batch.weight
         # A short last batch counts for no more, and the devices' gradients are averaged.
         return loss / (self.params.batch / self.trainer.world_size)
 
     def validation_step(self, batch: Batch) -> None:
-        scores = self.network(*batch.inputs)
-        top1, top3, _ = hits_of(scores, batch).sum(axis=1)
+        scores = self.network(*batch.states.inputs)
+        top1, top3, _ = _hit_counts(scores, batch)
         sums = [float(_loss(scores, batch)), top1, top3, len(batch.played)]
         self._validation_sums += np.array(sums) * batch.weight
 
@@ -166,10 +200,10 @@ class Imitation(LightningModule):
         of_all = self.trainer.strategy.reduce(sums, reduce_op="sum").tolist()
         train_loss, trained, *measures, validated = of_all
         loss, top1, top3 = (measure / validated for measure in measures)
-        self.log_dict({MONITORED: loss, "top1": top1}, prog_bar=True, logger=False)
+        self.log_dict({_MONITORED: loss, "top1": top1}, prog_bar=True, logger=False)
         point = {
             "train_loss": train_loss / trained,
-            MONITORED: loss,
+            _MONITORED: loss,
             "validation_top1": top1,
             "validation_top3": top3,
         }
@@ -190,90 +224,29 @@ class Imitation(LightningModule):
         self.curves, self.best_loss, self.best_weights = state
 
 
-def _loss(scores: torch.Tensor, batch: Batch) -> torch.Tensor:
-    return functional.cross_entropy(scores, batch.classes[batch.played], reduction="sum")
+def hits(logits: np.ndarray, owners: np.ndarray, played: np.ndarray) -> np.ndarray:
+    """Each state's probability of a hit by the best move, the best three and a random move.
 
+    Moves with equal logits count as being in a random order, so a network that says nothing
+    scores exactly the random baseline.
 
-# Train a network on players' moves, and store it with its accuracy.
+    Args:
+        logits, owners: Each legal move's logit and state, (m,).
+        played: Which of the m moves was played in each state, (n,).
 
-
-Examples = Callable[[Any], Iterable[LevelExamples]]
-"""For train, validation, test or unseen: each level's states, and the moves chosen in them."""
-
-_SHARES_OF_BUFFER = {"train": 1, "validation": 0.25, "test": 0.25, "unseen": 0.25}
-
-
-def fit(
-    game: Game,
-    examples: Examples,
-    params: NetworkParams,
-    *,
-    seed: int,
-    target: Path,
-    checkpoints: Path,
-    logger: Logger | None = None,
-    threads: int = 1,
-    devices: Devices = ONE_CPU,
-) -> dict[str, dict[str, float]]:
-    """Write the folder `target`, and return what its accuracy.json holds.
-
-    A call that was killed carries on from its last whole epoch, which it keeps in `checkpoints`.
+    Returns:
+        An array (3, n).
     """
-    network = build_network(game, params, seed)
-    scores, curves = learn(
-        game,
-        network,
-        examples,
-        params,
-        seed,
-        checkpoints,
-        logger=logger,
-        threads=threads,
-        devices=devices,
-    )
-    with atomic(target) as draft:
-        write_network(draft, game, params, network.weights())
-        write_json(draft / "accuracy.json", scores)
-        write_json(draft / "curves.json", curves)
-    for spent in checkpoints.glob("checkpoint-*.safetensors"):
-        spent.unlink()
-    return scores
+    of_played = logits[played][owners]
+    better = np.bincount(owners, logits > of_played)
+    tied = np.bincount(owners, logits == of_played)
+    top1, top3 = (np.clip((top - better) / np.maximum(tied, 1), 0, tied > 0) for top in (1, 3))
+    return np.stack([top1, top3, 1 / np.bincount(owners)])
 
 
-def learn(
-    game: Game,
-    network: Network,
-    examples: Examples,
-    params: NetworkParams,
-    seed: int,
-    checkpoints: Path,
-    *,
-    logger: Logger | None = None,
-    threads: int = 1,
-    devices: Devices = ONE_CPU,
-) -> tuple[dict[str, dict[str, float]], list[dict[str, float]]]:
-    """Leave the network at its best epoch. Returns its accuracy on each part, and its curves."""
-    with (
-        _scratch(checkpoints) as scratch,
-        torch_threads(threads),
-        torch.random.fork_rng(devices=[]),
-        quiet_lightning(),
-    ):
-        data = _read(game, examples, network, params.buffer_mb * MIB, scratch, seed)
-        train, validation = data.pop("train"), data["validation"]
-        checkpoint = checkpoints / checkpoint_name(game, params, seed, devices, (train, validation))
-        module = Imitation(network, params, seed, train, validation, expands=devices.expands)
-        trainer = _trainer(params, checkpoint, logger, devices.trainer_options(scratch))
-        trainer.fit(module, ckpt_path=checkpoint if checkpoint.exists() else None)
-        if not module.best_weights:
-            raise LevelcastError("training diverged", remedy="Lower the network's learning_rate")
-        network.to(devices.kind).load_state_dict(module.best_weights)
-        scores = {
-            part: accuracy(network, Batches(network, moves, params.batch, expands=devices.expands))
-            for part, moves in data.items()
-        }
-        network.cpu()
-    return scores, module.curves
+def summarise(every: np.ndarray) -> dict[str, float]:
+    """The accuracy, from the `hits` of all the states."""
+    return _means(every.sum(axis=1), every.shape[1])
 
 
 def _read(
@@ -298,46 +271,26 @@ def _read(
     return data
 
 
-@contextmanager
-def _scratch(checkpoints: Path) -> Iterator[Path]:
-    """On the study's disk, since /tmp may be memory. A killed run's is emptied by the next."""
-    folder = checkpoints / "scratch"
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir(parents=True)
-    try:
-        yield folder
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
+def _loss(scores: torch.Tensor, batch: Batch) -> torch.Tensor:
+    # CUDA's autocast, unlike the CPU's, would leave the softmax in 16 bits.
+    played = batch.states.classes[batch.played]
+    return functional.cross_entropy(scores.float(), played, reduction="sum")
 
 
-def _trainer(
-    params: NetworkParams, checkpoint: Path, logger: Logger | None, hardware: dict[str, Any]
-) -> Trainer:
-    return Trainer(
-        **hardware,
-        plugins=[LightningEnvironment(), SafetensorsIO()],  # behave the same inside a Slurm job
-        callbacks=[
-            EarlyStopping(MONITORED, patience=params.patience),
-            SaveEachEpoch(checkpoint),
-            TQDMProgressBar(refresh_rate=1 if sys.stdout.isatty() else 100),
-        ],
-        logger=logger or False,
-        max_epochs=params.max_epochs,
-        max_time=timedelta(minutes=params.max_minutes) if params.max_minutes else None,
-        num_sanity_val_steps=0,
-        enable_model_summary=False,
-    )
+def _hit_counts(scores: torch.Tensor, batch: Batch) -> np.ndarray:
+    owners = batch.states.owners
+    logits = scores[owners, batch.states.classes].float()
+    return hits(*(each.cpu().numpy() for each in (logits, owners, batch.played))).sum(axis=1)
 
 
-@contextmanager
-def quiet_lightning() -> Iterator[None]:
-    """Hold back Lightning's tips and its remarks on the hardware and on torch's internals."""
-    log = logging.getLogger("lightning.pytorch")
-    level = log.level
-    log.setLevel(logging.WARNING)
-    try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", module=r"lightning\.")
-            yield
-    finally:
-        log.setLevel(level)
+@torch.inference_mode()
+def _accuracy(network: Network, data: Source, batch_size: int) -> dict[str, float]:
+    disable_tf32()
+    batches = Batches(network.eval(), data, batch_size)
+    sums = sum(_hit_counts(network(*batch.states.inputs), batch) for batch in batches)
+    return _means(np.asarray(sums), len(data))
+
+
+def _means(sums: np.ndarray, moves: int) -> dict[str, float]:
+    top1, top3, random = (sums / moves).tolist()
+    return {"top1": top1, "top3": top3, "random": random, "moves": moves}

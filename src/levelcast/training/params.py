@@ -27,9 +27,19 @@ from levelcast.games.capabilities import Searchable
 from levelcast.games.interface import Game
 from levelcast.networks.params import ArchitectureParams
 
-# An entry of `networks` in params.yaml whose method is `imitation`.
-
-
+Share = Annotated[float, Field(ge=0, le=1)]
+_SCORE_DEFAULTS = {"discount": 0.3}
+_CONVOLUTIONAL_DEFAULTS = {"moves": 80_000, "attempts": 32, "batch": 64, "learning_rate": 0.001}
+_KEYS = {
+    "policy_gradient": ("rounds", "levels_per_round", "attempts", "discount", "anchor"),
+    "more_moves": ("times", "epochs"),
+}
+# The methods of the networks that an agent of each kind can play by.
+PLAYS_BY = {
+    "imitation": ("imitation", "fine_tune"),
+    "dqn": ("dqn",),
+    "guided": ("imitation", "fine_tune", "dqn"),
+}
 _EISEN_DEFAULTS = {
     "learning_rate": 0.0005,
     "learning_rate_decay": 1.0,
@@ -56,15 +66,6 @@ class NetworkParams(ArchitectureParams):
         if isinstance(data, Mapping) and data.get("architecture") == "eisen":
             return {**_EISEN_DEFAULTS, **data}
         return data
-
-
-# An entry of `networks` in params.yaml whose method is `dqn`.
-
-
-Share = Annotated[float, Field(ge=0, le=1)]
-
-_SCORE_DEFAULTS = {"discount": 0.3}
-_CONVOLUTIONAL_DEFAULTS = {"moves": 80_000, "attempts": 32, "batch": 64, "learning_rate": 0.001}
 
 
 class DqnParams(ArchitectureParams):
@@ -104,22 +105,13 @@ class DqnParams(ArchitectureParams):
         return None
 
 
-# An entry of `networks` in params.yaml whose method is `fine_tune`.
-
-
-_KEYS = {
-    "policy_gradient": ("rounds", "levels_per_round", "attempts", "discount", "anchor"),
-    "more_moves": ("times", "epochs"),
-}
-
-
 class FineTuneParams(Model):
     """The network has the shape of its `start`."""
 
     method: Literal["fine_tune"] = "fine_tune"
     start: str  # the network to copy
     by: Literal["policy_gradient", "more_moves"] = "policy_gradient"
-    rarely_won: Annotated[float, Field(ge=0, le=1)] = 0.1  # the start's pass rate, at most
+    rarely_won: Share = 0.1  # the start's pass rate, at most
     survey_attempts: Attempts = 50  # at each training level, to find that rate
     learning_rate: PositiveFloat = 0.001
     batch: TrainingBatch = 512
@@ -127,7 +119,7 @@ class FineTuneParams(Model):
     rounds: Annotated[int, Field(gt=0, le=100_000)] = 60  # of playing, and then learning from it
     levels_per_round: Levels = 4
     attempts: Annotated[int, Field(ge=2, le=MOST_BATCH)] = 64  # at a level: each other's baseline
-    discount: Annotated[float, Field(ge=0, le=1)] = 0.9
+    discount: Share = 0.9
     anchor: NonNegativeFloat = 0.02  # the weight of the KL divergence from the start
 
     times: Annotated[int, Field(gt=0, le=1000)] = 4  # moves_per_level, on rarely won levels
@@ -140,17 +132,6 @@ class FineTuneParams(Model):
                 if way != self.by and getattr(self, key) != type(self).model_fields[key].default:
                     raise ValueError(f"{key!r} counts only with `by: {way}`. Remove it")
         return self
-
-
-# An entry of `networks` in params.yaml, whichever its method.
-
-
-# The methods of the networks that an agent of each kind can play by.
-PLAYS_BY = {
-    "imitation": ("imitation", "fine_tune"),
-    "dqn": ("dqn",),
-    "guided": ("imitation", "fine_tune", "dqn"),
-}
 
 
 def _imitation_by_default(entry: Any) -> Any:

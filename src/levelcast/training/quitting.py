@@ -16,11 +16,69 @@ from levelcast.games.interface import Game, Level, positions_of
 from levelcast.telemetry.replay import could_go_on, turns
 from levelcast.telemetry.tables import read_arrow, read_batches
 
-# The attempts that examples come from, out of a table that may be larger than memory.
+_RIDGE = 30.0
+_COLUMNS = ["attempt", "level", "wins", "censored", "moves_used"]
+_MOST_MOVES = 1_000_000  # the regression holds them all, and has only a few hundred weights
+_FEWEST_QUITS = 20
+# Giving up is a habit of players. What looks like it on only a few levels is more likely a loss
+# that the stored states do not reproduce.
+_LEAST_SHARE_OF_LEVELS = 0.25
+
+
+class _Marked(NamedTuple):
+    """A level's examples, and for each row what followed it. Both are false outside the sample."""
+
+    level: Level
+    path: Path
+    went_on: np.ndarray
+    quit: np.ndarray
+
+
+def learn_quitting(
+    game: Game, levels: Mapping[str, Level], attempts: pd.DataFrame, examples: Path
+) -> Quitting | None:
+    """Fits the probability of giving up after a move.
+
+    Args:
+        attempts: What `sampled_attempts` gives.
+        examples: The folder that `write_examples` wrote.
+
+    Returns:
+        None unless enough attempts were abandoned.
+    """
+    logged = attempts[(attempts["attempt"] != "") & (attempts["moves_used"] > 0)]
+    if logged.empty:
+        return None
+    limits = logged["level"].map({name: level.move_limit for name, level in levels.items()})
+    lost_early = (logged["wins"] == 0) & ~logged["censored"] & (logged["moves_used"] < limits)
+    if lost_early.sum() < _FEWEST_QUITS:
+        return None
+    by_level = dict(iter(logged.assign(lost_early=lost_early).groupby("level")))
+    marked = [
+        _mark(game, levels[path.stem], by_level[path.stem], path)
+        for path in _in_order(examples / "train")
+        if path.stem in by_level
+    ]
+    quits = np.array([each.quit.sum() for each in marked])
+    too_few = quits.sum() < _FEWEST_QUITS or np.mean(quits > 0) < _LEAST_SHARE_OF_LEVELS
+    if too_few or not any(each.went_on.any() for each in marked):
+        return None
+    parts = [decisions for each in marked for decisions in _describe(game, each)]
+    return _fit(game, *map(np.concatenate, zip(*parts, strict=True)))
+
+
+def sampled_attempts(tables: Path, examples: Path) -> pd.DataFrame:
+    """What `learn_quitting` needs of the attempts. Of a large sample, only every n-th level's."""
+    files = _in_order(examples / "train")
+    moves = sum(len(batch) for path in files for batch in read_batches(path, ["step"]))
+    return attempts_in(tables, files[:: max(1, math.ceil(moves / _MOST_MOVES))], _COLUMNS)
 
 
 def attempts_in(tables: Path, examples: Iterable[Path], columns: list[str]) -> pd.DataFrame:
-    """The rows of `tables`' attempts that own a move in any of the files of `examples`."""
+    """The rows of `tables`' attempts that own a move in any of the files of `examples`.
+
+    The table may be larger than memory.
+    """
     owners = [
         batch["attempt"].cast(pa.string()).unique()
         for path in examples
@@ -34,86 +92,16 @@ def attempts_in(tables: Path, examples: Iterable[Path], columns: list[str]) -> p
     return pa.concat_tables(rows).to_pandas()
 
 
-# Learning when players restart or give up, from a split's examples.
-
-
-RIDGE = 30.0
-
-_COLUMNS = ["attempt", "level", "wins", "censored", "moves_used"]
-_MOST_MOVES = 1_000_000  # the regression holds them all, and has only a few hundred weights
-_FEWEST_QUITS = 20
-# Giving up is a habit of players. What looks like it on only a few levels is more likely a loss
-# that the stored states do not reproduce.
-_LEAST_SHARE_OF_LEVELS = 0.25
-
-
-class Decisions(NamedTuple):
-    """Moves after which the game went on: their features, the moves before, and who then left."""
-
-    features: np.ndarray
-    made: np.ndarray
-    quit: np.ndarray
-
-
-class _Marked(NamedTuple):
-    """A level's examples, and for each row what followed it. Both are false outside the sample."""
-
-    level: Level
-    path: Path
-    went_on: np.ndarray
-    quit: np.ndarray
-
-
-def sampled_attempts(tables: Path, examples: Path) -> pd.DataFrame:
-    """What `learn_quitting` needs of the attempts. Of a large sample, only every n-th level's."""
-    files = _in_order(examples / "train")
-    moves = sum(len(batch) for path in files for batch in read_batches(path, ["step"]))
-    return attempts_in(tables, files[:: max(1, math.ceil(moves / _MOST_MOVES))], _COLUMNS)
-
-
-def learn_quitting(
-    game: Game, levels: Mapping[str, Level], attempts: pd.DataFrame, examples: Path
-) -> Quitting | None:
-    """None where players do not give up. `examples` is the folder that `write_examples` wrote."""
-    decisions = read_decisions(game, levels, attempts, examples / "train")
-    return None if decisions is None else fit_quitting(game, decisions)
-
-
-def read_decisions(
-    game: Game, levels: Mapping[str, Level], attempts: pd.DataFrame, part: Path
-) -> Decisions | None:
-    """None, and no move is described, unless enough of the part's attempts were abandoned."""
-    logged = attempts[(attempts["attempt"] != "") & (attempts["moves_used"] > 0)]
-    if logged.empty:
-        return None
-    limits = logged["level"].map({name: level.move_limit for name, level in levels.items()})
-    lost_early = (logged["wins"] == 0) & ~logged["censored"] & (logged["moves_used"] < limits)
-    if lost_early.sum() < _FEWEST_QUITS:
-        return None
-    by_level = dict(iter(logged.assign(lost_early=lost_early).groupby("level")))
-    marked = [
-        _mark(game, levels[path.stem], by_level[path.stem], path)
-        for path in _in_order(part)
-        if path.stem in by_level
-    ]
-    quits = np.array([each.quit.sum() for each in marked])
-    too_few = quits.sum() < _FEWEST_QUITS or np.mean(quits > 0) < _LEAST_SHARE_OF_LEVELS
-    if too_few or not any(each.went_on.any() for each in marked):
-        return None
-    parts = [decisions for each in marked for decisions in _describe(game, each)]
-    return Decisions(*map(np.concatenate, zip(*parts, strict=True)))
-
-
-def fit_quitting(game: Game, decisions: Decisions, ridge: float = RIDGE) -> Quitting:
+def _fit(game: Game, features: np.ndarray, made: np.ndarray, quit: np.ndarray) -> Quitting:
     # Imported here, so that a study whose players never give up does not wait for them.
     from scipy.sparse import csr_array
     from sklearn.linear_model import LogisticRegression
 
     sizes = tuple(input_sizes(game).values())
-    active = active_inputs(sizes, decisions.features, decisions.made)
+    active = active_inputs(sizes, features, made)
     rows = np.arange(0, active.size + 1, len(sizes))
     inputs = csr_array((np.ones(active.size), active.ravel(), rows), (len(active), sum(sizes)))
-    fitted = LogisticRegression(C=1 / ridge, tol=1e-6, max_iter=1000).fit(inputs, decisions.quit)
+    fitted = LogisticRegression(C=1 / _RIDGE, tol=1e-6, max_iter=1000).fit(inputs, quit)
     return Quitting(sizes, fitted.coef_[0], float(fitted.intercept_[0]))
 
 
@@ -135,11 +123,12 @@ def _mark(game: Game, level: Level, attempts: pd.DataFrame, path: Path) -> _Mark
     return _Marked(level, path, went_on, quit)
 
 
-def _describe(game: Game, marked: _Marked) -> Iterator[Decisions]:
+def _describe(game: Game, marked: _Marked) -> Iterator[tuple[np.ndarray, ...]]:
+    """Moves after which the game went on: their features, the moves before, and who then left."""
     table = read_arrow(marked.path)
     steps, decided = table["step"].to_numpy(), marked.went_on | marked.quit
     for turn in turns(game, marked.level, table):
         if (kept := decided[turn.rows]).any():
             played = turn.moves.offsets[turn.members[kept]] + turn.chosen[kept]
             features, rows = positions_of(game, turn.batch, turn.moves).features, turn.rows[kept]
-            yield Decisions(features[played], steps[rows], marked.quit[rows])
+            yield features[played], steps[rows], marked.quit[rows]

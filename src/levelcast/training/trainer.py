@@ -1,32 +1,35 @@
-"""How Lightning is set up: the devices, and checkpoints that resume a killed run."""
+"""How Lightning is set up: devices, logging, and checkpoints that resume a killed run."""
 
 import hashlib
 import json
+import logging
 import os
 import socket
-from collections.abc import Callable, Iterable, Mapping
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
 import torch
 from lightning.pytorch import LightningModule, Trainer
 from lightning.pytorch.callbacks import Checkpoint
 from lightning.pytorch.loggers import Logger
+from lightning.pytorch.plugins.environments import LightningEnvironment
 from lightning.pytorch.plugins.io import CheckpointIO
 from lightning.pytorch.strategies import DDPStrategy
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 
-from levelcast import networks
 from levelcast.core.errors import LevelcastError
 from levelcast.core.files import atomic
-from levelcast.games.interface import Game
+from levelcast.games.interface import Game, Level
+from levelcast.networks.module import one_thread
 from levelcast.networks.stored import describe
 from levelcast.training.dataset import Source
 from levelcast.training.params import NetworkParams
-
-# Where a network trains, and how Lightning is set up for it.
 
 
 @dataclass(frozen=True)
@@ -34,13 +37,11 @@ class Devices:
     """count: each device has a process, and an equal share of every batch.
 
     mixed: the forward pass is in 16 bits; weights and losses stay in 32.
-    expands: compact boards are kept on the device, and become the network's inputs there.
     """
 
     kind: Literal["cpu", "cuda"] = "cpu"
     count: int = 1
     mixed: bool = False
-    expands: bool = False
 
     def trainer_options(self, scratch: Path) -> dict[str, Any]:
         """`scratch` is an empty folder that lasts until training ends."""
@@ -72,7 +73,7 @@ def granted(gpus: int) -> Devices:
             f"training was given {gpus} GPU{'s' * (gpus > 1)}, but torch finds {found}",
             remedy="Ask for fewer, or install a build of torch with CUDA",
         )
-    return Devices("cuda", gpus, mixed=True, expands=True)
+    return Devices("cuda", gpus, mixed=True)
 
 
 class _OneMachine(DDPStrategy):
@@ -96,6 +97,46 @@ class _OneMachine(DDPStrategy):
         super().setup_distributed()
 
 
+def train_in_rounds(module: LightningModule, logger: Logger | None, rounds: int = -1) -> None:
+    """Trains on the CPU a module that plays for new data in each epoch."""
+    with training_session():
+        Trainer(
+            accelerator="cpu",
+            devices=1,
+            plugins=[LightningEnvironment()],  # behave the same inside a Slurm job
+            logger=logger or False,
+            max_epochs=rounds,
+            reload_dataloaders_every_n_epochs=1,
+            enable_checkpointing=False,
+            enable_progress_bar=False,
+            enable_model_summary=False,
+        ).fit(module)
+
+
+@contextmanager
+def training_session() -> Iterator[None]:
+    """One thread, a random state of its own, and none of Lightning's tips and remarks."""
+    log = logging.getLogger("lightning.pytorch")
+    level = log.level
+    log.setLevel(logging.WARNING)
+    try:
+        with one_thread(), torch.random.fork_rng(devices=[]), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module=r"lightning\.")
+            yield
+    finally:
+        log.setLevel(level)
+
+
+def shuffled_cycle(levels: Sequence[Level], random: np.random.Generator) -> Iterator[Level]:
+    """Without end: every level once, and then again in another order."""
+    while True:
+        yield from (levels[index] for index in random.permutation(len(levels)))
+
+
+def diverged() -> LevelcastError:
+    return LevelcastError("training diverged", remedy="Lower the network's learning_rate")
+
+
 class MetricsLogger(Logger):
     """Passes each step's metrics to a function, which must pickle if there are several devices."""
 
@@ -112,17 +153,11 @@ class MetricsLogger(Logger):
         pass
 
 
-# Checkpoints that appear whole, hold no pickle, and resume only the run that wrote them.
-
-
 def checkpoint_name(
     game: Game, params: NetworkParams, seed: int, devices: Devices, data: Iterable[Source]
 ) -> str:
-    """A name that changes with anything that training depends on, its own code included."""
+    """Changes with the parameters and the data. A job's fingerprint, in the folder, covers code."""
     digest = hashlib.sha256(repr((describe(game, params), params, seed, devices)).encode())
-    for package in (Path(networks.__file__).parent, Path(__file__).parent):
-        for source in sorted(package.glob("*.py")):
-            digest.update(source.read_bytes())
     for part in data:
         digest.update(part.digest().encode())
     return f"checkpoint-{digest.hexdigest()[:16]}.safetensors"
@@ -138,7 +173,7 @@ class SaveEachEpoch(Checkpoint):
 
 
 class SafetensorsIO(CheckpointIO):
-    """The checkpoint's tensors, with the nest of lists and dicts around them as JSON."""
+    """Checkpoints that appear whole and hold no pickle: tensors, and the rest as JSON."""
 
     def save_checkpoint(self, checkpoint: Any, path: Any, storage_options: Any = None) -> None:
         tensors: dict[str, torch.Tensor] = {}

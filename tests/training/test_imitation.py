@@ -1,18 +1,24 @@
 import gc
 import json
+import sqlite3
+from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 from countdown import Countdown, Pile
-from lightning.pytorch.loggers import MLFlowLogger
 from lightning.pytorch.loggers.logger import DummyLogger
 from swaps import Swaps, jelly_lover, random_positions
 
 from levelcast.core.errors import LevelcastError
 from levelcast.games.interface import positions_of
 from levelcast.networks.policy import load_policy
-from levelcast.training import trainer
+from levelcast.networks.torch_policy import build_network
+from levelcast.pipeline.job import Job
+from levelcast.pipeline.tracking import tracked_run
+from levelcast.training import imitation, trainer
+from levelcast.training.dataset import Batches, dataset_of
 from levelcast.training.imitation import fit
 from levelcast.training.params import NetworkParams
 from levelcast.training.trainer import ONE_CPU, Devices, granted
@@ -173,11 +179,25 @@ def test_a_streamed_run_learns_resumes_to_the_same_bytes_and_leaves_nothing(tmp_
     assert not list((tmp_path / "checkpoints").iterdir())
 
 
-def test_expanding_boards_on_the_device_trains_the_same_network(tmp_path):
-    examples = examples_of(jelly_lover, states=100)
-    train(tmp_path / "host", examples, max_epochs=2)
-    train(tmp_path, examples, devices=Devices(expands=True), max_epochs=2)
-    assert files(tmp_path) == files(tmp_path / "host")
+@pytest.mark.parametrize("autocast", [True, False], ids=["as on a CPU", "as on a GPU"])
+def test_the_loss_of_a_16_bit_forward_pass_is_in_32_bits(autocast):
+    network = build_network(Swaps(), NetworkParams(architecture="edge", depth=1), 0)
+    (batch,) = Batches(network, dataset_of(Swaps(), next(examples_of(aimless, 20)("train"))), 20)
+    with torch.autocast("cpu"):
+        scores = network(*batch.states.inputs)
+    with torch.autocast("cpu", enabled=autocast):  # only the CPU's widens the loss by itself
+        loss = imitation._loss(scores, batch)
+    assert (scores.dtype, loss.dtype) == (torch.bfloat16, torch.float32)
+    assert loss == imitation._loss(scores.float(), batch)
+
+
+def test_an_edited_comment_keeps_a_checkpoint(monkeypatch):
+    def name():
+        return trainer.checkpoint_name(Swaps(), NetworkParams(), 0, ONE_CPU, [])
+
+    before, read = name(), Path.read_bytes
+    monkeypatch.setattr(Path, "read_bytes", lambda path: read(path) + b"# a comment")
+    assert name() == before
 
 
 @pytest.mark.parametrize(
@@ -189,7 +209,7 @@ def test_mixed_precision_comes_close_to_full_and_stores_full_weights(tmp_path, s
     examples = examples_of(jelly_lover, states=40, shapes=[(9, 9)])
     settings = {"max_epochs": 2, "batch": 20, **shape}
     train(tmp_path / "full", examples, **settings)
-    train(tmp_path, examples, devices=Devices(mixed=True, expands=True), **settings)
+    train(tmp_path, examples, devices=Devices(mixed=True), **settings)
     _, full = replay(tmp_path / "full", Swaps(), examples("test"))
     _, mixed = replay(tmp_path, Swaps(), examples("test"))
     assert mixed != full
@@ -198,27 +218,28 @@ def test_mixed_precision_comes_close_to_full_and_stores_full_weights(tmp_path, s
 
 @pytest.mark.acceptance
 def test_two_processes_train_as_one_does(tmp_path, monkeypatch):
-    monkeypatch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{tmp_path}/runs.db")
     # 129 states: the last batch holds one, which leaves the second process with none.
     examples = examples_of(jelly_lover, states=43, shapes=[(9, 9), (5, 7), (4, 4)])
     settings = {"max_epochs": 3, "buffer_mb": 0.01, "batch": 32}
     alone = train(tmp_path / "alone", examples, **settings)
-    logger = MLFlowLogger(tracking_uri=f"sqlite:///{tmp_path}/mlflow.db")
-    assert logger.run_id  # as in a study, the run exists before training
-    devices = Devices(count=2, expands=True)
-    scores = train(tmp_path, examples, logger=logger, devices=devices, **settings)
+    spec = {"wildcards": {}, "inputs": {}, "params": {"study": "s", "game": "g", "seed": 0}}
+    with tracked_run(Job(spec, tmp_path), "training", "two", {}) as run:
+        logger = run.lightning_logger()
+        scores = train(tmp_path, examples, logger=logger, devices=Devices(count=2), **settings)
     assert scores["test"] == pytest.approx(alone["test"], abs=0.01)
     curves = stored(tmp_path / "alone", "curves.json")
     assert stored(tmp_path, "curves.json") == [pytest.approx(each, rel=1e-3) for each in curves]
-    logged = logger.experiment.get_metric_history(logger.run_id, "validation_loss")
-    assert sorted(point.step for point in logged) == [1, 2, 3]
+    with closing(sqlite3.connect("runs.db")) as database:
+        steps = database.execute("SELECT step FROM metrics WHERE key = 'validation_loss'")
+        assert sorted(steps) == [(1,), (2,), (3,)]
 
 
 def test_a_job_gets_the_gpus_that_it_was_given_or_an_error(monkeypatch):
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
-    assert granted(0) == Devices("cpu", 1, mixed=False, expands=False)
-    assert granted(2) == Devices("cuda", 2, mixed=True, expands=True)
+    assert granted(0) == Devices("cpu", 1, mixed=False)
+    assert granted(2) == Devices("cuda", 2, mixed=True)
     with pytest.raises(LevelcastError, match="given 3 GPUs, but torch finds 2"):
         granted(3)
 

@@ -13,6 +13,7 @@ from levelcast.core.documents import validate
 from levelcast.core.errors import LevelcastError
 from levelcast.games.interface import positions_of
 from levelcast.networks.policy import load_policy, save_untrained
+from levelcast.networks.states import live_states
 from levelcast.telemetry.examples import write_examples
 from levelcast.training.fine_tuning import advantages, fine_tune, play_episodes, players_moves
 from levelcast.training.params import FineTuneParams
@@ -137,10 +138,11 @@ def test_episodes_hold_the_chance_of_each_move_played():
             return np.log(positions.moves.codes + 1, dtype=np.float32)
 
     played = play_episodes(COUNTDOWN, Pile("a", 4, 4), Odds(), seeds(30), seeds(30, 1), 0.9)
-    legal, chosen = np.diff(played.states.move_offsets)[played.live], played.chosen[played.live]
+    live = live_states(played.states)
+    legal, chosen = np.diff(played.states.move_offsets)[live], played.chosen[live]
     assert set(legal) == {1, 2, 3}
     expected = (chosen + 1) / (legal * (legal + 1) / 2)
-    assert np.exp(played.log_chances[played.live]) == pytest.approx(expected, abs=1e-6)
+    assert np.exp(played.log_probs[live]) == pytest.approx(expected, abs=1e-6)
 
 
 @pytest.mark.parametrize("keys", [{"times": 2}, {"by": "more_moves", "rounds": 5}])

@@ -36,7 +36,7 @@ def test_numpy_gives_the_logits_that_torch_gives(tmp_path, monkeypatch, shape):
     with monkeypatch.context() as patch:
         patch.setitem(sys.modules, "torch", None)
         copy = load_policy(tmp_path, game)
-    assert type(copy) is not type(original)
+    assert type(copy.forward) is not type(original.forward)
 
     positions = random_positions(0, shape=(5, 7) if params.architecture == "edge" else (9, 9))
     expected = original.logits(positions)
