@@ -109,9 +109,9 @@ def test_a_missing_gpu_is_one_clear_error(networks, monkeypatch):
         load_policy(networks / "edge", GAME, "cuda")
 
 
-def test_play_turns_off_tf32(networks, monkeypatch):
+def test_play_turns_off_tf32(networks):
     backends = torch.backends.cudnn, torch.backends.cuda.matmul
     for backend in backends:
-        monkeypatch.setattr(backend, "allow_tf32", True)
+        backend.allow_tf32 = True
     load_policy(networks / "edge", GAME)
     assert not any(backend.allow_tf32 for backend in backends)

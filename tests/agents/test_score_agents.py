@@ -26,9 +26,9 @@ def attack(moves):
     return GAME.score_attack(side=7, colours=5, moves=moves, specials=False)
 
 
-def choose(params, batch, whim=None, policy=None):
-    whim = seeds(len(batch.states), 1) if whim is None else whim
-    return build_agent(GAME, params, policy).choose(batch, GAME.legal_moves(batch), whim)
+def choose(params, batch, agent_seeds=None, policy=None):
+    agent_seeds = seeds(len(batch.states), 1) if agent_seeds is None else agent_seeds
+    return build_agent(GAME, params, policy).choose(batch, GAME.legal_moves(batch), agent_seeds)
 
 
 def expected_rewards(batch, row, refills=400):
@@ -57,13 +57,13 @@ def test_the_last_move_has_all_but_the_highest_expected_reward(params):
     assert (tops - chosen).mean() < 0.1 * (tops - at_random).mean()
 
 
-def best_totals(batch, luck):
+def best_totals(batch, seed):
     """For each legal move, the score after it and the best second move."""
     moves = GAME.legal_moves(batch)
-    once = GAME.copy(batch, moves.owners, seeds(len(moves.codes), luck))
+    once = GAME.copy(batch, moves.owners, seeds(len(moves.codes), seed))
     GAME.step(once, moves.codes)
     seconds = GAME.legal_moves(once)
-    twice = GAME.copy(once, seconds.owners, seeds(len(seconds.codes), luck))
+    twice = GAME.copy(once, seconds.owners, seeds(len(seconds.codes), seed))
     GAME.step(twice, seconds.codes)
     totals = GAME.outcome(once).score
     np.maximum.at(totals, seconds.owners, GAME.outcome(twice).score)
@@ -74,8 +74,8 @@ def test_mcts_finds_the_best_two_moves_where_no_luck_matters():
     level = GAME.score_attack(side=5, colours=5, moves=2, specials=False)
     dry = tuple(tuple(cell._replace(spawner=False) for cell in row) for row in level.board)
     dealt = GAME.reset(replace(level, board=dry), seeds(400))
-    by_luck = np.ptp([best_totals(dealt, luck) for luck in range(12)], axis=0)  # slides, shuffles
-    certain = np.flatnonzero(np.bincount(GAME.legal_moves(dealt).owners, by_luck) == 0)
+    by_seed = np.ptp([best_totals(dealt, seed) for seed in range(12)], axis=0)  # slides, shuffles
+    certain = np.flatnonzero(np.bincount(GAME.legal_moves(dealt).owners, by_seed) == 0)
     batch = GAME.copy(dealt, certain, seeds(len(certain)))
     moves, totals = GAME.legal_moves(batch), best_totals(batch, 0)
     tops = np.maximum.reduceat(totals, moves.offsets[:-1])

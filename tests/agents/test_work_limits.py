@@ -12,8 +12,12 @@ import levelcast
 from levelcast import LevelcastError
 from levelcast.agents.simulation import Series
 from levelcast.cli.app import app
+from levelcast.core.documents import validate
+from levelcast.experiments.deng.plan import DqnStudyParams
+from levelcast.experiments.eisen.plan import QuartileParams
 from levelcast.games.match3.game import Match3
 from levelcast.pipeline.params import read_params
+from levelcast.training.params import DqnParams
 
 LEVEL = next((REPOSITORY / "levels").glob("01-*"))
 VAST = 10**10
@@ -87,7 +91,6 @@ def test_a_manifest_cannot_ask_for_endless_work(forecaster, change, place):
         *("synthetic.levels", "synthetic.players", "splits.folds"),
         *("networks.fast.batch", "networks.fast.max_epochs", "networks.fast.width"),
         *("players.attempts", "players.cohorts.count", "players.demands.steps"),
-        *("thesis.quartile.seeds", "dqn.boards", "dqn.networks.dqn.memory"),
     ],
 )
 def test_parameters_cannot_ask_for_endless_work(key):
@@ -95,6 +98,14 @@ def test_parameters_cannot_ask_for_endless_work(key):
     overrides = reduce(lambda value, part: {part: value}, reversed(parts), VAST)
     with pytest.raises(LevelcastError, match=f"{last}.* less than or equal to"):
         read_params(overrides, "params.yaml", REPOSITORY)
+
+
+@pytest.mark.parametrize(
+    ("model", "key"), [(QuartileParams, "seeds"), (DqnStudyParams, "boards"), (DqnParams, "memory")]
+)
+def test_nor_can_an_experiments_parameters(model, key):
+    with pytest.raises(LevelcastError, match=f"{key}.* less than or equal to"):
+        validate(model, {key: VAST})
 
 
 def open_board(folder, *, colours, moves, goal=10**9):

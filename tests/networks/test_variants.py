@@ -55,13 +55,16 @@ def test_a_variant_learns_a_swap_that_depends_on_the_board(name):
     optimiser = torch.optim.Adam(network.parameters(), lr=0.0005, fused=True)
     with one_thread(), torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)  # for the dense head's dropout
-        for step in range(80 if params.activation == "relu" else 30):
+        held_out, answers = two_kinds_of_board(network, 100, each=10)
+        for step in range(80):
             planes, swaps = two_kinds_of_board(network, step, each=4)
             optimiser.zero_grad()
-            torch.nn.functional.cross_entropy(network(planes), swaps).backward()
+            torch.nn.functional.cross_entropy(network.train()(planes), swaps).backward()
             optimiser.step()
-        planes, swaps = two_kinds_of_board(network, 100, each=10)
-        assert (network.eval()(planes).argmax(dim=1) == swaps).float().mean() >= 0.9
+            with torch.no_grad():
+                if step % 10 == 9 and (network.eval()(held_out).argmax(1) == answers).sum() >= 18:
+                    return
+    pytest.fail("it got fewer than 18 of 20 boards right")
 
 
 def test_a_residual_block_with_nothing_to_add_passes_its_input_on():

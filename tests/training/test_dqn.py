@@ -4,7 +4,6 @@ from functools import cache
 import numpy as np
 import pytest
 from countdown import Countdown, Pile
-from lightning.pytorch.loggers import Logger
 
 from levelcast.core.documents import validate
 from levelcast.core.errors import LevelcastError
@@ -13,6 +12,7 @@ from levelcast.games.match3.game import Match3
 from levelcast.networks.policy import load_policy
 from levelcast.training.dqn import fit_dqn
 from levelcast.training.params import DqnParams
+from levelcast.training.trainer import MetricsLogger
 
 GAME = Countdown()
 PILES = [Pile(f"pile{count}", count, 2) for count in range(1, 8)]
@@ -51,25 +51,12 @@ def test_it_learns_the_known_values_of_a_tiny_game(tmp_path):
     np.testing.assert_allclose(learnt, exact, atol=0.05)
 
 
-class Recorder(Logger):
-    name, version = "recorder", 0
-
-    def __init__(self):
-        super().__init__()
-        self.points = []
-
-    def log_hyperparams(self, *_):
-        pass
-
-    def log_metrics(self, metrics, step=None):
-        self.points.append((step, metrics))
-
-
 def test_the_curves_are_stored_and_logged(tmp_path):
-    logger = Recorder()
+    points = []
+    logger = MetricsLogger(lambda metrics, step: points.append((step, metrics)))
     final = fit_dqn(GAME, PILES, BRIEF, seed=0, target=tmp_path / "dqn", logger=logger)
     curves = json.loads((tmp_path / "dqn/curves.json").read_text())
-    assert logger.points == [(point["moves"], point) for point in curves]
+    assert points == [(point["moves"], point) for point in curves]
     assert final == curves[-1]
     assert curves[-2]["moves"] < BRIEF.moves <= final["moves"]
     assert (curves[0]["epsilon"], final["epsilon"]) == (1, BRIEF.epsilon)

@@ -1,5 +1,5 @@
-import gc
 import json
+import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 import torch
 from countdown import Countdown, Pile
-from lightning.pytorch.loggers.logger import DummyLogger
 from swaps import Swaps, jelly_lover, random_positions
 
 from levelcast.core.errors import LevelcastError
@@ -39,16 +38,10 @@ def aimless(positions):
     return np.random.default_rng(0).integers(positions.moves.counts)
 
 
-class Epochs(DummyLogger):
+class Epochs(trainer.MetricsLogger):
     def __init__(self):
-        super().__init__()
         self.seen = []
-
-    def __bool__(self):
-        return True
-
-    def log_metrics(self, metrics, step=None):
-        self.seen.append(step)
+        super().__init__(lambda _, step: self.seen.append(step))
 
 
 def train(folder, examples, game=None, seed=0, logger=None, devices=ONE_CPU, **settings):
@@ -138,7 +131,7 @@ def test_a_run_out_of_time_still_stores_a_network(tmp_path):
     assert len(stored(tmp_path, "curves.json")) == 1
 
 
-def die_while_saving_the_third_epoch(folder, examples, monkeypatch, **settings):
+def die_while_saving_the_third_epoch(folder, examples, **settings):
     save_file, saves = trainer.save_file, iter([True, True, False])
 
     def failing(tensors, path, metadata):
@@ -147,32 +140,33 @@ def die_while_saving_the_third_epoch(folder, examples, monkeypatch, **settings):
             raise SystemExit
         save_file(tensors, path, metadata)
 
-    with monkeypatch.context() as patch:
+    with pytest.MonkeyPatch.context() as patch:
         patch.setattr(trainer, "save_file", failing)
+        # An abandoned progress bar would print itself when pytest exits.
+        patch.setattr(imitation.TQDMProgressBar, "is_enabled", False)
         with pytest.raises(SystemExit):
             train(folder, examples, **settings)
-    gc.collect()  # or the abandoned progress bar prints itself when pytest exits
     assert not (folder / "network").exists()
 
 
 @pytest.mark.parametrize(("player", "epochs"), [(jelly_lover, 4), (aimless, 30)])
-def test_a_killed_run_resumes_to_the_same_bytes(tmp_path, monkeypatch, player, epochs):
+def test_a_killed_run_resumes_to_the_same_bytes(tmp_path, player, epochs):
     examples, logger = examples_of(player), Epochs()
     train(tmp_path / "whole", examples, max_epochs=epochs)
-    die_while_saving_the_third_epoch(tmp_path, examples, monkeypatch, max_epochs=epochs)
+    die_while_saving_the_third_epoch(tmp_path, examples, max_epochs=epochs)
     train(tmp_path, examples, logger=logger, max_epochs=epochs)
     assert logger.seen[0] == 3
     assert files(tmp_path) == files(tmp_path / "whole")
 
 
-def test_a_streamed_run_learns_resumes_to_the_same_bytes_and_leaves_nothing(tmp_path, monkeypatch):
+def test_a_streamed_run_learns_resumes_to_the_same_bytes_and_leaves_nothing(tmp_path):
     examples = examples_of(jelly_lover, states=400, shapes=[(9, 9), (5, 7), (4, 4), (6, 3)])
     settings, logger = {"buffer_mb": 0.1, "reach": 0}, Epochs()
     scores = train(tmp_path / "whole", examples, **settings)
     assert scores["test"]["top1"] > 2 * scores["test"]["random"]
     top1, _ = replay(tmp_path / "whole", Swaps(), examples("test"))
     assert scores["test"]["top1"] == pytest.approx(top1, abs=0.002)
-    die_while_saving_the_third_epoch(tmp_path, examples, monkeypatch, **settings)
+    die_while_saving_the_third_epoch(tmp_path, examples, **settings)
     train(tmp_path, examples, logger=logger, **settings)
     assert logger.seen[0] == 3
     assert files(tmp_path) == files(tmp_path / "whole")
@@ -244,12 +238,12 @@ def test_a_job_gets_the_gpus_that_it_was_given_or_an_error(monkeypatch):
         granted(3)
 
 
-def test_dropout_and_batch_norm_resume_exactly_and_rest_outside_training(tmp_path, monkeypatch):
+def test_dropout_and_batch_norm_resume_exactly_and_rest_outside_training(tmp_path):
     examples = examples_of(jelly_lover, states=40, shapes=[(9, 9)])
     shape = {"head": "dense", "batch_norm": True, "filters": 2, "residual_blocks": 1}
     settings = {"architecture": "eisen", "batch": 20, **shape}
     scores = train(tmp_path / "whole", examples, **settings)
-    die_while_saving_the_third_epoch(tmp_path, examples, monkeypatch, **settings)
+    die_while_saving_the_third_epoch(tmp_path, examples, **settings)
     torch.rand(1)  # a new process would not share the old one's random state
     train(tmp_path, examples, **settings)
     assert files(tmp_path) == files(tmp_path / "whole")
@@ -259,14 +253,14 @@ def test_dropout_and_batch_norm_resume_exactly_and_rest_outside_training(tmp_pat
     assert best["validation_top1"] == scores["validation"]["top1"] == top1
 
 
-@pytest.mark.parametrize(
-    "change", [{"seed": 1}, {"learning_rate": 0.001}, {"examples": examples_of(aimless)}]
-)
-def test_another_runs_checkpoint_is_not_resumed(tmp_path, monkeypatch, change):
-    examples, logger = examples_of(jelly_lover), Epochs()
-    die_while_saving_the_third_epoch(tmp_path, examples, monkeypatch)
-    train(tmp_path, **{"examples": examples, "logger": logger} | change)
-    assert logger.seen[0] == 1
+def test_another_runs_checkpoint_is_not_resumed(tmp_path):
+    examples = examples_of(jelly_lover, states=30)
+    die_while_saving_the_third_epoch(tmp_path / "killed", examples)
+    changes = [{}, {"seed": 1}, {"learning_rate": 0.001}, {"examples": examples_of(aimless, 30)}]
+    for number, change in enumerate(changes):
+        folder, logger = shutil.copytree(tmp_path / "killed", tmp_path / str(number)), Epochs()
+        train(folder, **{"examples": examples, "logger": logger} | change)
+        assert logger.seen[0] == (1 if change else 3)
 
 
 @pytest.mark.parametrize(

@@ -193,5 +193,5 @@ def test_a_bad_file_is_refused(tmp_path, document, message):
 
 
 def test_attempts_without_moves_used_teach_no_quitting(tmp_path):
-    attempts = logged(tmp_path, (0.03, 0.25)).assign(moves_used=0)
+    attempts = logged(tmp_path, (0.03, 0.25), 300).assign(moves_used=0)
     assert learn_quitting(GAME, {"p": LEVEL}, attempts, tmp_path) is None
