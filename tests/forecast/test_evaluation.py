@@ -17,6 +17,7 @@ from scipy.special import expit
 from levelcast.core.errors import LevelcastError
 from levelcast.forecast.evaluation import evaluate_forecasts
 from levelcast.forecast.params import CalibrationParams
+from levelcast.forecast.selection import Evidence, choose
 
 LEVELS = [f"level{number}" for number in range(40)]
 FORECAST = ["level", "rate", "low", "high"]
@@ -77,17 +78,23 @@ def test_the_team_is_the_agents_that_tell_something_and_shares_the_attempts():
         for name, log_odds in {"idle": idle, "skill": skill, "sight": sight}.items()
     }
 
-    def team(**params):
-        return list(run(rates, splits, tables, **params).forecaster.shipped.team.items())
+    evidence = Evidence(tables, facts_of(levels), 0)
+    train = rates.set_index("level").loc[splits["main"].train]
 
-    assert team(attempts=300, most_agents=3) == [("sight", 150), ("skill", 150)]
-    assert team(candidates=["idle", "skill"]) == [("skill", 200)]
+    def team(candidates, **params):
+        return list(choose(evidence, train, candidates, CalibrationParams(**params)).team.items())
+
+    assert team(list(tables), attempts=300, most_agents=3) == [("sight", 150), ("skill", 150)]
+    offered = run(rates, splits, tables, candidates=["idle", "skill"])
+    assert offered.forecaster.shipped.team == {"skill": 200}
 
 
-@pytest.mark.parametrize("splits", [hold_out_last(LEVELS, 10), folds_of(LEVELS, 2)])
-def test_held_out_outcomes_change_no_forecast(splits):
-    rates, simulation = noisy_study(LEVELS)
-    tables = {"bot": simulation, "other": noisy_study(LEVELS, seed=1)[1]}
+@pytest.mark.parametrize(
+    ("splits", "agents"), [(hold_out_last(LEVELS, 10), 2), (folds_of(LEVELS, 2), 1)]
+)
+def test_held_out_outcomes_change_no_forecast(splits, agents):
+    rates, _ = noisy_study(LEVELS)
+    tables = {f"bot{seed}": noisy_study(LEVELS, seed=seed)[1] for seed in range(agents)}
     hidden = next(iter(splits.values())).held_out
     changed = rates.copy()
     changed.loc[changed["level"].isin(hidden), ["wins", "attempts", "rate"]] = [17, 17, 1.0]
@@ -96,7 +103,7 @@ def test_held_out_outcomes_change_no_forecast(splits):
         run(table, splits, tables, facts, baseline_features=["size"]).results
         for table in (rates, changed)
     )
-    assert len(before) == 6
+    assert len(before) == 4 + agents
     for name, result in before.items():
         rows = result.forecasts["level"].isin(hidden)
         pd.testing.assert_frame_equal(

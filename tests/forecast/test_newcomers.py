@@ -44,6 +44,11 @@ def evaluation():
     return evaluation_of(tables, hold_out_last(LEVELS, 20), most_agents=1)
 
 
+@pytest.fixture(scope="module")
+def newcomers(evaluation):
+    return evaluate_newcomers(evaluation, KINDS)
+
+
 def test_wins_are_counted_in_all_attempts_and_in_equal_ones():
     theirs = winning({"never": 0, "hopeless": 0, "late": 0, "theirs": 1, "both": 1}, 100)
     theirs.loc[(theirs["level"] == "late") & (theirs["attempt"] == 10), "won"] = True
@@ -51,8 +56,7 @@ def test_wins_are_counted_in_all_attempts_and_in_equal_ones():
     assert count_wins(ours, theirs, 10) == Wins(levels=5, never_won=2, won=1, gained=2, lost=1)
 
 
-def test_held_out_levels_are_counted_apart_from_training_ones(evaluation):
-    newcomers = evaluate_newcomers(evaluation, KINDS)
+def test_held_out_levels_are_counted_apart_from_training_ones(newcomers):
     idle = newcomers.agents["idle"]
     assert (newcomers.reference, list(newcomers.agents)) == ("cnn", ["<apt>", "idle"])
     assert (idle.attempts, idle.equal_attempts) == (100, 100)
@@ -60,8 +64,7 @@ def test_held_out_levels_are_counted_apart_from_training_ones(evaluation):
     assert idle.held_out == Wins(levels=20, never_won=2, won=0, gained=0, lost=18)
 
 
-def test_only_an_agent_that_follows_the_players_lowers_the_error(evaluation):
-    newcomers = evaluate_newcomers(evaluation, KINDS)
+def test_only_an_agent_that_follows_the_players_lowers_the_error(evaluation, newcomers):
     apt, idle = newcomers.agents.values()
     assert apt.chosen
     assert apt.gain.low > 0
@@ -90,18 +93,19 @@ def test_the_report_and_the_metrics_speak_of_newcomers_only_where_there_are_some
     evaluation, tmp_path
 ):
     def written(study):
+        metrics = json.loads(json.dumps(study.metrics() | {"skipped": {}}, allow_nan=False))
         details = study.details() | {"name": "s", "game": "g"}
-        write_report(tmp_path / "report.html", study.metrics() | {"skipped": {}}, details)
-        return (tmp_path / "report.html").read_text(encoding="utf-8")
+        write_report(tmp_path / "report.html", metrics, details)
+        return metrics, (tmp_path / "report.html").read_text(encoding="utf-8")
 
     study = Findings(evaluation, RATES, synthetic=True, kinds=KINDS)
-    section = written(study).split('<section id="newcomers">')[1].split("</section>")[0]
+    metrics, page = written(study)
+    section = page.split('<section id="newcomers">')[1].split("</section>")[0]
     assert "&lt;apt&gt;" in section
     assert "<td>1 of 3</td>" in section
     assert "Yes" in section
-    metrics = json.loads(json.dumps(study.metrics(), allow_nan=False))
     assert metrics["newcomers"]["agents"]["idle"]["training"]["won"] == 1
 
-    plain = replace(study, kinds={})
-    assert 'id="newcomers"' not in written(plain)
-    assert "newcomers" not in plain.metrics()
+    metrics, page = written(replace(study, kinds={}))
+    assert 'id="newcomers"' not in page
+    assert "newcomers" not in metrics

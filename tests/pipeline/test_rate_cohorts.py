@@ -33,7 +33,7 @@ def test_forming_levels_keep_their_rates_and_the_others_follow_the_week(tmp_path
     monkeypatch.chdir(tmp_path)
     early = played("abcdeh", weak=1, strong=7)
     write_table(early, Path("early.parquet"))
-    params = CohortParams(count=2, most=3, fewest_members=5, significance=1)
+    params = CohortParams(count=2, most=2, fewest_members=5, significance=1)
     split = Split(list("abcde"), ["h"])
     write_groups(Path("early.parquet"), split, Path("cohorts"), params, fewest_levels=3, seed=0)
 
