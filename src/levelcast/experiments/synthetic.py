@@ -38,6 +38,7 @@ from levelcast.games.interface import (
 from levelcast.pipeline.inputs import game_of, levels_of
 from levelcast.pipeline.job import Job
 from levelcast.pipeline.params import SyntheticParams
+from levelcast.telemetry.examples import join_observations
 from levelcast.telemetry.replay import state_columns
 
 SHORTEST, LONGEST = 10, 40  # move limits
@@ -281,7 +282,7 @@ class _MoveLog:
         self._game = game
         self._search = require(game, Searchable, "logging moves")
         self._cells = require(game, MoveCells, "logging moves")
-        self._columns: list[dict[str, np.ndarray]] = []
+        self._keys: list[dict[str, np.ndarray]] = []
         self._states: list[Observation] = []
 
     def finish(self, play: Playthrough, names: np.ndarray, tracked: np.ndarray) -> None:
@@ -291,32 +292,15 @@ class _MoveLog:
                 part = self._search.copy(play.batch, rows, np.zeros(len(rows), np.uint64))
                 cells = self._cells.move_cells(part, Moves(codes[rows], np.arange(len(rows) + 1)))
                 keys = {"attempt": names[rows], "step": play.moves[rows].astype(np.int32)}
-                self._columns.append(keys | dict(zip(CELL_COLUMNS, cells.T, strict=True)))
+                self._keys.append(keys | dict(zip(CELL_COLUMNS, cells.T, strict=True)))
                 self._states.append(self._game.observe(part))
 
     def table(self, attempts: pd.Series) -> pa.Table | None:
         """The moves of these attempts, or None if none was logged."""
         if not self._states:
             return None
-        state = Observation(
-            _join([state.layers for state in self._states]),
-            _join([state.counters for state in self._states]),
-        )
-        table = pa.table(_join(self._columns) | state_columns(self._game, state))
+        keys = {name: np.concatenate([it[name] for it in self._keys]) for name in self._keys[0]}
+        state = join_observations(self._states, [len(part["step"]) for part in self._keys])
+        table = pa.table(keys | state_columns(self._game, state))
         table = table.filter(pc.is_in(table["attempt"], pa.array(attempts.tolist())))
         return table.sort_by([("attempt", "ascending"), ("step", "ascending")])
-
-
-def _join(parts: list[dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
-    """Concatenate arrays by name, with zeros where a part lacks one."""
-    samples = {name: array for part in parts for name, array in part.items()}
-    sizes = [len(next(iter(part.values()), ())) for part in parts]
-    return {
-        name: np.concatenate(
-            [
-                part[name] if name in part else np.zeros((size, *like.shape[1:]), like.dtype)
-                for part, size in zip(parts, sizes, strict=True)
-            ]
-        )
-        for name, like in samples.items()
-    }

@@ -194,10 +194,7 @@ def join_positions(parts: list[Positions]) -> Positions:
     sizes = [len(part.moves.counts) for part in parts]
     cells = [part.cells for part in parts if part.cells is not None]
     return Positions(
-        Observation(
-            _join_named([part.observation.layers for part in parts], sizes),
-            _join_named([part.observation.counters for part in parts], sizes),
-        ),
+        join_observations([part.observation for part in parts], sizes),
         Moves(
             np.concatenate([part.moves.codes for part in parts]),
             _offsets(np.concatenate([part.moves.counts for part in parts])),
@@ -205,6 +202,12 @@ def join_positions(parts: list[Positions]) -> Positions:
         np.concatenate(cells) if cells else None,
         np.concatenate([part.features for part in parts]),
     )
+
+
+def join_observations(parts: list[Observation], sizes: list[int]) -> Observation:
+    """`sizes` is the number of states in each."""
+    layers, counters = [part.layers for part in parts], [part.counters for part in parts]
+    return Observation(_join_named(layers, sizes), _join_named(counters, sizes))
 
 
 def _offsets(counts: np.ndarray) -> np.ndarray:
