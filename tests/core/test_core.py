@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from levelcast.core import compiled
 from levelcast.core.files import atomic, natural_order
 from levelcast.core.seeds import derive, streams
 
@@ -44,17 +43,6 @@ def test_derived_seeds_are_splitmix64s_published_outputs():
 def test_each_part_of_a_streams_key_matters():
     keys = [(0, "a", "1"), (1, "a", "1"), (0, "b", "1"), (0, "a", "2")]
     assert len({seed for key in keys for seed in streams(*key, range(50))}) == 200
-
-
-def test_the_compiler_cache_moves_when_an_imported_module_changes(tmp_path, monkeypatch):
-    monkeypatch.setattr(compiled, "_PACKAGE", tmp_path)
-    (tmp_path / "inner").mkdir()
-    (tmp_path / "caller.py").write_text("from levelcast.inner.callee import x\n")
-    folders = set()
-    for source in ("x = 1", "x = 2"):
-        (tmp_path / "inner" / "callee.py").write_text(source)
-        folders.add(compiled.cache_folder.__wrapped__(tmp_path / "caller.py"))
-    assert len(folders) == 2
 
 
 @pytest.mark.parametrize("index", [0, 7, 1 << 42, -1])

@@ -1,4 +1,4 @@
-"""The ways in which levelcast compiles a function with Numba."""
+"""Numba decorators, with a disk cache that notices an edit to any imported module."""
 
 import functools
 import hashlib
@@ -9,12 +9,14 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+GAMMA = np.uint64(0x9E3779B97F4A7C15)  # what SplitMix64 adds to its state before each draw
+
 _PACKAGE = Path(__file__).parents[1]
-_IMPORT = re.compile(r"^from levelcast\.([\w.]+) import (\([^)]*|.*)", re.MULTILINE)
-_NEVER_COMPILED = ("errors", "files", "documents")
+_IMPORT = re.compile(r"^ *(?:from|import) levelcast([\w.]*)(?: import (\([^)]*|.*))?", re.MULTILINE)
 _CONFIG: Any = numba.config  # its settings are made at run time
 _HELPER: dict[str, Any] = {
     "no_cpython_wrapper": True,
@@ -51,15 +53,31 @@ def cache_folder(module: Path) -> Path:
     Numba itself notices neither an edit to a function or a constant in another file nor a change
     of NUMBA_BOUNDSCHECK.
     """
-    sources, todo = {}, [module]
-    while todo:
-        if (path := todo.pop()) not in sources and path.stem not in _NEVER_COMPILED:
-            sources[path] = path.read_text(encoding="utf-8")
-            for package, names in _IMPORT.findall(sources[path]):
-                base = _PACKAGE.joinpath(*package.split("."))
-                files = [base, *(base / name for name in re.findall(r"\w+", names))]
-                todo += filter(Path.is_file, (file.with_suffix(".py") for file in files))
-    text = "".join([numba.__version__, str(_CONFIG.BOUNDSCHECK), *sources.values()])
+    text = "".join([numba.__version__, str(_CONFIG.BOUNDSCHECK), *_sources(module).values()])
     user_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     root = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache / "levelcast")
     return root / f"{module.stem}-{hashlib.sha256(text.encode()).hexdigest()[:16]}"
+
+
+def _sources(module: Path) -> dict[Path, str]:
+    """The text of a module and of all that it imports from levelcast, directly or not.
+
+    A pattern finds the imports, since parsing the files would slow every command's start.
+    """
+    sources, todo = {}, [module]
+    while todo:
+        if (path := todo.pop()) not in sources:
+            sources[path] = path.read_text(encoding="utf-8")
+            for package, names in _IMPORT.findall(sources[path]):
+                base = _PACKAGE.joinpath(*package.split("."))
+                files = [base, *(base / name for name in ["__init__", *re.findall(r"\w+", names)])]
+                todo += filter(Path.is_file, (file.with_suffix(".py") for file in files))
+    return sources
+
+
+@inlined
+def splitmix_below(key: np.uint64, count: int) -> int:
+    """The number in `range(count)` that SplitMix64 draws in the state `key`."""
+    mixed = (key ^ (key >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return int(np.int64(mixed >> np.uint64(32)) * count >> 32)
