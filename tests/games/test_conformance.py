@@ -84,7 +84,7 @@ class SmallLayer(Countdown):
     layers = (Layer("counter", 1),)
 
 
-class SharedLuck(Countdown):
+class SharedStream(Countdown):
     def reset(self, level, seeds):
         batch, luck = super().reset(level, seeds), random.Random(int(seeds[0]))
         return [replace(attempt, luck=luck) for attempt in batch]
@@ -158,7 +158,7 @@ class Crashing(Countdown):
         (WideCodes, "moves", "should be int32"),
         (Endless, "moves", "after its limit of 5"),
         (SmallLayer, "observations", "of size 1 holds 1"),
-        (SharedLuck, "luck", "differently among other attempts"),
+        (SharedStream, "seeding", "differently among other attempts"),
         (ReusedAttempts, "separate_batches", "another batch"),
         (Lenient, "idle_moves", "raised no ValueError"),
         (NeverDone, "progress", "outside 0 to 1"),

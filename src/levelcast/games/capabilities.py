@@ -1,4 +1,7 @@
-"""What a game may add to the `Game` interface, and what each addition gives a user."""
+"""Optional additions to the `Game` interface, and the features that need each.
+
+A game has a capability if it has the members. Shapes use n for attempts and m for legal moves.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -11,16 +14,13 @@ from levelcast.core.errors import LevelcastError
 from levelcast.core.seeds import Seeds
 from levelcast.games.interface import Batch, Game, Level, Moves, Observation
 
-# What a game may add to the `Game` interface. Each user of one asks for it by name.
-
-
 Capability = TypeVar("Capability")
 
 
 @runtime_checkable
 class Searchable(Protocol):
     def copy(self, batch: Batch, rows: np.ndarray, seeds: Seeds) -> Batch:
-        """The attempts at `rows` (repeats allowed), with their future luck drawn from `seeds`."""
+        """Copy the attempts at `rows` (k,), which may repeat, and reseed them with `seeds` (k,)."""
 
     def playout(self, batch: Batch) -> int:
         """Finish every attempt with random legal moves; returns how many were played in all."""
@@ -41,7 +41,7 @@ class ExtraMoves(Protocol):
 @runtime_checkable
 class Boosters(Protocol):
     def with_boosters(self, level: Any, boosters: dict[str, int]) -> Level:
-        """The level as a player meets it who brings so many of each named booster."""
+        """The level for a player who brings boosters, given as a count for each name."""
 
 
 @runtime_checkable
@@ -52,7 +52,7 @@ class MoveCells(Protocol):
 
 @dataclass(frozen=True)
 class MoveFeature:
-    """A number in `range(size)` for each legal move. It never depends on luck still to come."""
+    """A number in `range(size)` for each legal move. It never depends on future random draws."""
 
     name: str
     size: int
@@ -64,7 +64,7 @@ class MoveFeatures(Protocol):
     move_features: tuple[MoveFeature, ...]
 
     def describe_moves(self, batch: Batch, moves: Moves) -> np.ndarray:
-        """uint8 (m, len(move_features))."""
+        """The features of each move, uint8 (m, len(move_features))."""
 
 
 @runtime_checkable
@@ -142,7 +142,7 @@ class Edit:
 @runtime_checkable
 class Editable(Protocol):
     def small_edits(self, level: Any, cells: Sequence[str], goals: Sequence[str]) -> list[Edit]:
-        """Edits that spare the named cells and goals. An unknown name raises `LevelcastError`."""
+        """Edits that leave the named cells and goals alone. An unknown name is an error."""
 
 
 @runtime_checkable
@@ -176,18 +176,6 @@ class Importer(Protocol):
         """Write a data set of the game's own form into `target` as levels, attempts and moves."""
 
 
-def require(game: Game, capability: type[Capability], needed_by: str) -> Capability:
-    if not isinstance(game, capability):
-        raise LevelcastError(
-            f"{needed_by} needs the {capability.__name__} capability, which {game.name} lacks",
-            remedy="Leave it out, or add the capability to the game",
-        )
-    return game
-
-
-# What each capability gives a user, so that what a game lacks can be named.
-
-
 USES: dict[str, tuple[type, ...]] = {
     "the greedy agent and MCTS": (Searchable, GoalProgress),
     "near misses, and forecasts that use how far a loss got": (GoalProgress,),
@@ -209,6 +197,17 @@ USES: dict[str, tuple[type, ...]] = {
     "generated levels": (Generative,),
     "Deng's comparison of DQN with search": (ScoreAttack, Searchable),
 }
+"""The capabilities that each feature needs."""
+
+
+def require(game: Game, capability: type[Capability], needed_by: str) -> Capability:
+    """The game as that capability, or a `LevelcastError` that names the feature `needed_by`."""
+    if not isinstance(game, capability):
+        raise LevelcastError(
+            f"{needed_by} needs the {capability.__name__} capability, which {game.name} lacks",
+            remedy="Leave it out, or add the capability to the game",
+        )
+    return game
 
 
 def lacking(game: Game, use: str) -> list[str]:

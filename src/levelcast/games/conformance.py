@@ -21,10 +21,7 @@ from levelcast.games.interface import (
     Moves,
     Observation,
 )
-from levelcast.games.own import describe
-
-# Random play at one level, and the ways in which the checks look at it.
-
+from levelcast.games.own import describe_exception
 
 ATTEMPTS = 12
 
@@ -32,13 +29,50 @@ View = tuple[dict[str, Any], list[int], int]
 """All that can be seen of one attempt: its observation, its legal moves and its ending."""
 
 
-class BrokenPromiseError(Exception):
+@dataclass(frozen=True)
+class Verdict:
+    """`fault` is the first that the check found, and `file` the level at which it did."""
+
+    check: str
+    promise: str
+    fault: str | None = None
+    file: Path | None = None
+
+
+def check_game(game: Game, files: Sequence[Path]) -> list[Verdict]:
+    """Play the level files at random, and check that the game behaves as the interface says.
+
+    Returns:
+        A verdict for each check of the interface and, if those pass, of each capability that the
+        game has.
+    """
+    trials = [Trial(game, game.load_level(file), file) for file in files]
+    verdicts = [_run(check, trials) for check in INTERFACE_CHECKS]
+    if any(verdict.fault for verdict in verdicts):
+        return verdicts
+    claimed = [check for check, needed in CAPABILITY_CHECKS.items() if isinstance(game, needed)]
+    return verdicts + [_run(check, trials) for check in claimed]
+
+
+def _run(check: Callable[["Trial"], None], trials: list["Trial"]) -> Verdict:
+    name, promise = check.__name__, (check.__doc__ or "").rstrip(".")
+    for trial in trials:
+        try:
+            check(trial)
+        except (ConformanceError, LevelcastError) as error:
+            return Verdict(name, promise, str(error), trial.file)
+        except Exception as error:  # the game's own, which is what we are here to find
+            return Verdict(name, promise, describe_exception(error), trial.file)
+    return Verdict(name, promise)
+
+
+class ConformanceError(Exception):
     """The game does not do what its interface says."""
 
 
 def expect(holds: Any, otherwise: str) -> None:
     if not np.all(holds):
-        raise BrokenPromiseError(otherwise)
+        raise ConformanceError(otherwise)
 
 
 def expect_array(array: Any, dtype: type, shape: tuple[int, ...], name: str) -> None:
@@ -50,6 +84,8 @@ def expect_array(array: Any, dtype: type, shape: tuple[int, ...], name: str) -> 
 
 @dataclass(frozen=True)
 class Trial:
+    """Random play at one level."""
+
     game: Any  # a `Game`, with whichever capabilities a check has asked for
     level: Level
     file: Path
@@ -61,18 +97,16 @@ class Trial:
     def start(self) -> Batch:
         return self.game.reset(self.level, self.seeds)
 
-    def walk(self, batch: Batch, whims: Seeds | None = None, extra: int = 0) -> Iterator[Moves]:
-        """Yield the legal moves before each step of random play."""
-        whims, limit = self.seeds if whims is None else whims, self.level.move_limit + extra
+    def walk(self, batch: Batch, seeds: Seeds | None = None, extra: int = 0) -> Iterator[Moves]:
+        """Yield the legal moves before each step of random play, which `seeds` decide."""
+        seeds, limit = self.seeds if seeds is None else seeds, self.level.move_limit + extra
         for step in range(limit + 1):
             moves = self.game.legal_moves(batch)
             if not len(moves.codes):
                 return
             expect(step < limit, f"an attempt still has legal moves after its limit of {limit}")
             yield moves
-            picks = moves.offsets[:-1] + (uniform(derive(whims, step)) * moves.counts).astype(int)
-            codes = np.append(moves.codes, WAIT)[np.where(moves.counts > 0, picks, -1)]
-            self.game.step(batch, codes.astype(np.int32))
+            self.game.step(batch, moves.pick(uniform(derive(seeds, step))).astype(np.int32))
 
     def endings(self, batch: Batch) -> np.ndarray:
         return np.asarray(self.game.outcome(batch).ending)
@@ -99,7 +133,7 @@ class Trial:
         return [*before, self.views(batch)[row]]
 
 
-# The checks of the `Game` interface. Each docstring is the line that a user reads.
+# The checks of the `Game` interface.
 
 
 def declarations(trial: Trial) -> None:
@@ -173,7 +207,7 @@ def observations(trial: Trial) -> None:
         expect(trial.views(batch) == before, "changing an observation changed the attempt")
 
 
-def luck(trial: Trial) -> None:
+def seeding(trial: Trial) -> None:
     """An attempt follows from its seed, whatever its batch."""
     seeds, row = trial.seeds, ATTEMPTS // 2
     alone = trial.history(seeds[row : row + 1], 0)
@@ -205,13 +239,21 @@ def idle_moves(trial: Trial) -> None:
         except ValueError:
             expect(trial.views(batch) == before, "a step that was refused changed an attempt")
         else:
-            raise BrokenPromiseError(f"the illegal move {illegal} raised no ValueError")
+            raise ConformanceError(f"the illegal move {illegal} raised no ValueError")
 
 
-INTERFACE_CHECKS = (declarations, levels, moves, observations, luck, separate_batches, idle_moves)
+INTERFACE_CHECKS = (
+    declarations,
+    levels,
+    moves,
+    observations,
+    seeding,
+    separate_batches,
+    idle_moves,
+)
 
 
-# The checks of the capabilities. Each docstring is the line that a user reads.
+# The checks of the capabilities.
 
 
 def copies(trial: Trial) -> None:
@@ -335,38 +377,3 @@ CAPABILITY_CHECKS: dict[Callable[[Trial], None], type] = {
     level_text: can.LevelText,
     score_attack: can.ScoreAttack,
 }
-
-
-# Running the checks on a game.
-
-
-@dataclass(frozen=True)
-class Verdict:
-    """`fault` is the first that the check found, and `file` the level at which it did."""
-
-    check: str
-    promise: str
-    fault: str | None = None
-    file: Path | None = None
-
-
-def check_game(game: Game, files: Sequence[Path]) -> list[Verdict]:
-    """A verdict for each essential, and if those hold, for each capability that is claimed."""
-    trials = [Trial(game, game.load_level(file), file) for file in files]
-    verdicts = [_run(check, trials) for check in INTERFACE_CHECKS]
-    if any(verdict.fault for verdict in verdicts):
-        return verdicts
-    claimed = [check for check, needed in CAPABILITY_CHECKS.items() if isinstance(game, needed)]
-    return verdicts + [_run(check, trials) for check in claimed]
-
-
-def _run(check: Callable[[Trial], None], trials: list[Trial]) -> Verdict:
-    name, promise = check.__name__, (check.__doc__ or "").rstrip(".")
-    for trial in trials:
-        try:
-            check(trial)
-        except (BrokenPromiseError, LevelcastError) as error:
-            return Verdict(name, promise, str(error), trial.file)
-        except Exception as error:  # the game's own, which is what we are here to find
-            return Verdict(name, promise, describe(error), trial.file)
-    return Verdict(name, promise)

@@ -27,7 +27,16 @@ _METADATA = {"render_modes": ["ansi"], "render_fps": 2}
 
 
 class Match3VectorEnv(VectorEnv):
-    """Attempts at one level, stepped as one batch. An ended one restarts on the next step."""
+    """Attempts at one level, stepped as one batch. An ended one restarts on the next step.
+
+    An observation holds `board`, uint8 (num_envs, layers, side, side), and `counters`, int32
+    (num_envs, counters). An action is one of the 2 * side * (side - 1) swaps.
+
+    Args:
+        level: A level, or the path of its file.
+        boosters: How many of each named booster the player brings.
+        render_mode: "ansi" or None.
+    """
 
     metadata = _METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
 
@@ -42,9 +51,8 @@ class Match3VectorEnv(VectorEnv):
         if render_mode not in (None, "ansi"):
             raise ValueError(f"render_mode is {render_mode!r}: use 'ansi' or None")
         if not 1 <= num_envs <= MOST_ENVS:
-            raise ValueError(
-                f"num_envs is {num_envs}: ask for at least one, and {MOST_ENVS:,} at most"
-            )
+            remedy = f"ask for at least one, and {MOST_ENVS:,} at most"
+            raise ValueError(f"num_envs is {num_envs}: {remedy}")
         loaded = level if isinstance(level, Match3Level) else _GAME.load_level(Path(level))
         self.level = _GAME.with_boosters(loaded, boosters or {})
         self.num_envs, self.render_mode = num_envs, render_mode
@@ -70,7 +78,7 @@ class Match3VectorEnv(VectorEnv):
             for row in rows:
                 self.generators[row] = np_random(seeds[row])[0]
         self._restart(rows)
-        return self._look(illegal=np.zeros(self.num_envs, bool))
+        return self._observation_and_info(illegal=np.zeros(self.num_envs, bool))
 
     def step(self, actions: Any) -> tuple[Arrays, np.ndarray, np.ndarray, np.ndarray, Arrays]:
         batch, actions = self._started(), np.asarray(actions)
@@ -90,7 +98,7 @@ class Match3VectorEnv(VectorEnv):
         self._over = terminated | truncated
         if restarting.any():
             self._restart(np.flatnonzero(restarting))
-        observation, info = self._look(illegal)
+        observation, info = self._observation_and_info(illegal)
         return observation, np.where(restarting, 0.0, gain), terminated, truncated, info
 
     def action_masks(self) -> np.ndarray:
@@ -108,22 +116,23 @@ class Match3VectorEnv(VectorEnv):
         return self._batch
 
     def _restart(self, rows: np.ndarray) -> None:
-        luck = [self.generators[row].integers(2**64, dtype=np.uint64) for row in rows]
-        fresh = _GAME.reset(self.level, np.array(luck, np.uint64))
+        seeds = [self.generators[row].integers(2**64, dtype=np.uint64) for row in rows]
+        fresh = _GAME.reset(self.level, np.array(seeds, np.uint64))
         if len(rows) == self.num_envs:
             self._batch = fresh
         else:
             self._started().states[rows] = fresh.states
         self._over[rows], self._illegal_run[rows] = False, 0
 
-    def _look(self, illegal: np.ndarray) -> tuple[Arrays, Arrays]:
+    def _observation_and_info(self, illegal: np.ndarray) -> tuple[Arrays, Arrays]:
         """Number the legal moves, and give the observation and the info."""
-        batch = self._started()
+        batch, side = self._started(), self._side
         moves, outcome = _GAME.legal_moves(batch), _GAME.outcome(batch)
         self._codes.fill(WAIT)
-        self._codes[moves.owners, _actions(_GAME.move_cells(batch, moves), self._side)] = (
-            moves.codes
-        )
+        # Eisen's numbering: the horizontal swaps row by row, then the vertical ones.
+        row, column, other_row, _ = _GAME.move_cells(batch, moves).astype(np.intp).T
+        first = np.where(row == other_row, row * (side - 1), side * (side - 1 + row))
+        self._codes[moves.owners, first + column] = moves.codes
         info = {
             "action_mask": self.action_masks().view(np.int8),  # as `Discrete.sample` wants it
             "illegal": illegal,
@@ -131,11 +140,11 @@ class Match3VectorEnv(VectorEnv):
             "score": outcome.score,
         }
         present = {f"_{key}": np.ones(self.num_envs, bool) for key in info}
-        return _observe(batch, self._side), info | present
+        return _observe(batch, side), info | present
 
 
 class Match3Env(gymnasium.Env):
-    """One attempt at a time at a level."""
+    """One attempt at a time at a level. The arguments are those of `Match3VectorEnv`."""
 
     metadata = _METADATA
 
@@ -174,12 +183,6 @@ class Match3Env(gymnasium.Env):
 
     def render(self) -> Any:
         return self._one.render()[0] if self.render_mode else None
-
-
-def _actions(cells: np.ndarray, side: int) -> np.ndarray:
-    """Eisen's numbering: the horizontal swaps row by row, then the vertical ones."""
-    row, column, other_row, _ = cells.astype(np.intp).T
-    return column + np.where(row == other_row, row * (side - 1), side * (side - 1 + row))
 
 
 def _observation_space(side: int) -> spaces.Dict:

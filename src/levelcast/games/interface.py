@@ -1,4 +1,16 @@
-"""What every game provides. `capabilities` lists what a game may add."""
+"""The `Game` interface. `capabilities` lists what a game may add to it.
+
+A game object holds only rules. Its methods act on a batch: many attempts at one level, in whatever
+form the game likes. Shapes use n for the attempts and m for all their legal moves together.
+
+Example:
+    game = registry.load_game("match3")
+    level = game.load_level(Path("levels/01-first-bite.yaml"))
+    batch = game.reset(level, np.arange(100, dtype=np.uint64))
+    while len((moves := game.legal_moves(batch)).codes):
+        game.step(batch, moves.pick(np.random.random(100)))
+    pass_rate = np.mean(game.outcome(batch).ending == Ending.WON)
+"""
 
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -9,16 +21,13 @@ import numpy as np
 
 from levelcast.core.seeds import Seeds
 
-# What every game provides. `capabilities` lists what a game may add.
-#
-# A game object holds only rules. Its methods act on a batch: many attempts at one level, in
-# whatever form the game likes. Shapes below use n for attempts and m for their legal moves.
-
-
 Batch: TypeAlias = Any
 
 WAIT = -1
 """The move that leaves an attempt as it is."""
+
+CELL_COLUMNS = ("from_row", "from_column", "to_row", "to_column")
+"""The columns that hold a move in a table."""
 
 
 class Ending(IntEnum):
@@ -50,27 +59,22 @@ class Counter:
 
 @dataclass(frozen=True)
 class Observation:
-    """What a player sees, copied from the batch. A missing name stands for zeros.
+    """What a player sees, copied from the batch. A missing name stands for zeros."""
 
-    layers: uint8 (n, rows, columns) each, at least one. counters: int32 (n,) each.
-    """
-
-    layers: dict[str, np.ndarray]
-    counters: dict[str, np.ndarray] = field(default_factory=dict)
+    layers: dict[str, np.ndarray]  # uint8 (n, rows, columns) each; at least one
+    counters: dict[str, np.ndarray] = field(default_factory=dict)  # int32 (n,) each
 
 
 @dataclass(frozen=True)
 class Moves:
-    """Attempt i may play `codes[offsets[i]:offsets[i + 1]]`: none exactly when it has ended.
+    """Attempt i may play `codes[offsets[i]:offsets[i + 1]]`: none exactly when it has ended."""
 
-    codes: int32 (m,), non-negative, in the game's own numbering. offsets: int64 (n + 1,).
-    """
-
-    codes: np.ndarray
-    offsets: np.ndarray
+    codes: np.ndarray  # int32 (m,), non-negative, in the game's own numbering
+    offsets: np.ndarray  # int64 (n + 1,)
 
     @property
     def counts(self) -> np.ndarray:
+        """The number of legal moves of each attempt, (n,)."""
         return self.offsets[1:] - self.offsets[:-1]
 
     @property
@@ -78,14 +82,17 @@ class Moves:
         """The attempt that each move belongs to, (m,)."""
         return np.repeat(np.arange(len(self.offsets) - 1), self.counts)
 
+    def pick(self, fractions: np.ndarray) -> np.ndarray:
+        """A move or `WAIT` for each attempt, (n,). Uniform `fractions` (n,) give random play."""
+        indices = self.offsets[:-1] + (fractions * self.counts).astype(np.int64)
+        return np.append(self.codes, np.int32(WAIT))[np.where(self.counts > 0, indices, -1)]
+
 
 @dataclass(frozen=True)
 class Outcome:
-    """ending: `Ending` as uint8 (n,). score, shuffles: integers (n,), zero if the game has none."""
-
-    ending: np.ndarray
-    score: np.ndarray
-    shuffles: np.ndarray
+    ending: np.ndarray  # uint8 (n,), each an `Ending`
+    score: np.ndarray  # integers (n,), zero if the game has no score
+    shuffles: np.ndarray  # integers (n,), zero if the game never shuffles
 
 
 class Level(Protocol):
@@ -112,14 +119,18 @@ class Game(Protocol):
         """Raises `LevelcastError` for a file that is not a playable level."""
 
     def reset(self, level: Any, seeds: Seeds) -> Batch:
-        """Start one attempt per seed. All of an attempt's luck follows from its seed."""
+        """Start an attempt for each seed, uint64 (n,), from which all its randomness follows."""
 
     def legal_moves(self, batch: Batch) -> Moves: ...
 
     def step(self, batch: Batch, codes: np.ndarray) -> None:
-        """Play one move, or `WAIT`, in each attempt, in place. codes: int32 (n,).
+        """Play one move in each attempt, in place.
 
-        An illegal move raises `ValueError` and changes no attempt.
+        Args:
+            codes: int32 (n,), each a legal move of its attempt or `WAIT`.
+
+        Raises:
+            ValueError: A move is illegal. No attempt has changed.
         """
 
     def observe(self, batch: Batch) -> Observation: ...
@@ -127,11 +138,24 @@ class Game(Protocol):
     def outcome(self, batch: Batch) -> Outcome: ...
 
 
-# How cells are written down, whatever the game.
+@dataclass(frozen=True)
+class Positions:
+    """A network's whole input, in play and in training: n states with their m legal moves."""
+
+    observation: Observation
+    moves: Moves
+    cells: np.ndarray | None  # uint8 (m, 4), or None for a game without `MoveCells`
+    features: np.ndarray  # uint8 (m, features), with no columns for a game without `MoveFeatures`
 
 
-CELL_COLUMNS = ("from_row", "from_column", "to_row", "to_column")
-"""A move, in a table."""
+def positions_of(game: Game, batch: Batch, moves: Moves) -> Positions:
+    # `isinstance` would find these capabilities too, but takes longer than a small batch's step.
+    cells = game.move_cells(batch, moves) if hasattr(game, "move_cells") else None
+    if hasattr(game, "move_features") and hasattr(game, "describe_moves"):
+        features = game.describe_moves(batch, moves)
+    else:
+        features = np.zeros((len(moves.codes), 0), np.uint8)
+    return Positions(game.observe(batch), moves, cells, features)
 
 
 def cell_name(row: int, column: int) -> str:
@@ -142,30 +166,3 @@ def cell_name(row: int, column: int) -> str:
 def column_name(column: int) -> str:
     rounds, letter = divmod(column, 26)
     return (column_name(rounds - 1) if rounds else "") + chr(ord("A") + letter)
-
-
-# All that a network may know about a batch, in play and in training alike.
-
-
-@dataclass(frozen=True)
-class Positions:
-    """n states of one level with their m legal moves.
-
-    cells: uint8 (m, 4), or None for a game without `MoveCells`.
-    features: uint8 (m, features), with no columns for a game without `MoveFeatures`.
-    """
-
-    observation: Observation
-    moves: Moves
-    cells: np.ndarray | None
-    features: np.ndarray
-
-
-def positions_of(game: Game, batch: Batch, moves: Moves) -> Positions:
-    # As `isinstance` would find the capabilities, but that takes longer than a small batch's step.
-    cells = game.move_cells(batch, moves) if hasattr(game, "move_cells") else None
-    if hasattr(game, "move_features") and hasattr(game, "describe_moves"):
-        features = game.describe_moves(batch, moves)
-    else:
-        features = np.zeros((len(moves.codes), 0), np.uint8)
-    return Positions(game.observe(batch), moves, cells, features)

@@ -7,7 +7,6 @@ import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib import metadata
 from pathlib import Path
 from types import ModuleType
 from typing import Annotated, Any, Literal
@@ -19,8 +18,9 @@ from levelcast.core.errors import LevelcastError
 from levelcast.core.seeds import stable_hash
 from levelcast.games.interface import Game, Level
 
-# How a user's settings say where a game of their own is.
-
+_OURS = Path(__file__).parents[1]
+_METHODS = ("load_level", "reset", "legal_moves", "step", "observe", "outcome")
+_ESSENTIALS = ("rules_version", "level_suffixes", "layers", "counters", *_METHODS)
 
 Suffix = Annotated[str, StringConstraints(pattern=r"^\.\w+$", to_lower=True)]
 
@@ -52,31 +52,38 @@ GameDefinition = Annotated[
 ]
 
 
-# Importing the Python object that a definition's `source` names.
+def build_game(name: str, definition: GameDefinition, folder: Path) -> Game:
+    """Paths in the definition start from `folder`."""
+    if isinstance(definition, EngineDefinition):
+        from levelcast.games.external.game import connect
 
-
-_OURS = Path(__file__).parents[1]
-
-
-def import_source(source: str, folder: Path) -> Any:
-    """`package.module:Name`, or `path/to/file.py:Name` with the path starting from `folder`."""
-    module, attribute = _import_module(source, folder), source.rpartition(":")[2]
+        return connect(name, _anchored(definition, folder))
+    module, attribute = _import_module(definition.source, folder)
     if not hasattr(module, attribute):
-        known = [name for name, value in vars(module).items() if isinstance(value, type)]
+        known = [each for each, value in vars(module).items() if isinstance(value, type)]
         remedy = suggest(attribute, known) if known else "Define it"
         raise LevelcastError(f"defines no {attribute!r}", file=module.__file__, remedy=remedy)
-    return getattr(module, attribute)
+    if isinstance(definition, ClassDefinition):
+        return _instantiate(name, getattr(module, attribute))
+    from levelcast.games.gymnasium_game import adapt
+
+    return adapt(name, getattr(module, attribute), definition)
 
 
-def source_files(source: str, folder: Path) -> list[Path]:
-    """The Python files that may shape a game: its package's, or those beside its file."""
-    module = _import_module(source, folder)
-    top = sys.modules[module.__name__.partition(".")[0]]
-    roots = [Path(root) for root in getattr(top, "__path__", ())]
-    if roots:
-        return sorted(file for root in roots for file in root.rglob("*.py"))
+def game_files(definition: GameDefinition, folder: Path) -> list[Path]:
+    """The files that decide how the game plays.
+
+    Those are the files in an engine's command, or the Python files of the source's package or
+    beside the source's file.
+    """
+    if isinstance(definition, EngineDefinition):
+        program, *arguments = _anchored(definition, folder).command
+        return list(filter(_is_file, map(Path, [shutil.which(program) or program, *arguments])))
+    module, _ = _import_module(definition.source, folder)
+    if roots := getattr(sys.modules[module.__name__.partition(".")[0]], "__path__", ()):
+        return sorted(file for root in roots for file in Path(root).rglob("*.py"))
     file = Path(module.__file__ or "")
-    return sorted(file.parent.glob("*.py")) if _names_a_file(source) else [file]
+    return sorted(file.parent.glob("*.py")) if _names_a_file(definition.source) else [file]
 
 
 @contextmanager
@@ -87,11 +94,14 @@ def users_code(doing: str, file: Path | None = None) -> Iterator[None]:
     except LevelcastError as error:
         raise (error.in_file(file) if file else error) from None
     except Exception as error:
-        remedy = "Mend the file, or the game's code" if file else "Mend the game's code"
-        raise LevelcastError(f"{doing}: {describe(error)}", file=file, remedy=remedy) from error
+        remedy = "Fix the file, or the game's code" if file else "Fix the game's code"
+        raise LevelcastError(
+            f"{doing}: {describe_exception(error)}", file=file, remedy=remedy
+        ) from error
 
 
-def describe(error: Exception) -> str:
+def describe_exception(error: Exception) -> str:
+    """The exception's type and message, with the last line of the user's code in its traceback."""
     frames = [
         frame
         for frame in traceback.extract_tb(error.__traceback__)
@@ -102,20 +112,54 @@ def describe(error: Exception) -> str:
     return f"{type(error).__name__}{where} ({error!s:.300})"
 
 
-def _names_a_file(source: str) -> bool:
-    return source.rpartition(":")[0].lower().endswith(".py")
+def _instantiate(name: str, source: Any) -> Game:
+    with users_code(f"cannot make {name} with no arguments"):
+        game: Game = source()
+    if missing := [each for each in _ESSENTIALS if not hasattr(game, each)]:
+        raise LevelcastError(
+            f"{type(game).__name__} lacks {', '.join(missing)}",
+            remedy="Add what docs/own-game.md lists as essential",
+        )
+    read = game.load_level
+
+    def load_level(path: Path) -> Level:
+        with users_code(f"{name} cannot read this level", path):
+            return read(path)
+
+    # A forecaster finds its game by this name, so it must be the registered one.
+    with users_code(f"cannot give {type(game).__name__} its name"):
+        vars(game).update(name=name, load_level=load_level)
+    return game
 
 
-def _import_module(source: str, folder: Path) -> ModuleType:
+def _anchored(definition: EngineDefinition, folder: Path) -> EngineDefinition:
+    """With the files that its command names as seen from the current folder."""
+    if folder.resolve() == Path.cwd().resolve():
+        return definition
+    command = [
+        str(folder / part) if _is_file(folder / part) else part for part in definition.command
+    ]
+    return definition.model_copy(update={"command": tuple(command)})
+
+
+def _is_file(path: Path) -> bool:
+    try:
+        return path.is_file()
+    except OSError:  # an argument too long to be a name
+        return False
+
+
+def _import_module(source: str, folder: Path) -> tuple[ModuleType, str]:
+    """The module and the name in `package.module:Name` or `path/to/file.py:Name`."""
     where, _, attribute = source.rpartition(":")
     if not where or not attribute.isidentifier():
         remedy = "Write path/to/file.py:Name or package.module:Name"
         raise LevelcastError(f"cannot read the source {source!r}", remedy=remedy)
     if _names_a_file(source):
-        return _import_file(folder / Path(where).expanduser())
+        return _import_file(folder / Path(where).expanduser()), attribute
     _search_last(folder.resolve())
     with users_code(f"cannot import {where}"):
-        return importlib.import_module(where)
+        return importlib.import_module(where), attribute
 
 
 def _import_file(file: Path) -> ModuleType:
@@ -139,81 +183,10 @@ def _import_file(file: Path) -> ModuleType:
     return module
 
 
+def _names_a_file(source: str) -> bool:
+    return source.rpartition(":")[0].lower().endswith(".py")
+
+
 def _search_last(folder: Path) -> None:
     if str(folder) not in sys.path:
         sys.path.append(str(folder))
-
-
-# Making a game of the user's own from its definition.
-
-
-ENTRY_POINTS = "levelcast.games"
-_METHODS = ("load_level", "reset", "legal_moves", "step", "observe", "outcome")
-_ESSENTIALS = ("rules_version", "level_suffixes", "layers", "counters", *_METHODS)
-
-
-def installed_games() -> dict[str, GameDefinition]:
-    return {
-        point.name: ClassDefinition(kind="class", source=f"{point.module}:{point.attr}")
-        for point in metadata.entry_points(group=ENTRY_POINTS)
-    }
-
-
-def build_game(name: str, definition: GameDefinition, folder: Path) -> Game:
-    """Paths in the definition start from `folder`."""
-    if isinstance(definition, EngineDefinition):
-        from levelcast.games.external.game import connect
-
-        return connect(name, _anchored(definition, folder))
-    source = import_source(definition.source, folder)
-    if isinstance(definition, ClassDefinition):
-        return _instantiate(name, source)
-    from levelcast.games.gymnasium_game import adapt
-
-    return adapt(name, source, definition)
-
-
-def game_files(definition: GameDefinition, folder: Path) -> list[Path]:
-    """The files whose content decides how the game plays, as far as its definition shows them."""
-    if not isinstance(definition, EngineDefinition):
-        return source_files(definition.source, folder)
-    program, *arguments = _anchored(definition, folder).command
-    parts = map(Path, [shutil.which(program) or program, *arguments])
-    return [part for part in parts if _is_file(part)]
-
-
-def _anchored(definition: EngineDefinition, folder: Path) -> EngineDefinition:
-    """With the files that its command names as seen from the current folder."""
-    if folder.resolve() == Path.cwd().resolve():
-        return definition
-    command = [
-        str(folder / part) if _is_file(folder / part) else part for part in definition.command
-    ]
-    return definition.model_copy(update={"command": tuple(command)})
-
-
-def _is_file(path: Path) -> bool:
-    try:
-        return path.is_file()
-    except OSError:  # an argument too long to be a name
-        return False
-
-
-def _instantiate(name: str, source: Any) -> Game:
-    with users_code(f"cannot make {name} with no arguments"):
-        game: Game = source()
-    if missing := [each for each in _ESSENTIALS if not hasattr(game, each)]:
-        raise LevelcastError(
-            f"{type(game).__name__} lacks {', '.join(missing)}",
-            remedy="Add what docs/own-game.md lists as essential",
-        )
-    read = game.load_level
-
-    def load_level(path: Path) -> Level:
-        with users_code(f"{name} cannot read this level", path):
-            return read(path)
-
-    # A forecaster finds its game by this name, so it must be the registered one.
-    with users_code(f"cannot give {type(game).__name__} its name"):
-        vars(game).update(name=name, load_level=load_level)
-    return game

@@ -1,4 +1,8 @@
-"""Loading a game by its name, and a level by its path."""
+"""Loading a game by its name, and a level by its path.
+
+A game of the user's own comes from their settings or an installed entry point. A forecaster or a
+level file can only name a game, never define one, since a definition runs code.
+"""
 
 import functools
 import importlib
@@ -6,9 +10,10 @@ import os
 import re
 import sysconfig
 import threading
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from importlib import metadata
 from pathlib import Path
+from typing import NamedTuple
 
 from pydantic import BaseModel
 
@@ -24,126 +29,50 @@ from levelcast.core.documents import (
 from levelcast.core.errors import LevelcastError
 from levelcast.core.files import MOST_LEVEL_BYTES, natural_order, read_text
 from levelcast.games.interface import Game, Level
-from levelcast.games.own import ENTRY_POINTS, GameDefinition, build_game, installed_games
-
-# Where the user says which games are theirs. A forecaster or a level never can.
-
+from levelcast.games.own import ClassDefinition, GameDefinition, build_game
 
 VARIABLE = "LEVELCAST_SETTINGS"
-
-
-class Settings(BaseModel):
-    """The two keys of a settings file. Others are left to the study, whose file it may be."""
-
-    game: str | None = None
-    games: dict[Name, GameDefinition | None] | None = None
-
-
-@dataclass(frozen=True)
-class Defined:
-    """Paths in a definition start from the folder of the file that holds it."""
-
-    definition: GameDefinition
-    file: Path
-
-
-def defined_games() -> dict[str, Defined]:
-    """Of two definitions of one name, the one from the earlier file counts."""
-    games: dict[str, Defined] = {}
-    for file in _settings_files():
-        for name, definition in (_read(file).games or {}).items():
-            if definition is not None:
-                games.setdefault(name, Defined(definition, file))
-    return games
-
-
-def usual_game_name() -> str | None:
-    """The game of level files that do not name theirs."""
-    return next(filter(None, (_read(file).game for file in _settings_files())), None)
-
-
-def user_file() -> Path:
-    base = os.environ.get("XDG_CONFIG_HOME") or os.environ.get("APPDATA")
-    return Path(base or Path.home() / ".config", "levelcast", "settings.yaml")
-
-
-def _settings_files() -> list[Path]:
-    named = [Path(os.environ[VARIABLE])] if os.environ.get(VARIABLE) else []
-    study = [] if _inside_forecaster() else [Path("params.yaml")]
-    return named + [file for file in (*study, user_file()) if file.is_file()]
-
-
-def _inside_forecaster() -> bool:
-    """Whoever sent a forecaster could have put a params.yaml in it."""
-    here = Path.cwd()
-    return any(_is_manifest(folder / "manifest.json") for folder in (here, *here.parents))
-
-
-def _is_manifest(file: Path) -> bool:
-    try:
-        return file.is_file() and "rules_version" in read_json(file)
-    except LevelcastError:
-        return False  # no forecaster would load from it
-
-
-def _read(file: Path) -> Settings:
-    return _parse(read_text(file), file)
-
-
-@functools.lru_cache(maxsize=8)  # asked for once per level file
-def _parse(text: str, file: Path) -> Settings:
-    return validate(Settings, parse_yaml(text, file), file=file)
-
-
-# Games by their registered names, and level files by their paths.
-
-
+DEFAULT_GAME = "match3"
 # Imported on demand, so that a job loads, and depends on, only the game that it plays.
 GAMES = {
     "match3": ("levelcast.games.match3.game", "Match3"),
     "rush_hour": ("levelcast.games.rush_hour.game", "RushHour"),
 }
-DEFAULT_GAME = "match3"
-
-_YAML = (".yaml", ".yml")
+ENTRY_POINTS = "levelcast.games"
 # Where an installed game counts as defined. The current folder, which may be anyone's, must not
 # be searched for its modules.
-INSTALLED = Path(sysconfig.get_path("purelib"))
+_INSTALLED = Path(sysconfig.get_path("purelib")) / ENTRY_POINTS
 
 _own_games: dict[tuple[str, str, Path], Game] = {}
 _building = threading.Lock()  # so that the studio's threads start one engine between them
 
 
+class Defined(NamedTuple):
+    definition: GameDefinition
+    file: Path  # paths in the definition start from its folder
+
+
 def load_game(name: str, definition: GameDefinition | None = None) -> Game:
-    """A built-in game, else the one defined here, in the user's settings or by an entry point."""
+    """A built-in game, else the one in `definition`, the user's settings or an entry point.
+
+    Each game is built once in a process.
+    """
     if name in GAMES:
         return _built_in(name)
-    found = definition_of(name, definition)
-    key = name, found.definition.model_dump_json(), found.file.parent.resolve()
+    definition, file = definition_of(name, definition)
+    key = name, definition.model_dump_json(), file.parent.resolve()
     with _building:
-        if key not in _own_games:
-            _own_games[key] = _build(name, found)
+        try:
+            if key not in _own_games:
+                _own_games[key] = build_game(name, definition, file.parent)
+        except LevelcastError as error:
+            if error.file:
+                raise
+            place = error.place or f"games.{name}"
+            raise LevelcastError(
+                error.problem, file=file, place=place, remedy=error.remedy
+            ) from None
         return _own_games[key]
-
-
-def definition_of(name: str, given: GameDefinition | None = None) -> Defined:
-    if given is not None:
-        return Defined(given, Path("params.yaml"))
-    if name in (defined := defined_games()):
-        return defined[name]
-    if name in (installed := installed_games()):
-        return Defined(installed[name], INSTALLED / ENTRY_POINTS)
-    remedy = (
-        f"{suggest(name, [*GAMES, *defined, *installed])} To add a game of your own, define it "
-        f"under `games` in params.yaml or {user_file()}"
-    )
-    raise LevelcastError(f"there is no game {name!r}", remedy=remedy)
-
-
-def usual_game() -> Game:
-    """The user's own game if their settings choose one, and otherwise match-3."""
-    name = usual_game_name()
-    return load_game(DEFAULT_GAME if name is None or name in GAMES else name)
 
 
 @functools.cache
@@ -153,16 +82,54 @@ def _built_in(name: str) -> Game:
     return game
 
 
-def _build(name: str, found: Defined) -> Game:
-    try:
-        return build_game(name, found.definition, found.file.parent)
-    except LevelcastError as error:
-        if error.file:
-            raise
-        place = error.place or f"games.{name}"
-        raise LevelcastError(
-            error.problem, file=found.file, place=place, remedy=error.remedy
-        ) from None
+def definition_of(name: str, given: GameDefinition | None = None) -> Defined:
+    if given is not None:
+        return Defined(given, Path("params.yaml"))
+    known: dict[str, Defined] = {}
+    for file, settings in _settings():
+        for each, definition in (settings.games or {}).items():
+            if definition is not None:
+                known.setdefault(each, Defined(definition, file))
+    for point in metadata.entry_points(group=ENTRY_POINTS) if name not in known else ():
+        definition = ClassDefinition(kind="class", source=f"{point.module}:{point.attr}")
+        known.setdefault(point.name, Defined(definition, _INSTALLED))
+    if name not in known:
+        remedy = (
+            f"{suggest(name, [*GAMES, *known])} To add a game of your own, define it "
+            f"under `games` in params.yaml or {_user_file()}"
+        )
+        raise LevelcastError(f"there is no game {name!r}", remedy=remedy)
+    return known[name]
+
+
+def usual_game() -> Game:
+    """The user's own game if their settings choose one, and otherwise match-3."""
+    name = next((settings.game for _, settings in _settings() if settings.game), DEFAULT_GAME)
+    return load_game(DEFAULT_GAME if name in GAMES else name)
+
+
+def thread_safe(game: Game) -> bool:
+    """A studio's own class may keep state outside its batches, so it has to say that it is."""
+    return game.name in GAMES or getattr(game, "thread_safe", False) is True
+
+
+# Level files.
+
+
+def load_levels(game: Game, folder: Path) -> dict[str, Level]:
+    """Every level of a folder by its id, in natural order."""
+    return {name: game.load_level(path) for name, path in study_files(game, folder).items()}
+
+
+def study_files(game: Game, folder: Path) -> dict[str, Path]:
+    """A folder's level files by their ids, which a study needs to be distinct."""
+    files: dict[str, Path] = {}
+    for path in level_files(folder, game.level_suffixes):
+        if files.setdefault(path.stem, path) != path:
+            raise LevelcastError(
+                "two files have this name", file=path, remedy="Rename or remove one"
+            )
+    return files
 
 
 def level_files(folder: Path, suffixes: Iterable[str]) -> list[Path]:
@@ -182,29 +149,13 @@ def level_files(folder: Path, suffixes: Iterable[str]) -> list[Path]:
     return sorted(files, key=lambda path: natural_order(path.stem))
 
 
-def study_files(game: Game, folder: Path) -> dict[str, Path]:
-    """A folder's level files by their ids, which a study needs to be distinct."""
-    files: dict[str, Path] = {}
-    for path in level_files(folder, game.level_suffixes):
-        if files.setdefault(path.stem, path) != path:
-            raise LevelcastError(
-                "two files have this name", file=path, remedy="Rename or remove one"
-            )
-    return files
-
-
-def load_levels(game: Game, folder: Path) -> dict[str, Level]:
-    """Every level of a folder by its id, in natural order."""
-    return {name: game.load_level(path) for name, path in study_files(game, folder).items()}
-
-
 def game_of(path: Path, expected: Game | None = None) -> Game:
     """The game that a level file names or is written for, else the one that `folder_game` gives."""
     game = folder_game(expected)
     if game.name in GAMES and holds_rush_hour_notation(path):
         return load_game("rush_hour")
     try:
-        name = read_yaml(path).get("game") if path.suffix.lower() in _YAML else None
+        name = read_yaml(path).get("game") if path.suffix.lower() in (".yaml", ".yml") else None
     except LevelcastError:
         if game.name in GAMES:
             raise
@@ -232,9 +183,39 @@ def folder_game(expected: Game | None = None) -> Game:
     return load_game(DEFAULT_GAME) if expected.name in GAMES else expected
 
 
-# Which games may be played in several threads at once.
+# The user's settings.
 
 
-def thread_safe(game: Game) -> bool:
-    """A studio's own class may keep state outside its batches, so it has to say that it is."""
-    return game.name in GAMES or getattr(game, "thread_safe", False) is True
+class _Settings(BaseModel):
+    """The two keys of a settings file. Others are left to the study, whose file it may be."""
+
+    game: str | None = None
+    games: dict[Name, GameDefinition | None] | None = None
+
+
+def _settings() -> Iterator[tuple[Path, _Settings]]:
+    """Each settings file with its content. An earlier one overrides a later one."""
+    # Whoever sent a forecaster could have put a params.yaml in it.
+    in_forecaster = any(map(_is_forecaster, (Path.cwd(), *Path.cwd().parents)))
+    named = [Path(os.environ[VARIABLE])] if os.environ.get(VARIABLE) else []
+    usual = [_user_file()] if in_forecaster else [Path("params.yaml"), _user_file()]
+    for file in (*named, *filter(Path.is_file, usual)):
+        yield file, _parse(read_text(file), file)
+
+
+def _user_file() -> Path:
+    base = os.environ.get("XDG_CONFIG_HOME") or os.environ.get("APPDATA")
+    return Path(base or Path.home() / ".config", "levelcast", "settings.yaml")
+
+
+def _is_forecaster(folder: Path) -> bool:
+    manifest = folder / "manifest.json"
+    try:
+        return manifest.is_file() and "rules_version" in read_json(manifest)
+    except LevelcastError:
+        return False  # no forecaster would load from it
+
+
+@functools.lru_cache(maxsize=8)  # asked for once per level file
+def _parse(text: str, file: Path) -> _Settings:
+    return validate(_Settings, parse_yaml(text, file), file=file)

@@ -226,9 +226,9 @@ def test_dropping_the_game_ends_the_engine(start):
 def test_an_engine_that_lingers_is_ended_when_python_exits():
     script = f"""
 from pathlib import Path
-from levelcast.games.external import process
-process._GRACE = 0.05
-engine = process.Process({(*COMMAND, "linger")}, Path(), 30)
+from levelcast.games.external import protocol
+protocol._GRACE = 0.05
+engine = protocol.Process({(*COMMAND, "linger")}, Path(), 30)
 engine.exchange(b'{{"id": 1, "op": "hello"}}\\n')
 print(engine._child.pid)
 """

@@ -5,7 +5,8 @@ import numpy as np
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from levelcast.games.match3.engine.state import DOWN, GRID, STATE, equal, having
+from levelcast.games.match3.engine.cells import DOWN, GRID, equal, having
+from levelcast.games.match3.engine.state import STATE
 
 places = st.sets(st.integers(0, GRID - 1))
 

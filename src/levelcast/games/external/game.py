@@ -1,4 +1,4 @@
-"""An external engine behind the `Game` interface."""
+"""An external engine behind the `Game` interface. Only a change of state costs a round trip."""
 
 import base64
 import contextlib
@@ -10,7 +10,7 @@ import weakref
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 
@@ -20,21 +20,8 @@ from levelcast.core.errors import LevelcastError
 from levelcast.core.files import MOST_LEVEL_BYTES, read_bytes, read_text
 from levelcast.core.seeds import Seeds, derive, uniform
 from levelcast.games.capabilities import Findings, MoveFeature
-from levelcast.games.external.protocol import (
-    MOST_MOVES,
-    Ability,
-    Conversation,
-    EngineBatch,
-    EngineLevel,
-    Event,
-    FaultError,
-    Hello,
-    LevelFacts,
-    Process,
-    RefusalError,
-    State,
-    quoted,
-)
+from levelcast.games.external import protocol
+from levelcast.games.external.protocol import Connection, EngineLevel, Event, FaultError, State
 from levelcast.games.interface import (
     WAIT,
     Counter,
@@ -47,209 +34,38 @@ from levelcast.games.interface import (
 )
 from levelcast.games.own import EngineDefinition
 
-# Which attempt of a request made an engine fail, and how to say so.
-
-
+ATTEMPTS_AT_ONCE = 1024  # so that the timeout and the longest answer suit any batch
+_ENDINGS = {ending.name.lower(): ending.value for ending in Ending}
 _SEEDS_NAMED = 3
 _EVENTS_TOLD = 60
 _PHRASES = {"step": "move {}", "copy": "a copy with seed {}", "add_moves": "{} extra moves"}
 
 
-def find_culprit(
-    fresh: Conversation, level: EngineLevel, events: Sequence[Event], seconds: float
-) -> Event | None:
-    """The first attempt that fails when it is played again by itself.
+@dataclass(eq=False)
+class EngineBatch:
+    """Attempts that live in the engine, with its last answer about each."""
 
-    One by one, not by halves: that way a hang costs a single timeout more.
-    """
-    deadline, numbers = time.monotonic() + seconds, itertools.count()
-    suspect = None
-    with contextlib.suppress(FaultError):
-        fresh.greet()
-        for last in events:
-            if time.monotonic() > deadline:
-                break
-            number = next(numbers)
-            for suspect in last.history():
-                source = number
-                if suspect.action == "copy":
-                    number = next(numbers)
-                fresh.play(level, [number], [suspect], [source])
-        return None
-    return suspect
+    level: EngineLevel
+    run: int  # which of the engine's processes holds them
+    numbers: range
+    events: list[Event]
+    states: list[State]
 
 
-def name_seeds(events: Sequence[Event]) -> str:
-    seeds = list(dict.fromkeys(str(event.history()[0].value) for event in events))
-    others = f" and {len(seeds) - _SEEDS_NAMED} more" * (len(seeds) > _SEEDS_NAMED)
-    return f"seed{'s' * (len(seeds) > 1)} {', '.join(seeds[:_SEEDS_NAMED])}{others}"
-
-
-def tell(event: Event) -> str:
-    """The requests that lead to the fault."""
-    later = [_PHRASES[past.action].format(past.value) for past in event.history()[1:]]
-    skipped = [f"{len(later) - _EVENTS_TOLD} requests"] * (len(later) > _EVENTS_TOLD)
-    return f"The attempt went: {', '.join(['reset', *skipped, *later[-_EVENTS_TOLD:]])}"
-
-
-# An engine that threads can share, and that starts afresh after a fault.
-
-
-ATTEMPTS_AT_ONCE = 1024  # so that the timeout and the longest answer suit any batch
-
-
-class EngineError(LevelcastError):
-    """The engine failed, rather than the user's file."""
-
-
-class Engine:
-    def __init__(self, name: str, definition: EngineDefinition) -> None:
-        self._name, self._timeout, self._folder = name, definition.timeout, Path.cwd()
-        program, *arguments = definition.command
-        found = shutil.which(program)
-        self._command = [str(Path(found).absolute()) if found else program, *arguments]
-        self._lock = threading.RLock()
-        self._conversation: Conversation | None = None
-        self._run = self._next_number = 0
-        # The garbage collector only notes these, since it may run in the middle of a request.
-        self._dropped: deque[tuple[int, range]] = deque()
-        self._first_hello: Hello | None = None
-        with self._talking(place=f"games.{name}") as conversation:
-            self.hello = conversation.hello
-
-    def describe(self, path: Path, text: str) -> LevelFacts:
-        with self._talking(file=path) as conversation:
-            try:
-                return conversation.describe(path.stem, text)
-            except RefusalError as refusal:
-                problem = f"the engine of {self._name} refuses it: {quoted(refusal.reason)}"
-        raise LevelcastError(problem, file=path, remedy="Mend the level")
-
-    def new_batch(
-        self, level: EngineLevel, events: list[Event], source: EngineBatch | None, rows: list[int]
-    ) -> EngineBatch:
-        """Start attempts, or copy those at `rows` of `source`."""
-        with self._lock:
-            with self._talking(level.path, f"level {level.id}") as conversation:
-                self._free_dropped(conversation)
-            numbers = range(self._next_number, self._next_number + len(events))
-            self._next_number = numbers.stop
-            batch = EngineBatch(level, self._run, numbers, events, [])
-            if source is None:
-                batch.states = self._play(batch, numbers, events, [])
-            else:
-                self._play(source, numbers, events, [source.numbers[row] for row in rows])
-                batch.states = [source.states[row] for row in rows]
-            weakref.finalize(batch, self._dropped.append, (batch.run, numbers))
-            return batch
-
-    def advance(self, batch: EngineBatch, events: dict[int, Event]) -> None:
-        """Make an event happen to the attempt in each of these rows."""
-        numbers = [batch.numbers[row] for row in events]
-        with self._lock:
-            states = self._play(batch, numbers, list(events.values()), [])
-        for (row, event), state in zip(events.items(), states, strict=True):
-            batch.events[row], batch.states[row] = event, state
-
-    def close(self) -> None:
-        """End the process. A later request starts another."""
-        with self._lock:
-            if self._conversation:
-                self._conversation.process.close()
-            self._conversation, self._run = None, self._run + 1
-
-    def _play(
-        self, batch: EngineBatch, numbers: Sequence[int], events: list[Event], sources: list[int]
-    ) -> list[State]:
-        level, states = batch.level, []
-        if batch.run != self._run:
-            raise EngineError(
-                f"the engine of {self._name} was restarted while these attempts were in play",
-                file=level.path,
-                remedy="Try again",
-            )
-        for start in range(0, len(events), ATTEMPTS_AT_ONCE):
-            part = slice(start, start + ATTEMPTS_AT_ONCE)
-            with self._talking(level.path, f"level {level.id}", level, events[part]) as talk:
-                states += talk.play(level, numbers[part], events[part], sources[part])
-        return states
-
-    def _free_dropped(self, conversation: Conversation) -> None:
-        dropped = [self._dropped.popleft() for _ in range(len(self._dropped))]
-        numbers = [number for run, held in dropped if run == self._run for number in held]
-        for start in range(0, len(numbers), ATTEMPTS_AT_ONCE):
-            conversation.free(numbers[start : start + ATTEMPTS_AT_ONCE])
-
-    @contextmanager
-    def _talking(
-        self,
-        file: Path | None = None,
-        place: str = "",
-        level: EngineLevel | None = None,
-        events: Sequence[Event] = (),
-    ) -> Iterator[Conversation]:
-        """The running engine. Any fault ends it, and becomes one error for the user."""
-        with self._lock:
-            try:
-                yield self._conversation or self._start()
-            except FaultError as fault:
-                problem = [f"the engine of {self._name} {fault.problem}"]
-                remarks = self._abandon()
-                if level is not None:
-                    culprit = self._culprit(fault, level, events)
-                    place += f", {name_seeds([culprit] if culprit else events)}"
-                    problem += [tell(culprit) if culprit else "No attempt was seen to fail alone"]
-                problem += [f"It last wrote {remarks}"] * bool(remarks)
-                text = ". ".join(sentence.removesuffix(".") for sentence in problem)
-                raise EngineError(text, file=file, place=place, remedy=fault.remedy) from None
-            except BaseException:  # such as Ctrl-C: an answer may still be on its way
-                self._abandon()
-                raise
-
-    def _start(self) -> Conversation:
-        self._conversation = self._launch()
-        hello = self._conversation.greet()
-        self._first_hello = self._first_hello or hello
-        if hello != self._first_hello:
-            raise FaultError("has changed since it was first started", "Start levelcast again")
-        return self._conversation
-
-    def _launch(self) -> Conversation:
-        return Conversation(Process(self._command, self._folder, self._timeout))
-
-    def _abandon(self) -> str:
-        remarks = self._conversation.process.kill() if self._conversation else ""
-        self.close()
-        return remarks
-
-    def _culprit(
-        self, fault: FaultError, level: EngineLevel, events: Sequence[Event]
-    ) -> Event | None:
-        if fault.attempt is not None or len(events) == 1:
-            return events[fault.attempt or 0]
-        try:
-            fresh = self._launch()
-        except FaultError:
-            return None
-        try:
-            return find_culprit(fresh, level, events, self._timeout)
-        finally:
-            fresh.process.kill()
-
-
-# The `Game` interface over an engine. Only `reset` and `step` cost a round trip.
-
-
-_ENDINGS = {ending.name.lower(): ending.value for ending in Ending}
-
-
-def as_bytes(lists: Iterable[list[int]]) -> np.ndarray:
-    """The lists end to end, as uint8."""
-    return np.frombuffer(bytearray().join(map(bytes, lists)), np.uint8)
+def connect(name: str, definition: EngineDefinition) -> Game:
+    """Start the engine. It is ended when the game is dropped, or when Python exits."""
+    engine = Engine(name, definition)
+    hello = engine.hello
+    mixins = [_MIXINS[ability] for ability in sorted(hello.capabilities)]
+    mixins += [_MoveFeatures] if hello.move_features else []
+    mixins += [_LevelFeatures] if hello.level_features else []
+    # Capabilities are found by `isinstance`, so the class must lack what the engine lacks.
+    game: Game = type("EngineGame", (*mixins, EngineGame), {})(name, engine)
+    return game
 
 
 class EngineGame:
-    def __init__(self, name: str, engine: Engine) -> None:
+    def __init__(self, name: str, engine: "Engine") -> None:
         self.name, self.engine = name, engine
         hello = engine.hello
         self.rules_version = hello.rules_version
@@ -287,7 +103,7 @@ class EngineGame:
     def observe(self, batch: EngineBatch) -> Observation:
         facts, count = batch.level.facts, len(batch.states)
         shape = (count, len(self.layers), facts.rows, facts.columns)
-        boards = as_bytes(state.board for state in batch.states).reshape(shape)
+        boards = _as_bytes(state.board for state in batch.states).reshape(shape)
         counts = np.array([state.counters for state in batch.states], np.int32)
         counts = counts.reshape(count, len(self.counters))
         return Observation(
@@ -303,19 +119,7 @@ class EngineGame:
         )
 
 
-# An engine as a game that has just the capabilities which the engine announces.
-
-
-def connect(name: str, definition: EngineDefinition) -> Game:
-    """Start the engine. It is ended when the game is dropped, or when Python exits."""
-    engine = Engine(name, definition)
-    hello = engine.hello
-    parts = [_PARTS[ability] for ability in sorted(hello.capabilities)]
-    parts += [_MoveFeatures] if hello.move_features else []
-    parts += [_LevelFeatures] if hello.level_features else []
-    # Capabilities are found by `isinstance`, so the class must lack what the engine lacks.
-    game: Game = type("EngineGame", (*parts, EngineGame), {})(name, engine)
-    return game
+# The capabilities that an engine may announce.
 
 
 class _Searchable(EngineGame):
@@ -328,20 +132,16 @@ class _Searchable(EngineGame):
         return self.engine.new_batch(batch.level, events, batch, rows.tolist())
 
     def playout(self, batch: EngineBatch) -> int:
-        whims = np.array([_latest_seed(event) for event in batch.events], np.uint64)
-        played = 0
+        seeds, played = np.empty(len(batch.events), np.uint64), 0
+        for row, event in enumerate(batch.events):
+            while event.action != "copy" and event.before is not None:
+                event = event.before
+            seeds[row] = event.value  # the attempt's latest seed
         while len((moves := self.legal_moves(batch)).codes):
-            whims, playing = derive(whims, 1), moves.counts > 0
-            picks = moves.offsets[:-1] + (uniform(whims) * moves.counts).astype(np.int64)
-            self.step(batch, np.where(playing, moves.codes[picks * playing], WAIT))
-            played += int(playing.sum())
+            seeds = derive(seeds, 1)
+            self.step(batch, moves.pick(uniform(seeds)))
+            played += int(np.count_nonzero(moves.counts))
         return played
-
-
-def _latest_seed(event: Event) -> int:
-    while event.action != "copy" and event.before is not None:
-        event = event.before
-    return event.value
 
 
 class _ExtraMoves(EngineGame):
@@ -356,7 +156,7 @@ class _ExtraMoves(EngineGame):
 
 
 class _MoveLimit(EngineGame):
-    most_moves = MOST_MOVES
+    most_moves = protocol.MOST_MOVES
 
     def with_move_limit(self, level: EngineLevel, limit: int) -> EngineLevel:
         return replace(level, move_limit=int(limit))
@@ -369,18 +169,18 @@ class _GoalProgress(EngineGame):
 
 class _MoveCells(EngineGame):
     def move_cells(self, batch: EngineBatch, moves: Moves) -> np.ndarray:
-        cells = as_bytes(state.cells for state in batch.states).reshape(-1, 4)
+        cells = _as_bytes(state.cells for state in batch.states).reshape(-1, 4)
         return cells[_places(self.legal_moves(batch), moves)]
 
 
 class _MoveFeatures(EngineGame):
-    def __init__(self, name: str, engine: Engine) -> None:
+    def __init__(self, name: str, engine: "Engine") -> None:
         super().__init__(name, engine)
         announced = engine.hello.move_features
         self.move_features = tuple(MoveFeature(**spec.model_dump()) for spec in announced)
 
     def describe_moves(self, batch: EngineBatch, moves: Moves) -> np.ndarray:
-        features = as_bytes(state.features for state in batch.states)
+        features = _as_bytes(state.features for state in batch.states)
         rows = features.reshape(-1, len(self.move_features))
         return rows[_places(self.legal_moves(batch), moves)]
 
@@ -396,6 +196,11 @@ def _places(legal: Moves, wanted: Moves) -> np.ndarray | slice:
     return order[np.searchsorted(keys, sought, sorter=order)]
 
 
+def _as_bytes(lists: Iterable[list[int]]) -> np.ndarray:
+    """The lists end to end, as uint8."""
+    return np.frombuffer(bytearray().join(map(bytes, lists)), np.uint8)
+
+
 class _LevelFeatures(EngineGame):
     def level_features(self, level: EngineLevel) -> dict[str, float]:
         return dict(zip(self.engine.hello.level_features, level.facts.features, strict=True))
@@ -406,7 +211,7 @@ class _Checkable(EngineGame):
         return Findings(list(level.facts.errors), list(level.facts.warnings))
 
 
-_PARTS: dict[Ability, type[EngineGame]] = {
+_MIXINS: dict[protocol.Ability, type[EngineGame]] = {
     "check": _Checkable,
     "copy": _Searchable,
     "extra_moves": _ExtraMoves,
@@ -414,3 +219,174 @@ _PARTS: dict[Ability, type[EngineGame]] = {
     "move_cells": _MoveCells,
     "move_limit": _MoveLimit,
 }
+
+
+# The engine's process, and the errors that its faults become.
+
+
+class EngineError(LevelcastError):
+    """The engine failed, rather than the user's file."""
+
+
+class Engine:
+    """An engine that threads can share, and that starts afresh after a fault."""
+
+    def __init__(self, name: str, definition: EngineDefinition) -> None:
+        self._name, self._timeout, self._folder = name, definition.timeout, Path.cwd()
+        program, *arguments = definition.command
+        found = shutil.which(program)
+        self._command = [str(Path(found).absolute()) if found else program, *arguments]
+        self._lock = threading.RLock()
+        self._connection: Connection | None = None
+        self._run = self._next_number = 0
+        # The garbage collector only notes these, since it may run in the middle of a request.
+        self._dropped: deque[tuple[int, range]] = deque()
+        self._first_hello: protocol.Hello | None = None
+        with self._connected(place=f"games.{name}") as connection:
+            self.hello = connection.hello
+
+    def describe(self, path: Path, text: str) -> protocol.LevelFacts:
+        with self._connected(file=path) as connection:
+            try:
+                return connection.describe(path.stem, text)
+            except protocol.RefusalError as refusal:
+                problem = (
+                    f"the engine of {self._name} refuses it: {protocol.quoted(refusal.reason)}"
+                )
+        raise LevelcastError(problem, file=path, remedy="Fix the level")
+
+    def new_batch(
+        self, level: EngineLevel, events: list[Event], source: EngineBatch | None, rows: list[int]
+    ) -> EngineBatch:
+        """Start attempts, or copy those at `rows` of `source`."""
+        with self._lock:
+            with self._connected(level.path, f"level {level.id}") as connection:
+                self._free_dropped(connection)
+            numbers = range(self._next_number, self._next_number + len(events))
+            self._next_number = numbers.stop
+            batch = EngineBatch(level, self._run, numbers, events, [])
+            if source is None:
+                batch.states = self._play(batch, numbers, events, [])
+            else:
+                self._play(source, numbers, events, [source.numbers[row] for row in rows])
+                batch.states = [source.states[row] for row in rows]
+            weakref.finalize(batch, self._dropped.append, (batch.run, numbers))
+            return batch
+
+    def advance(self, batch: EngineBatch, events: dict[int, Event]) -> None:
+        """Make an event happen to the attempt in each of these rows."""
+        numbers = [batch.numbers[row] for row in events]
+        with self._lock:
+            states = self._play(batch, numbers, list(events.values()), [])
+        for (row, event), state in zip(events.items(), states, strict=True):
+            batch.events[row], batch.states[row] = event, state
+
+    def close(self) -> None:
+        """End the process. A later request starts another."""
+        with self._lock:
+            if self._connection:
+                self._connection.process.close()
+            self._connection, self._run = None, self._run + 1
+
+    def _play(
+        self, batch: EngineBatch, numbers: Sequence[int], events: list[Event], sources: list[int]
+    ) -> list[State]:
+        level, states = batch.level, []
+        if batch.run != self._run:
+            raise EngineError(
+                f"the engine of {self._name} was restarted while these attempts were in play",
+                file=level.path,
+                remedy="Try again",
+            )
+        for start in range(0, len(events), ATTEMPTS_AT_ONCE):
+            part = slice(start, start + ATTEMPTS_AT_ONCE)
+            with self._connected(
+                level.path, f"level {level.id}", level, events[part]
+            ) as connection:
+                states += connection.play(level, numbers[part], events[part], sources[part])
+        return states
+
+    def _free_dropped(self, connection: Connection) -> None:
+        dropped = [self._dropped.popleft() for _ in range(len(self._dropped))]
+        numbers = [number for run, held in dropped if run == self._run for number in held]
+        for start in range(0, len(numbers), ATTEMPTS_AT_ONCE):
+            connection.free(numbers[start : start + ATTEMPTS_AT_ONCE])
+
+    @contextmanager
+    def _connected(
+        self,
+        file: Path | None = None,
+        place: str = "",
+        level: EngineLevel | None = None,
+        events: Sequence[Event] = (),
+    ) -> Iterator[Connection]:
+        """The running engine. Any fault ends it, and becomes one error for the user."""
+        with self._lock:
+            try:
+                yield self._connection or self._start()
+            except FaultError as fault:
+                problem = [f"the engine of {self._name} {fault.problem}"]
+                log = self._abandon()
+                if level is not None:
+                    failed: Event | None = events[fault.attempt or 0]
+                    if fault.attempt is None and len(events) > 1:
+                        failed = self._first_to_fail(level, events)
+                    place += f", {_name_seeds([failed] if failed else events)}"
+                    problem += [_history(failed) if failed else "No attempt was seen to fail alone"]
+                problem += [f"It last wrote {log}"] * bool(log)
+                text = ". ".join(sentence.removesuffix(".") for sentence in problem)
+                raise EngineError(text, file=file, place=place, remedy=fault.remedy) from None
+            except BaseException:  # such as Ctrl-C: an answer may still be on its way
+                self._abandon()
+                raise
+
+    def _start(self) -> Connection:
+        self._connection = self._launch()
+        hello = self._connection.greet()
+        self._first_hello = self._first_hello or hello
+        if hello != self._first_hello:
+            raise FaultError("has changed since it was first started", "Start levelcast again")
+        return self._connection
+
+    def _launch(self) -> Connection:
+        return Connection(protocol.Process(self._command, self._folder, self._timeout))
+
+    def _abandon(self) -> str:
+        log = self._connection.process.kill() if self._connection else ""
+        self.close()
+        return log
+
+    def _first_to_fail(self, level: EngineLevel, events: Sequence[Event]) -> Event | None:
+        """Replay each attempt alone in a fresh process, and return the first event that fails.
+
+        One by one, not by halves: that way a hang costs a single timeout more.
+        """
+        deadline, numbers, event = time.monotonic() + self._timeout, itertools.count(), None
+        with contextlib.suppress(FaultError), contextlib.ExitStack() as stack:
+            fresh = self._launch()
+            stack.callback(fresh.process.kill)
+            fresh.greet()
+            for last in events:
+                if time.monotonic() > deadline:
+                    break
+                number = next(numbers)
+                for event in last.history():
+                    source = number
+                    if event.action == "copy":
+                        number = next(numbers)
+                    fresh.play(level, [number], [event], [source])
+            return None
+        return event
+
+
+def _name_seeds(events: Sequence[Event]) -> str:
+    seeds = list(dict.fromkeys(str(event.history()[0].value) for event in events))
+    others = f" and {len(seeds) - _SEEDS_NAMED} more" * (len(seeds) > _SEEDS_NAMED)
+    return f"seed{'s' * (len(seeds) > 1)} {', '.join(seeds[:_SEEDS_NAMED])}{others}"
+
+
+def _history(event: Event) -> str:
+    """The requests that lead to the fault."""
+    later = [_PHRASES[past.action].format(past.value) for past in event.history()[1:]]
+    skipped = [f"{len(later) - _EVENTS_TOLD} requests"] * (len(later) > _EVENTS_TOLD)
+    return f"The attempt went: {', '.join(['reset', *skipped, *later[-_EVENTS_TOLD:]])}"

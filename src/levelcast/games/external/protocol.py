@@ -1,4 +1,4 @@
-"""The line protocol that an external engine speaks, and the process that speaks it."""
+"""The line protocol of an external engine: its checked answers, our requests, and its process."""
 
 import codecs
 import contextlib
@@ -27,11 +27,6 @@ from pydantic_core import from_json
 from levelcast.core.documents import Model
 from levelcast.core.seeds import stable_hash
 
-# What an engine did wrong, before it is known which level and seed to name.
-
-
-_LONGEST_QUOTE = 200
-
 
 class FaultError(Exception):
     """`problem` continues "the engine ...". `attempt` is a place in the request, where known."""
@@ -39,7 +34,7 @@ class FaultError(Exception):
     def __init__(
         self,
         problem: str,
-        remedy: str = "Mend the engine: docs/own-game.md says what it must answer",
+        remedy: str = "Fix the engine: docs/own-game.md says what it must answer",
         *,
         attempt: int | None = None,
     ) -> None:
@@ -51,7 +46,7 @@ class RefusalError(FaultError):
     """The engine answered with an `error`."""
 
     def __init__(self, reason: str) -> None:
-        super().__init__(f"reported {quoted(reason)}", "Mend the engine or the level")
+        super().__init__(f"reported {quoted(reason)}", "Fix the engine or the level")
         self.reason = reason
 
 
@@ -63,15 +58,20 @@ def quoted(text: str | bytes) -> str:
     return repr(text[:_LONGEST_QUOTE] + "..." * (len(text) > _LONGEST_QUOTE))
 
 
-# The shapes of an engine's answers, as docs/own-game.md gives them.
-
-
 PROTOCOL = 1
 MOST_MOVES = 10_000
 LONGEST_SIDE = 64
+LONGEST_ANSWER = 64 * 2**20  # bytes
+_LONGEST_QUOTE = 200
+_LONGEST_LOG_LINE = 4096
+_LOG_LINES_KEPT = 3
+_GRACE = 2  # seconds for an engine to exit by itself
 
 Ability = Literal["check", "copy", "extra_moves", "goals_left", "move_cells", "move_limit"]
 Status = Literal["playing", "won", "out_of_moves", "no_legal_move", "low_score", "hazard"]
+Action = Literal["reset", "step", "copy", "add_moves"]
+Answer = dict[str, Any]
+Shape = TypeVar("Shape", bound=BaseModel)
 
 # Such a name survives as a column of a table, whose headers are read in any letter case.
 _Name = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,63}$")]
@@ -81,6 +81,9 @@ _Side = Annotated[int, Field(ge=1, le=LONGEST_SIDE)]
 _Count = Annotated[int, Field(ge=0, lt=2**31)]
 _Bytes = Annotated[list[Annotated[int, Field(ge=0, le=255)]], Field(fail_fast=True)]
 _Counts = Annotated[list[_Count], Field(fail_fast=True)]
+
+
+# Answers.
 
 
 class LayerSpec(Model):
@@ -155,13 +158,6 @@ class States(_Answer):
     states: Annotated[list[State], Field(fail_fast=True)]
 
 
-# From the line that an engine wrote to a checked answer, or to a `FaultError`.
-
-
-Answer = dict[str, Any]
-Shape = TypeVar("Shape", bound=BaseModel)
-
-
 def read_answer(line: bytes, number: int) -> Answer:
     """The answer to the request with this `id`."""
     try:
@@ -189,11 +185,11 @@ def read_hello(answer: Answer) -> Hello:
             f"speaks protocol {version!r:.40}, and this levelcast speaks {PROTOCOL}",
             "Upgrade whichever is older",
         )
-    return _shaped(Hello, answer)
+    return _validated(Hello, answer)
 
 
 def read_level(answer: Answer, hello: Hello) -> LevelFacts:
-    facts = _shaped(LevelFacts, answer)
+    facts = _validated(LevelFacts, answer)
     if hello.level_features and len(facts.features) != len(hello.level_features):
         raise FaultError(_miscount("features", facts.features, len(hello.level_features)))
     return facts
@@ -206,33 +202,33 @@ def read_states(
     given = answer.get("states")
     if isinstance(given, list) and len(given) != len(moves_left):
         raise FaultError(f"gave {len(given)} states for {len(moves_left)} attempts")
-    states = _shaped(States, answer).states
+    states = _validated(States, answer).states
     for index, (state, left) in enumerate(zip(states, moves_left, strict=True)):
-        for flaw in _flaws(state, hello, facts, left):
-            raise FaultError(flaw, attempt=index)
+        for fault in _faults(state, hello, facts, left):
+            raise FaultError(fault, attempt=index)
     return states
 
 
-def _shaped(shape: type[Shape], answer: Answer) -> Shape:
+def _validated(shape: type[Shape], answer: Answer) -> Shape:
     try:
         return shape.model_validate(answer)
     except ValidationError as error:
-        flaw = error.errors()[0]
-    path, attempt = flaw["loc"], None
+        fault = error.errors()[0]
+    path, attempt = fault["loc"], None
     if shape is States and len(path) > 1:
         path, attempt = path[2:], int(path[1])
     key = f"`{'.'.join(map(str, path))}`" if path else "an answer"
-    if flaw["type"] == "missing":
+    if fault["type"] == "missing":
         problem = f"left out {key}"
-    elif flaw["type"] == "value_error":
-        problem = f"gave {key} with a fault: {flaw['ctx']['error']!s:.300}"
+    elif fault["type"] == "value_error":
+        problem = f"gave {key} with a fault: {fault['ctx']['error']!s:.300}"
     else:
-        rule = flaw["msg"].replace("Input should", "it should")
-        problem = f"gave {key} as {flaw['input']!r:.60} ({rule})"
+        rule = fault["msg"].replace("Input should", "it should")
+        problem = f"gave {key} as {fault['input']!r:.60} ({rule})"
     raise FaultError(problem, attempt=attempt)
 
 
-def _flaws(state: State, hello: Hello, facts: LevelFacts, moves_left: int) -> Iterator[str]:
+def _faults(state: State, hello: Hello, facts: LevelFacts, moves_left: int) -> Iterator[str]:
     """Only the first is ever asked for, so each check may rely on those before it."""
     count, area, playing = len(state.legal), facts.rows * facts.columns, state.status == "playing"
     if playing != (count > 0):
@@ -268,10 +264,7 @@ def _miscount(key: str, numbers: Sequence[float], wanted: int) -> str:
     return f"gave {len(numbers)} numbers in `{key}`, not {wanted}"
 
 
-# What we keep of an engine's levels and attempts.
-
-
-Action = Literal["reset", "step", "copy", "add_moves"]
+# Requests.
 
 
 @dataclass(frozen=True)
@@ -307,145 +300,12 @@ class Event(NamedTuple):
         return events[::-1]
 
 
-@dataclass(eq=False)
-class EngineBatch:
-    """Attempts that live in the engine, with the last that it said of each."""
-
-    level: EngineLevel
-    run: int  # which of the engine's processes holds them
-    numbers: range
-    events: list[Event]
-    states: list[State]
-
-
-# A child process that answers a line with a line. Threads, not `select`, so it runs anywhere.
-
-
-LONGEST_ANSWER = 64 * 2**20  # bytes
-_LONGEST_REMARK = 4096
-_REMARKS_KEPT = 3
-_GRACE = 2  # seconds for an engine to exit by itself
-
-
-class Process:
-    def __init__(self, command: Sequence[str], folder: Path, timeout: float) -> None:
-        pipe = subprocess.PIPE
-        try:
-            child = subprocess.Popen(command, cwd=folder, stdin=pipe, stdout=pipe, stderr=pipe)
-        except (OSError, ValueError) as error:
-            raise FaultError(
-                f"cannot be started as {command[0]!r} ({getattr(error, 'strerror', error)})",
-                "Build it, or mend its `command`: a list of the program and its arguments",
-            ) from None
-        self._child, self._timeout = child, min(timeout, threading.TIMEOUT_MAX)
-        self._requests: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
-        self._answers: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-        self._remarks: deque[bytes] = deque(maxlen=_REMARKS_KEPT)
-        # The threads must not hold `self`, or a dropped game would keep its engine alive.
-        talk = (child, self._requests, self._answers, self._remarks)
-        threading.Thread(target=_talk, args=talk, daemon=True).start()
-        listen = (child.stderr, self._remarks)
-        self._listener = threading.Thread(target=_listen, args=listen, daemon=True)
-        self._listener.start()
-        self.close = weakref.finalize(self, _end, child, self._requests)  # also runs at exit
-
-    def exchange(self, request: bytes) -> bytes:
-        self._requests.put(request)
-        try:
-            answer = self._answers.get(timeout=self._timeout)
-        except queue.Empty:
-            raise FaultError(
-                f"gave no answer in {self._timeout:g} s",
-                "It must end each answer with a newline and flush it. If it is only slow, "
-                "raise its `timeout`",
-            ) from None
-        if len(answer) > LONGEST_ANSWER:
-            raise FaultError(f"gave an answer of more than {LONGEST_ANSWER // 2**20} MiB")
-        if not answer.endswith(b"\n"):
-            raise FaultError(self._fate(), "Mend the engine")
-        return answer
-
-    def kill(self) -> str:
-        """End the engine now. Returns the last lines that it wrote, other than answers."""
-        self._child.kill()
-        self.close()
-        self._listener.join(_GRACE)
-        return ", ".join(quoted(remark) for remark in self._remarks.copy())
-
-    def _fate(self) -> str:
-        try:
-            status = self._child.wait(_GRACE)
-        except subprocess.TimeoutExpired:
-            return "closed its standard input or output"
-        return f"crashed with signal {-status}" if status < 0 else f"exited with status {status}"
-
-
-def _talk(
-    child: subprocess.Popen[bytes],
-    requests: queue.SimpleQueue[bytes | None],
-    answers: queue.SimpleQueue[bytes],
-    remarks: deque[bytes],
-) -> None:
-    """Writing happens here too, since it blocks for ever if the engine has stopped reading."""
-    assert child.stdin
-    assert child.stdout
-    greeted = False
-    with contextlib.suppress(OSError), child.stdout, child.stdin:
-        for request in iter(requests.get, None):
-            try:
-                child.stdin.write(request)
-                child.stdin.flush()
-            except OSError:
-                if greeted:  # otherwise read on: an engine that quit at once may have said why
-                    raise
-            read = _next_line(child.stdout) if greeted else _after_banner(child.stdout, remarks)
-            answers.put(read)
-            greeted = True
-    answers.put(b"")
-
-
-def _next_line(stream: IO[bytes]) -> bytes:
-    return stream.readline(LONGEST_ANSWER + 1)
-
-
-def _after_banner(stream: IO[bytes], remarks: deque[bytes]) -> bytes:
-    """Game engines print lines of their own as they start, and .NET a byte-order mark."""
-    while True:
-        line = _next_line(stream)
-        text = line.removeprefix(codecs.BOM_UTF8).lstrip()
-        if not line or len(line) > LONGEST_ANSWER:
-            return line
-        if text.startswith(b"{"):
-            return text
-        if text:
-            remarks.append(text[:_LONGEST_REMARK])
-
-
-def _listen(stream: IO[bytes], remarks: deque[bytes]) -> None:
-    with stream:
-        while line := stream.readline(_LONGEST_REMARK):
-            if line.strip():
-                remarks.append(line)
-
-
-def _end(child: subprocess.Popen[bytes], requests: queue.SimpleQueue[bytes | None]) -> None:
-    requests.put(None)  # closes the engine's standard input
-    try:
-        child.wait(_GRACE)
-    except subprocess.TimeoutExpired:
-        child.kill()
-        child.wait()
-
-
-# The protocol's requests, put to one run of an engine.
-
-
-class Conversation:
-    """Every method raises `FaultError` if the engine does not answer as it should."""
+class Connection:
+    """The requests to one process. Each raises `FaultError` if the answer is faulty."""
 
     hello: Hello
 
-    def __init__(self, process: Process) -> None:
+    def __init__(self, process: "Process") -> None:
         self.process = process
         self._ids = itertools.count(1)
 
@@ -463,8 +323,10 @@ class Conversation:
         events: Sequence[Event],
         sources: Sequence[int],
     ) -> list[State]:
-        """Make each event, all of one action, happen to its attempt. A copy needs `sources`,
-        and gives no states, since it looks like its source."""
+        """Apply one event to each numbered attempt. The events share an action.
+
+        A copy needs `sources`, and returns no states, since it looks like its source.
+        """
         action, values = events[0].action, [event.value for event in events]
         fields: dict[str, Any] = {"attempts": list(numbers)}
         if action == "step":
@@ -488,3 +350,108 @@ class Conversation:
         number = next(self._ids)
         line = json.dumps({"id": number, "op": op, **fields}, separators=(",", ":"))
         return read_answer(self.process.exchange(f"{line}\n".encode("ascii")), number)
+
+
+# The process.
+
+
+class Process:
+    """A child that answers a line with a line. It uses threads, since `select` is not portable."""
+
+    def __init__(self, command: Sequence[str], folder: Path, timeout: float) -> None:
+        pipe = subprocess.PIPE
+        try:
+            child = subprocess.Popen(command, cwd=folder, stdin=pipe, stdout=pipe, stderr=pipe)
+        except (OSError, ValueError) as error:
+            raise FaultError(
+                f"cannot be started as {command[0]!r} ({getattr(error, 'strerror', error)})",
+                "Build it, or fix its `command`: a list of the program and its arguments",
+            ) from None
+        self._child, self._timeout = child, min(timeout, threading.TIMEOUT_MAX)
+        self._requests: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
+        self._answers: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        self._log: deque[bytes] = deque(maxlen=_LOG_LINES_KEPT)
+        # The threads must not hold `self`, or a dropped game would keep its engine alive.
+        talk = (child, self._requests, self._answers, self._log)
+        threading.Thread(target=_talk, args=talk, daemon=True).start()
+        listen = (child.stderr, self._log)
+        self._listener = threading.Thread(target=_listen, args=listen, daemon=True)
+        self._listener.start()
+        self.close = weakref.finalize(self, _end, child, self._requests)  # also runs at exit
+
+    def exchange(self, request: bytes) -> bytes:
+        self._requests.put(request)
+        try:
+            answer = self._answers.get(timeout=self._timeout)
+        except queue.Empty:
+            raise FaultError(
+                f"gave no answer in {self._timeout:g} s",
+                "It must end each answer with a newline and flush it. If it is only slow, "
+                "raise its `timeout`",
+            ) from None
+        if len(answer) > LONGEST_ANSWER:
+            raise FaultError(f"gave an answer of more than {LONGEST_ANSWER // 2**20} MiB")
+        if not answer.endswith(b"\n"):
+            raise FaultError(self._exit_reason(), "Fix the engine")
+        return answer
+
+    def kill(self) -> str:
+        """End the engine now. Returns the last lines that it wrote, other than answers."""
+        self._child.kill()
+        self.close()
+        self._listener.join(_GRACE)
+        return ", ".join(quoted(line) for line in self._log.copy())
+
+    def _exit_reason(self) -> str:
+        try:
+            status = self._child.wait(_GRACE)
+        except subprocess.TimeoutExpired:
+            return "closed its standard input or output"
+        return f"crashed with signal {-status}" if status < 0 else f"exited with status {status}"
+
+
+def _talk(
+    child: subprocess.Popen[bytes],
+    requests: queue.SimpleQueue[bytes | None],
+    answers: queue.SimpleQueue[bytes],
+    log: deque[bytes],
+) -> None:
+    """Writing happens here too, since it blocks for ever if the engine has stopped reading."""
+    assert child.stdin
+    assert child.stdout
+    greeted = False
+    with contextlib.suppress(OSError), child.stdout, child.stdin:
+        for request in iter(requests.get, None):
+            try:
+                child.stdin.write(request)
+                child.stdin.flush()
+            except OSError:
+                if greeted:  # otherwise read on: an engine that quit at once may have said why
+                    raise
+            while line := child.stdout.readline(LONGEST_ANSWER + 1):
+                if greeted or len(line) > LONGEST_ANSWER:
+                    break
+                # Game engines print lines of their own as they start, and .NET a byte-order mark.
+                if (line := line.removeprefix(codecs.BOM_UTF8).lstrip()).startswith(b"{"):
+                    break
+                if line:
+                    log.append(line[:_LONGEST_LOG_LINE])
+            answers.put(line)
+            greeted = True
+    answers.put(b"")
+
+
+def _listen(stream: IO[bytes], log: deque[bytes]) -> None:
+    with stream:
+        while line := stream.readline(_LONGEST_LOG_LINE):
+            if line.strip():
+                log.append(line)
+
+
+def _end(child: subprocess.Popen[bytes], requests: queue.SimpleQueue[bytes | None]) -> None:
+    requests.put(None)  # closes the engine's standard input
+    try:
+        child.wait(_GRACE)
+    except subprocess.TimeoutExpired:
+        child.kill()
+        child.wait()

@@ -27,11 +27,45 @@ from levelcast.games.match3.level_file import (
     parse_level,
     unknown_format,
 )
-from levelcast.games.match3.notation import OVERLAYS, mark_of, write_grid, write_piece, write_place
+from levelcast.games.match3.notation import (
+    drawings,
+    write_place,
+)
 
-# The three-digit codes of a Candy Crush `tileMap`.
+SUFFIXES = (".txt", ".json")
 
+_PROTOCOL = "0.3"
+_TELLTALE_KEYS = {"protocolVersion", "gameModeName", "tileMap", "numberOfColours", "scoreTargets"}
+_EXTRA_RULES = {
+    "isOwlModeEnabled": "the Dreamworld owl",
+    "isBalanceModeEnabled": "the balance mode",
+    "isSpecialColorEnabled": "the special colour mode",
+}
+_TIMED = ("Classic", "Jelly Time")
+_MODES = {
+    "Classic moves": (),
+    "Light up": ("jelly",),
+    "Drop down": ("ingredients",),
+    "Jelly Drop down": ("jelly", "ingredients"),
+    "Order": ("order",),
+}
+_ORDER_ITEMS = (
+    *("red", "blue", "yellow", "orange", "purple", "green", "wrapped", "striped", "colour_bomb"),
+    *("striped_striped", "striped_wrapped", "striped_colour_bomb", "two_colour_bombs"),
+    *("wrapped_colour_bomb", "wrapped_wrapped", "chocolate", "frosting", "popcorn", "swirl"),
+)
+_SUPPLIES = {
+    "licorice": "swirl",
+    "pepperCandy": "bomb",
+    "mulockCandy": "key",
+    "mysteryCandy": "mystery",
+    "chameleonCandy": "chameleon",
+    "luckyCandy": "lucky",
+    "stripedCandy": "striped",
+    "wrappedCandy": "wrapped",
+}
 
+# The three-digit codes of a `tileMap`.
 _NO_CELL, _EMPTY, _CANDY, _SPAWNER, _EXIT = 0, 1, 2, 5, 10
 _JELLY = {3: 1, 4: 2}
 _FROSTING = {7: 1, 19: 1, 20: 2, 21: 3, 22: 4, 23: 5}
@@ -84,77 +118,6 @@ _KNOWN |= {*_JELLY, *_PIECES, *_COVERS, *_COLOURS, *_CANNONS}
 _OUT_OF_SCOPE = {36: "the frog (code 036)", 53: "the blocker with code 053"}
 
 
-def read_tile(tile: str, place: str) -> Cell:
-    codes = _read_codes(tile, place)
-    if _NO_CELL in codes:
-        return Cell(Kind.HOLE)
-    piece = max(codes & _PIECES.keys(), default=None)
-    cover = max((_COVERS[code] for code in codes & _COVERS.keys()), default=Cover.NONE)
-    colour = max((_COLOURS[code] for code in codes & _COLOURS.keys()), default=0)
-    empty = _EMPTY in codes and not (cover or colour)
-    kind = _PIECES[piece] if piece else Kind.EMPTY if empty else Kind.CANDY
-    cannons = tuple(sorted(_CANNONS[code] for code in codes & _CANNONS.keys()))
-    return Cell(
-        kind=kind,
-        colour=colour if ELEMENTS[kind].traits & COLOURED else 0,
-        layers=_FROSTING.get(piece or 0, ELEMENTS[kind].usual_layers),
-        cover=cover,
-        jelly=max(_JELLY.get(code, 0) for code in codes),
-        spawner=_SPAWNER in codes or bool(cannons),
-        cannons=cannons,
-        exit=_EXIT in codes,
-    )
-
-
-def _read_codes(tile: str, place: str) -> set[int]:
-    if not re.fullmatch("([0-9]{3})+", tile):
-        raise LevelcastError(f"found {tile!r:.60}", place=place, remedy="Write three-digit codes")
-    codes = {int(code) for code in re.findall("...", tile)}
-    for code in sorted(codes - _KNOWN):
-        if code in _OUT_OF_SCOPE:
-            problem = f"{_OUT_OF_SCOPE[code]} is not supported"
-            raise OutOfScopeError(problem, place=place, remedy="Leave this level out")
-        remedy = "Remove it, or leave this level out"
-        raise LevelcastError(f"unknown code {code:03}", place=place, remedy=remedy)
-    return codes
-
-
-# Reading Candy Crush Saga's JSON level files, by way of our own format.
-
-
-SUFFIXES = (".txt", ".json")
-
-_PROTOCOL = "0.3"
-_TELLTALE_KEYS = {"protocolVersion", "gameModeName", "tileMap", "numberOfColours", "scoreTargets"}
-_EXTRA_RULES = {
-    "isOwlModeEnabled": "the Dreamworld owl",
-    "isBalanceModeEnabled": "the balance mode",
-    "isSpecialColorEnabled": "the special colour mode",
-}
-_TIMED = ("Classic", "Jelly Time")
-_MODES = {
-    "Classic moves": (),
-    "Light up": ("jelly",),
-    "Drop down": ("ingredients",),
-    "Jelly Drop down": ("jelly", "ingredients"),
-    "Order": ("order",),
-}
-_ORDER_ITEMS = (
-    *("red", "blue", "yellow", "orange", "purple", "green", "wrapped", "striped", "colour_bomb"),
-    *("striped_striped", "striped_wrapped", "striped_colour_bomb", "two_colour_bombs"),
-    *("wrapped_colour_bomb", "wrapped_wrapped", "chocolate", "frosting", "popcorn", "swirl"),
-)
-_SUPPLIES = {
-    "licorice": "swirl",
-    "pepperCandy": "bomb",
-    "mulockCandy": "key",
-    "mysteryCandy": "mystery",
-    "chameleonCandy": "chameleon",
-    "luckyCandy": "lucky",
-    "stripedCandy": "striped",
-    "wrappedCandy": "wrapped",
-}
-
 Side = Field(min_length=1, max_length=MAX_SIDE)
 Point = Annotated[list[int], Field(min_length=1, max_length=3)]
 Link = Annotated[list[Point], Field(min_length=2)]
@@ -188,12 +151,10 @@ class _File(BaseModel):
 
 
 def read_level(path: Path) -> Match3Level:
-    try:
-        document = _one_level(read_text(path, MOST_LEVEL_BYTES))
-        _require_in_scope(document)
-        return parse_level(path.stem, _translate(document))
-    except LevelcastError as error:
-        raise error.in_file(path) from None
+    """Raises `OutOfScopeError` for a sound level with a mode or an element that we do not play."""
+    document = _one_level(read_text(path, MOST_LEVEL_BYTES))
+    _require_in_scope(document)
+    return parse_level(path.stem, _translate(document))
 
 
 def _one_level(text: str) -> dict[str, Any]:
@@ -227,21 +188,18 @@ def _require_in_scope(document: dict[str, Any]) -> None:
 
 
 def _translate(document: dict[str, Any]) -> dict[str, Any]:
-    aims = _aims(document.get("gameModeName"))
+    kinds = _goal_kinds(document.get("gameModeName"))
     file = validate(_File, document)
     board = [
-        [
-            read_tile(tile, f"tileMap row {row}, column {column}")
-            for column, tile in enumerate(line, 1)
-        ]
+        [_read_tile(tile, row, column) for column, tile in enumerate(line, 1)]
         for row, line in enumerate(file.tiles, 1)
     ]
     ours: dict[str, Any] = {
         "moves": file.moves,
         "colours": file.colours,
-        "goals": _goals(file, aims, board),
+        "goals": _goals(file, kinds, board),
         "stars": sorted(file.stars),
-        "board": write_grid(map(write_piece, row) for row in board),
+        **drawings(board),
         "portals": _links(file.portals, "portals"),
         "conveyors": _loops(_links(file.gates, "gates")),
         "supply": {
@@ -249,9 +207,6 @@ def _translate(document: dict[str, Any]) -> dict[str, Any]:
             for key, name in _SUPPLIES.items()
         },
         "fuse": min(file.fuse, MAX_FUSE) or DEFAULT_FUSE,
-    }
-    ours |= {
-        key: write_grid([mark_of(key, cell) for cell in row] for row in board) for key in OVERLAYS
     }
     if "ingredients" in ours["goals"]:
         ours["supply"]["ingredient"] = _supply(file.spacing, file.least, file.most)
@@ -265,7 +220,42 @@ def _translate(document: dict[str, Any]) -> dict[str, Any]:
     return ours
 
 
-def _aims(mode: Any) -> tuple[str, ...]:
+def _read_tile(tile: str, row: int, column: int) -> Cell:
+    codes = _read_codes(tile, f"tileMap row {row}, column {column}")
+    if _NO_CELL in codes:
+        return Cell(Kind.HOLE)
+    piece = max(codes & _PIECES.keys(), default=None)
+    cover = max((_COVERS[code] for code in codes & _COVERS.keys()), default=Cover.NONE)
+    colour = max((_COLOURS[code] for code in codes & _COLOURS.keys()), default=0)
+    empty = _EMPTY in codes and not (cover or colour)
+    kind = _PIECES[piece] if piece else Kind.EMPTY if empty else Kind.CANDY
+    cannons = tuple(sorted(_CANNONS[code] for code in codes & _CANNONS.keys()))
+    return Cell(
+        kind=kind,
+        colour=colour if ELEMENTS[kind].traits & COLOURED else 0,
+        layers=_FROSTING.get(piece or 0, ELEMENTS[kind].usual_layers),
+        cover=cover,
+        jelly=max(_JELLY.get(code, 0) for code in codes),
+        spawner=_SPAWNER in codes or bool(cannons),
+        cannons=cannons,
+        exit=_EXIT in codes,
+    )
+
+
+def _read_codes(tile: str, place: str) -> set[int]:
+    if not re.fullmatch("([0-9]{3})+", tile):
+        raise LevelcastError(f"found {tile!r:.60}", place=place, remedy="Write three-digit codes")
+    codes = {int(code) for code in re.findall("...", tile)}
+    for code in sorted(codes - _KNOWN):
+        if code in _OUT_OF_SCOPE:
+            problem = f"{_OUT_OF_SCOPE[code]} is not supported"
+            raise OutOfScopeError(problem, place=place, remedy="Leave this level out")
+        remedy = "Remove it, or leave this level out"
+        raise LevelcastError(f"unknown code {code:03}", place=place, remedy=remedy)
+    return codes
+
+
+def _goal_kinds(mode: Any) -> tuple[str, ...]:
     mode = next((name for name in (*_TIMED, *_MODES) if folded(name) == folded(mode)), mode)
     if mode in _TIMED:
         raise OutOfScopeError(
@@ -275,27 +265,25 @@ def _aims(mode: Any) -> tuple[str, ...]:
         )
     if not isinstance(mode, str) or mode not in _MODES:
         problem = "this key is missing" if mode is None else f"unknown mode {mode!r:.60}"
-        raise LevelcastError(
-            problem, place="gameModeName", remedy=f"Use one of: {', '.join(_MODES)}"
-        )
+        remedy = f"Use one of: {', '.join(_MODES)}"
+        raise LevelcastError(problem, place="gameModeName", remedy=remedy)
     return _MODES[mode]
 
 
-def _goals(file: _File, aims: tuple[str, ...], board: list[list[Cell]]) -> dict[str, int]:
+def _goals(file: _File, kinds: tuple[str, ...], board: list[list[Cell]]) -> dict[str, int]:
     goals: dict[str, int] = {}
-    if "jelly" in aims:
+    if "jelly" in kinds:
         goals["jelly"] = sum(cell.jelly for row in board for cell in row)
-    if "ingredients" in aims:
+    if "ingredients" in kinds:
         goals["ingredients"] = sum(file.ingredients)
-    for entry in file.order if "order" in aims else []:
+    for entry in file.order if "order" in kinds else []:
         name = _ORDER_ITEMS[entry.item - 1]
         goals[name] = goals.get(name, 0) + entry.quantity
     goals = {name: amount for name, amount in goals.items() if amount}
-    if aims and not goals:
-        problem = f"the mode asks for {' and '.join(aims)}, and the level has none"
-        raise LevelcastError(
-            problem, place="gameModeName", remedy="Add the goal, or change the mode"
-        )
+    if kinds and not goals:
+        problem = f"the mode asks for {' and '.join(kinds)}, and the level has none"
+        remedy = "Add the goal, or change the mode"
+        raise LevelcastError(problem, place="gameModeName", remedy=remedy)
     return goals or {"score": max(1, min(file.stars))}
 
 
@@ -315,10 +303,8 @@ def _links(links: list[list[list[int]]], key: str) -> dict[str, str]:
     for number, link in enumerate(links):
         ends = [end[:2] for end in link[:2]]
         if not all(len(end) == 2 and 0 <= min(end) <= max(end) < MAX_SIDE for end in ends):
-            problem, remedy = (
-                f"{ends} are not two cells of the board",
-                "Give [column, row] for each",
-            )
+            problem = f"{ends} are not two cells of the board"
+            remedy = "Give [column, row] for each"
             raise LevelcastError(problem, place=f"{key}.{number}", remedy=remedy)
         source, target = (write_place((row, column)) for column, row in ends)
         if found.setdefault(source, target) != target:

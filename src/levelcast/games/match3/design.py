@@ -1,4 +1,4 @@
-"""What designers ask of a level: the checks of it, and small edits to it."""
+"""What designers ask about a level: its features, its faults, and small edits to it."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,24 +10,66 @@ from levelcast.core.documents import suggest
 from levelcast.core.errors import LevelcastError
 from levelcast.games.capabilities import Edit, Findings
 from levelcast.games.interface import Ending, Outcome
-from levelcast.games.match3.elements import COLOURS, ELEMENTS, ORDERED_AS, Cover, Goal, Kind
+from levelcast.games.match3.elements import (
+    COLOURS,
+    ELEMENTS,
+    ORDERED_AS,
+    PERMANENT,
+    Cover,
+    Goal,
+    Kind,
+)
 from levelcast.games.match3.level import Cell, Match3Level, Place, exit_distances, reachable
-from levelcast.games.match3.level_file import read_places
-from levelcast.games.match3.notation import spoken, write_place
-
-# What a designer would want to know about a level before simulating it.
-
+from levelcast.games.match3.notation import plain_name, read_places, write_place
 
 DEALS = 50
+FEWEST_COLOURS = 4  # with three, cascades play the level by themselves
+GOAL_STEPS = (0.1, 0.25)
+_COLOUR_SIZE = 0.5  # a colour more or fewer changes how the whole level feels
+_LAYERED = (Kind.FROSTING, Kind.POPCORN, Kind.MIXER)
+_MOST_JELLY = 2
+_ON_EVERY_LEVEL = {Kind.CANDY, Kind.EMPTY, Kind.HOLE, Kind.PRIMED}
+
+
+def level_features(level: Match3Level) -> dict[str, float]:
+    cells = [cell for _, cell in level.cells()]
+    return {
+        "move_limit": level.move_limit,
+        "colours": level.colours,
+        "cells": len(cells),
+        "jelly": level.jelly,
+        "blocker_layers": sum(cell.layers for cell in cells if cell.kind != Kind.BOMB),
+    }
+
+
+def level_elements(level: Match3Level) -> frozenset[str]:
+    cells = [cell for _, cell in level.cells()]
+    kinds = {cell.kind for cell in cells} | {supply.kind for supply in level.supplies}
+    names = {_family(kind) for kind in kinds - _ON_EVERY_LEVEL}
+    names |= {_family(cell.cover) for cell in cells if cell.cover}
+    names |= {
+        f"{'colour' if Goal.BLUE <= goal <= Goal.YELLOW else goal.name.lower()} goal"
+        for goal, _ in level.goals
+    }
+    fixtures = {"jelly": level.jelly, "portal": level.portals, "conveyor": level.conveyors}
+    return frozenset(names | {name for name, present in fixtures.items() if present})
+
+
+def _family(element: Kind | Cover) -> str:
+    """A stripe's direction and a chest's layers make no new element."""
+    name = element.name.lower()
+    return name.split("_")[0] if name.startswith(("striped", "chest")) else name
 
 
 def check(level: Match3Level, dealt: Outcome) -> Findings:
-    """`dealt` is how a sample of attempts stand before their first move."""
-    findings = Findings()
-    findings.errors.extend(_unsupplied_goals(level))
-    findings.warnings.extend([*_dry_cells(level), *_idle_elements(level)])
+    """The errors and warnings. `dealt` is how a sample of attempts stand before any move."""
+    findings = Findings(list(_unsupplied_goals(level)), list(_idle_elements(level)))
     _check_ingredient_routes(level, findings)
-    _check_deals(dealt, findings)
+    if dead := np.mean(dealt.ending == Ending.NO_LEGAL_MOVE):
+        (findings.errors if dead == 1 else findings.warnings).append(
+            f"board: {dead:.0%} of {len(dealt.ending)} deals start with no move, even after a "
+            "shuffle. Open up more cells, or use fewer colours."
+        )
     return findings
 
 
@@ -41,7 +83,7 @@ def _unsupplied_goals(level: Match3Level) -> Iterator[str]:
         if amount > (supply := _supply(level, goal)):
             yield (
                 f"goals.{goal.name.lower()}: asks for {amount}, and the level can supply "
-                f"{supply}. Lower the goal, or add a source of {spoken(goal.name)}."
+                f"{supply}. Lower the goal, or add a source of {plain_name(goal.name)}."
             )
 
 
@@ -49,8 +91,7 @@ def _supply(level: Match3Level, goal: Goal) -> float:
     """The most that could ever count towards a goal."""
     cells = [cell for _, cell in level.cells()]
     if goal == Goal.JELLY:
-        permanent = (Kind.CHOCOLATE_SPAWNER, Kind.BOBBER)
-        return sum(cell.jelly for cell in cells if cell.kind not in permanent)
+        return sum(cell.jelly for cell in cells if cell.kind not in PERMANENT)
     if level.colours < goal <= len(COLOURS) and Kind.LUCKY not in level.kinds:
         return sum(cell.colour == goal for cell in cells)
     if goal not in (Goal.FROSTING, Goal.CHOCOLATE, Goal.POPCORN, Goal.SWIRL, Goal.INGREDIENTS):
@@ -61,18 +102,14 @@ def _supply(level: Match3Level, goal: Goal) -> float:
     return sum(cell.layers if kind == Kind.FROSTING else 1 for cell in cells if cell.kind == kind)
 
 
-def _dry_cells(level: Match3Level) -> Iterator[str]:
-    cells = dict(level.cells())
-    fed = reachable(level, (place for place, cell in cells.items() if cell.spawner))
-    if dry := reachable(level, cells) - fed:
-        yield (
-            f"{_cells(dry)}: no spawner feeds these cells, so once empty they never fill. "
-            "If that is not meant, add a spawner or a portal."
-        )
-
-
 def _idle_elements(level: Match3Level) -> Iterator[str]:
     cells = dict(level.cells())
+    fed = reachable(level, (place for place, cell in cells.items() if cell.spawner))
+    if unfed := reachable(level, cells) - fed:
+        yield (
+            f"{_cells(unfed)}: no spawner feeds these cells, so once empty they never fill. "
+            "If that is not meant, add a spawner or a portal."
+        )
     chests = [place for place, cell in cells.items() if cell.cover >= Cover.CHEST_1]
     if chests and Kind.KEY not in level.kinds:
         yield f"{_cells(chests)}: these chests never open. Place keys, or add a `supply` of them."
@@ -96,61 +133,34 @@ def _check_ingredient_routes(level: Match3Level, findings: Findings) -> None:
         )
 
 
-def _check_deals(dealt: Outcome, findings: Findings) -> None:
-    dead = np.mean(dealt.ending == Ending.NO_LEGAL_MOVE)
-    if dead:
-        (findings.errors if dead == 1 else findings.warnings).append(
-            f"board: {dead:.0%} of {len(dealt.ending)} deals start with no move, even after a "
-            "shuffle. Open up more cells, or use fewer colours."
-        )
-
-
-# Small changes that make a level easier or harder and leave it recognisable.
-
-
-FEWEST_COLOURS = 4  # with three, cascades play the level by themselves
-GOAL_STEPS = (0.1, 0.25)
-_COLOUR_SIZE = 0.5  # a colour more or fewer changes how the whole level feels
-_LAYERED = (Kind.FROSTING, Kind.POPCORN, Kind.MIXER)
-_MOST_JELLY = 2
-
-
 def small_edits(level: Match3Level, cells: Sequence[str], goals: Sequence[str]) -> list[Edit]:
-    board = [list(row) for row in level.board]
-    locked = {place for name in cells for place in read_places([name], "locked cells", board)}
+    """Easier and harder variants that stay recognisable, and keep the named cells and goals."""
+    locked = {place for name in cells for place in read_places([name], "locked cells", level.board)}
     free = {place: cell for place, cell in level.cells() if place not in locked}
-    fixed = _named_goals(level, goals)
-    found = list(_goal_counts(level, fixed))
-    for step in (-1, 1):
-        found += [*_colours(level, step), *_blockers(level, free, step)]
-        found += _jelly(level, free, step) if Goal.JELLY not in fixed else ()
-    return found
-
-
-def _named_goals(level: Match3Level, names: Sequence[str]) -> set[Goal]:
     known = {goal.name.lower(): goal for goal, _ in level.goals}
-    for name in names:
+    for name in goals:
         if name not in known:
             problem = f"the level has no goal {name!r}"
             raise LevelcastError(problem, place="locked goals", remedy=suggest(name, list(known)))
-    return {known[name] for name in names}
-
-
-def _colours(level: Match3Level, step: int) -> Iterator[Edit]:
-    colours = level.colours + step
-    if min(FEWEST_COLOURS, level.colours) <= colours <= len(COLOURS):
-        description = f"{colours} colours instead of {level.colours}"
-        yield Edit(description, replace(level, colours=colours), step < 0, _COLOUR_SIZE)
+    fixed = {known[name] for name in goals}
+    edits = list(_goal_counts(level, fixed))
+    for step in (-1, 1):
+        if min(FEWEST_COLOURS, level.colours) <= (colours := level.colours + step) <= len(COLOURS):
+            description = f"{colours} colours instead of {level.colours}"
+            edits.append(Edit(description, replace(level, colours=colours), step < 0, _COLOUR_SIZE))
+        edits += _blockers(level, free, step)
+        edits += _jelly(level, free, step) if Goal.JELLY not in fixed else ()
+    return edits
 
 
 def _goal_counts(level: Match3Level, fixed: set[Goal]) -> Iterator[Edit]:
     for goal, amount in level.goals:
-        if goal in fixed or (goal == Goal.JELLY and amount == _all_jelly(level)):
+        if goal in fixed or (goal == Goal.JELLY and amount == level.jelly):
             continue
         steps = {max(1, round(amount * share)) for share in GOAL_STEPS}
         for asked in sorted(amount + sign * step for step in steps for sign in (-1, 1)):
             if asked >= 1:
-                description = f"{spoken(goal.name)} goal of {asked} instead of {amount}"
+                description = f"{plain_name(goal.name)} goal of {asked} instead of {amount}"
                 size = abs(asked - amount) / amount / len(level.goals)
                 yield Edit(description, _with_goal(level, goal, asked), asked < amount, size)
 
@@ -163,7 +173,7 @@ def _blockers(level: Match3Level, free: dict[Place, Cell], step: int) -> Iterato
             if cell.kind == kind and (layers := cell.layers + step) <= ELEMENTS[kind].layers
         }
         if changes:
-            yield _layer_edit(level, changes, spoken(kind.name), step)
+            yield _layer_edit(level, changes, plain_name(kind.name), step)
 
 
 def _jelly(level: Match3Level, free: dict[Place, Cell], step: int) -> Iterator[Edit]:
@@ -173,9 +183,9 @@ def _jelly(level: Match3Level, free: dict[Place, Cell], step: int) -> Iterator[E
         for place, cell in free.items()
         if cell.jelly and 1 <= cell.jelly + step <= _MOST_JELLY
     }
-    if changes and dict(level.goals).get(Goal.JELLY) == _all_jelly(level):
+    if changes and dict(level.goals).get(Goal.JELLY) == level.jelly:
         edit = _layer_edit(level, changes, "jelly", step)
-        asked = _all_jelly(level) + step * len(changes)
+        asked = level.jelly + step * len(changes)
         yield replace(edit, level=_with_goal(_with_cells(level, changes), Goal.JELLY, asked))
 
 
@@ -198,7 +208,3 @@ def _with_goal(level: Match3Level, goal: Goal, amount: int) -> Match3Level:
     if goal == Goal.SCORE:  # or the first star would go on asking for the old score
         level = replace(level, stars=(min(level.stars[0], amount), *level.stars[1:]))
     return replace(level, goals=tuple((dict(level.goals) | {goal: amount}).items()))
-
-
-def _all_jelly(level: Match3Level) -> int:
-    return sum(cell.jelly for _, cell in level.cells())

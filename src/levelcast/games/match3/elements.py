@@ -96,6 +96,9 @@ ELEMENTS = {
     Kind.INGREDIENT: Element("I", FALLS | IMMUNE),
 }
 
+PERMANENT = (Kind.CHOCOLATE_SPAWNER, Kind.BOBBER)
+"""The blockers that nothing removes."""
+
 CANNONS = {
     "ingredient": Kind.INGREDIENT,
     "key": Kind.KEY,
@@ -108,6 +111,8 @@ CANNONS = {
     "chameleon": Kind.CHAMELEON,
 }
 """What a spawner can emit besides candy. When several are due, the earlier goes first."""
+
+CANNON_NAMES = {kind: name for name, kind in CANNONS.items()}
 
 BOOSTERS = {
     "striped": Kind.STRIPED_ROW,

@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -11,46 +11,24 @@ import numpy as np
 
 from levelcast.core.documents import suggest, validate
 from levelcast.core.errors import LevelcastError, OutOfScopeError
-from levelcast.core.files import write_text
+from levelcast.core.files import MOST_LEVEL_BYTES, read_text, write_text
 from levelcast.core.seeds import Seeds, derive, streams
-from levelcast.games.capabilities import Edit, Findings
+from levelcast.games.capabilities import Findings
 from levelcast.games.interface import WAIT, Ending, Moves, Observation, Outcome
-from levelcast.games.match3 import candy_crush, design, generator, records
-from levelcast.games.match3 import level as traits
+from levelcast.games.match3 import candy_crush, design, generator, level_file, records
 from levelcast.games.match3.elements import BOOSTERS, Kind
 from levelcast.games.match3.engine import turn as engine
+from levelcast.games.match3.engine.cells import MAX_CELLS, board_view
 from levelcast.games.match3.engine.move_features import MOVE_FEATURES, describe_moves
-from levelcast.games.match3.engine.state import (
-    CACHE_LINE,
-    COLOUR_BIT,
-    COLOUR_NUMBER,
-    MAX_CELLS,
-    STATE,
-    Refill,
-    board_view,
-)
-from levelcast.games.match3.engine.turn import LEFTOVER_MOVE_POINTS
-from levelcast.games.match3.level import Cell, Match3Level
-from levelcast.games.match3.level_file import (
-    MAX_MOVES,
-    BoosterCounts,
-    ScoreAttackLevel,
-    level_from_text,
-    level_text,
-    read_boosters,
-    read_level,
-    score_attack,
-)
+from levelcast.games.match3.engine.state import CACHE_LINE, COLOUR_BIT, COLOUR_NUMBER, STATE, Refill
+from levelcast.games.match3.level import Cell, Match3Level, ScoreAttackLevel
 from levelcast.games.match3.notation import write_grid, write_piece
-from levelcast.games.match3.records import blank_state
-
-# Match-3 behind the Game interface.
-
 
 _TO_CLEAR = (
     *(Kind.FROSTING, Kind.SWIRL, Kind.CHOCOLATE, Kind.POPCORN),
     *(Kind.CAKE, Kind.MIXER, Kind.BOMB, Kind.INGREDIENT),
 )
+UNEASED = -1  # in place of a colour, for `eased`
 _STEP = engine.Task.STEP.value
 _TABLE_STREAM = 1 << 40  # beyond the rolls of any attempt, which are children of its seed too
 _MOST_CLEARED = 200_000  # pieces in an attempt
@@ -64,46 +42,6 @@ class Attempts(NamedTuple):
     states: np.ndarray
 
 
-def _take(states: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    rows = np.arange(len(states))[rows]  # checked here, since a `take` that checks copies twice
-    size = len(rows) * STATE.itemsize
-    memory = np.empty(size + CACHE_LINE, np.uint8)
-    aligned = memory[-memory.ctypes.data % CACHE_LINE :][:size].view(_BYTES)
-    # As plain bytes, since NumPy copies records one field at a time.
-    return states.view(_BYTES).take(rows, out=aligned, mode="clip").view(STATE)
-
-
-def _blank(level: Match3Level, count: int) -> np.ndarray:
-    return _take(blank_state(level), np.zeros(count, np.intp))
-
-
-def _deal(level: Match3Level, seeds: Seeds) -> np.ndarray:
-    states = _blank(level, len(seeds))
-    states["random"] = seeds
-    if isinstance(level, ScoreAttackLevel):
-        states["table"] = derive(seeds, _TABLE_STREAM)
-    engine.advance(states, engine.Task.BEGIN.value, _NO_CODES)
-    return states
-
-
-@functools.lru_cache(maxsize=64)
-def _refuse_runaway_cascades(level: Match3Level) -> None:
-    """Play a few attempts, on seeds of their own, and count the pieces that they clear."""
-    states, random = _deal(level, streams(0, "cascades", "", range(4))), np.random.default_rng(0)
-    while (playing := states["ending"] == Ending.PLAYING).any():
-        picks = random.integers(np.maximum(states["legal_count"], 1))
-        codes = states["legal"][np.arange(len(states)), picks].astype(np.int32)
-        engine.advance(states, _STEP, np.where(playing, codes, np.int32(WAIT)))
-        if states["removed"].mean() > _MOST_CLEARED:
-            raise OutOfScopeError(
-                f"with {level.colours} colours, cascades clear over {_MOST_CLEARED:,} pieces, the "
-                f"limit for an attempt, in {states['moves_made'].max()} of its "
-                f"{level.move_limit} moves",
-                place="colours",
-                remedy="Use more colours, fewer moves or a smaller board",
-            )
-
-
 class Match3:
     name = "match3"
     rules_version = 1
@@ -111,13 +49,24 @@ class Match3:
     layers: tuple = records.LAYERS
     counters: tuple = records.COUNTERS
     move_features: tuple = MOVE_FEATURES
-    most_moves = MAX_MOVES
-    spare_move_points = LEFTOVER_MOVE_POINTS
+    most_moves = level_file.MAX_MOVES
+    spare_move_points = engine.LEFTOVER_MOVE_POINTS
+
+    parse_level = staticmethod(level_file.level_from_text)
+    level_text = staticmethod(level_file.level_text)
+    score_attack = staticmethod(level_file.score_attack)
+    generate = staticmethod(generator.generate)
+    level_features = staticmethod(design.level_features)
+    level_elements = staticmethod(design.level_elements)
+    small_edits = staticmethod(design.small_edits)
 
     def load_level(self, path: Path) -> Match3Level:
-        if path.suffix.lower() in candy_crush.SUFFIXES:
-            return candy_crush.read_level(path)
-        return read_level(path)
+        try:
+            if path.suffix.lower() in candy_crush.SUFFIXES:
+                return candy_crush.read_level(path)
+            return self.parse_level(path.stem, read_text(path, MOST_LEVEL_BYTES))
+        except LevelcastError as error:
+            raise error.in_file(path) from None
 
     def reset(self, level: Match3Level, seeds: Seeds) -> Attempts:
         if level.colours <= _FEW_COLOURS:
@@ -173,12 +122,6 @@ class Match3:
         engine.refresh_legal_moves(states)
         return Attempts(level, states)
 
-    def level_features(self, level: Match3Level) -> dict[str, float]:
-        return traits.features(level)
-
-    def level_elements(self, level: Match3Level) -> frozenset[str]:
-        return traits.elements(level)
-
     def check(self, level: Match3Level) -> Findings:
         deals = self.reset(level, streams(0, "check", level.id, range(design.DEALS)))
         return design.check(level, self.outcome(deals))
@@ -193,12 +136,6 @@ class Match3:
             for line in np.stack(layers, axis=-1).tolist()
         )
 
-    def generate(self, name: str, random: np.random.Generator) -> Match3Level:
-        return generator.generate(name, random)
-
-    def score_attack(self, *, side: int, colours: int, moves: int, specials: bool) -> Match3Level:
-        return score_attack(side, colours, moves, specials)
-
     def is_score_attack(self, batch: Attempts) -> bool:
         return isinstance(batch.level, ScoreAttackLevel)
 
@@ -211,45 +148,31 @@ class Match3:
     def with_stars(self, level: Match3Level, stars: tuple[int, int, int]) -> Match3Level:
         return dataclasses.replace(level, stars=stars)
 
-    def small_edits(
-        self, level: Match3Level, cells: Sequence[str], goals: Sequence[str]
-    ) -> list[Edit]:
-        return design.small_edits(level, cells, goals)
-
     def cells_left(self, batch: Attempts) -> np.ndarray:
         fields = ("kind", "cover", "jelly")
         kind, cover, jelly = (board_view(batch.states, f, batch.level.shape) for f in fields)
         return np.isin(kind, _TO_CLEAR) | (cover > 0) | (jelly > 0)
 
-    def level_text(self, level: Match3Level) -> str:
-        return level_text(level)
-
-    def parse_level(self, name: str, text: str) -> Match3Level:
-        return level_from_text(name, text)
-
     def with_boosters(self, level: Match3Level, boosters: dict[str, int]) -> Match3Level:
-        counts = validate(BoosterCounts, boosters, file="boosters")
+        counts = validate(level_file.BoosterCounts, boosters, file="boosters")
         if unknown := set(counts) - set(known := ["extra_moves", *BOOSTERS]):
             name = min(unknown)
             raise LevelcastError(f"there is no booster {name!r}", remedy=suggest(name, known))
         limit = level.move_limit + counts.pop("extra_moves", 0)
-        placed = tuple(sorted(level.boosters + read_boosters(counts)))
+        placed = tuple(sorted(level.boosters + level_file.read_boosters(counts)))
         return dataclasses.replace(level, move_limit=limit, boosters=placed)
 
     def save_level(self, level: Match3Level, folder: Path) -> Path:
         path = folder / f"{level.id}.yaml"
-        write_text(path, level_text(level))
+        write_text(path, self.level_text(level))
         return path
 
 
-# Refills that favour one colour, which brings more matches and longer cascades.
-
-
-UNEASED = -1
-
-
 def colour_merits(batch: Attempts, rows: np.ndarray) -> np.ndarray:
-    """(rows, the level's colours): those that an order still needs lead, then the commonest."""
+    """How much each colour would help the attempts at `rows`, (len(rows), the level's colours).
+
+    Those that an order still needs rank first, then the commonest on the board.
+    """
     colours = np.arange(1, batch.level.colours + 1)
     on_board = (batch.states["colour"][rows, None] == COLOUR_BIT[colours, None]).sum(axis=2)
     return on_board + MAX_CELLS * (batch.states["needed"][rows][:, colours] > 0)
@@ -257,10 +180,13 @@ def colour_merits(batch: Attempts, rows: np.ndarray) -> np.ndarray:
 
 @contextmanager
 def eased(batch: Attempts, colours: np.ndarray, *, percent: int) -> Iterator[None]:
-    """Within the block, so many of an attempt's new pieces take its colour before any is drawn.
+    """Within the block, refills favour one colour, which brings more matches and longer cascades.
 
-    colours: (n,), each a column of `colour_merits` or `UNEASED`. Put only the step in the block,
-    or a player who imagines a move would foresee the help.
+    Put only the step in the block, or a player who looks ahead would foresee the help.
+
+    Args:
+        colours: (n,), each a column of `colour_merits`, or `UNEASED`.
+        percent: The share of new pieces that take the colour before any is drawn.
     """
     states, rows = batch.states, np.flatnonzero(colours != UNEASED)
     if not np.isin(colours[rows], range(batch.level.colours)).all() or not 0 <= percent <= 100:
@@ -272,3 +198,43 @@ def eased(batch: Attempts, colours: np.ndarray, *, percent: int) -> Iterator[Non
         yield
     finally:
         states["refill"][rows] = states["usual_refill"][rows] = usual
+
+
+def _take(states: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    rows = np.arange(len(states))[rows]  # checked here, since a `take` that checks copies twice
+    size = len(rows) * STATE.itemsize
+    memory = np.empty(size + CACHE_LINE, np.uint8)
+    aligned = memory[-memory.ctypes.data % CACHE_LINE :][:size].view(_BYTES)
+    # As plain bytes, since NumPy copies records one field at a time.
+    return states.view(_BYTES).take(rows, out=aligned, mode="clip").view(STATE)
+
+
+def _blank(level: Match3Level, count: int) -> np.ndarray:
+    return _take(records.blank_state(level), np.zeros(count, np.intp))
+
+
+def _deal(level: Match3Level, seeds: Seeds) -> np.ndarray:
+    states = _blank(level, len(seeds))
+    states["random"] = seeds
+    if isinstance(level, ScoreAttackLevel):
+        states["table"] = derive(seeds, _TABLE_STREAM)
+    engine.advance(states, engine.Task.BEGIN.value, _NO_CODES)
+    return states
+
+
+@functools.lru_cache(maxsize=64)
+def _refuse_runaway_cascades(level: Match3Level) -> None:
+    """Play a few attempts, on seeds of their own, and count the pieces that they clear."""
+    states, random = _deal(level, streams(0, "cascades", "", range(4))), np.random.default_rng(0)
+    while (playing := states["ending"] == Ending.PLAYING).any():
+        picks = random.integers(np.maximum(states["legal_count"], 1))
+        codes = states["legal"][np.arange(len(states)), picks].astype(np.int32)
+        engine.advance(states, _STEP, np.where(playing, codes, np.int32(WAIT)))
+        if states["removed"].mean() > _MOST_CLEARED:
+            raise OutOfScopeError(
+                f"with {level.colours} colours, cascades clear over {_MOST_CLEARED:,} pieces, the "
+                f"limit for an attempt, in {states['moves_made'].max()} of its "
+                f"{level.move_limit} moves",
+                place="colours",
+                remedy="Use more colours, fewer moves or a smaller board",
+            )

@@ -1,4 +1,7 @@
-"""Seeded 9×9 levels: a board, some elements, then goals that the level can supply."""
+"""Seeded 9×9 levels: a board, some elements, then goals that the level can supply.
+
+Elements are mirrored from left to right, as designers place them.
+"""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -18,14 +21,43 @@ from levelcast.games.match3.level import (
     with_top_spawners,
 )
 
-# The elements that the generator may add to a level, mirrored left to right as designers do.
-
-
 SIDE = 9
+
+Goals = dict[Goal, int]
+
+
+def generate(name: str, random: np.random.Generator) -> Match3Level:
+    """A new level, whose move limit the caller will tune."""
+    draft = Draft(random, colours=int(random.choice([4, 5, 6], p=[0.24, 0.6, 0.16])))
+    if random.random() < 0.85:
+        draft.paint(draft.patches(top=0, largest=2), kind=Kind.HOLE)
+    draft.board = with_top_spawners(draft.board)
+    for decorate, share in DECORATIONS:
+        if random.random() < share:
+            decorate(draft)
+    goals: Goals = {}
+    for set_goals in _MODES[random.choice(len(_MODES), p=_MODE_SHARES)]:
+        goals |= set_goals(draft)
+    star = goals.get(Goal.SCORE, 1000 * goals.get(Goal.JELLY, 2))
+    return Match3Level(
+        id=name,
+        move_limit=30,
+        colours=draft.colours,
+        goals=tuple(sorted(goals.items())),
+        stars=(star, 2 * star, 3 * star),
+        board=tuple(map(tuple, draft.board)),
+        portals=tuple(sorted(draft.portals.items())),
+        conveyors=tuple(draft.conveyors),
+        supplies=tuple(sorted(draft.supplies)),
+        fuse=draft.fuse,
+        mixers=draft.mixers,
+    )
 
 
 @dataclass
 class Draft:
+    """A level in the making."""
+
     random: np.random.Generator
     colours: int
     board: Board = field(default_factory=lambda: [[Cell()] * SIDE for _ in range(SIDE)])
@@ -75,20 +107,8 @@ class Draft:
             if self[place].spawner:
                 self.change(place, cannons=tuple(sorted({*self[place].cannons, kind})))
 
-    def level(self, name: str, goals: dict[Goal, int], stars: tuple[int, int, int]) -> Match3Level:
-        return Match3Level(
-            id=name,
-            move_limit=30,
-            colours=self.colours,
-            goals=tuple(sorted(goals.items())),
-            stars=stars,
-            board=tuple(map(tuple, self.board)),
-            portals=tuple(sorted(self.portals.items())),
-            conveyors=tuple(self.conveyors),
-            supplies=tuple(sorted(self.supplies)),
-            fuse=self.fuse,
-            mixers=self.mixers,
-        )
+
+# Elements.
 
 
 def _conveyor(draft: Draft) -> None:
@@ -178,25 +198,7 @@ DECORATIONS: tuple[tuple[Callable[[Draft], None], float], ...] = (
 """Each with the share of levels that get it, in the order in which they claim cells."""
 
 
-# Seeded 9×9 levels: a board, some elements, then goals that the level can supply.
-
-
-Goals = dict[Goal, int]
-
-
-def generate(name: str, random: np.random.Generator) -> Match3Level:
-    draft = Draft(random, colours=int(random.choice([4, 5, 6], p=[0.24, 0.6, 0.16])))
-    if random.random() < 0.85:
-        draft.paint(draft.patches(top=0, largest=2), kind=Kind.HOLE)
-    draft.board = with_top_spawners(draft.board)
-    for decorate, chance in DECORATIONS:
-        if random.random() < chance:
-            decorate(draft)
-    goals: Goals = {}
-    for set_goals in _MODES[random.choice(len(_MODES), p=_MODE_SHARES)]:
-        goals |= set_goals(draft)
-    star = goals.get(Goal.SCORE, 1000 * goals.get(Goal.JELLY, 2))
-    return draft.level(name, goals, (star, 2 * star, 3 * star))
+# Goals.
 
 
 def _jelly(draft: Draft) -> Goals:

@@ -1,4 +1,4 @@
-"""A match-3 level, whichever file it came from, with its routes and its features."""
+"""A match-3 level, whichever file it came from, and the routes that its pieces can take."""
 
 import functools
 import itertools
@@ -11,16 +11,18 @@ from levelcast.games.match3.elements import (
     MIXER_OUTPUTS,
     MYSTERY_OUTCOMES,
     ORDERED_AS,
+    PERMANENT,
     Cover,
     Goal,
     Kind,
 )
 
-# A match-3 level, whichever file it came from.
-
-
 Place = tuple[int, int]
 """Row and column, from zero at the top left."""
+
+
+DEFAULT_FUSE = 15
+_DETOUR = 4  # a slide or a swap is harder to bring about than a fall
 
 
 class Cell(NamedTuple):
@@ -50,9 +52,6 @@ class Mixers(NamedTuple):
     makes: tuple[str, ...] = tuple(MIXER_OUTPUTS)
     amount: int = 1
     every: int = 3
-
-
-DEFAULT_FUSE = 15
 
 
 @dataclass(frozen=True)
@@ -89,6 +88,16 @@ class Match3Level:
                 if cell.kind != Kind.HOLE:
                     yield (row, column), cell
 
+    @property
+    def jelly(self) -> int:
+        """The layers of jelly on the whole board."""
+        return sum(cell.jelly for _, cell in self.cells())
+
+    @property
+    def conveyor_links(self) -> list[tuple[Place, Place]]:
+        """Each conveyor cell, with the one that it leads to."""
+        return [link for loop in self.conveyors for link in itertools.pairwise(loop + loop[:1])]
+
     def sources_of(self, kind: Kind) -> list[Place]:
         """The cannons for a kind or, on a level that has none, every spawner."""
         cannons = [place for place, cell in self.cells() if kind in cell.cannons]
@@ -116,6 +125,19 @@ class Match3Level:
         return frozenset(kinds)
 
 
+@dataclass(frozen=True)
+class ScoreAttackLevel(Match3Level):
+    """The setting of Deng's paper: an open board with no goal, where a point is a candy removed.
+
+    Its refills come from a table per column, which the attempt's seed fixes.
+    """
+
+    specials: bool = False  # whether a long match leaves a special
+
+    def __hash__(self) -> int:
+        return super().__hash__()  # or `dataclass` would write the slow one
+
+
 def with_top_spawners(board: Board) -> Board:
     """The board with spawners only where they are by default: in each column's top cell."""
     result = [[cell._replace(spawner=False, cannons=()) for cell in row] for row in board]
@@ -135,9 +157,6 @@ def _numbers(value: tuple | int | str) -> list | int | str:
 
 
 # Where pieces can travel on a level.
-
-
-_DETOUR = 4  # a slide or a swap is harder to bring about than a fall
 
 
 def feeders(level: Match3Level) -> dict[Place, Place]:
@@ -201,44 +220,16 @@ def closed_slopes(level: Match3Level) -> list[tuple[Place, Place]]:
     steps = {place: dict.fromkeys(_slopes(place, laps), 1) for place in laps}
     for target, source in feeder.items():
         steps[source][target] = 1
-    return [(source, gap) for source, gap in backward if source in _spread(steps, [gap])]
-
-
-def _slopes(place: Place, cells: Container[Place]) -> list[Place]:
-    return [below for side in (-1, 1) if (below := (place[0] + 1, place[1] + side)) in cells]
-
-
-def _steps(level: Match3Level, *, by_swaps: bool) -> dict[Place, dict[Place, int]]:
-    """Where a piece can go next from each cell, and at what effort, once blockers have gone."""
-    permanent = (Kind.CHOCOLATE_SPAWNER, Kind.BOBBER)
-    open_ = {place for place, cell in level.cells() if cell.kind not in permanent}
-    offsets = [(1, -1), (1, 1), *([(0, -1), (0, 1), (-1, 0), (1, 0)] if by_swaps else [])]
-    links = {((r, c), (r + down, c + right)): _DETOUR for r, c in open_ for down, right in offsets}
-    links |= {(source, target): 1 for target, source in feeders(level).items()}
-    for loop in level.conveyors:
-        links |= dict.fromkeys(zip(loop, loop[1:] + loop[:1], strict=True), 1)
-    steps: dict[Place, dict[Place, int]] = {place: {} for place in open_}
-    for (source, target), effort in links.items():
-        if source in open_ and target in open_:
-            steps[source][target] = effort
-    return steps
+    return [(source, gap) for source, gap in backward if source in _flood_fill(steps, [gap])]
 
 
 def reachable(level: Match3Level, starts: Iterable[Place]) -> set[Place]:
     """The cells that pieces could fall, slide or ride to."""
-    return _spread(_steps(level, by_swaps=False), starts)
-
-
-def _spread(steps: dict[Place, dict[Place, int]], starts: Iterable[Place]) -> set[Place]:
-    found, frontier = set(), set(starts) & set(steps)
-    while frontier:
-        found |= frontier
-        frontier = {target for place in frontier for target in steps[place]} - found
-    return found
+    return _flood_fill(_steps(level, by_swaps=False), starts)
 
 
 def exit_distances(level: Match3Level) -> dict[Place, int]:
-    """The least effort that brings an ingredient to an exit, for each cell that has a route."""
+    """The least cost that brings an ingredient to an exit, for each cell that has a route."""
     if not any(cell.exit for _, cell in level.cells()):
         return {}
     steps = _steps(level, by_swaps=True)
@@ -263,41 +254,27 @@ def cake_corners(level: Match3Level) -> dict[Place, Place]:
     return corners
 
 
-# What a level is like, as numbers and names that compare between levels.
+def _slopes(place: Place, cells: Container[Place]) -> list[Place]:
+    return [below for side in (-1, 1) if (below := (place[0] + 1, place[1] + side)) in cells]
 
 
-_ON_EVERY_LEVEL = {Kind.CANDY, Kind.EMPTY, Kind.HOLE, Kind.PRIMED}
+def _steps(level: Match3Level, *, by_swaps: bool) -> dict[Place, dict[Place, int]]:
+    """Where a piece can go next from each cell, and at what cost, once blockers have gone."""
+    open_ = {place for place, cell in level.cells() if cell.kind not in PERMANENT}
+    offsets = [(1, -1), (1, 1), *([(0, -1), (0, 1), (-1, 0), (1, 0)] if by_swaps else [])]
+    links = {((r, c), (r + down, c + right)): _DETOUR for r, c in open_ for down, right in offsets}
+    links |= {(source, target): 1 for target, source in feeders(level).items()}
+    links |= dict.fromkeys(level.conveyor_links, 1)
+    steps: dict[Place, dict[Place, int]] = {place: {} for place in open_}
+    for (source, target), cost in links.items():
+        if source in open_ and target in open_:
+            steps[source][target] = cost
+    return steps
 
 
-def features(level: Match3Level) -> dict[str, float]:
-    cells = [cell for _, cell in level.cells()]
-    return {
-        "move_limit": level.move_limit,
-        "colours": level.colours,
-        "cells": len(cells),
-        "jelly": sum(cell.jelly for cell in cells),
-        "blocker_layers": sum(cell.layers for cell in cells if cell.kind != Kind.BOMB),
-    }
-
-
-def elements(level: Match3Level) -> frozenset[str]:
-    cells = [cell for _, cell in level.cells()]
-    kinds = {cell.kind for cell in cells} | {supply.kind for supply in level.supplies}
-    names = {_family(kind) for kind in kinds - _ON_EVERY_LEVEL}
-    names |= {_family(cell.cover) for cell in cells if cell.cover}
-    names |= {
-        f"{'colour' if Goal.BLUE <= goal <= Goal.YELLOW else goal.name.lower()} goal"
-        for goal, _ in level.goals
-    }
-    fixtures = {
-        "jelly": any(cell.jelly for cell in cells),
-        "portal": level.portals,
-        "conveyor": level.conveyors,
-    }
-    return frozenset(names | {name for name, present in fixtures.items() if present})
-
-
-def _family(element: Kind | Cover) -> str:
-    """A stripe's direction and a chest's layers make no new element."""
-    name = element.name.lower()
-    return name.split("_")[0] if name.startswith(("striped", "chest")) else name
+def _flood_fill(steps: dict[Place, dict[Place, int]], starts: Iterable[Place]) -> set[Place]:
+    found, frontier = set(), set(starts) & set(steps)
+    while frontier:
+        found |= frontier
+        frontier = {target for place in frontier for target in steps[place]} - found
+    return found

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 from rich.text import Text
 
-from levelcast.games.match3.elements import CANNONS, COLOURS, ELEMENTS, Cover, Kind
+from levelcast.games.match3.elements import CANNON_NAMES, CANNONS, COLOURS, ELEMENTS, Cover, Kind
 from levelcast.games.match3.level import Match3Level
-from levelcast.games.match3.notation import spoken, write_cannons, write_place
+from levelcast.games.match3.notation import plain_name, write_cannons, write_place
 
-_INKS = ("bold", "dodger_blue1", "green3", "dark_orange", "medium_orchid", "red1", "gold1")
+_STYLES = ("bold", "dodger_blue1", "green3", "dark_orange", "medium_orchid", "red1", "gold1")
 _JELLY = ((" ", " ", ""), ("(", ")", "hot_pink"), ("[", "]", "bold deep_pink2"))
 _ARROWS = {(-1, 0): "^", (0, 1): ">", (1, 0): "v", (0, -1): "<"}
 _COVERS = {Cover.LOCK: "+L lock", Cover.MARMALADE: "+M marmalade"}
@@ -17,14 +17,16 @@ _UNLISTED = (Kind.CANDY, Kind.HOLE, Kind.PRIMED)
 
 
 class Artist:
+    """What `levelcast show` asks for to draw a level."""
+
     def __init__(self, level: Match3Level) -> None:
         self._level = level
 
     def paint(self, word: str, cell: dict[str, int]) -> Text:
         if cell["kind"] == Kind.HOLE:
             return Text()
-        left, right, ink = _JELLY[cell.get("jelly", 0)]
-        return Text.assemble((left, ink), (word, _INKS[cell["colour"]]), (right, ink))
+        left, right, style = _JELLY[cell.get("jelly", 0)]
+        return Text.assemble((left, style), (word, _STYLES[cell["colour"]]), (right, style))
 
     def routes(self) -> list[list[Text]]:
         level = self._level
@@ -37,10 +39,9 @@ class Artist:
         for number, ends in enumerate(level.portals, 1):
             for (row, column), mark in zip(ends, "io", strict=True):
                 grid[row][column].append(f"{mark}{number}", "medium_orchid")
-        for loop in level.conveyors:
-            for (row, column), onward in zip(loop, loop[1:] + loop[:1], strict=True):
-                arrow = _ARROWS.get((onward[0] - row, onward[1] - column))
-                grid[row][column].append(arrow or f">{write_place(onward)}", "dodger_blue1")
+        for (row, column), onward in level.conveyor_links:
+            arrow = _ARROWS.get((onward[0] - row, onward[1] - column))
+            grid[row][column].append(arrow or f">{write_place(onward)}", "dodger_blue1")
         for (row, column), _ in level.cells():
             grid[row][column] = grid[row][column] or Text(".", "dim")
         return grid
@@ -48,7 +49,7 @@ class Artist:
     def legend(self, seen: dict[str, np.ndarray]) -> dict[str, list[Text]]:
         """`seen` holds the values that each layer takes in the pictures."""
         colours = [
-            Text.assemble((name[0], _INKS[number]), f" {name}")
+            Text.assemble((name[0], _STYLES[number]), f" {name}")
             for number, name in enumerate(COLOURS, 1)
             if number in seen["colour"]
         ]
@@ -73,12 +74,12 @@ class Artist:
             yield "^ > v < conveyor (>A1 leads to A1)"
 
     def _rules(self) -> Iterator[str]:
-        level, names = self._level, {kind: name for name, kind in CANNONS.items()}
+        level = self._level
         if level.stars[0]:
             yield f"a win needs {level.stars[0]:,} points"
         for kind, every, keep, most in level.supplies:
             rates = {f"one every {every} moves": every, f"keep {keep}": keep, f"most {most}": most}
-            yield f"{names[kind]}: {', '.join(words for words, used in rates.items() if used)}"
+            yield f"{CANNON_NAMES[kind]}: {', '.join(rate for rate in rates if rates[rate])}"
         if Kind.BOMB in level.arrivals:
             yield f"new bombs last {level.fuse} moves"
         if Kind.MIXER in level.kinds:
@@ -90,7 +91,7 @@ def _pieces(seen: dict[str, np.ndarray]) -> Iterator[str]:
     for kind, element in ELEMENTS.items():
         if kind in seen["kind"] and kind not in _UNLISTED:
             number = "moves left" if kind == Kind.BOMB else "layers" if element.layers else ""
-            name = spoken(kind.name)
+            name = plain_name(kind.name)
             yield f"{element.glyph}n {name}, n {number}" if number else f"{element.glyph} {name}"
     covers = list(seen.get("cover", ()))
     yield from (entry for cover, entry in _COVERS.items() if cover in covers)

@@ -1,24 +1,30 @@
-"""The board and its cars, and the two ways to write them as text."""
+"""The board and its cars, and the two ways to write them as text.
+
+A car never leaves its lane, so one number places it: its stop, the row or column of its top or
+left cell. A move's code is `car * STOPS + stop`, and a set of cells is one bit per cell.
+"""
 
 import re
 import string
 import textwrap
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from levelcast.core.errors import LevelcastError
-
-# The board and its cars.
-#
-# A car never leaves its lane, so one number places it: its stop, the row or column of its top or
-# left cell. A move's code is `car * STOPS + stop`, and a set of cells is one bit per cell.
-
 
 SIDE = 6
 STOPS = SIDE - 1
 EXIT_STOP = STOPS - 1
 MOST_CARS = SIDE * SIDE // 2
 RED = 0  # the red car comes first
+
+EMPTY = "."
+WALL = "x"
+RED_LABEL = "R"  # in our drawings
+RED_LETTER = "A"  # in the published notation
+_CELLS = SIDE * SIDE
+_LINE = re.compile(r"([0-9]{0,9})([A-Zox.]+)[0-9]*")
 
 Walls = tuple[tuple[int, int], ...]  # rows and columns, in reading order
 
@@ -48,15 +54,8 @@ class Car:
         return [(place, self.lane) if self.vertical else (self.lane, place) for place in along]
 
 
-# The board drawn as text: a letter for each car, `x` for a wall and a dot for an empty cell.
-
-
-EMPTY = "."
-WALL = "x"
-RED_LABEL = "R"
-
-
 def draw_board(cars: Sequence[Car], stops: Iterable[int], walls: Walls = ()) -> str:
+    """A letter for each car, `x` for a wall and a dot for an empty cell."""
     rows = [[EMPTY] * SIDE for _ in range(SIDE)]
     for row, column in walls:
         rows[row][column] = WALL
@@ -73,14 +72,12 @@ def parse_board(text: str, red_letter: str = RED_LABEL) -> tuple[tuple[Car, ...]
         remedy = f"Write `board: |`, and {SIDE} rows indented below it"
         problem = f"has {len(rows)} {'row' if len(rows) == 1 else 'rows'}"
         raise LevelcastError(problem, place="board", remedy=remedy)
-    cells: dict[str, list[tuple[int, int]]] = {}
+    cells: dict[str, list[tuple[int, int]]] = defaultdict(list)
     for row, symbols in enumerate(rows):
         _check_row(symbols, _place(row))
         for column, symbol in enumerate(symbols):
-            if symbol != EMPTY:
-                cells.setdefault(symbol if symbol == WALL else symbol.upper(), []).append(
-                    (row, column)
-                )
+            cells[symbol if symbol == WALL else symbol.upper()].append((row, column))
+    cells.pop(EMPTY, None)
     walls = tuple(cells.pop(WALL, ()))
     if red_letter not in cells:
         raise LevelcastError("has no red car", place="board", remedy=f"Draw it as {red_letter * 2}")
@@ -94,6 +91,30 @@ def parse_board(text: str, red_letter: str = RED_LABEL) -> tuple[tuple[Car, ...]
     cars = red, *(_car(label, covered) for label, covered in cells.items())
     swap = {red_letter: RED_LABEL, RED_LABEL: red_letter}  # the red car is always drawn as R
     return tuple(replace(car, label=swap.get(car.label, car.label)) for car in cars), walls
+
+
+def read_notation(text: str) -> tuple[str, int | None]:
+    """The board's rows, and the number of moves if given, from the usual published notation.
+
+    That is 36 characters, row by row: `A` is the red car, `o` or `.` an empty cell and `x` a wall.
+    The fewest moves may stand before the board, and the number of its states after it.
+    """
+    words = re.split(r"[\s,;]+", re.sub("#[^\r\n]*", "", text))
+    if (boards := sum(len(word) == _CELLS for word in words)) > 1:
+        problem = f"is a pack of {boards:,} Rush Hour levels"
+        raise LevelcastError(problem, remedy="Save each line as a file of its own")
+    found = _LINE.fullmatch("".join(words))
+    if not found or RED_LETTER not in found[2]:
+        raise LevelcastError(
+            "is not a Rush Hour board",
+            remedy=f"Write {_CELLS} cells: A for the red car, B to Z for the others, "
+            "o for an empty cell and x for a wall",
+        )
+    if len(found[2]) != _CELLS:
+        problem = f"has {len(found[2])} cells"
+        raise LevelcastError(problem, place="board", remedy=f"Write {_CELLS}, row by row")
+    rows = textwrap.wrap(found[2].replace("o", EMPTY), SIDE)
+    return "\n".join(rows), int(found[1]) if found[1] else None
 
 
 def _place(row: int) -> str:
@@ -128,35 +149,3 @@ def _car(label: str, cells: list[tuple[int, int]]) -> Car:
             remedy=f"Give each car a letter of its own, and draw a wall as a small {WALL}",
         )
     return car
-
-
-# The notation in which puzzles are usually published: 36 characters, row by row.
-#
-# `A` is the red car, `o` or `.` an empty cell and `x` a wall. The fewest moves may stand before
-# the board, and the number of its states after it.
-
-
-RED_LETTER = "A"
-
-_CELLS = SIDE * SIDE
-_LINE = re.compile(r"([0-9]{0,9})([A-Zox.]+)[0-9]*")
-
-
-def read_notation(text: str) -> tuple[str, int | None]:
-    """The rows of the board, and the number of moves if the text gives one."""
-    words = re.split(r"[\s,;]+", re.sub("#[^\r\n]*", "", text))
-    if (boards := sum(len(word) == _CELLS for word in words)) > 1:
-        problem = f"is a pack of {boards:,} Rush Hour levels"
-        raise LevelcastError(problem, remedy="Save each line as a file of its own")
-    found = _LINE.fullmatch("".join(words))
-    if not found or RED_LETTER not in found[2]:
-        raise LevelcastError(
-            "is not a Rush Hour board",
-            remedy=f"Write {_CELLS} cells: A for the red car, B to Z for the others, "
-            "o for an empty cell and x for a wall",
-        )
-    if len(found[2]) != _CELLS:
-        problem = f"has {len(found[2])} cells"
-        raise LevelcastError(problem, place="board", remedy=f"Write {_CELLS}, row by row")
-    rows = textwrap.wrap(found[2].replace("o", EMPTY), SIDE)
-    return "\n".join(rows), int(found[1]) if found[1] else None

@@ -3,7 +3,7 @@
 import textwrap
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -14,9 +14,9 @@ from levelcast.core.files import MOST_LEVEL_BYTES, read_text
 from levelcast.core.formats import LEVEL_FORMAT, require_level_format
 from levelcast.core.seeds import Seeds, stable_hash
 from levelcast.games.capabilities import Findings
-from levelcast.games.interface import Counter, Layer, Moves, Observation, Outcome
+from levelcast.games.interface import Counter, Ending, Layer, Moves, Observation, Outcome
+from levelcast.games.rush_hour import features
 from levelcast.games.rush_hour import graph as engine
-from levelcast.games.rush_hour import planning
 from levelcast.games.rush_hour.board import (
     MOST_CARS,
     RED,
@@ -29,14 +29,10 @@ from levelcast.games.rush_hour.board import (
     parse_board,
     read_notation,
 )
-from levelcast.games.rush_hour.features import FORESIGHT_FEATURES, MOVE_FEATURES, describe, foresee
 from levelcast.games.rush_hour.graph import UNSOLVABLE, Graph, graph_of
-from levelcast.games.rush_hour.planning import work_left
-
-# A level, and its file.
-
 
 MOST_MOVES = 10_000
+_WALL_LABEL = MOST_CARS  # which no car has, since a wall leaves room for one car fewer
 
 
 @dataclass(frozen=True)
@@ -69,14 +65,6 @@ class _LevelFile(Model):
     board: str
 
 
-def read_level(path: Path) -> Puzzle:
-    try:
-        parse = _level_from_notation if path.suffix.lower() == ".txt" else level_from_text
-        return parse(path.stem, read_text(path, MOST_LEVEL_BYTES))
-    except LevelcastError as error:
-        raise error.in_file(path) from None
-
-
 def level_from_text(name: str, text: str) -> Puzzle:
     document = parse_yaml(text)
     require_level_format(document)
@@ -89,11 +77,10 @@ def level_from_text(name: str, text: str) -> Puzzle:
 def _level_from_notation(name: str, text: str) -> Puzzle:
     board, moves = read_notation(text)
     cars, walls = parse_board(board, RED_LETTER)
-    level = Puzzle(name, cars, 1, walls)
-    fewest = level.optimal or 1
+    fewest = Puzzle(name, cars, 1, walls).optimal or 1
     if moves is not None and not 1 <= moves <= MOST_MOVES:
         raise LevelcastError(f"found {moves}", place="moves", remedy=f"Give 1 to {MOST_MOVES:,}")
-    return replace(level, move_limit=moves or fewest)
+    return Puzzle(name, cars, moves or fewest, walls)
 
 
 def level_text(level: Puzzle) -> str:
@@ -104,14 +91,7 @@ def level_text(level: Puzzle) -> str:
     )
 
 
-# Rush Hour behind the `Game` interface.
-
-
-_WALL_LABEL = MOST_CARS  # which no car has, since a wall leaves room for one car fewer
-
-
-@dataclass(frozen=True)
-class Attempts:
+class Attempts(NamedTuple):
     level: Puzzle
     graph: Graph
     records: np.ndarray  # of `engine.ATTEMPT`
@@ -127,27 +107,34 @@ class RushHour:
     )
     # Not the moves left: the limit follows from the solution, and the real players never saw one.
     counters: tuple[Counter, ...] = (Counter("moves_made"),)
-    move_features = MOVE_FEATURES + FORESIGHT_FEATURES
+    move_features = features.MOVE_FEATURES
     most_moves = MOST_MOVES
+    level_text = staticmethod(level_text)
+    parse_level = staticmethod(level_from_text)
 
     def load_level(self, path: Path) -> Puzzle:
-        return read_level(path)
-
-    def level_text(self, level: Puzzle) -> str:
-        return level_text(level)
-
-    def parse_level(self, name: str, text: str) -> Puzzle:
-        return level_from_text(name, text)
+        parse = _level_from_notation if path.suffix.lower() == ".txt" else level_from_text
+        try:
+            return parse(path.stem, read_text(path, MOST_LEVEL_BYTES))
+        except LevelcastError as error:
+            raise error.in_file(path) from None
 
     def with_move_limit(self, level: Puzzle, limit: int) -> Puzzle:
         return replace(level, move_limit=limit)
 
     def reset(self, level: Puzzle, seeds: Seeds) -> Attempts:
-        return Attempts(level, level.graph, engine.new_attempts(level.move_limit, seeds))
+        records = np.zeros(len(seeds), engine.ATTEMPT)
+        records["random"], records["limit"] = seeds, level.move_limit
+        records["recent"] = records["moved_at"] = records["came_from"] = engine.NEVER
+        return Attempts(level, level.graph, records)
 
     def legal_moves(self, batch: Attempts) -> Moves:
-        edges, offsets = engine.open_edges(batch.graph, batch.records)
-        return Moves(batch.graph.codes[edges], offsets)
+        _, graph, records = batch
+        first, end = graph.first[records["state"]], graph.first[records["state"] + 1]
+        counts = (end - first) * (records["made"] < records["limit"])
+        offsets = np.concatenate([[0], np.cumsum(counts)])
+        edges = np.arange(offsets[-1]) + np.repeat(first - offsets[:-1], counts)
+        return Moves(graph.codes[edges], offsets)
 
     def step(self, batch: Attempts, codes: np.ndarray) -> None:
         if codes.shape != batch.records.shape:
@@ -173,19 +160,24 @@ class RushHour:
         )
 
     def outcome(self, batch: Attempts) -> Outcome:
-        score, shuffles = np.zeros((2, len(batch.records)), np.int64)
-        return Outcome(engine.endings(batch.graph, batch.records), score, shuffles)
+        _, graph, records = batch
+        states = records["state"]
+        ending = np.full(len(records), Ending.PLAYING, np.uint8)
+        ending[graph.first[states] == graph.first[states + 1]] = Ending.NO_LEGAL_MOVE
+        ending[records["made"] >= records["limit"]] = Ending.OUT_OF_MOVES
+        ending[graph.distances[states] == 0] = Ending.WON
+        return Outcome(ending, *np.zeros((2, len(records)), np.int64))
 
     def copy(self, batch: Attempts, rows: np.ndarray, seeds: Seeds) -> Attempts:
         records = batch.records.take(rows)
-        records["luck"] = seeds
+        records["random"] = seeds
         return Attempts(batch.level, batch.graph, records)
 
     def playout(self, batch: Attempts) -> int:
         return engine.play_out(batch.graph, batch.records)
 
     def goals_left(self, batch: Attempts) -> np.ndarray:
-        return work_left(batch.graph, batch.records["state"].copy())
+        return features.work_left(batch.graph, batch.records["state"].copy())
 
     def add_moves(self, batch: Attempts, counts: np.ndarray) -> None:
         batch.records["limit"] += counts
@@ -199,26 +191,10 @@ class RushHour:
         return np.hstack([corners[cars, here], corners[cars, stops]])
 
     def describe_moves(self, batch: Attempts, moves: Moves) -> np.ndarray:
-        table = np.empty((len(moves.codes), len(self.move_features)), np.uint8)
-        plain, ahead = np.hsplit(table, [len(MOVE_FEATURES)])
-        describe(batch.graph, batch.records, moves.codes, moves.offsets, plain)
-        foresee(batch.graph, batch.records, moves.codes, moves.offsets, ahead)
-        return table
+        return features.describe_moves(batch.graph, batch.records, moves.codes, moves.offsets)
 
     def level_features(self, level: Puzzle) -> dict[str, float]:
-        graph = level.graph
-        return {
-            # Past the limit, so that a level with no way out counts as one that cannot be won.
-            "optimal": float(level.optimal or level.move_limit + 1),
-            "moves": float(level.move_limit),
-            "cars": float(len(level.cars)),
-            "states": float(len(graph.stops)),
-            # Counts that may be zero start at one, so that every feature has a logarithm.
-            "solutions": max(planning.shortest_solutions(graph), 1.0),
-            "setbacks": 1.0 + planning.fewest_setbacks(graph),
-            "deep_moves": 1.0 + planning.fewest_deep_moves(graph),
-            "slipping_win": planning.slipping_win_chance(graph, level.move_limit),
-        }
+        return features.level_features(level.graph, level.move_limit)
 
     def check(self, level: Puzzle) -> Findings:
         if level.optimal is None:

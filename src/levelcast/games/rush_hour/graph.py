@@ -5,14 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from levelcast.core.compiled import entry_point, helper
+from levelcast.core.compiled import GAMMA, entry_point, helper, splitmix_below
 from levelcast.core.errors import LevelcastError
-from levelcast.core.seeds import Seeds
-from levelcast.games.interface import WAIT, Ending
+from levelcast.games.interface import WAIT
 from levelcast.games.rush_hour.board import EXIT_STOP, MOST_CARS, RED, SIDE, STOPS, Car, Walls
-
-# Every state that a level can reach, found once so that play is table lookups.
-
 
 MOST_STATES = 250_000
 UNSOLVABLE = -1
@@ -20,21 +16,16 @@ _STOP_BITS = 3
 
 
 class Graph(NamedTuple):
-    """State 0 is the start. State s has the moves `first[s]:first[s + 1]`, and a won one none.
+    """State 0 is the start. State s has the edges `first[s]:first[s + 1]`, and a won one none."""
 
-    vertical, lengths: (cars,). covers: the cells of each car at each stop, 0 off the board or
-    past a wall, (cars, STOPS). stops: (states, cars). codes, targets: each move, and the state
-    that it leads to. distances: the fewest moves to a win, or `UNSOLVABLE`, (states,).
-    """
-
-    vertical: np.ndarray
-    lengths: np.ndarray
-    covers: np.ndarray
-    stops: np.ndarray
-    first: np.ndarray
-    codes: np.ndarray
-    targets: np.ndarray
-    distances: np.ndarray
+    vertical: np.ndarray  # (cars,)
+    lengths: np.ndarray  # (cars,)
+    covers: np.ndarray  # (cars, STOPS): the car's cells there, or 0 off the board or past a wall
+    stops: np.ndarray  # (states, cars)
+    first: np.ndarray  # (states + 1,)
+    codes: np.ndarray  # (edges,): the move
+    targets: np.ndarray  # (edges,): the state that it leads to
+    distances: np.ndarray  # (states,): the fewest moves to a win, or `UNSOLVABLE`
 
 
 @functools.lru_cache(maxsize=128)
@@ -63,11 +54,6 @@ def graph_of(cars: tuple[Car, ...], walls: Walls) -> Graph:
         targets=targets,
         distances=_distances(stops[:, RED] == EXIT_STOP, first, targets),
     )
-
-
-@helper
-def _stop_in(key: int, car: int) -> int:
-    return key >> _STOP_BITS * car & (1 << _STOP_BITS) - 1
 
 
 @entry_point
@@ -99,6 +85,11 @@ def _explore(
                     targets.append(np.int32(numbers[target]))
         first.append(len(codes))
     return np.array(keys), np.array(first), np.array(codes), np.array(targets)
+
+
+@helper
+def _stop_in(key: int, car: int) -> int:
+    return key >> _STOP_BITS * car & (1 << _STOP_BITS) - 1
 
 
 @entry_point
@@ -133,7 +124,7 @@ NEVER = -1
 # Only the first four fields affect the rules. The rest is what a player remembers of the attempt.
 ATTEMPT = np.dtype(
     [
-        ("luck", np.uint64),  # for playouts: the game itself has none
+        ("random", np.uint64),  # for playouts: the game itself has none
         ("state", np.int32),
         ("made", np.int32),
         ("limit", np.int32),
@@ -146,29 +137,33 @@ ATTEMPT = np.dtype(
 )
 
 
-def new_attempts(limit: int, seeds: Seeds) -> np.ndarray:
-    attempts = np.zeros(len(seeds), ATTEMPT)
-    attempts["luck"], attempts["limit"] = seeds, limit
-    for memory in ("recent", "moved_at", "came_from"):
-        attempts[memory] = NEVER
-    return attempts
+@entry_point
+def play(graph: Graph, attempts: np.ndarray, codes: np.ndarray) -> int:
+    """Returns -1, or the first attempt whose move is illegal, in which case nothing is played."""
+    edges = np.full(len(attempts), -1)
+    for row, attempt in enumerate(attempts):
+        if codes[row] != WAIT:
+            edges[row] = edge_of(graph, attempt["state"], codes[row])
+            if edges[row] < 0 or attempt["made"] >= attempt["limit"]:
+                return row
+    for row, attempt in enumerate(attempts):
+        if edges[row] >= 0:
+            _take(graph, attempt, edges[row])
+    return -1
 
 
-def endings(graph: Graph, attempts: np.ndarray) -> np.ndarray:
-    states = attempts["state"]
-    ending = np.full(len(attempts), Ending.PLAYING, np.uint8)
-    ending[graph.first[states] == graph.first[states + 1]] = Ending.NO_LEGAL_MOVE
-    ending[attempts["made"] >= attempts["limit"]] = Ending.OUT_OF_MOVES
-    ending[graph.distances[states] == 0] = Ending.WON
-    return ending
-
-
-def open_edges(graph: Graph, attempts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The graph's edges that the attempts may take, as a flat list with offsets."""
-    first = graph.first[attempts["state"]]
-    counts = (graph.first[attempts["state"] + 1] - first) * (attempts["made"] < attempts["limit"])
-    offsets = np.concatenate([[0], np.cumsum(counts)])
-    return np.arange(offsets[-1]) + np.repeat(first - offsets[:-1], counts), offsets
+@entry_point
+def play_out(graph: Graph, attempts: np.ndarray) -> int:
+    played = 0
+    for attempt in attempts:
+        while attempt["made"] < attempt["limit"]:
+            first, end = graph.first[attempt["state"]], graph.first[attempt["state"] + 1]
+            if first == end:
+                break
+            attempt["random"] += GAMMA
+            _take(graph, attempt, first + splitmix_below(attempt["random"], end - first))
+            played += 1
+    return played
 
 
 @helper
@@ -190,41 +185,3 @@ def _take(graph: Graph, attempt: np.void, edge: int) -> None:
     attempt["came_from"][car] = graph.stops[state, car]
     attempt["state"] = target
     attempt["made"] += 1
-
-
-@entry_point
-def play(graph: Graph, attempts: np.ndarray, codes: np.ndarray) -> int:
-    """Returns -1, or the first attempt whose move is illegal, in which case nothing is played."""
-    edges = np.full(len(attempts), -1)
-    for row, attempt in enumerate(attempts):
-        if codes[row] != WAIT:
-            edges[row] = edge_of(graph, attempt["state"], codes[row])
-            if edges[row] < 0 or attempt["made"] >= attempt["limit"]:
-                return row
-    for row, attempt in enumerate(attempts):
-        if edges[row] >= 0:
-            _take(graph, attempt, edges[row])
-    return -1
-
-
-@helper
-def _random_below(attempt: np.void, count: int) -> int:
-    """SplitMix64, as in `core.seeds`."""
-    attempt["luck"] += np.uint64(0x9E3779B97F4A7C15)
-    mixed = attempt["luck"]
-    mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return int(np.int64(mixed >> np.uint64(32)) * count >> 32)
-
-
-@entry_point
-def play_out(graph: Graph, attempts: np.ndarray) -> int:
-    played = 0
-    for attempt in attempts:
-        while attempt["made"] < attempt["limit"]:
-            first, end = graph.first[attempt["state"]], graph.first[attempt["state"] + 1]
-            if first == end:
-                break
-            _take(graph, attempt, first + _random_below(attempt, end - first))
-            played += 1
-    return played

@@ -55,11 +55,15 @@ class _Imported:
 
 
 def import_study(source: Path, target: Path) -> None:
-    """Nothing is written unless every level and every move is sound."""
+    """Convert `levels.json` and `attempts.csv` in `source`. Nothing is written if any is faulty.
+
+    `target` receives `levels/`, `attempts.csv` and `moves.parquet`.
+    """
     levels = _read_levels(source / "levels.json")
     log = source / "attempts.csv"
     attempts, moves = {}, []
-    for place, row in sorted(_read_attempts(log), key=lambda item: _order_of_play(item[1])):
+    rows = sorted(_read_attempts(log), key=lambda at: (natural_order(at[1].player), at[1].seq))
+    for place, row in rows:
         player = f"p{stable_hash('player', row.player):016x}"  # these files are outputs too
         name = f"{player}-{row.seq}"
         try:
@@ -69,7 +73,7 @@ def import_study(source: Path, target: Path) -> None:
                 raise ValueError(f"this player has seq {row.seq} twice")
             cells = _replay(levels[row.level], row)
         except ValueError as error:
-            raise LevelcastError(str(error), file=log, place=place, remedy=_EXPORT_AGAIN) from None
+            raise _fault(str(error), log, place) from None
         if cells:
             won = row.outcome == "win" and len(cells) <= levels[row.level].level.move_limit
             censored = row.outcome == "log_ends"
@@ -86,19 +90,13 @@ def import_study(source: Path, target: Path) -> None:
     write_csv(table, target / "attempts.csv")
 
 
-def _order_of_play(row: _SourceAttempt) -> tuple[object, int]:
-    return natural_order(row.player), row.seq
-
-
 def _read_levels(path: Path) -> dict[str, _Imported]:
     levels = {}
     for name, level in validate(dict[_FileName, _SourceLevel], read_json(path), file=path).items():
         try:
             levels[name] = _convert(name, level)
         except LevelcastError as error:
-            raise LevelcastError(
-                error.problem, file=path, place=f"level {name}", remedy=_EXPORT_AGAIN
-            ) from None
+            raise _fault(error.problem, path, f"level {name}") from None
     return levels
 
 
@@ -139,12 +137,7 @@ def _read_attempts(path: Path) -> Iterator[tuple[str, _SourceAttempt]]:
             fields = {column: row[column] for column in columns}
             yield f"line {rows.line_num}", validate(_SourceAttempt, fields)
     except csv.Error as error:
-        raise LevelcastError(
-            f"not valid CSV ({error})",
-            file=path,
-            place=f"line {rows.line_num}",
-            remedy=_EXPORT_AGAIN,
-        ) from None
+        raise _fault(f"not valid CSV ({error})", path, f"line {rows.line_num}") from None
     except LevelcastError as error:
         place = f"line {rows.line_num} {error.place}".strip()
         raise LevelcastError(error.problem, file=path, place=place, remedy=error.remedy) from None
@@ -167,3 +160,7 @@ def _replay(imported: _Imported, row: _SourceAttempt) -> list[tuple[int, int, in
     if (graph.distances[state] == 0) != (row.outcome == "win"):
         raise ValueError(f"the moves do not end as the outcome {row.outcome!r} says")
     return cells
+
+
+def _fault(problem: str, file: Path, place: str) -> LevelcastError:
+    return LevelcastError(problem, file=file, place=place, remedy=_EXPORT_AGAIN)

@@ -1,78 +1,42 @@
-"""Falling and refilling."""
+"""Falling and refilling.
+
+A chute is a run of cells that feed one another, listed from the bottom up. A spawner emits candy,
+unless it is also a cannon and another kind of piece is due.
+"""
 
 import numpy as np
 
-from levelcast.core.compiled import helper, inlined
-from levelcast.games.match3.elements import FALLS, Kind
-from levelcast.games.match3.engine import mechanics
-from levelcast.games.match3.engine.board import (
-    GAMMA,
-    copy_piece,
-    create,
-    disturb,
-    exchange,
-    is_loose,
-    line_colours,
-    put,
-    random_colour,
-    roll,
-    scramble,
-    wide,
-)
-from levelcast.games.match3.engine.state import (
+from levelcast.core.compiled import GAMMA, helper, inlined, splitmix_below
+from levelcast.games.match3.elements import CANNONS, FALLS, Goal, Kind
+from levelcast.games.match3.engine.cells import (
     ANY,
     DOWN,
-    FLOWS,
     GRID,
     NOWHERE,
     RIGHT,
-    Refill,
-    State,
     equal,
     having,
     never_inline,
     never_unroll,
 )
+from levelcast.games.match3.engine.state import (
+    FLOWS,
+    Refill,
+    State,
+    copy_piece,
+    create,
+    exchange,
+    int64,
+    is_loose,
+    line_colours,
+    mark_unsettled,
+    put,
+    random_colour,
+    roll,
+)
 
-# The one source of new pieces.
-
-
-@inlined
-def refill(state: State, spawner: int, landing: int) -> bool:
-    """Emit a spawner's next piece; says whether it has reached its `landing` already.
-
-    A candy goes straight there. A cannon's piece starts at the spawner, since it may stop sooner.
-    """
-    kind = mechanics.next_from_cannon(state, spawner) if state.armed else Kind.CANDY.value
-    if state.refill == Refill.TABLE:
-        colour = _next_in_table(state, spawner % DOWN)
-    elif state.refill == Refill.EASED and roll(state, 100) < state.favour:
-        colour = wide(state.favoured)
-    else:
-        avoided = line_colours(state, landing) if state.refill == Refill.CALM else 0
-        colour = random_colour(state, avoided)
-    if kind == Kind.CANDY:
-        put(state, landing, Kind.CANDY, colour, 0)
-        return True
-    create(state, spawner, kind, colour, wide(0))
-    return False
-
-
-@inlined
-def _next_in_table(state: State, column: int) -> int:
-    """An entry is worked out from its place, so a table takes no room and never runs out."""
-    place = state.drawn[column] * DOWN + column
-    state.drawn[column] += 1
-    return 1 << scramble(state.table + np.uint64(place) * GAMMA, state.colours)
-
-
-@inlined
-def refill_candy(state: State, landing: int) -> None:
-    """What `refill` comes to when it is random and no cannon is ready."""
-    put(state, landing, Kind.CANDY, 1 << roll(state, state.colours), 0)
-
-
-# Falling. A chute is a run of cells that feed one another, listed from the bottom up.
+_CANNON_KINDS = np.array(list(CANNONS.values()), np.int64)
+EVERY, KEEP, MOST = range(3)
 
 
 @helper
@@ -81,7 +45,7 @@ def settle(state: State) -> None:
     never_inline()
     never_unroll()
     if state.armed:
-        mechanics.take_stock(state)
+        _count_due(state)
         first = roll(state, state.chute_count)  # or the leftmost cannon would always fire first
         for chute in having(state.unsettled, ANY):
             if chute >= first:
@@ -96,23 +60,19 @@ def settle(state: State) -> None:
 @inlined
 def _drain(state: State, chute: int) -> None:
     never_unroll()
-    top = wide(state.straight_top[chute])
-    if (
-        top != NOWHERE
-        and state.refill == Refill.RANDOM
-        and not mechanics.cannon_is_ready(state, top)
-    ):
-        state.unsettled[chute] = not _fall_straight(state, wide(state.straight_bottom[chute]), top)
+    top = int64(state.straight_top[chute])
+    if top != NOWHERE and state.refill == Refill.RANDOM and not _cannon_is_ready(state, top):
+        state.unsettled[chute] = not _fall_straight(state, int64(state.straight_bottom[chute]), top)
     while state.unsettled[chute]:
         state.unsettled[chute] = False
         if state.loop_bottom[chute] != NOWHERE:
-            mechanics.cut_portal_loop(state, chute)
+            _cut_portal_loop(state, chute)
         _fall(state, chute)
 
 
 @inlined
 def _fall_straight(state: State, bottom: int, top: int) -> bool:
-    """`_fall` for the commonest chute. It gives up at an ingredient, and says if it finished."""
+    """`_fall` for an upright chute with random refills. Returns False at an ingredient."""
     never_unroll()
     cell = landing = bottom
     while cell >= top:
@@ -129,7 +89,7 @@ def _fall_straight(state: State, bottom: int, top: int) -> bool:
             landing -= DOWN
         cell -= DOWN
     while landing >= top:
-        refill_candy(state, _unsigned(landing))
+        put(state, _unsigned(landing), Kind.CANDY, 1 << roll(state, state.colours), 0)
         landing -= DOWN
     return True
 
@@ -144,20 +104,22 @@ def _unsigned(cell: int) -> int:
 def _fall(state: State, chute: int) -> None:
     never_inline()
     never_unroll()
-    start, end = wide(state.chute_start[chute]), wide(state.chute_start[chute + 1])
+    start, end = int64(state.chute_start[chute]), int64(state.chute_start[chute + 1])
     landing, spawner = start, -1
     for index in range(start, end):
-        cell = wide(state.chute_cells[index])
+        cell = int64(state.chute_cells[index])
         traits = state.traits[cell]
         if traits & FLOWS:
             # Gaps are copied too, and then overwritten: that is faster than telling them apart.
-            copy_piece(state, cell, wide(state.chute_cells[landing]))
+            copy_piece(state, cell, int64(state.chute_cells[landing]))
             landing += traits & FALLS
         elif traits & FALLS:
             _empty(state, landing, index)
-            landing = mechanics.resting_place(state, index, landing)
-            exchange(state, cell, wide(state.chute_cells[landing]))
-            landing += 1
+            stop = index  # an ingredient, which falls no further than an exit
+            while stop > landing and not state.exit[state.chute_cells[stop]]:
+                stop -= 1
+            exchange(state, cell, int64(state.chute_cells[stop]))
+            landing = stop + 1
         else:
             _empty(state, landing, index)
             if landing <= spawner:
@@ -173,16 +135,16 @@ def _fall(state: State, chute: int) -> None:
 def _empty(state: State, start: int, end: int) -> None:
     never_unroll()
     for index in range(start, end):
-        put(state, wide(state.chute_cells[index]), Kind.EMPTY, 0, 0)
+        put(state, int64(state.chute_cells[index]), Kind.EMPTY, 0, 0)
 
 
 @helper
 def _top_up(state: State, landing: int, spawner: int) -> None:
     never_unroll()
     for index in range(landing, spawner + 1):
-        source = wide(state.chute_cells[spawner])
-        if not refill(state, source, wide(state.chute_cells[index])):
-            disturb(state, source)
+        source = int64(state.chute_cells[spawner])
+        if not _refill(state, source, int64(state.chute_cells[index])):
+            mark_unsettled(state, source)
             return
 
 
@@ -190,7 +152,7 @@ def _top_up(state: State, landing: int, spawner: int) -> None:
 def _slide(state: State) -> bool:
     """Slide a piece diagonally into each gap that can take one, from the top down."""
     never_inline()
-    slid, gap = False, _next_gap(state, wide(NOWHERE))
+    slid, gap = False, _next_gap(state, int64(NOWHERE))
     while gap != NOWHERE:
         left, right = gap - DOWN - RIGHT, gap - DOWN + RIGHT
         from_left = _can_slide(state, left) and not state.closed_left[gap]
@@ -199,8 +161,8 @@ def _slide(state: State) -> bool:
             source = left if from_left and not (from_right and roll(state, 2)) else right
             exchange(state, source, gap)
             for cell in (gap, source):
-                disturb(state, cell)
-                _drain(state, wide(state.chute_of[cell]))
+                mark_unsettled(state, cell)
+                _drain(state, int64(state.chute_of[cell]))
             slid = True
         gap = _next_gap(state, gap)
     return slid
@@ -220,3 +182,103 @@ def _next_gap(state: State, after: int) -> int:
 def _can_slide(state: State, source: int) -> bool:
     leaving = state.exit[source] and state.kind[source] == Kind.INGREDIENT
     return is_loose(state, source) and not leaving
+
+
+@helper
+def _cut_portal_loop(state: State, chute: int) -> None:
+    """Turn a looped chute so that it starts where pieces come to rest.
+
+    That is on a fixed piece if there is one. Otherwise they would fall forever, and the loop is
+    cut at a set place.
+    """
+    never_inline()
+    never_unroll()
+    start = int64(state.chute_start[chute])
+    size, turn = state.chute_start[chute + 1] - start, 0
+    for index in range(size):
+        cell = int64(state.chute_cells[start + index])
+        if state.kind[cell] != Kind.EMPTY and not is_loose(state, cell):
+            turn = index
+            break
+        if cell == state.loop_bottom[chute]:
+            turn = index
+    if turn:
+        for index in range(size):
+            state.choices[index] = state.chute_cells[start + (index + turn) % size]
+        for index in range(size):
+            state.chute_cells[start + index] = state.choices[index]
+
+
+# New pieces.
+
+
+@inlined
+def _refill(state: State, spawner: int, landing: int) -> bool:
+    """Emit a spawner's next piece. Returns whether it has reached its `landing` already.
+
+    A candy goes straight there. A cannon's piece starts at the spawner, since it may stop sooner.
+    """
+    kind = _next_from_cannon(state, spawner) if state.armed else Kind.CANDY.value
+    if state.refill == Refill.TABLE:
+        column = spawner % DOWN  # an entry follows from its index, so a table is never stored
+        index = np.uint64(state.drawn[column] * DOWN + column)
+        state.drawn[column] += 1
+        colour = 1 << splitmix_below(state.table + index * GAMMA, state.colours)
+    elif state.refill == Refill.EASED and roll(state, 100) < state.favour:
+        colour = int64(state.favoured)
+    else:
+        avoided = line_colours(state, landing) if state.refill == Refill.CALM else 0
+        colour = random_colour(state, avoided)
+    if kind == Kind.CANDY:
+        put(state, landing, Kind.CANDY, colour, 0)
+        return True
+    create(state, spawner, kind, colour, int64(0))
+    return False
+
+
+@helper
+def tick_cannons(state: State) -> None:
+    if state.armed:
+        for cannon in range(len(_CANNON_KINDS)):
+            every = state.supplies[cannon, EVERY]
+            if every and state.moves_made % every == 0:
+                state.cannon_loaded[cannon] = True
+
+
+@helper
+def _count_due(state: State) -> None:
+    """Work out how many of each kind are due, before pieces fall."""
+    state.cannons_ready = 0
+    for cannon in range(len(_CANNON_KINDS)):
+        if not state.armed >> cannon & 1:
+            continue
+        kind = _CANNON_KINDS[cannon]
+        present = len(equal(state.kind, kind))
+        if kind == Kind.STRIPED_ROW:
+            present += len(equal(state.kind, Kind.STRIPED_COLUMN))
+        due = max(state.supplies[cannon, KEEP] - present, int64(state.cannon_loaded[cannon]))
+        if state.supplies[cannon, MOST]:
+            due = min(due, state.supplies[cannon, MOST] - present)
+        if kind == Kind.INGREDIENT:
+            due = min(due, state.needed[Goal.INGREDIENTS.value] - present)
+        state.cannon_due[cannon] = min(max(0, due), state.cell_count)
+        state.cannons_ready |= int64(due > 0) << cannon
+
+
+@inlined
+def _cannon_is_ready(state: State, spawner: int) -> bool:
+    """Whether the spawner may have more than candy to emit in this fall."""
+    return state.cannons_ready != 0 and state.cannons[spawner] & state.cannons_ready != 0
+
+
+@helper
+def _next_from_cannon(state: State, spawner: int) -> int:
+    """What this spawner emits now."""
+    if _cannon_is_ready(state, spawner) and state.refill != Refill.CALM:
+        for cannon in range(len(_CANNON_KINDS)):
+            if state.cannons[spawner] >> cannon & 1 and state.cannon_due[cannon]:
+                state.cannon_due[cannon] -= 1
+                state.cannon_loaded[cannon] = False
+                kind = _CANNON_KINDS[cannon]
+                return kind + roll(state, 2) if kind == Kind.STRIPED_ROW else kind
+    return Kind.CANDY.value

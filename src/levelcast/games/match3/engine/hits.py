@@ -1,49 +1,66 @@
-"""What a match, a blast or a pair of specials does to the cells that it reaches."""
+"""What each piece does when a match or a blast reaches it."""
 
 from enum import IntEnum
+
+import numpy as np
 
 from levelcast.core.compiled import helper, inlined
 from levelcast.games.match3.elements import (
     BRITTLE,
     COLOURED,
     IMMUNE,
+    MYSTERY_OUTCOMES,
     SPECIAL,
-    STOPS_BEAM,
-    WILD,
+    Cover,
     Goal,
     Kind,
 )
-from levelcast.games.match3.engine import mechanics
-from levelcast.games.match3.engine.board import (
-    cells_ahead,
+from levelcast.games.match3.engine.cells import ANY, DOWN, RIGHT, having, never_inline, never_unroll
+from levelcast.games.match3.engine.state import (
+    COLOUR_BIT,
+    GOALS,
+    Blast,
+    State,
     credit,
     credit_colour,
     credit_piece,
+    defer_piece,
+    int64,
     is_plain,
-    plain_cells,
+    pick_listed,
     put,
     queue_blast,
     roll,
+    set_cover,
     vacate,
-    wide,
 )
-from levelcast.games.match3.engine.state import (
-    DOWN,
-    NOWHERE,
-    RIGHT,
-    Blast,
-    Cells,
-    State,
-    equal,
-    having,
-    never_inline,
-    never_unroll,
-)
-
-# What happens to a cell that a match or a blast reaches: the mechanics, in their order.
-
 
 BLAST_POINTS = 60
+JELLY_POINTS = 1000
+BOMB_POINTS = 3000
+LAYER_POINTS = 20  # for a cover, a slice of cake or a layer of any other blocker
+FISH_IN_SCHOOL = 3
+UFO_DROPS = 3
+
+_MYSTERIES = np.array([(piece.kind, piece.layers) for piece in MYSTERY_OUTCOMES], np.int64)
+
+# For each goal, two pieces that serve it. Zero is a plain candy, of the goal's colour.
+_SERVED_BY = {
+    Goal.STRIPED: (Kind.STRIPED_ROW, Kind.STRIPED_COLUMN),
+    Goal.WRAPPED: (Kind.WRAPPED, Kind.WRAPPED),
+    Goal.COLOUR_BOMB: (Kind.COLOUR_BOMB, Kind.COLOUR_BOMB),
+    Goal.STRIPED_STRIPED: (Kind.STRIPED_ROW, Kind.STRIPED_COLUMN),
+    Goal.STRIPED_WRAPPED: (Kind.STRIPED_ROW, Kind.WRAPPED),
+    Goal.STRIPED_COLOUR_BOMB: (Kind.STRIPED_COLUMN, Kind.COLOUR_BOMB),
+    Goal.WRAPPED_WRAPPED: (Kind.WRAPPED, Kind.WRAPPED),
+    Goal.WRAPPED_COLOUR_BOMB: (Kind.WRAPPED, Kind.COLOUR_BOMB),
+    Goal.TWO_COLOUR_BOMBS: (Kind.COLOUR_BOMB, Kind.COLOUR_BOMB),
+    Goal.FROSTING: (Kind.FROSTING, Kind.FROSTING),
+    Goal.CHOCOLATE: (Kind.CHOCOLATE, Kind.CHOCOLATE),
+    Goal.POPCORN: (Kind.POPCORN, Kind.POPCORN),
+    Goal.SWIRL: (Kind.SWIRL, Kind.SWIRL),
+}
+_GIFTS = np.array([_SERVED_BY.get(goal, (0, 0)) for goal in Goal], np.int64)
 
 
 class Cause(IntEnum):
@@ -56,73 +73,9 @@ class Cause(IntEnum):
 def hit(state: State, cell: int, cause: Cause) -> None:
     if is_plain(state, cell):  # as nearly all are, so this case costs no call
         credit_colour(state, cell)
-        _remove(state, cell, cause)
+        remove(state, cell, cause)
     else:
         _hit_other(state, cell, cause)
-
-
-@helper
-def _remove(state: State, cell: int, cause: Cause) -> None:
-    vacate(state, cell)
-    state.removed += 1
-    mechanics.wipe_jelly(state, cell)
-    if cause == Cause.BLAST:
-        state.score += BLAST_POINTS
-
-
-@helper
-def _hit_other(state: State, cell: int, cause: Cause) -> None:
-    never_inline()
-    kind, traits = wide(state.kind[cell]), state.traits[cell]
-    if traits & IMMUNE:
-        return
-    if state.cover[cell]:
-        mechanics.remove_cover(state, cell)
-    elif traits & (COLOURED | SPECIAL):
-        colour = wide(state.colour[cell])
-        credit_piece(state, cell)
-        _remove(state, cell, cause)
-        _after_removal(state, cell, kind, colour)
-    elif kind != Kind.EMPTY:
-        _hit_blocker(state, cell, kind)
-    elif not state.vacated[cell]:
-        mechanics.wipe_jelly(state, cell)
-
-
-@helper
-def _after_removal(state: State, cell: int, kind: int, colour: int) -> None:
-    if kind == Kind.FISH:
-        mechanics.release_fish(state, cell, wide(mechanics.FISH_IN_SCHOOL), wide(Kind.CANDY))
-    elif kind == Kind.COCONUT_WHEEL:
-        mechanics.launch_wheel_anywhere(state, cell)
-    elif kind == Kind.UFO:
-        mechanics.launch_ufo(state)
-    elif kind == Kind.BOMB:
-        mechanics.defuse_bomb(state)
-    elif kind == Kind.KEY:
-        mechanics.turn_key(state)
-    elif kind == Kind.MYSTERY:
-        mechanics.open_mystery(state, cell, colour)
-    elif kind == Kind.LUCKY:
-        mechanics.open_lucky(state, cell, colour)
-    else:
-        mechanics.fire_special(state, cell, kind)
-
-
-@helper
-def _hit_blocker(state: State, cell: int, kind: int) -> None:
-    if kind == Kind.CAKE:
-        mechanics.hit_cake(state, cell)
-    elif kind == Kind.BOBBER:
-        mechanics.release_fish(state, cell, wide(1), wide(Kind.CANDY))
-    else:
-        gone = mechanics.chip_blocker(state, cell)
-        if kind == Kind.CHOCOLATE:
-            mechanics.note_chocolate_removal(state)
-        elif kind == Kind.MIXER:
-            mechanics.interrupt_mixer(state, cell, gone)
-        elif kind == Kind.POPCORN and gone:
-            mechanics.pop_popcorn(state, cell)
 
 
 @inlined
@@ -132,198 +85,190 @@ def hit_matched(state: State, cell: int, cause: Cause) -> None:
     traits = state.traits
     vertical = traits[cell - DOWN] | traits[cell + DOWN]
     if (vertical | traits[cell - RIGHT] | traits[cell + RIGHT]) & BRITTLE:
-        _nudge(state, cell)
+        _hit_neighbours(state, cell)
 
 
 @helper
-def _nudge(state: State, cell: int) -> None:
+def _hit_neighbours(state: State, cell: int) -> None:
     never_inline()
     never_unroll()
     for beside in (cell - DOWN, cell - RIGHT, cell + RIGHT, cell + DOWN):
-        if state.traits[beside] & BRITTLE and state.nudged_by[beside] != state.match_number:
-            state.nudged_by[beside] = state.match_number
+        if state.traits[beside] & BRITTLE and state.hit_by_match[beside] != state.match_number:
+            state.hit_by_match[beside] = state.match_number
             _hit_other(state, beside, Cause.NEIGHBOUR)
 
 
-# The queue of blasts. A blast may set off specials, whose blasts join the queue.
-
-
 @helper
-def run_blasts(state: State) -> None:
-    never_inline()
-    never_unroll()
-    done = 0
-    while done < state.blast_count:
-        blast = state.blasts[done, 0]
-        cell, argument = wide(state.blasts[done, 1]), wide(state.blasts[done, 2])
-        done += 1
-        if blast == Blast.ROW or blast == Blast.COLUMN:
-            _beam(state, cell, RIGHT if blast == Blast.ROW else DOWN)
-        elif blast == Blast.SQUARE:
-            for row in range(-argument, argument + 1):
-                for column in range(-argument, argument + 1):
-                    hit(state, cell + row * DOWN + column, Cause.BLAST)
-        elif blast == Blast.COLOUR:
-            _remove_colour(state, argument if argument else _commonest_colour(state))
-        elif blast == Blast.BOARD:
-            for index in range(state.cell_count):
-                hit(state, wide(state.cells[index]), Cause.BLAST)
-        elif blast == Blast.FISH:
-            _swim(state, argument)
-        else:
-            _roll_wheel(state, cell, argument - cell, blast == Blast.LONG_WHEEL)
-    state.blast_count = 0
-
-
-@helper
-def _beam(state: State, origin: int, step: int) -> None:
-    never_unroll()
-    hit(state, origin, Cause.BLAST)
-    for direction in (-step, step):
-        for distance in range(1, cells_ahead(origin, direction) + 1):
-            cell = origin + distance * direction
-            stopped = state.traits[cell] & STOPS_BEAM
-            hit(state, cell, Cause.BLAST)
-            if stopped:
-                break
-
-
-@helper
-def _swim(state: State, carried: int) -> None:
-    cell = mechanics.fish_target(state)
-    if cell != NOWHERE:
-        hit(state, cell, Cause.BLAST)
-        mechanics.queue_effect(state, cell, carried)
-
-
-@helper
-def _roll_wheel(state: State, start: int, step: int, whole_line: bool) -> None:
-    never_inline()
-    never_unroll()
-    made = 0
-    for distance in range(cells_ahead(start, step) + 1):
-        cell = start + distance * step
-        made += mechanics.stripe(state, cell, step)
-        hit(state, cell, Cause.BLAST)
-        if made == mechanics.WHEEL_STRIPES and not whole_line:
-            return
-
-
-@helper
-def _remove_colour(state: State, colour: int) -> None:
-    never_inline()
-    state.match_number = state.match_number % 255 + 1
-    cells = _of_colour(state, colour)
-    for cell in cells:
-        state.nudged_by[cell] = state.match_number
-    for cell in cells:
-        hit_matched(state, cell, Cause.BLAST)
-
-
-@helper
-def _commonest_colour(state: State) -> int:
-    commonest, most = 0, 0
-    for number in range(6):
-        count = len(_of_colour(state, 1 << number))
-        if count > most:
-            commonest, most = 1 << number, count
-    return commonest
-
-
-@helper
-def _of_colour(state: State, colour: int) -> Cells:
-    return having(state.colour, colour) & having(state.traits, COLOURED)
-
-
-# What a swap does when it pairs two specials, or a wild piece and a candy.
-
-
-@helper
-def combine(state: State, first: int, second: int) -> None:
-    """Set off the pair that has just been swapped, if it combines."""
-    if not (state.traits[first] | state.traits[second]) & SPECIAL:
-        return
-    for lead in (Kind.COCONUT_WHEEL, Kind.UFO, Kind.COLOUR_BOMB, Kind.FISH):
-        if state.kind[second] == lead:
-            _led_by(state, second, first)
-            return
-        if state.kind[first] == lead:
-            _led_by(state, first, second)
-            return
-    if state.traits[first] & state.traits[second] & SPECIAL:
-        _stripes_and_wraps(state, first, second)
-
-
-@helper
-def _led_by(state: State, cell: int, partner: int) -> None:
-    kind, special = state.kind[cell], state.traits[partner] & SPECIAL != 0
-    if not (special or (state.traits[cell] & WILD and state.colour[partner])):
-        return
-    if kind == Kind.UFO:
-        hit(state, cell, Cause.MATCH)
-    else:
-        _spend(state, cell)
-    if kind == Kind.COLOUR_BOMB:
-        _with_colour_bomb(state, partner)
-    elif kind == Kind.FISH:
-        carried = wide(state.kind[partner])
-        _spend(state, partner)
-        mechanics.release_fish(
-            state, cell, mechanics.FISH_IN_SCHOOL * (2 if carried == Kind.FISH else 1), carried
-        )
-    else:
-        if kind == Kind.COCONUT_WHEEL:
-            mechanics.launch_wheel(state, cell, cell - partner, special)
-        if special:
-            hit(state, partner, Cause.MATCH)
-
-
-@helper
-def _stripes_and_wraps(state: State, first: int, second: int) -> None:
-    """The blast centres on `second`, the lower or right-hand cell."""
-    wraps = (state.kind[first] == Kind.WRAPPED) + (state.kind[second] == Kind.WRAPPED)
-    credit(state, (Goal.STRIPED_STRIPED, Goal.STRIPED_WRAPPED, Goal.WRAPPED_WRAPPED)[wraps])
-    _spend(state, first)
-    _spend(state, second)
-    if wraps == 2:
-        put(state, second, Kind.PRIMED, 0, 2)
-        state.primed = True
-        queue_blast(state, Blast.SQUARE, second, 2)
-        return
-    for offset in range(-wraps, wraps + 1):
-        queue_blast(state, Blast.ROW, second + offset * DOWN, 0)
-        queue_blast(state, Blast.COLUMN, second + offset * RIGHT, 0)
-
-
-@helper
-def _with_colour_bomb(state: State, partner: int) -> None:
-    kind, colour = wide(state.kind[partner]), wide(state.colour[partner])
-    if kind == Kind.COLOUR_BOMB:
-        credit(state, Goal.TWO_COLOUR_BOMBS)
-        _spend(state, partner)
-        queue_blast(state, Blast.BOARD, partner, 0)
-        return
-    if state.traits[partner] & SPECIAL:
-        _spread(state, kind, colour)
-    queue_blast(state, Blast.COLOUR, partner, colour)
-
-
-@helper
-def _spread(state: State, kind: int, colour: int) -> None:
-    """Turn every plain candy of a colour into the special."""
-    striped = Kind.STRIPED_ROW <= kind <= Kind.STRIPED_COLUMN
-    if striped:
-        credit(state, Goal.STRIPED_COLOUR_BOMB)
-    elif kind == Kind.WRAPPED:
-        credit(state, Goal.WRAPPED_COLOUR_BOMB)
-    for cell in plain_cells(state) & equal(state.colour, colour):
-        put(state, cell, Kind.STRIPED_ROW + roll(state, 2) if striped else kind, colour, 0)
-
-
-@helper
-def _spend(state: State, cell: int) -> None:
-    """Remove a special without its own effect."""
-    credit_piece(state, cell)
+def remove(state: State, cell: int, cause: Cause) -> None:
     vacate(state, cell)
     state.removed += 1
-    mechanics.wipe_jelly(state, cell)
+    _remove_jelly(state, cell)
+    if cause == Cause.BLAST:
+        state.score += BLAST_POINTS
+
+
+@helper
+def _remove_jelly(state: State, cell: int) -> None:
+    if state.jelly[cell]:
+        state.jelly[cell] -= 1
+        state.score += JELLY_POINTS
+        credit(state, Goal.JELLY)
+
+
+@helper
+def _hit_other(state: State, cell: int, cause: Cause) -> None:
+    never_inline()
+    kind, traits = int64(state.kind[cell]), state.traits[cell]
+    if traits & IMMUNE:
+        return
+    if state.cover[cell]:  # a lock or marmalade comes off, and the piece stays
+        state.score += LAYER_POINTS
+        set_cover(state, cell, Cover.NONE)
+    elif traits & (COLOURED | SPECIAL):
+        colour = int64(state.colour[cell])
+        credit_piece(state, cell)
+        remove(state, cell, cause)
+        _after_removal(state, cell, kind, colour)
+    elif kind == Kind.CAKE:
+        _hit_cake(state, cell)
+    elif kind == Kind.BOBBER:
+        release_fish(state, cell, int64(1), int64(Kind.CANDY))
+    elif kind != Kind.EMPTY:
+        _hit_blocker(state, cell, kind)
+    elif not state.vacated[cell]:
+        _remove_jelly(state, cell)
+
+
+@helper
+def _after_removal(state: State, cell: int, kind: int, colour: int) -> None:
+    if kind == Kind.WRAPPED:
+        prime(state, cell, int64(1))
+    elif kind == Kind.FISH:
+        release_fish(state, cell, int64(FISH_IN_SCHOOL), int64(Kind.CANDY))
+    elif kind == Kind.COCONUT_WHEEL:
+        launch_wheel(state, cell, (-DOWN, -RIGHT, RIGHT, DOWN)[roll(state, 4)], False)
+    elif kind == Kind.UFO:
+        _launch_ufo(state)
+    elif kind == Kind.BOMB:
+        state.score += BOMB_POINTS * state.depth
+    elif kind == Kind.KEY:
+        _turn_key(state)
+    elif kind == Kind.MYSTERY:
+        outcome = roll(state, len(_MYSTERIES))
+        defer_piece(state, cell, _MYSTERIES[outcome, 0], colour, _MYSTERIES[outcome, 1])
+    elif kind == Kind.LUCKY:
+        _open_lucky(state, cell, colour)
+    else:
+        queue_effect(state, cell, kind)
+
+
+@helper
+def _hit_blocker(state: State, cell: int, kind: int) -> None:
+    """Take a layer off a blocker."""
+    state.score += LAYER_POINTS
+    last = state.count[cell] <= 1
+    if last or kind != Kind.POPCORN:  # orders count whole popcorns
+        credit_piece(state, cell)
+    if last:
+        vacate(state, cell)
+    else:
+        state.count[cell] -= 1
+    if kind == Kind.CHOCOLATE:
+        state.chocolate_removed = True
+    elif kind == Kind.MIXER:
+        state.mixer_timer[cell] = 0
+        if last:
+            queue_blast(state, Blast.SQUARE, cell, 1)
+    elif kind == Kind.POPCORN and last:
+        defer_piece(state, cell, int64(Kind.COLOUR_BOMB), int64(0), int64(0))
+
+
+@helper
+def _hit_cake(state: State, cell: int) -> None:
+    """A cake bomb has four quarters of two slices, and clears the board once all are gone."""
+    if not state.count[cell]:
+        return
+    state.count[cell] -= 1
+    state.score += LAYER_POINTS
+    corner = int64(state.cake_corner[cell])
+    quarters = (corner, corner + RIGHT, corner + DOWN, corner + DOWN + RIGHT)
+    slices = 0
+    for quarter in quarters:
+        slices += state.count[quarter]
+    if not slices:
+        for quarter in quarters:
+            vacate(state, quarter)
+            state.vacated[quarter] = False  # so that the blast reaches the jelly under it
+        queue_blast(state, Blast.BOARD, cell, 0)
+
+
+@helper
+def _turn_key(state: State) -> None:
+    """Take a layer off every chest."""
+    for cell in having(state.cover, ANY):
+        if state.cover[cell] >= Cover.CHEST_1:
+            state.score += LAYER_POINTS
+            thinner = int64(state.cover[cell]) - 1
+            set_cover(state, cell, thinner if thinner >= Cover.CHEST_1 else Cover.NONE.value)
+
+
+@helper
+def _open_lucky(state: State, cell: int, colour: int) -> None:
+    """Leave a piece that serves one of the goals still open."""
+    size = 0
+    for goal in range(GOALS):
+        if state.needed[goal] and (_GIFTS[goal, 0] or Goal.BLUE <= goal <= Goal.YELLOW):
+            state.choices[size] = goal
+            size += 1
+    if size:
+        goal = pick_listed(state, size)
+        kind = _GIFTS[goal, roll(state, 2)]
+        layers = 3 if kind == Kind.POPCORN else 1 if kind == Kind.FROSTING else 0
+        defer_piece(state, cell, kind, colour if kind else int64(COLOUR_BIT[goal]), layers)
+
+
+# Specials that go off, which queue their blasts.
+
+
+@helper
+def queue_effect(state: State, cell: int, kind: int) -> None:
+    if kind == Kind.STRIPED_ROW:
+        queue_blast(state, Blast.ROW, cell, 0)
+    elif kind == Kind.STRIPED_COLUMN:
+        queue_blast(state, Blast.COLUMN, cell, 0)
+    elif kind == Kind.COLOUR_BOMB:
+        queue_blast(state, Blast.COLOUR, cell, 0)
+    elif kind == Kind.WRAPPED:
+        queue_blast(state, Blast.SQUARE, cell, 1)
+
+
+@helper
+def prime(state: State, cell: int, radius: int) -> None:
+    """Queue a wrapped candy's first blast, and leave it primed for its second."""
+    queue_blast(state, Blast.SQUARE, cell, radius)
+    put(state, cell, int64(Kind.PRIMED), int64(0), radius)
+    state.primed = True
+
+
+@helper
+def release_fish(state: State, cell: int, count: int, carried: int) -> None:
+    """`carried` is the kind of special whose effect each fish brings along."""
+    never_unroll()
+    for _ in range(count):
+        queue_blast(state, Blast.FISH, cell, carried)
+
+
+@helper
+def launch_wheel(state: State, cell: int, step: int, whole_line: bool) -> None:
+    """Roll from the cell, which is the first one crossed."""
+    queue_blast(state, Blast.LONG_WHEEL if whole_line else Blast.WHEEL, cell, cell + step)
+
+
+@helper
+def _launch_ufo(state: State) -> None:
+    """Drop wrapped candies on random cells, where each blasts twice at once."""
+    for _ in range(UFO_DROPS):
+        cell = int64(state.cells[roll(state, state.cell_count)])
+        credit(state, Goal.WRAPPED)  # real levels with UFOs order more than matches could make
+        queue_blast(state, Blast.SQUARE, cell, 1)
+        queue_blast(state, Blast.SQUARE, cell, 1)

@@ -4,17 +4,7 @@ import numpy as np
 
 from levelcast.core.compiled import helper, inlined
 from levelcast.games.match3.elements import COLOURED, FALLS, SPECIAL, WILD, Kind
-from levelcast.games.match3.engine.board import (
-    PROMISED,
-    line_colours,
-    plain_cells,
-    promise,
-    random_colour,
-    roll,
-    wide,
-)
-from levelcast.games.match3.engine.hits import Cause, hit_matched
-from levelcast.games.match3.engine.state import (
+from levelcast.games.match3.engine.cells import (
     ANY,
     DOWN,
     FIRST,
@@ -22,22 +12,30 @@ from levelcast.games.match3.engine.state import (
     LAST,
     NOWHERE,
     RIGHT,
-    TRAITS,
-    State,
     having,
     never_inline,
     never_unroll,
 )
+from levelcast.games.match3.engine.hits import Cause, hit_matched
+from levelcast.games.match3.engine.state import (
+    RESERVED,
+    TRAITS,
+    State,
+    defer_piece,
+    int64,
+    line_colours,
+    plain_cells,
+    random_colour,
+    roll,
+)
 
-# Finding lines of three, clearing them, and the specials that they leave.
-
-
-IN_ROW, IN_COLUMN, STARTS_LINE, GATHERED = 1, 2, 4, 8
+IN_ROW, IN_COLUMN, STARTS_LINE, GATHERED = 1, 2, 4, 8  # the bits of `in_line`
 CROSSING = IN_ROW | IN_COLUMN
+MAX_SHUFFLES = 200  # permutations tried before a board counts as dead
 
 
 @helper
-def note_colours(state: State) -> None:
+def _update_matchable(state: State) -> None:
     """Bring `matchable` up to date: each cell's colour, unless something hides it."""
     for cell in range(FIRST, LAST):
         state.matchable[cell] = state.colour[cell] * (state.traits[cell] & COLOURED != 0)
@@ -45,8 +43,8 @@ def note_colours(state: State) -> None:
 
 @helper
 def mark_lines(state: State) -> bool:
-    """Mark every cell that lies in a line of three; says whether there is any."""
-    note_colours(state)
+    """Mark every cell that lies in a line of three. Returns whether there is any."""
+    _update_matchable(state)
     found = np.uint8(0)
     for cell in range(FIRST, LAST):
         marks = _marks(state, cell, RIGHT, IN_ROW) | _marks(state, cell, DOWN, IN_COLUMN)
@@ -72,6 +70,42 @@ def clear_matches(state: State, first: int, second: int) -> None:
             _clear_group(state, cell, first, second)
 
 
+@helper
+def _clear_group(state: State, start: int, first: int, second: int) -> None:
+    never_inline()
+    never_unroll()
+    size, longest, crossing = _gather(state, start)
+    state.score += (60 if size == 3 else 120 if size == 4 else 200) * state.depth
+    state.match_number = state.match_number % 255 + 1
+    for index in range(size):
+        state.hit_by_match[state.group[index]] = state.match_number
+    for index in range(size):
+        hit_matched(state, int64(state.group[index]), Cause.MATCH)
+    if size == 3 or state.no_specials:
+        return
+
+    site, best = NOWHERE, -1
+    for index in range(size):
+        cell = int64(state.group[index])
+        swapped = cell in (first, second)
+        claim = 3 if swapped else 2 if cell == crossing else 1 if index == size // 2 else 0
+        if claim > best and state.kind[cell] == Kind.EMPTY and state.vacated[cell] != RESERVED:
+            site, best = cell, claim
+    if site == NOWHERE:
+        return
+
+    kind, colour = Kind.COLOUR_BOMB, 0
+    if longest < 5:
+        colour = int64(state.matchable[start])
+        if crossing != NOWHERE:
+            kind = Kind.WRAPPED
+        else:
+            # In a cascade there is no swap, so the stripes lie across the line as most swaps do.
+            sideways = second - first == RIGHT if best == 3 else state.in_line[site] & IN_ROW == 0
+            kind = Kind.STRIPED_ROW if sideways else Kind.STRIPED_COLUMN
+    defer_piece(state, site, kind.value, colour, int64(0))
+
+
 @inlined
 def _gather(state: State, start: int) -> tuple[int, int, int]:
     """List the match that begins at `start`: its cells, longest length and crossing."""
@@ -91,7 +125,7 @@ def _gather_crossed(state: State, start: int) -> tuple[int, int, int]:
     state.in_line[start] |= GATHERED
     colour, size, done, longest, crossing = state.matchable[start], 1, 0, 0, NOWHERE
     while done < size:
-        cell = wide(state.group[done])
+        cell = int64(state.group[done])
         done += 1
         if state.in_line[cell] & CROSSING == CROSSING:
             crossing = cell
@@ -112,42 +146,6 @@ def _gather_crossed(state: State, start: int) -> tuple[int, int, int]:
     return size, longest, crossing
 
 
-@helper
-def _clear_group(state: State, start: int, first: int, second: int) -> None:
-    never_inline()
-    never_unroll()
-    size, longest, crossing = _gather(state, start)
-    state.score += (60 if size == 3 else 120 if size == 4 else 200) * state.depth
-    state.match_number = state.match_number % 255 + 1
-    for index in range(size):
-        state.nudged_by[state.group[index]] = state.match_number
-    for index in range(size):
-        hit_matched(state, wide(state.group[index]), Cause.MATCH)
-    if size == 3 or state.no_specials:
-        return
-
-    site, best = NOWHERE, -1
-    for index in range(size):
-        cell = wide(state.group[index])
-        swapped = cell in (first, second)
-        claim = 3 if swapped else 2 if cell == crossing else 1 if index == size // 2 else 0
-        if claim > best and state.kind[cell] == Kind.EMPTY and state.vacated[cell] != PROMISED:
-            site, best = cell, claim
-    if site == NOWHERE:
-        return
-
-    kind, colour = Kind.COLOUR_BOMB, 0
-    if longest < 5:
-        colour = wide(state.matchable[start])
-        if crossing != NOWHERE:
-            kind = Kind.WRAPPED
-        else:
-            # In a cascade there is no swap, so the stripes lie across the line as most swaps do.
-            sideways = second - first == RIGHT if best == 3 else state.in_line[site] & IN_ROW == 0
-            kind = Kind.STRIPED_ROW if sideways else Kind.STRIPED_COLUMN
-    promise(state, site, kind.value, colour, wide(0))
-
-
 # The legal moves. A move's code is twice its upper or left cell, plus one if it is vertical.
 
 
@@ -164,7 +162,7 @@ def is_legal(state: State, code: int) -> bool:
 @helper
 def find_swaps(state: State) -> None:
     """List the legal moves."""
-    note_colours(state)
+    _update_matchable(state)
     for cell in range(FIRST, LAST):
         sideways, down = _can_swap(state, cell, RIGHT, DOWN), _can_swap(state, cell, DOWN, RIGHT)
         state.swaps[cell] = (1 if sideways else 0) | (2 if down else 0)
@@ -184,8 +182,8 @@ def _can_swap(state: State, cell: int, along: int, across: int) -> bool:
     other = cell + along
     colour, other_colour = state.matchable[cell], state.matchable[other]
     traits, other_traits = state.traits[cell], state.traits[other]
-    line = other_colour & _awaited(state, cell, -along, across)
-    line |= colour & _awaited(state, other, along, across)
+    line = other_colour & _line_colours_on_arrival(state, cell, -along, across)
+    line |= colour & _line_colours_on_arrival(state, other, along, across)
     wild = _has(traits, WILD) & (other_colour != 0) | _has(other_traits, WILD) & (colour != 0)
     both = np.uint8(traits & other_traits)
     return _has(both, FALLS) & (_has(np.uint8(line), ANY) | _has(both, SPECIAL) | wild)
@@ -198,7 +196,7 @@ def _has(byte: np.uint8, bits: int) -> bool:
 
 
 @inlined
-def _awaited(state: State, cell: int, ahead: int, across: int) -> int:
+def _line_colours_on_arrival(state: State, cell: int, ahead: int, across: int) -> int:
     """The colours that would complete a line on arriving in the cell, heading `ahead`."""
     colour = state.matchable
     one_side, other_side = colour[cell - across], colour[cell + across]
@@ -212,28 +210,25 @@ def _awaited(state: State, cell: int, ahead: int, across: int) -> int:
 # Dealing the first board, and shuffling one that has no legal move.
 
 
-TRIES = 200
-
-
 @helper
 def deal(state: State) -> None:
     for index in range(state.cell_count):
-        cell = wide(state.cells[index])
+        cell = int64(state.cells[index])
         if TRAITS[0, state.kind[cell]] & COLOURED and not state.colour[cell]:
             state.colour[cell] = random_colour(state, line_colours(state, cell))
         if state.kind[cell] == Kind.CHAMELEON:
-            state.count[cell] = random_colour(state, wide(state.colour[cell]))
+            state.count[cell] = random_colour(state, int64(state.colour[cell]))
 
 
 @helper
 def shuffle(state: State) -> bool:
-    """Permute the plain candies until there is a move and no match; says whether that worked."""
+    """Permute the plain candies until there is a move and no match. Returns whether that worked."""
     size = 0
     for cell in plain_cells(state):
         state.group[size] = cell
         state.held[size] = state.colour[cell]
         size += 1
-    for _ in range(TRIES):
+    for _ in range(MAX_SHUFFLES):
         _redeal(state, size)
         if not mark_lines(state):
             find_swaps(state)
@@ -251,7 +246,7 @@ def _redeal(state: State, size: int) -> None:
         state.hand[index] = state.held[index]
         state.colour[state.group[index]] = 0
     for left in range(size, 0, -1):
-        cell = wide(state.group[left - 1])
+        cell = int64(state.group[left - 1])
         avoided, pick = line_colours(state, cell), roll(state, left)
         for _ in range(left):
             if not state.hand[pick] & avoided:

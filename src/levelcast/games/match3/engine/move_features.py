@@ -1,66 +1,52 @@
 """What a player can see that a swap will do, before any piece falls."""
 
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 
 from levelcast.core.compiled import entry_point, helper
 from levelcast.games.capabilities import MoveFeature
 from levelcast.games.match3.elements import BRITTLE, SPECIAL, STOPS_BEAM, WILD, Cover, Goal, Kind
-from levelcast.games.match3.engine.board import cells_ahead, is_wanted, wide
+from levelcast.games.match3.engine.cells import DOWN, RIGHT
 from levelcast.games.match3.engine.matches import cells_of
-from levelcast.games.match3.engine.state import DOWN, RIGHT, State
+from levelcast.games.match3.engine.state import (
+    COLOUR_NUMBER,
+    GOAL_OF_KIND,
+    State,
+    cells_ahead,
+    int64,
+)
 
+MOVE_FEATURES = (
+    MoveFeature("matched", 9, 0.1),
+    MoveFeature("makes_striped", 2, 1.2),
+    MoveFeature("makes_wrapped", 2, 1.4),
+    MoveFeature("makes_colour_bomb", 2, 2.6),
+    MoveFeature("fires_specials", 3, 0.7),
+    MoveFeature("combines_specials", 2, 3.2),
+    MoveFeature("uses_wild", 2, 1.6),  # a colour bomb, coconut wheel or UFO with a candy
+    MoveFeature("jelly", 7, 0.45),
+    MoveFeature("blockers", 7, 0.4),  # frosting and swirls beside the match
+    MoveFeature("wanted", 7, 0.3),  # pieces that an order needs
+    MoveFeature(
+        "in_blast", 9, 0.2
+    ),  # jelly, popcorn and other blockers that the fired specials reach
+    MoveFeature("frees", 4, 0.5),  # locks and marmalade
+    MoveFeature("chocolate", 4, 0.9),
+    MoveFeature("machines", 4, 0.6),  # cake bombs, mixers and bobbers
+    MoveFeature("bomb_urgency", 7, 0.6),  # higher as the fuse of a matched bomb runs down
+    MoveFeature("keys", 3, 1.3),
+    MoveFeature("surprises", 3, 0.5),  # mystery and lucky candies
+    MoveFeature("chameleons", 3, 0.1),
+    MoveFeature("lowers_ingredients", 6, 0.8),  # cells cleared beneath one, through portals too
+    MoveFeature("on_conveyor", 4, 0.0),
+    MoveFeature("under_cannon", 4, 0.0),
+)
+_NAMES = [feature.name.upper() for feature in MOVE_FEATURES]
+Feature: Any = IntEnum("Feature", _NAMES, start=0)  # type: ignore[misc]
+"""The column of each feature."""
 
-class Feature(IntEnum):
-    MATCHED = 0
-    MAKES_STRIPED = 1
-    MAKES_WRAPPED = 2
-    MAKES_COLOUR_BOMB = 3
-    FIRES_SPECIALS = 4
-    COMBINES_SPECIALS = 5
-    USES_WILD = 6  # a colour bomb, coconut wheel or UFO with a candy
-    JELLY = 7
-    BLOCKERS = 8  # frosting and swirls beside the match
-    WANTED = 9  # pieces that an order needs
-    IN_BLAST = 10  # jelly, popcorn and other blockers that the fired specials reach
-    FREES = 11  # locks and marmalade
-    CHOCOLATE = 12
-    MACHINES = 13  # cake bombs, mixers and bobbers
-    BOMB_URGENCY = 14  # higher as the fuse of a matched bomb runs down
-    KEYS = 15
-    SURPRISES = 16  # mystery and lucky candies
-    CHAMELEONS = 17
-    LOWERS_INGREDIENTS = 18  # cells cleared beneath one, through portals too
-    ON_CONVEYOR = 19
-    UNDER_CANNON = 20
-
-
-# For each: the number of values, and its appeal to a typical synthetic player.
-_SCALES = {
-    Feature.MATCHED: (9, 0.1),
-    Feature.MAKES_STRIPED: (2, 1.2),
-    Feature.MAKES_WRAPPED: (2, 1.4),
-    Feature.MAKES_COLOUR_BOMB: (2, 2.6),
-    Feature.FIRES_SPECIALS: (3, 0.7),
-    Feature.COMBINES_SPECIALS: (2, 3.2),
-    Feature.USES_WILD: (2, 1.6),
-    Feature.JELLY: (7, 0.45),
-    Feature.BLOCKERS: (7, 0.4),
-    Feature.WANTED: (7, 0.3),
-    Feature.IN_BLAST: (9, 0.2),
-    Feature.FREES: (4, 0.5),
-    Feature.CHOCOLATE: (4, 0.9),
-    Feature.MACHINES: (4, 0.6),
-    Feature.BOMB_URGENCY: (7, 0.6),
-    Feature.KEYS: (3, 1.3),
-    Feature.SURPRISES: (3, 0.5),
-    Feature.CHAMELEONS: (3, 0.1),
-    Feature.LOWERS_INGREDIENTS: (6, 0.8),
-    Feature.ON_CONVEYOR: (4, 0.0),
-    Feature.UNDER_CANNON: (4, 0.0),
-}
-MOVE_FEATURES = tuple(MoveFeature(feature.name.lower(), *_SCALES[feature]) for feature in Feature)
 
 # The feature that a piece adds to when it is matched or, for a blocker, when a match is beside it.
 _NO_FEATURE = len(Feature)
@@ -82,20 +68,21 @@ _LARGEST = np.array([feature.size - 1 for feature in MOVE_FEATURES], np.uint8)
 
 @entry_point
 def describe_moves(states: np.ndarray, codes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """The features of the moves that `codes` and `offsets` list, uint8 (m, features)."""
     features = np.zeros((len(codes), len(_LARGEST)), np.uint8)
     for row in range(len(states)):
         state = states[row]
         for move in range(offsets[row], offsets[row + 1]):
             for index in range(len(_LARGEST)):
                 state.tally[index] = 0
-            _describe(state, wide(codes[move]))
+            _describe(state, int64(codes[move]))
             for index in range(len(_LARGEST)):
                 features[move, index] = min(state.tally[index], _LARGEST[index])
     return features
 
 
 @helper
-def _add(state: State, feature: Feature, amount: int) -> None:
+def _add(state: State, feature: IntEnum, amount: int) -> None:
     state.tally[feature.value] += amount
 
 
@@ -106,7 +93,7 @@ def _describe(state: State, code: int) -> None:
         _add(state, Feature.COMBINES_SPECIALS, 1)
     elif (state.traits[first] | state.traits[second]) & WILD:
         _add(state, Feature.USES_WILD, 1)
-        _add(state, Feature.WANTED, wide(is_wanted(state, first) or is_wanted(state, second)))
+        _add(state, Feature.WANTED, int64(_is_wanted(state, first) or _is_wanted(state, second)))
     else:
         _describe_arrival(state, first, second)
         _describe_arrival(state, second, first)
@@ -143,12 +130,12 @@ def _describe_arrival(state: State, source: int, cell: int) -> None:
 def _describe_removal(state: State, piece: int, cell: int) -> None:
     """Tally the piece now at `piece` being matched in `cell`."""
     _add(state, Feature.MATCHED, 1)
-    _add(state, Feature.ON_CONVEYOR, wide(state.on_belt[cell]))
+    _add(state, Feature.ON_CONVEYOR, int64(state.on_belt[cell]))
     if state.cover[piece]:
         _add(state, Feature.FREES, 1)
     else:
-        _add(state, Feature.WANTED, wide(is_wanted(state, piece)))
-        _add(state, Feature.JELLY, wide(_has_goal_jelly(state, cell)))
+        _add(state, Feature.WANTED, int64(_is_wanted(state, piece)))
+        _add(state, Feature.JELLY, int64(_has_goal_jelly(state, cell)))
         if state.kind[piece] != Kind.CANDY:
             _describe_piece(state, piece, cell)
         if state.armed:
@@ -159,7 +146,7 @@ def _describe_removal(state: State, piece: int, cell: int) -> None:
                 _add(state, Feature.FREES, 1)
             else:
                 state.tally[_FEATURE_OF_KIND[state.kind[beside]]] += 1
-                _add(state, Feature.WANTED, wide(is_wanted(state, beside)))
+                _add(state, Feature.WANTED, int64(_is_wanted(state, beside)))
 
 
 @helper
@@ -168,12 +155,20 @@ def _has_goal_jelly(state: State, cell: int) -> bool:
 
 
 @helper
+def _is_wanted(state: State, cell: int) -> bool:
+    """Whether removing this piece would count towards an order."""
+    colour = COLOUR_NUMBER[state.colour[cell]]
+    by_colour = colour > 0 and state.needed[colour] > 0
+    return by_colour or state.needed[GOAL_OF_KIND[state.kind[cell]]] > 0
+
+
+@helper
 def _describe_piece(state: State, piece: int, cell: int) -> None:
     kind = state.kind[piece]
     state.tally[_FEATURE_OF_KIND[kind]] += 1
-    _add(state, Feature.FIRES_SPECIALS, wide(state.traits[piece] & SPECIAL != 0))
+    _add(state, Feature.FIRES_SPECIALS, int64(state.traits[piece] & SPECIAL != 0))
     if kind == Kind.BOMB:
-        _add(state, Feature.BOMB_URGENCY, max(1, 7 - wide(state.count[piece])))
+        _add(state, Feature.BOMB_URGENCY, max(1, 7 - int64(state.count[piece])))
     elif kind == Kind.STRIPED_ROW or kind == Kind.STRIPED_COLUMN:
         _describe_beam(state, cell, RIGHT if kind == Kind.STRIPED_ROW else DOWN)
     elif kind == Kind.WRAPPED:
@@ -195,7 +190,7 @@ def _describe_beam(state: State, origin: int, step: int) -> None:
 @helper
 def _describe_blasted(state: State, cell: int) -> None:
     blocker = state.traits[cell] & (BRITTLE | STOPS_BEAM) or state.cover[cell] == Cover.LOCK
-    _add(state, Feature.IN_BLAST, wide(blocker != 0 or _has_goal_jelly(state, cell)))
+    _add(state, Feature.IN_BLAST, int64(blocker != 0 or _has_goal_jelly(state, cell)))
 
 
 @helper
@@ -214,8 +209,8 @@ def _describe_fall(state: State, cell: int) -> None:
     """Tally what would come down if the cell were emptied."""
     chute = state.chute_of[cell]
     for index in range(state.chute_start[chute + 1] - 1, state.chute_start[chute] - 1, -1):
-        above = wide(state.chute_cells[index])
+        above = int64(state.chute_cells[index])
         if above == cell:
             return
-        _add(state, Feature.LOWERS_INGREDIENTS, wide(state.kind[above] == Kind.INGREDIENT))
-        _add(state, Feature.UNDER_CANNON, wide(state.cannons[above] & state.armed != 0))
+        _add(state, Feature.LOWERS_INGREDIENTS, int64(state.kind[above] == Kind.INGREDIENT))
+        _add(state, Feature.UNDER_CANNON, int64(state.cannons[above] & state.armed != 0))

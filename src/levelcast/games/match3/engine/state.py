@@ -1,20 +1,19 @@
-"""One attempt as a record, and the sets of its cells. A batch is an array of records."""
+"""One attempt as a NumPy record, and the basic operations on it. A batch is an array of records."""
 
-import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from enum import IntEnum
-from typing import Any, Protocol, TypeAlias, cast
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.core.imputils import RefType, iternext_impl
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import intrinsic
 
+from levelcast.core.compiled import GAMMA, helper, inlined, splitmix_below
 from levelcast.games.match3.elements import (
     CANNONS,
+    COLOURED,
     FALLS,
-    MAX_SIDE,
     MIXER_OUTPUTS,
     ORDERED_AS,
     Cover,
@@ -22,29 +21,30 @@ from levelcast.games.match3.elements import (
     Kind,
     traits_of,
 )
-
-# One attempt, as a record. A batch is an array of them.
-#
-# The board lies in a 16×16 grid, so that two cells of border surround the largest level and
-# a cell's neighbours can be read without a bounds check. A cell is its index in that grid.
-
+from levelcast.games.match3.engine.cells import (
+    BORDER,
+    DOWN,
+    GRID,
+    LAST,
+    MAX_CELLS,
+    NOWHERE,
+    RIGHT,
+    Cells,
+    equal,
+    having,
+    never_unroll,
+)
 
 State: TypeAlias = Any
-
-BORDER = 2
-DOWN = MAX_SIDE + 2 * BORDER
-RIGHT = 1
-GRID = DOWN * DOWN
-MAX_CELLS = MAX_SIDE * MAX_SIDE
-NOWHERE = 0  # a corner of the border
-
-# Passes over this constant range compile to a few vector instructions.
-FIRST, LAST = BORDER * DOWN, GRID - BORDER * DOWN
 
 CACHE_LINE = 64
 MAX_BLASTS = 384
 GOALS = len(Goal)
 NO_GOAL = GOALS  # a spare slot, of which nothing is ever needed
+RESERVED = 2  # in `vacated`: the cell awaits a deferred piece
+
+int64: type[int] = np.int64  # type: ignore[assignment]
+"""Widens a stored byte, since Numba would compile a helper again for each type of argument."""
 
 TRAITS = np.array([[traits_of(kind, cover) for kind in Kind] for cover in Cover], np.uint8)
 # One more trait, for gravity's sake: a gap, or a piece that falls as far as it can.
@@ -132,7 +132,7 @@ STATE = _record(
         # Working space within one move.
         *_numbers("depth", "primed", "blast_count", "made_count", "match_number", "touched_count"),
         ("matchable", np.uint8, GRID + CACHE_LINE),  # the search for swaps reads past the end
-        *_layers("in_line", "vacated", "nudged_by"),
+        *_layers("in_line", "vacated", "hit_by_match"),
         *_layers("unsettled"),  # by chute, not by cell
         *[(name, np.uint8, MAX_CELLS) for name in ("group", "held", "hand", "choices")],
         ("tally", np.uint8, 32),
@@ -146,41 +146,9 @@ STATE = _record(
 BUSIEST = (
     *("kind", "colour", "count", "traits", "jelly", "random", "refill", "needed", "swaps"),
     *("colours", "armed", "kinds", "asked", "chute_of", "straight_top", "straight_bottom"),
-    *("depth", "match_number", "matchable", "in_line", "vacated", "nudged_by", "unsettled"),
+    *("depth", "match_number", "matchable", "in_line", "vacated", "hit_by_match", "unsettled"),
     *("group", "removed", "score_attack"),
 )
-
-
-def cell_at(row: Any, column: Any) -> Any:
-    return (row + BORDER) * DOWN + column + BORDER
-
-
-def board_view(states: np.ndarray, layer: str, shape: tuple[int, int]) -> np.ndarray:
-    """A layer without its border, (n, rows, columns). It aliases the states."""
-    grid = states[layer].reshape(len(states), DOWN, DOWN)
-    return grid[:, BORDER : BORDER + shape[0], BORDER : BORDER + shape[1]]
-
-
-# Advice to the compiler and the processor. None of it changes what the engine does.
-
-
-def _marker(attribute: str) -> Callable[[], None]:
-    """A statement that gives the function around it one of LLVM's attributes."""
-
-    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        if attribute == "noinline":  # Numba hands `inlined` down to all that such a function calls
-            builder.function.attributes.discard("alwaysinline")
-        builder.function.attributes.add(attribute)
-        return context.get_dummy_value()
-
-    return cast(Callable[[], None], intrinsic(lambda context: (types.none(), lower)))
-
-
-never_inline = _marker("noinline")
-"""For a long function with many callers, whose copies would slow both compiling and play."""
-
-never_unroll = _marker("optsize")
-"""For loops of a few turns, where unrolling only adds branches that cannot be predicted."""
 
 
 def _prefetch(context: Any, state: Any) -> Any:
@@ -203,115 +171,187 @@ def _prefetch(context: Any, state: Any) -> Any:
 
 
 prefetch = cast(Callable[[Any], None], intrinsic(_prefetch))
-"""Start bringing what a move will use of a state into the cache, which a whole batch outgrows."""
+"""Load the `BUSIEST` fields of a state into the processor's cache, which a batch outgrows."""
 
 
-# Sets of cells for compiled code: `for cell in equal(state.kind, Kind.BOMB): ...`.
-#
-# A set has a bit for each place in a layer, and a few vector instructions read it off the layer.
-# A loop over one skips the other cells, and with them branches that no processor can predict.
-# Numba has no vector types, so this module is written in LLVM's, which suit every processor.
+# The operations that every mechanic is made of.
 
 
-class Cells(Protocol):
-    """A set runs in reading order, and later writes to its layer do not change it.
-
-    Numba fails to type one that is named with `:=`.
-    """
-
-    def __iter__(self) -> Iterator[int]: ...
-    def __len__(self) -> int: ...
-    def __and__(self, other: "Cells") -> "Cells": ...
-    def __or__(self, other: "Cells") -> "Cells": ...
-    def __sub__(self, other: "Cells") -> "Cells": ...
-    def __lshift__(self, step: int) -> "Cells":
-        """Each cell moved `step` places on in the grid."""
+@inlined
+def roll(state: State, sides: int) -> int:
+    """A number in `range(sides)` from the attempt's own stream (SplitMix64)."""
+    state.random += GAMMA
+    return splitmix_below(state.random, sides)
 
 
-class _IteratorType(types.SimpleIteratorType):
-    pass
+@inlined
+def put(state: State, cell: int, kind: int, colour: int, count: int) -> None:
+    state.kind[cell] = kind
+    state.colour[cell] = colour
+    state.count[cell] = count
+    state.traits[cell] = TRAITS[0, int64(kind)]
 
 
-class _SetType(types.SimpleIterableType):
-    pass
+@helper
+def set_cover(state: State, cell: int, cover: int) -> None:
+    state.cover[cell] = cover
+    state.traits[cell] = TRAITS[state.cover[cell], state.kind[cell]]
+    mark_unsettled(state, cell)
 
 
-_ITERATOR = _IteratorType("cell_iterator", types.int64)
-_SET = _SetType("cells", _ITERATOR)
-_BITS, _BYTES = ir.IntType(GRID), ir.VectorType(ir.IntType(8), GRID)
-_NONE, _ZEROS = _BITS(0), ir.Constant(_BYTES, None)
-
-register_model(_SetType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _BITS))
-register_model(_IteratorType)(
-    lambda manager, kind: models.PrimitiveModel(manager, kind, _BITS.as_pointer())
-)
+@helper
+def may_hold(state: State, kind: Kind) -> bool:
+    """Whether the level can ever have this kind, so that a mechanic it lacks costs nothing."""
+    return state.kinds >> kind.value & 1 != 0
 
 
-def _selector(test: Callable[..., Any]) -> Callable[[np.ndarray, int], Cells]:
-    """Compile a test of a layer's bytes against one value into the set of those that pass."""
-
-    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        array = context.make_array(signature.args[0])(context, builder, arguments[0])
-        layer = builder.load(builder.bitcast(array.data, _BYTES.as_pointer()), align=1)
-        value = context.cast(builder, arguments[1], signature.args[1], types.uint8)
-        first = builder.insert_element(_ZEROS, value, cgutils.int32_t(0))
-        everywhere = ir.Constant(ir.VectorType(cgutils.int32_t, GRID), None)
-        values = builder.shuffle_vector(first, _ZEROS, everywhere)
-        return builder.bitcast(test(builder, layer, values), _BITS)
-
-    def select(context: Any, layer: Any, value: Any) -> Any:
-        whole_layer = types.NestedArray(types.uint8, (GRID,))
-        return (_SET(layer, value), lower) if layer == whole_layer else None
-
-    return cast(Callable[[np.ndarray, int], Cells], intrinsic(select))
+@inlined
+def copy_piece(state: State, source: int, cell: int) -> None:
+    state.kind[cell], state.colour[cell] = state.kind[source], state.colour[source]
+    state.count[cell], state.traits[cell] = state.count[source], state.traits[source]
 
 
-equal = _selector(lambda builder, layer, value: builder.icmp_unsigned("==", layer, value))
-"""`equal(layer, value)`: the cells that hold the value."""
-
-having = _selector(
-    lambda builder, layer, bits: builder.icmp_unsigned("!=", builder.and_(layer, bits), _ZEROS)
-)
-"""`having(layer, bits)`: the cells that have any of the bits."""
-
-ANY = 255
+@helper
+def exchange(state: State, cell: int, other: int) -> None:
+    kind, colour = state.kind[cell], state.colour[cell]
+    count, traits = state.count[cell], state.traits[cell]
+    copy_piece(state, other, cell)
+    state.kind[other], state.colour[other] = kind, colour
+    state.count[other], state.traits[other] = count, traits
 
 
-def _define(operation: Any, signature: Any, emit: Callable[..., Any]) -> None:
-    """Give sets an operation, which `emit` builds from LLVM's builder and the operands."""
-
-    def accept(*operands: Any) -> Any:
-        return signature if tuple(map(types.unliteral, operands)) == signature.args else None
-
-    # Numba reads the number of operands off the function.
-    typer = (lambda a: accept(a)) if len(signature.args) == 1 else (lambda a, b: accept(a, b))
-    type_callable(operation)(lambda context: typer)
-    lower_builtin(operation, *signature.args)(
-        lambda context, builder, _, operands: emit(builder, *operands)
-    )
+@inlined
+def mark_unsettled(state: State, cell: int) -> None:
+    """Have gravity look at this cell's chute again."""
+    state.unsettled[state.chute_of[cell]] = True
 
 
-_define(operator.and_, _SET(_SET, _SET), lambda builder, a, b: builder.and_(a, b))
-_define(operator.or_, _SET(_SET, _SET), lambda builder, a, b: builder.or_(a, b))
-_define(operator.sub, _SET(_SET, _SET), lambda builder, a, b: builder.and_(a, builder.not_(b)))
-_define(
-    operator.lshift,
-    _SET(_SET, types.int64),
-    lambda builder, a, step: builder.shl(a, builder.zext(step, _BITS)),
-)
-_define(bool, types.boolean(_SET), lambda builder, a: builder.icmp_unsigned("!=", a, _NONE))
-_define(len, types.int64(_SET), lambda builder, a: builder.trunc(builder.ctpop(a), ir.IntType(64)))
+@helper
+def vacate(state: State, cell: int) -> None:
+    put(state, cell, Kind.EMPTY, 0, 0)
+    state.vacated[cell] = True
+    mark_unsettled(state, cell)
 
 
-@lower_builtin("getiter", _SetType)
-def _start(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    return cgutils.alloca_once_value(builder, arguments[0])
+@helper
+def credit(state: State, goal: int) -> None:
+    index = int64(goal)
+    state.needed[index] = max(0, state.needed[index] - 1)
 
 
-@lower_builtin("iternext", _IteratorType)
-@iternext_impl(RefType.UNTRACKED)
-def _take_first(context: Any, builder: Any, signature: Any, arguments: Any, result: Any) -> None:
-    left = builder.load(arguments[0])
-    result.set_valid(builder.icmp_unsigned("!=", left, _NONE))
-    result.yield_(builder.trunc(builder.cttz(left, cgutils.false_bit), ir.IntType(64)))
-    builder.store(builder.and_(left, builder.sub(left, _BITS(1))), arguments[0])
+@helper
+def credit_piece(state: State, cell: int) -> None:
+    credit(state, int64(GOAL_OF_KIND[state.kind[cell]]))
+    credit_colour(state, cell)
+
+
+@helper
+def credit_colour(state: State, cell: int) -> None:
+    if state.colour[cell]:
+        credit(state, int64(COLOUR_NUMBER[state.colour[cell]]))
+
+
+@helper
+def is_loose(state: State, cell: int) -> bool:
+    """Whether the cell holds a piece that can fall and be swapped."""
+    return state.traits[cell] & FALLS != 0
+
+
+@helper
+def is_plain(state: State, cell: int) -> bool:
+    """Whether the cell holds an uncovered candy that is nothing more."""
+    return state.kind[cell] == Kind.CANDY and is_loose(state, cell)
+
+
+@helper
+def pick_listed(state: State, size: int) -> int:
+    """One of the first `size` cells in `choices`, or NOWHERE if there are none."""
+    return int64(state.choices[roll(state, size)]) if size else NOWHERE
+
+
+@helper
+def pick(state: State, cells: Cells) -> int:
+    """One of the cells, or NOWHERE if there are none."""
+    skipped = roll(state, len(cells)) if cells else 0
+    for index, cell in enumerate(cells):
+        if index == skipped:
+            return cell
+    return NOWHERE
+
+
+@helper
+def plain_cells(state: State) -> Cells:
+    return equal(state.kind, Kind.CANDY) & having(state.traits, FALLS)
+
+
+@helper
+def pick_plain(state: State) -> int:
+    """A random plain candy that is not on a conveyor, or NOWHERE."""
+    return pick(state, plain_cells(state) & equal(state.on_belt, 0))
+
+
+@helper
+def create(state: State, cell: int, kind: int, colour: int, layers: int) -> None:
+    """Put a new piece in the cell, which takes the colour only if its kind has one."""
+    count = layers
+    if kind == Kind.BOMB:
+        count = state.fuse
+    elif kind == Kind.CHAMELEON:
+        count = random_colour(state, colour)
+    put(state, cell, kind, colour if TRAITS[0, kind] & COLOURED else 0, count)
+
+
+@helper
+def defer_piece(state: State, cell: int, kind: int, colour: int, layers: int) -> None:
+    """Reserve an emptied cell for a piece that appears once this round's blasts are over."""
+    state.vacated[cell] = RESERVED
+    for column, value in enumerate((cell, kind, colour, layers)):
+        state.made[state.made_count, column] = value
+    state.made_count += 1
+
+
+@helper
+def place_deferred(state: State) -> None:
+    never_unroll()
+    for index in range(state.made_count):
+        made = state.made
+        cell, kind = int64(made[index, 0]), int64(made[index, 1])
+        create(state, cell, kind, int64(made[index, 2]), int64(made[index, 3]))
+    state.made_count = 0
+
+
+@helper
+def queue_blast(state: State, blast: int, cell: int, argument: int) -> None:
+    if state.blast_count < MAX_BLASTS:
+        state.blasts[state.blast_count, 0] = blast
+        state.blasts[state.blast_count, 1] = cell
+        state.blasts[state.blast_count, 2] = argument
+        state.blast_count += 1
+
+
+@helper
+def cells_ahead(cell: int, step: int) -> int:
+    """How many steps lead from the cell to the border."""
+    along = cell % DOWN if abs(step) == RIGHT else cell // DOWN
+    return DOWN - BORDER - 1 - along if step > 0 else along - BORDER
+
+
+@helper
+def line_colours(state: State, cell: int) -> int:
+    """The colours that would complete a line of three in this cell."""
+    colour, found = state.colour, 0
+    for step in (RIGHT, DOWN):
+        before, after = colour[cell - step], colour[cell + step]
+        found |= before & (colour[cell - 2 * step] | after) | after & colour[cell + 2 * step]
+    return found
+
+
+@helper
+def random_colour(state: State, avoided: int) -> int:
+    """One of the level's colours, and none of `avoided` unless that leaves no choice."""
+    if avoided & ((1 << state.colours) - 1) == (1 << state.colours) - 1:
+        avoided = 0
+    while True:
+        colour = 1 << roll(state, state.colours)
+        if not colour & avoided:
+            return colour

@@ -1,4 +1,4 @@
-"""A move from start to finish, and the entry points that loop over a batch."""
+"""The entry points that loop over a batch, and a move from start to finish."""
 
 from enum import IntEnum
 
@@ -8,9 +8,18 @@ from levelcast.core.compiled import entry_point, helper
 from levelcast.games.interface import WAIT, Ending
 from levelcast.games.match3.elements import FALLS, SPECIAL, Goal
 from levelcast.games.match3.engine import mechanics
-from levelcast.games.match3.engine.board import exchange, keep_promises, roll, wide
-from levelcast.games.match3.engine.gravity import settle
-from levelcast.games.match3.engine.hits import Cause, combine, hit, run_blasts
+from levelcast.games.match3.engine.blasts import combine, fire_primed, run_blasts
+from levelcast.games.match3.engine.cells import (
+    BORDER,
+    DOWN,
+    FIRST,
+    LAST,
+    NOWHERE,
+    having,
+    never_inline,
+)
+from levelcast.games.match3.engine.gravity import settle, tick_cannons
+from levelcast.games.match3.engine.hits import Cause, hit
 from levelcast.games.match3.engine.matches import (
     cells_of,
     clear_matches,
@@ -21,168 +30,19 @@ from levelcast.games.match3.engine.matches import (
     shuffle,
 )
 from levelcast.games.match3.engine.state import (
-    BORDER,
-    DOWN,
-    FIRST,
     GOALS,
-    LAST,
-    NOWHERE,
     Refill,
     State,
-    having,
-    never_inline,
+    exchange,
+    int64,
+    place_deferred,
     prefetch,
+    roll,
 )
 
-# How far an attempt is from its goals, and how it ends.
-
-
 LEFTOVER_MOVE_POINTS = 3000
-
-
-@helper
-def share_of_goals_left(state: State) -> float:
-    """The mean, over the level's goals, of the share still needed. A score attack is never done."""
-    if state.score_attack:
-        return 1.0
-    left, asked = 0.0, 0
-    for goal in range(GOALS):
-        if state.asked[goal]:
-            needed = float(state.needed[goal])
-            if goal == Goal.INGREDIENTS and needed:
-                needed = max(0.1, needed - mechanics.ingredients_progress(state))
-            left += min(1.0, needed / state.asked[goal])
-            asked += 1
-    return left / asked
-
-
-@helper
-def judge(state: State) -> Ending:
-    """The ending that the settled board has earned. A win has still to pass `score_win`."""
-    state.needed[Goal.SCORE.value] = max(0, state.asked[Goal.SCORE.value] - state.score)
-    if not (state.only_score and state.moves_left) and _all_met(state):
-        return Ending.WON
-    return Ending.PLAYING if state.moves_left else Ending.OUT_OF_MOVES
-
-
-@helper
-def _all_met(state: State) -> bool:
-    needed = 0
-    for goal in range(GOALS):
-        needed |= state.needed[goal]
-    return not (needed or state.score_attack)
-
-
-@helper
-def score_win(state: State) -> Ending:
-    state.score += LEFTOVER_MOVE_POINTS * state.moves_left
-    return Ending.WON if state.score >= state.first_star else Ending.LOW_SCORE
-
-
-# A move from start to finish.
-
-
 CALM_DEPTH = 30  # from this cascade on, refills avoid making lines
 MAX_DEPTH = 200
-
-
-@helper
-def begin(state: State) -> None:
-    deal(state)
-    for chute in range(state.chute_count):
-        state.unsettled[chute] = True
-    _settle_and_cascade(state)
-    mechanics.place_boosters(state)
-    state.chocolate_removed, state.removed = False, 0
-    _conclude(state)
-
-
-@helper
-def play(state: State, code: int) -> None:
-    state.moves_left -= 1
-    state.moves_made += 1
-    mechanics.tick_bombs(state)
-    mechanics.tick_mixers(state)
-    mechanics.tick_cannons(state)
-
-    first, second = cells_of(code)
-    exchange(state, first, second)
-    combine(state, first, second)
-    _cascade(state, first, second)
-
-    if judge(state) != Ending.WON and mechanics.shift_conveyors(
-        state
-    ) | mechanics.switch_chameleons(state):
-        _settle_and_cascade(state)
-    if judge(state) != Ending.WON:
-        mechanics.grow_chocolate(state)
-        mechanics.spew_mixers(state)
-    _conclude(state)
-
-
-@helper
-def _settle_and_cascade(state: State) -> None:
-    settle(state)
-    _cascade(state, wide(NOWHERE), wide(NOWHERE))
-
-
-@helper
-def _cascade(state: State, first: int, second: int) -> None:
-    """Clear, blast and fall, over and over, until the board is at rest."""
-    never_inline()
-    for depth in range(1, MAX_DEPTH + 1):
-        state.depth = depth
-        collected = mechanics.collect_ingredients(state)
-        if mark_lines(state):
-            clear_matches(state, first, second)
-        elif not (state.blast_count or collected):
-            break
-        run_blasts(state)
-        keep_promises(state)
-        state.refill = Refill.CALM.value if depth >= CALM_DEPTH else state.usual_refill
-        settle(state)
-        first = second = NOWHERE
-        for cell in range(FIRST, LAST):
-            state.vacated[cell] = state.nudged_by[cell] = 0
-        if state.primed:
-            mechanics.fire_primed(state)
-    state.refill, state.depth = state.usual_refill, 1
-
-
-@helper
-def _conclude(state: State) -> None:
-    if state.only_score and judge(state) == Ending.OUT_OF_MOVES:
-        _fire_leftover_specials(state)  # their points may yet reach the target
-    ending = judge(state)
-    if ending != Ending.WON and mechanics.bomb_explodes(state):
-        ending = Ending.HAZARD
-    elif ending != Ending.WON:
-        find_swaps(state)
-        if not state.legal_count and ending == Ending.PLAYING:
-            ending = unstick(state)
-    if ending == Ending.WON:
-        _fire_leftover_specials(state)
-        ending = score_win(state)
-    state.ending = ending
-
-
-@helper
-def unstick(state: State) -> Ending:
-    """Shuffle a board that has no legal move."""
-    if shuffle(state):
-        state.shuffles += 1
-        return Ending.PLAYING
-    return Ending.NO_LEGAL_MOVE if share_of_goals_left(state) else Ending.WON
-
-
-@helper
-def _fire_leftover_specials(state: State) -> None:
-    for cell in having(state.traits, SPECIAL) & having(state.traits, FALLS):
-        hit(state, cell, Cause.BLAST)
-    _cascade(state, wide(NOWHERE), wide(NOWHERE))
-
-
-# The engine's entry points: each loops over the attempts of a batch.
 
 
 class Task(IntEnum):
@@ -194,33 +54,35 @@ class Task(IntEnum):
 
 @entry_point
 def advance(states: np.ndarray, task: int, codes: np.ndarray) -> int:
-    """Do a task in every attempt, and return the number of moves played.
+    """Do a `Task` in every attempt, and return the number of moves played.
 
-    The tasks share an entry point because each entry point compiles the whole engine anew.
+    The tasks share an entry point because each entry point compiles the whole engine anew. Only
+    `STEP` reads `codes`, int32 (n,).
     """
     played = 0
     for row in range(len(states)):
         state = states[row]
         if task == Task.BEGIN:
-            begin(state)
+            _begin(state)
         elif task == Task.REVIVE:
             if state.ending == Ending.OUT_OF_MOVES and state.moves_left:
-                state.ending = Ending.PLAYING if state.legal_count else unstick(state)
+                state.ending = Ending.PLAYING if state.legal_count else _reshuffle(state)
         elif task == Task.PLAY_OUT:
             while state.ending == Ending.PLAYING:
-                play(state, wide(state.legal[roll(state, state.legal_count)]))
+                _play(state, int64(state.legal[roll(state, state.legal_count)]))
                 played += 1
         elif codes[row] != WAIT:
             prefetch(states[min(row + 1, len(states) - 1)])
-            play(state, wide(codes[row]))
+            _play(state, int64(codes[row]))
             played += 1
     return played
 
 
 @entry_point
 def first_illegal(states: np.ndarray, codes: np.ndarray) -> int:
+    """The first attempt whose move is illegal, or -1."""
     for row in range(len(states)):
-        state, code = states[row], wide(codes[row])
+        state, code = states[row], int64(codes[row])
         if code != WAIT and not (state.ending == Ending.PLAYING and is_legal(state, code)):
             return row
     return -1
@@ -252,7 +114,7 @@ def legal_moves(states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def move_cells(codes: np.ndarray) -> np.ndarray:
     cells = np.empty((len(codes), 4), np.uint8)
     for move in range(len(codes)):
-        first, second = cells_of(wide(codes[move]))
+        first, second = cells_of(int64(codes[move]))
         cells[move, 0], cells[move, 1] = first // DOWN - BORDER, first % DOWN - BORDER
         cells[move, 2], cells[move, 3] = second // DOWN - BORDER, second % DOWN - BORDER
     return cells
@@ -262,5 +124,138 @@ def move_cells(codes: np.ndarray) -> np.ndarray:
 def goals_left(states: np.ndarray) -> np.ndarray:
     left = np.empty(len(states))
     for row in range(len(states)):
-        left[row] = share_of_goals_left(states[row])
+        left[row] = _share_of_goals_left(states[row])
     return left
+
+
+# One attempt.
+
+
+@helper
+def _begin(state: State) -> None:
+    deal(state)
+    for chute in range(state.chute_count):
+        state.unsettled[chute] = True
+    _settle_and_cascade(state)
+    mechanics.place_boosters(state)
+    state.chocolate_removed, state.removed = False, 0
+    _conclude(state)
+
+
+@helper
+def _play(state: State, code: int) -> None:
+    state.moves_left -= 1
+    state.moves_made += 1
+    mechanics.tick_bombs(state)
+    mechanics.tick_mixers(state)
+    tick_cannons(state)
+
+    first, second = cells_of(code)
+    exchange(state, first, second)
+    combine(state, first, second)
+    _cascade(state, first, second)
+
+    if _ending_so_far(state) != Ending.WON:
+        shifted = mechanics.shift_conveyors(state)
+        if mechanics.switch_chameleons(state) or shifted:
+            _settle_and_cascade(state)
+    if _ending_so_far(state) != Ending.WON:
+        mechanics.grow_chocolate(state)
+        mechanics.fire_mixers(state)
+    _conclude(state)
+
+
+@helper
+def _settle_and_cascade(state: State) -> None:
+    settle(state)
+    _cascade(state, int64(NOWHERE), int64(NOWHERE))
+
+
+@helper
+def _cascade(state: State, first: int, second: int) -> None:
+    """Clear, blast and fall, over and over, until the board is at rest."""
+    never_inline()
+    for depth in range(1, MAX_DEPTH + 1):
+        state.depth = depth
+        collected = mechanics.collect_ingredients(state)
+        if mark_lines(state):
+            clear_matches(state, first, second)
+        elif not (state.blast_count or collected):
+            break
+        run_blasts(state)
+        place_deferred(state)
+        state.refill = Refill.CALM.value if depth >= CALM_DEPTH else state.usual_refill
+        settle(state)
+        first = second = NOWHERE
+        for cell in range(FIRST, LAST):
+            state.vacated[cell] = state.hit_by_match[cell] = 0
+        if state.primed:
+            fire_primed(state)
+    state.refill, state.depth = state.usual_refill, 1
+
+
+@helper
+def _conclude(state: State) -> None:
+    if state.only_score and _ending_so_far(state) == Ending.OUT_OF_MOVES:
+        _fire_leftover_specials(state)  # their points may yet reach the target
+    ending = _ending_so_far(state)
+    if ending != Ending.WON and mechanics.bomb_explodes(state):
+        ending = Ending.HAZARD
+    elif ending != Ending.WON:
+        find_swaps(state)
+        if not state.legal_count and ending == Ending.PLAYING:
+            ending = _reshuffle(state)
+    if ending == Ending.WON:
+        _fire_leftover_specials(state)
+        state.score += LEFTOVER_MOVE_POINTS * state.moves_left
+        ending = Ending.WON if state.score >= state.first_star else Ending.LOW_SCORE
+    state.ending = ending
+
+
+@helper
+def _reshuffle(state: State) -> Ending:
+    """Shuffle a board that has no legal move."""
+    if shuffle(state):
+        state.shuffles += 1
+        return Ending.PLAYING
+    return Ending.NO_LEGAL_MOVE if _share_of_goals_left(state) else Ending.WON
+
+
+@helper
+def _fire_leftover_specials(state: State) -> None:
+    for cell in having(state.traits, SPECIAL) & having(state.traits, FALLS):
+        hit(state, cell, Cause.BLAST)
+    _cascade(state, int64(NOWHERE), int64(NOWHERE))
+
+
+@helper
+def _ending_so_far(state: State) -> Ending:
+    """The ending that the settled board has earned. A win has still to reach the first star."""
+    state.needed[Goal.SCORE.value] = max(0, state.asked[Goal.SCORE.value] - state.score)
+    if not (state.only_score and state.moves_left) and _all_met(state):
+        return Ending.WON
+    return Ending.PLAYING if state.moves_left else Ending.OUT_OF_MOVES
+
+
+@helper
+def _all_met(state: State) -> bool:
+    needed = 0
+    for goal in range(GOALS):
+        needed |= state.needed[goal]
+    return not (needed or state.score_attack)
+
+
+@helper
+def _share_of_goals_left(state: State) -> float:
+    """The mean, over the level's goals, of the share still needed. A score attack is never done."""
+    if state.score_attack:
+        return 1.0
+    left, asked = 0.0, 0
+    for goal in range(GOALS):
+        if state.asked[goal]:
+            needed = float(state.needed[goal])
+            if goal == Goal.INGREDIENTS and needed:
+                needed = max(0.1, needed - mechanics.ingredients_progress(state))
+            left += min(1.0, needed / state.asked[goal])
+            asked += 1
+    return left / asked
