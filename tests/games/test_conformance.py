@@ -1,7 +1,9 @@
 """Every game that ships passes the conformance test, and a game with a fault does not."""
 
 import random
+import textwrap
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,7 +11,7 @@ from countdown import Countdown
 from own_games import example_game, example_levels
 
 from levelcast.core.seeds import generator
-from levelcast.games import conformance
+from levelcast.games import conformance, interface, registry
 from levelcast.games.conformance import check_game
 from levelcast.games.interface import WAIT, Layer, Moves
 from levelcast.games.registry import load_game
@@ -44,6 +46,13 @@ def test_match3_passes_every_check(tmp_path):
     assert [each.fault for each in verdicts] == [None] * len(
         [*conformance.INTERFACE_CHECKS, *conformance.CAPABILITY_CHECKS]
     )
+
+
+def test_the_example_of_the_interface_runs(monkeypatch):
+    monkeypatch.chdir(Path(__file__).parents[2])
+    names = vars(interface) | {"registry": registry}
+    exec(textwrap.dedent(interface.__doc__.partition("Example:")[2]), names)
+    assert 0 < names["pass_rate"] <= 1
 
 
 def test_rush_hour_passes(tmp_path):

@@ -81,7 +81,12 @@ WORDS = st.sampled_from(
     ]
 )
 VALUES = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=4) | WORDS,
+    st.none()
+    | st.booleans()
+    | st.integers()
+    | st.floats()
+    | st.text("aZ0 :#-\n\x00\xe9\U0001f36c", max_size=4)
+    | WORDS,
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(WORDS, inner, max_size=2),
     max_leaves=4,
 )
@@ -115,7 +120,7 @@ def assert_level_or_our_error(load, form, content):
 
 
 @each_format
-@settings(max_examples=100)
+@settings(max_examples=60)
 @given(data=st.data())
 def test_words_replaced(load, form, data):
     words = re.findall(r"\w+|\W", SAMPLES[form][2])

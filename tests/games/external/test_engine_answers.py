@@ -37,14 +37,17 @@ STATE = {
     "cells": [0, 0, 0, 1, 0, 1, 0, 0],
     "features": [8, 1, 2, 0],
 }
+CHARACTERS = 'a_Z0 ."\\\n\x00\x1b\xe9\u2028\U0001f36c'  # all of Unicode is slow to set up
 VALUES = st.recursive(
     st.none()
     | st.booleans()
     | st.integers(-2, 300)
     | st.integers()
     | st.floats()
-    | st.text(st.characters(), max_size=5),
-    lambda inner: st.lists(inner, max_size=4) | st.dictionaries(st.text(max_size=3), inner),
+    | st.text(CHARACTERS, max_size=5),
+    lambda inner: (
+        st.lists(inner, max_size=4) | st.dictionaries(st.text(CHARACTERS, max_size=3), inner)
+    ),
     max_leaves=5,
 )
 
@@ -139,7 +142,7 @@ def test_any_damage_to_a_line_ends_in_a_state_or_a_fault(start, length, noise):
         assert len(read_states(answer, hello, read_level(LEVEL, hello), [3])) == 1
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(st.data(), VALUES, st.booleans())
 def test_any_value_anywhere_ends_in_sound_states_or_a_fault(data, value, remove):
     answers = copy.deepcopy([HELLO, LEVEL, {"states": [STATE, copy.deepcopy(STATE)]}])

@@ -77,7 +77,7 @@ def test_some_of_the_moves_can_be_described(game, level):
     assert game.move_cells(batch, last).tolist() == [[*divmod(int(last.codes[0]), 6)] * 2]
 
 
-def test_a_copy_looks_the_same_and_meets_its_own_luck(game, level):
+def test_a_copy_looks_the_same_and_follows_its_own_seed(game, level):
     batch = game.reset(level, SEEDS[:1])
     before, first = game.observe(batch).layers["colour"], game.legal_moves(batch).codes[0]
     copies = game.copy(batch, np.zeros(3, int), SEEDS[[1, 1, 2]])

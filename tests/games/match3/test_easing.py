@@ -38,9 +38,9 @@ def test_other_attempts_and_later_moves_are_not_eased():
     assert sum(same[:20]) < 5
     assert all(same[20:])
 
-    rows, luck = np.arange(40), seeds(40, 1)
+    rows, game_seeds = np.arange(40), seeds(40, 1)
     restored = GAME.restore(helped.level, GAME.observe(helped))
-    later = [GAME.copy(batch, rows, luck) for batch in (helped, restored)]
+    later = [GAME.copy(batch, rows, game_seeds) for batch in (helped, restored)]
     for batch in later:
         GAME.step(batch, first_moves(batch))
     assert all(GAME.draw(later[0], row) == GAME.draw(later[1], row) for row in rows)

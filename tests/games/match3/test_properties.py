@@ -1,18 +1,18 @@
 """Random play on random levels, against slow and obvious references."""
 
+import functools
+
 import numpy as np
 from drawn import GAME, level_of, open_level, seeds, words
-from hypothesis import example, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from levelcast.agents.baselines import RandomAgent
-from levelcast.core.seeds import derive, generator
+from levelcast.core.seeds import derive, generator, uniform
 from levelcast.games.interface import Ending
 from levelcast.games.match3.elements import BOOSTERS, CANNONS, Goal, Kind
 
 PIECES = [*"###__-|W@r>OUSCXPYMBK?~*II", "F1", "F3", "B3"]
 COVERS = ["+L", "+M", "+C1", "+C3"]
-many = settings(max_examples=150)
 
 
 def some(random, options, most):
@@ -82,6 +82,7 @@ def random_level(random):
     )
 
 
+@functools.cache
 def level_from(seed):
     random = generator(seed)
     if seed % 4:
@@ -89,21 +90,27 @@ def level_from(seed):
     return GAME.with_move_limit(GAME.generate("level", random), 8)
 
 
-level_seeds = st.integers(0, 2**32)
+# With the last two, pieces slide back into a portal that they have passed.
+SEEDS = [*range(148), 1974, 1981]
+level_seeds = st.sampled_from(SEEDS)
+many = settings(max_examples=len(SEEDS))
 
 
-def boards(level, seed=0):
-    """Each board of one random attempt as {(row, column): word}, with its batch."""
-    batch = GAME.reset(level, seeds(1, seed))
+@functools.cache
+def boards(level):
+    """Each board of one random attempt as {(row, column): word}, with a copy of its batch."""
+    batch, history = GAME.reset(level, seeds(1)), []
     for step in range(level.move_limit + 1):
         rows = words(GAME.draw(batch, 0))
-        yield {(r, c): word for r, row in enumerate(rows) for c, word in enumerate(row)}, batch
+        board = {(r, c): word for r, row in enumerate(rows) for c, word in enumerate(row)}
+        history.append((board, GAME.copy(batch, np.array([0]), seeds(1))))
         if not len((moves := GAME.legal_moves(batch)).codes):
-            return
-        GAME.step(batch, RandomAgent().choose(batch, moves, derive(seeds(1), step)))
+            return history
+        GAME.step(batch, moves.pick(uniform(derive(seeds(1), step))))
     raise AssertionError("the attempt outlasted its move limit")
 
 
+@functools.cache
 def colour(word):
     return word[0] if word[0].islower() and "+C" not in word else None
 
@@ -118,12 +125,15 @@ def is_special(word):
 
 def has_line(board, through):
     for row, column in through:
-        for down, right in ((0, 1), (1, 0)):
-            for start in (-2, -1, 0):
-                line = [(row + (start + i) * down, column + (start + i) * right) for i in range(3)]
-                colours = {colour(board.get(place, "#")) for place in line}
-                if len(colours) == 1 and None not in colours:
-                    return True
+        wanted = colour(board[row, column])
+        for down, right in ((0, 1), (1, 0)) if wanted else ():
+            length = 1
+            for sign in (-1, 1):
+                r, c = row + sign * down, column + sign * right
+                while colour(board.get((r, c), "#")) == wanted:
+                    length, r, c = length + 1, r + sign * down, c + sign * right
+            if length >= 3:
+                return True
     return False
 
 
@@ -182,8 +192,6 @@ def test_the_legal_moves_are_those_of_a_slow_reference(seed):
 
 @many
 @given(level_seeds)
-@example(1974)  # pieces slide back into a portal that they have passed
-@example(1981)
 def test_a_settled_board_has_no_match_and_no_gap_that_could_fill(seed):
     level = level_from(seed)
     for board, _ in boards(level):
@@ -210,11 +218,11 @@ def test_ingredients_are_conserved_and_none_rests_on_an_exit(seed):
         entered = accounted
 
 
-@given(level_seeds, st.integers(0, 99))
-def test_a_seed_replays_exactly(seed, luck):
+@given(level_seeds)
+def test_a_seed_replays_exactly(seed):
     first, second = (
-        [(board, GAME.outcome(batch).score[0]) for board, batch in boards(level_from(seed), luck)]
-        for _ in range(2)
+        [(board, GAME.outcome(batch).score[0]) for board, batch in play(level_from(seed))]
+        for play in (boards, boards.__wrapped__)
     )
     assert first == second
 

@@ -67,10 +67,10 @@ def slow_move(board, cells, tables):
 
 @pytest.mark.parametrize("agent", [FirstAgent(), RandomAgent()])
 def test_whatever_is_played_the_boards_and_scores_follow_from_the_same_tables(agent):
-    luck = seeds(8)
-    batch = GAME.reset(attack(), luck)
-    boards, scores = layer(batch, "colour"), np.zeros(len(luck), int)
-    tables = [[table(seed, column) for column in range(10)] for seed in luck]
+    game_seeds = seeds(8)
+    batch = GAME.reset(attack(), game_seeds)
+    boards, scores = layer(batch, "colour"), np.zeros(len(game_seeds), int)
+    tables = [[table(seed, column) for column in range(10)] for seed in game_seeds]
     for turn in range(40):
         scores += list(map(slow_move, boards, play(batch, agent, turn), tables))
         assert (layer(batch, "colour") == boards).all()
@@ -86,9 +86,9 @@ def test_refills_are_uniform_and_independent_of_the_deal():
 
 
 def test_a_copy_does_not_see_the_tables_even_when_given_the_attempts_own_seed():
-    luck, rows = seeds(50), np.arange(50)
-    batch = GAME.reset(attack(), luck)
-    copies = [GAME.copy(batch, rows, each) for each in (luck, luck, seeds(50, 1))]
+    game_seeds, rows = seeds(50), np.arange(50)
+    batch = GAME.reset(attack(), game_seeds)
+    copies = [GAME.copy(batch, rows, each) for each in (game_seeds, game_seeds, seeds(50, 1))]
     for each in (batch, *copies):
         play(each, FirstAgent(), 0)
     real, same, again, other = (layer(each, "colour") for each in (batch, *copies))

@@ -69,10 +69,10 @@ def test_a_wall_counts_as_the_boards_edge(game, start, move, expected):
 
 
 def test_other_attempts_change_nothing(game, start):
-    batch, luck = start(BOARD, attempts=8), np.random.default_rng(0)
+    batch, random = start(BOARD, attempts=8), np.random.default_rng(0)
     for _ in range(2):
         moves = game.legal_moves(batch)
-        game.step(batch, moves.codes[moves.offsets[:-1] + luck.integers(moves.counts)])
+        game.step(batch, moves.codes[moves.offsets[:-1] + random.integers(moves.counts)])
     moves = game.legal_moves(batch)
     alone = game.copy(batch, np.array([5]), np.zeros(1, np.uint64))
     np.testing.assert_array_equal(

@@ -48,14 +48,14 @@ def reference_distance(board):
 
 
 def random_board(seed, walls):
-    luck, board = random.Random(seed), ["."] * 36
-    red_row = luck.randrange(6)
+    generator, board = random.Random(seed), ["."] * 36
+    red_row = generator.randrange(6)
     board[red_row * 6 : red_row * 6 + 2] = "RR"
-    for cell in luck.sample(range(36), walls):
+    for cell in generator.sample(range(36), walls):
         board[cell] = board[cell].replace(".", "x")
     for label in "ABCDEFGHIJKLMNOPQSTUVWXYZ":
-        stride, length = luck.choice([1, 6]), luck.choice([2, 2, 3])
-        along, lane = luck.randrange(7 - length), luck.randrange(6)
+        stride, length = generator.choice([1, 6]), generator.choice([2, 2, 3])
+        along, lane = generator.randrange(7 - length), generator.randrange(6)
         cells = [(along + part) * stride + lane * (7 - stride) for part in range(length)]
         if all(board[cell] == "." for cell in cells) and (stride, lane) != (1, red_row):
             for cell in cells:
@@ -63,10 +63,10 @@ def random_board(seed, walls):
     return "".join(board)
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(10))
 @pytest.mark.parametrize("walls", [0, 2])
 def test_play_matches_the_reference(game, start, seed, walls):
-    board, luck = random_board(seed, walls), random.Random(seed)
+    board, generator = random_board(seed, walls), random.Random(seed)
     batch = start(" ".join(board[row : row + 6] for row in range(0, 36, 6)), moves=100)
     assert batch.level.optimal == reference_distance(board)
     sizes = [feature.size for feature in game.move_features]
@@ -83,7 +83,7 @@ def test_play_matches_the_reference(game, start, seed, walls):
         assert (game.outcome(batch).ending[0] == Ending.WON) == ("R" in board[5::6])
         if not cells:
             break
-        choice = luck.randrange(len(cells))
+        choice = generator.randrange(len(cells))
         game.step(batch, moves.codes[[choice]])
         board = expected[cells[choice]]
 

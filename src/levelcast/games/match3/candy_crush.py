@@ -27,10 +27,7 @@ from levelcast.games.match3.level_file import (
     parse_level,
     unknown_format,
 )
-from levelcast.games.match3.notation import (
-    drawings,
-    write_place,
-)
+from levelcast.games.match3.notation import drawings, write_place
 
 SUFFIXES = (".txt", ".json")
 

@@ -104,8 +104,10 @@ def write_piece(cell: Cell) -> str:
 
 def drawings(board: Board) -> dict[str, str]:
     """The board and each overlay as text, under their keys in a level file."""
-    writers = {"board": write_piece, **{key: partial(_write_mark, key) for key in OVERLAYS}}
-    return {key: write_grid(map(write, row) for row in board) for key, write in writers.items()}
+    texts = {"board": write_grid(map(write_piece, row) for row in board)}
+    for key in OVERLAYS:
+        texts[key] = write_grid([_write_mark(key, cell) for cell in row] for row in board)
+    return texts
 
 
 def lay_over(board: Board, key: str, drawing: str) -> None:

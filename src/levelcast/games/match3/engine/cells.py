@@ -18,9 +18,7 @@ from numba.core import cgutils, types
 from numba.core.imputils import RefType, iternext_impl
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from levelcast.games.match3.elements import (
-    MAX_SIDE,
-)
+from levelcast.games.match3.elements import MAX_SIDE
 
 BORDER = 2
 DOWN = MAX_SIDE + 2 * BORDER

@@ -36,7 +36,7 @@ from levelcast.games.match3.engine.state import (
 )
 
 _CANNON_KINDS = np.array(list(CANNONS.values()), np.int64)
-EVERY, KEEP, MOST = range(3)
+EVERY, KEEP, MOST = range(3)  # the columns of `supplies`, as in `level.Supply`
 
 
 @helper

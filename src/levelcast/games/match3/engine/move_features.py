@@ -1,7 +1,7 @@
 """What a player can see that a swap will do, before any piece falls."""
 
 from enum import IntEnum
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -29,9 +29,7 @@ MOVE_FEATURES = (
     MoveFeature("jelly", 7, 0.45),
     MoveFeature("blockers", 7, 0.4),  # frosting and swirls beside the match
     MoveFeature("wanted", 7, 0.3),  # pieces that an order needs
-    MoveFeature(
-        "in_blast", 9, 0.2
-    ),  # jelly, popcorn and other blockers that the fired specials reach
+    MoveFeature("in_blast", 9, 0.2),  # jelly and blockers that the fired specials reach
     MoveFeature("frees", 4, 0.5),  # locks and marmalade
     MoveFeature("chocolate", 4, 0.9),
     MoveFeature("machines", 4, 0.6),  # cake bombs, mixers and bobbers
@@ -43,10 +41,8 @@ MOVE_FEATURES = (
     MoveFeature("on_conveyor", 4, 0.0),
     MoveFeature("under_cannon", 4, 0.0),
 )
-_NAMES = [feature.name.upper() for feature in MOVE_FEATURES]
-Feature: Any = IntEnum("Feature", _NAMES, start=0)  # type: ignore[misc]
+Feature = cast(Any, IntEnum)("Feature", [each.name.upper() for each in MOVE_FEATURES], start=0)
 """The column of each feature."""
-
 
 # The feature that a piece adds to when it is matched or, for a blocker, when a match is beside it.
 _NO_FEATURE = len(Feature)

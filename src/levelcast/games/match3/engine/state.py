@@ -174,7 +174,7 @@ prefetch = cast(Callable[[Any], None], intrinsic(_prefetch))
 """Load the `BUSIEST` fields of a state into the processor's cache, which a batch outgrows."""
 
 
-# The operations that every mechanic is made of.
+# The operations that the rules are made of.
 
 
 @inlined
@@ -235,6 +235,7 @@ def vacate(state: State, cell: int) -> None:
 
 @helper
 def credit(state: State, goal: int) -> None:
+    """Count one towards a goal."""
     index = int64(goal)
     state.needed[index] = max(0, state.needed[index] - 1)
 

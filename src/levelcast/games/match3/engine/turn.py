@@ -90,6 +90,7 @@ def first_illegal(states: np.ndarray, codes: np.ndarray) -> int:
 
 @entry_point
 def refresh_legal_moves(states: np.ndarray) -> None:
+    """List the legal moves again, after the boards were overwritten."""
     for row in range(len(states)):
         find_swaps(states[row])
         if not states[row].legal_count:
@@ -98,6 +99,7 @@ def refresh_legal_moves(states: np.ndarray) -> None:
 
 @entry_point
 def legal_moves(states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The codes (m,) and offsets (n + 1,) of `Moves`."""
     offsets = np.zeros(len(states) + 1, np.int64)
     for row in range(len(states)):
         state = states[row]
