@@ -191,6 +191,8 @@ def _translate(document: dict[str, Any]) -> dict[str, Any]:
         [_read_tile(tile, row, column) for column, tile in enumerate(line, 1)]
         for row, line in enumerate(file.tiles, 1)
     ]
+    keys = [key + end for key in _SUPPLIES for end in ("Spawn", "Max")]
+    rates = validate(dict[str, NonNegativeInt], {key: document.get(key, 0) for key in keys})
     ours: dict[str, Any] = {
         "moves": file.moves,
         "colours": file.colours,
@@ -200,7 +202,7 @@ def _translate(document: dict[str, Any]) -> dict[str, Any]:
         "portals": _links(file.portals, "portals"),
         "conveyors": _loops(_links(file.gates, "gates")),
         "supply": {
-            name: _supply(_count(document, f"{key}Spawn"), _count(document, f"{key}Max"))
+            name: _supply(rates[f"{key}Spawn"], rates[f"{key}Max"])
             for key, name in _SUPPLIES.items()
         },
         "fuse": min(file.fuse, MAX_FUSE) or DEFAULT_FUSE,
@@ -288,10 +290,6 @@ def _supply(every: int, keep: int, most: int = 0) -> dict[str, int]:
     """The files write a huge interval for "never", and a huge count for "no limit"."""
     every = 0 if every > MAX_AMOUNT else every
     return {"every": every, "keep": min(keep, MAX_AMOUNT), "most": min(most, MAX_AMOUNT)}
-
-
-def _count(document: dict[str, Any], key: str) -> int:
-    return validate(dict[str, NonNegativeInt], {key: document.get(key, 0)})[key]
 
 
 def _links(links: list[list[list[int]]], key: str) -> dict[str, str]:
