@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from drawn import GAME, Board, level_of, open_level, seeds
 
-from levelcast.games.match3.game import UNEASED, colour_merits, eased
+from levelcast.games.match3.game import UNEASED, colour_priorities, eased
 
 
 def first_moves(batch):
@@ -12,9 +12,9 @@ def first_moves(batch):
 
 def test_a_colour_that_an_order_needs_outranks_the_commonest():
     board = Board("r r g / g b r / r r g", goals={"blue": 5})
-    merits = colour_merits(board.batch, np.array([0]))[0]
+    priorities = colour_priorities(board.batch, np.array([0]))[0]
     names = [Board(f"{letter} . .").layer("colour")[0][0] - 1 for letter in "brg"]
-    assert np.argsort(-merits)[:3].tolist() == names
+    assert np.argsort(-priorities)[:3].tolist() == names
 
 
 @pytest.mark.parametrize(("percent", "share"), [(0, 0.2), (40, 0.4 + 0.6 / 5), (100, 1)])

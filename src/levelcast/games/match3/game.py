@@ -168,7 +168,7 @@ class Match3:
         return path
 
 
-def colour_merits(batch: Attempts, rows: np.ndarray) -> np.ndarray:
+def colour_priorities(batch: Attempts, rows: np.ndarray) -> np.ndarray:
     """How much each colour would help the attempts at `rows`, (len(rows), the level's colours).
 
     Those that an order still needs rank first, then the commonest on the board.
@@ -185,7 +185,7 @@ def eased(batch: Attempts, colours: np.ndarray, *, percent: int) -> Iterator[Non
     Put only the step in the block, or a player who looks ahead would foresee the help.
 
     Args:
-        colours: (n,), each a column of `colour_merits`, or `UNEASED`.
+        colours: (n,), each a column of `colour_priorities`, or `UNEASED`.
         percent: The share of new pieces that take the colour before any is drawn.
     """
     states, rows = batch.states, np.flatnonzero(colours != UNEASED)
