@@ -87,13 +87,13 @@ def fit_models(journeys: "Journeys") -> dict[str, SkillModel]:
     """Ours averages a player's first moves. The paper's joins ten. Pass rates name the clusters."""
     params, seed = journeys.params, journeys.seed
     recorder = Recorder(params.fitting_players, _FITTING_CASES * max(params.moves, PAPERS_STEPS))
-    priorities = journeys.play(recorder).groupby("player")["won"].mean().to_numpy()
+    merits = journeys.play(recorder).groupby("player")["won"].mean().to_numpy()
     cases: dict[str, dict[str, Any]] = {
         "skill": {"steps": params.moves, "case": "mean"},
         "paper": {"steps": PAPERS_STEPS, "case": "joined"},
     }
     return {
-        arm: fit_skill_model(recorder.traces, priorities, features=["gain"], seed=seed, **shape)
+        arm: fit_skill_model(recorder.traces, merits, features=["gain"], seed=seed, **shape)
         for arm, shape in cases.items()
     }
 
@@ -180,8 +180,8 @@ class Helper(Watcher):
         helps = {row: self.helps[players[row]] for row in rows.tolist()}
         self.moves_since_verdict += sum(each.tier is not None for each in helps.values())
         helped = np.array([row for row, each in helps.items() if each.should_help()], int)
-        for row, priorities in zip(helped, colour_priorities(batch, helped).tolist(), strict=True):
-            colours[row] = helps[row].pick(priorities)
+        for row, merits in zip(helped, colour_priorities(batch, helped).tolist(), strict=True):
+            colours[row] = helps[row].pick(merits)
         return colours
 
 
@@ -243,10 +243,10 @@ def gains_of(game: Match3, batch: Attempts, moves: Moves, codes: np.ndarray) -> 
 
     That means the same at any level. It is NaN where there was no move, or no choice.
     """
-    priorities, moving = game.describe_moves(batch, moves) @ _MERITS, moves.counts > 0
+    merits, moving = game.describe_moves(batch, moves) @ _MERITS, moves.counts > 0
     starts = moves.offsets[:-1][moving]
-    worst, best = np.minimum.reduceat(priorities, starts), np.maximum.reduceat(priorities, starts)
-    chosen = priorities[moves.codes == codes[moves.owners]]
+    worst, best = np.minimum.reduceat(merits, starts), np.maximum.reduceat(merits, starts)
+    chosen = merits[moves.codes == codes[moves.owners]]
     gains = np.full(len(codes), np.nan)
     gains[moving] = (chosen - worst) / np.where(best > worst, best - worst, np.nan)
     return gains
