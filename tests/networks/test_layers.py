@@ -1,3 +1,4 @@
+import pickle
 import sys
 
 import numpy as np
@@ -27,7 +28,8 @@ EISEN = {"architecture": "eisen", "filters": 6}
 )
 def test_numpy_gives_the_logits_that_torch_gives(tmp_path, monkeypatch, shape):
     game, params, random = Swaps(), ArchitectureParams(**shape), np.random.default_rng(0)
-    weights = build_network(game, params, 1).weights()
+    network = build_network(game, params, 1)
+    weights = pickle.loads(pickle.dumps(network)).weights()  # as for a second GPU's process
     for weight in weights.values():
         if weight.ndim == 1:  # biases and statistics start as constants, which would hide faults
             weight += random.uniform(-0.3, 0.3, weight.shape)

@@ -130,7 +130,7 @@ def test_a_server_that_is_down_stops_the_run_at_its_start(dead_server, capsys):
 def test_an_address_that_cannot_be_used_is_named_without_its_password():
     os.environ[SERVER] = "htp://me:secret@127.0.0.1"
     with pytest.raises(LevelcastError, match=f"^{SERVER}: ") as caught:
-        check_tracking()
+        check_tracking("s")
     assert "secret" not in str(caught.value)
 
 
@@ -179,14 +179,14 @@ def test_a_database_of_another_mlflow_is_reported_with_what_to_run():
     query("UPDATE alembic_version SET version_num = '451aebb31d03'")
     Path("mlflow/.version").write_text("2.0")
     with pytest.raises(LevelcastError, match="run `mlflow db upgrade sqlite:///"):
-        check_tracking()
+        check_tracking("s")
 
 
 def test_the_start_of_a_run_does_not_import_mlflow():
     script = """
 import sys
 from levelcast.pipeline.tracking import check_tracking
-check_tracking()
+check_tracking("s")
 assert not {"mlflow", "lightning"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], env=os.environ, check=True)

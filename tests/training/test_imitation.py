@@ -159,7 +159,8 @@ def test_a_killed_run_resumes_to_the_same_bytes(tmp_path, player, epochs):
     assert files(tmp_path) == files(tmp_path / "whole")
 
 
-def test_a_streamed_run_learns_resumes_to_the_same_bytes_and_leaves_nothing(tmp_path):
+def test_a_streamed_run_learns_resumes_to_the_same_bytes_and_leaves_nothing(tmp_path, monkeypatch):
+    monkeypatch.setattr("levelcast.training.dataset._GROUPS", 4)  # fewer reads
     examples = examples_of(jelly_lover, states=400, shapes=[(9, 9), (5, 7), (4, 4), (6, 3)])
     settings, logger = {"buffer_mb": 0.1, "reach": 0}, Epochs()
     scores = train(tmp_path / "whole", examples, **settings)

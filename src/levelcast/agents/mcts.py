@@ -26,24 +26,10 @@ TRUST = 2.0  # the logits that the whole range of values is worth, times √simu
 
 ROOT = 0  # also "no node", since the root is nobody's child or sibling
 
-NODE = np.dtype(
-    [
-        *[
-            (name, np.int32)
-            for name in ("move", "parent", "child", "sibling", "visits", "available")
-        ],
-        ("total", np.float64),
-    ],
-    align=True,
-)
+_NODE_INTEGERS = ("move", "parent", "child", "sibling", "visits", "available")
+NODE = np.dtype([*((name, "i4") for name in _NODE_INTEGERS), ("total", "f8")], align=True)
 TREE = np.dtype(
-    [
-        ("size", np.int32),
-        ("cursor", np.int32),
-        ("at_leaf", np.bool_),
-        ("lowest", np.float64),
-        ("highest", np.float64),
-    ],
+    [("size", "i4"), ("cursor", "i4"), ("at_leaf", "?"), ("lowest", "f8"), ("highest", "f8")],
     align=True,
 )
 
@@ -51,10 +37,12 @@ TREE = np.dtype(
 class MctsAgent:
     """Each simulation replays from a reseeded copy, so the search never sees the real refills.
 
-    priors: a weight (m,) for each legal move; all equal by default.
-    leaf_values: a value (n,) for each attempt of a batch that it may change; a playout by default.
-    horizon: the moves after which a simulation stops. By default it plays to the end, except in
-        a score attack, where the noise of a long playout would drown a move's value.
+    Args:
+        horizon: The moves after which a simulation stops. By default it plays to the end, except
+            in a score attack, where the noise of a long playout would drown a move's value.
+        priors: Gives a weight (m,) for each legal move. By default they are equal.
+        leaf_values: Gives a value (n,) for each attempt of a batch, which it may change. By
+            default a playout does.
     """
 
     def __init__(
@@ -211,11 +199,8 @@ class GuidedAgent:
         for ply in itertools.count() if depth is None else range(1 + depth):
             if (evaluation := self._evaluate(trial) if ply else root) is None:
                 return
-            moves, shortlist, seeds = (
-                evaluation.moves,
-                evaluation.shortlist,
-                derive(game_seeds, ply),
-            )
+            moves, shortlist = evaluation.moves, evaluation.shortlist
+            seeds = derive(game_seeds, ply)
             candidates = shortlist.codes, shortlist.offsets, evaluation.priors
             searched = descend(trees, nodes, *candidates, uniform(seeds), self._params.exploration)
             picks = pick(evaluation.logits, moves, seeds, temperature)

@@ -89,7 +89,7 @@ class Edge(Architecture):
     def encode(self, states: States, picks: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
         shapes = states.shapes[picks]
         rows, columns = shapes.max(axis=0)
-        cell_places = np.stack(np.indices((rows, columns)), axis=-1)
+        cell_places = np.moveaxis(np.indices((rows, columns)), 0, -1)
         planes = [(cell_places < shapes[:, None, None]).all(axis=-1, keepdims=True)]
         boards = padded_layers(states, picks, rows, columns)
         for layer, values in zip(self.board_layers, boards, strict=True):
@@ -263,8 +263,8 @@ class Deng(Architecture):
             planes.append(can_swap)
             for layer, values in zip(self.board_layers, boards, strict=True):
                 if layer.interchangeable:
-                    alike = list(_alike(values, self._AROUND))
-                    planes.append(np.sum(alike, axis=0, dtype=np.uint8)[..., None])
+                    alike = np.stack(list(_alike(values, self._AROUND)), axis=-1)
+                    planes.append(alike.sum(axis=-1, dtype=np.uint8, keepdims=True))
         return [np.concatenate(planes, axis=-1)], swap_numbers(cells, side)
 
     def forward(self, ops: Ops, inputs: Sequence[Array], shift: Array = None) -> Array:
@@ -300,6 +300,8 @@ def _channels_last(maps: Array) -> Array:
 
 def _items(layer: Layer, values: np.ndarray) -> np.ndarray:
     """A plane for each non-zero value. A value out of range counts as the largest."""
+    if not values.any():  # as in most layers of most levels
+        return np.zeros((*values.shape, layer.size - 1), np.bool_)
     return np.eye(layer.size, dtype=np.bool_)[:, 1:].take(values, axis=0, mode="clip")
 
 

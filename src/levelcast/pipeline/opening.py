@@ -148,7 +148,7 @@ def start_run(study: Study, on_cluster: bool) -> AbstractContextManager:
     # Snakemake fails on finding the copy of an `update` output that a killed run left.
     shutil.rmtree(Path(".snakemake/backups", study.results), ignore_errors=True)
     try:
-        check_tracking()
+        check_tracking(study.params.study)
     except LevelcastError as error:
         stop_run(str(error))
     if on_cluster and not os.environ.get("MLFLOW_TRACKING_URI"):

@@ -59,11 +59,11 @@ def tracked_run(job: Job, kind: str, name: str, params: Mapping[str, Any]) -> It
         run.close(status)
 
 
-def check_tracking() -> None:
-    """Raises `LevelcastError` for a store that every job would fail to use."""
+def check_tracking(study: str) -> None:
+    """Raises `LevelcastError` for a store that every job of the study would fail to use."""
     if os.environ.get(SERVER):
         try:
-            _client().get_experiment_by_name("Default")
+            _client().get_experiment_by_name(study)
         except Exception as error:
             raise LevelcastError(
                 f"MLflow cannot use this address ({_describe(error)})",

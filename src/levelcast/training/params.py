@@ -28,9 +28,10 @@ from levelcast.games.interface import Game
 from levelcast.networks.params import ArchitectureParams
 
 Share = Annotated[float, Field(ge=0, le=1)]
+
 _SCORE_DEFAULTS = {"discount": 0.3}
 _CONVOLUTIONAL_DEFAULTS = {"moves": 80_000, "attempts": 32, "batch": 64, "learning_rate": 0.001}
-_KEYS = {
+_FINE_TUNE_KEYS = {
     "policy_gradient": ("rounds", "levels_per_round", "attempts", "discount", "anchor"),
     "more_moves": ("times", "epochs"),
 }
@@ -127,7 +128,7 @@ class FineTuneParams(Model):
 
     @model_validator(mode="after")
     def _refuse_idle_keys(self) -> Self:
-        for way, keys in _KEYS.items():
+        for way, keys in _FINE_TUNE_KEYS.items():
             for key in keys:
                 if way != self.by and getattr(self, key) != type(self).model_fields[key].default:
                     raise ValueError(f"{key!r} counts only with `by: {way}`. Remove it")
