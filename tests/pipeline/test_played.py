@@ -1,5 +1,6 @@
-"""Levels that are edited in place after they were played, through the stages and `check-data`."""
+"""Levels that are edited in place after they were played, through the rules and `check-data`."""
 
+import contextlib
 import json
 import re
 import shutil
@@ -89,10 +90,20 @@ def studio(tmp_path, monkeypatch):
     return Studio()
 
 
+@pytest.fixture(scope="module")
+def first_run(tmp_path_factory):
+    with contextlib.chdir(folder := tmp_path_factory.mktemp("first_run")):
+        studio = Studio()
+        studio.play("abc", 1, 6, day=10)
+        assert studio.run() == {10: (1, 6)}
+    return folder, studio.rows
+
+
 @pytest.fixture
-def played(studio):
-    studio.play("abc", 1, 6, day=10)
-    assert studio.run() == {10: (1, 6)}
+def played(studio, first_run):
+    folder, rows = first_run
+    shutil.copytree(folder, ".", dirs_exist_ok=True)
+    studio.rows += rows
     return studio
 
 

@@ -138,8 +138,9 @@ def compare(
     middle, low, high = (f"{100 * end:+z.1f}" for end in (found.difference, found.low, found.high))
     print(f"\n{verdict}: {middle} points ({found.coverage:.0%} interval {low} to {high}).")
     print_wrapped(
-        f"That interval covers the luck of {found.a.attempts:,} paired attempts. It leaves out the "
-        "calibration's error, and any change that players feel more or less than the agents do."
+        f"That interval covers the sampling error of {found.a.attempts:,} paired attempts. It "
+        "leaves out the calibration's error, and any change that players feel more or less than "
+        "the agents do."
     )
     print_warnings([(side, each.warnings) for side, each in sides.items()])
 

@@ -233,7 +233,7 @@ def _summary(found: "BotCalibration", coverage: float) -> dict[str, Any]:
 def _print_calibration(summary: dict[str, Any]) -> None:
     print(
         f"Cross-validated on {len(summary['cross_validated'])} levels, in points of pass rate:\n"
-        f"  mean error            {100 * summary['mae']:5.1f}  "
+        f"  mean absolute error   {100 * summary['mae']:5.1f}  "
         f"(95% interval {100 * summary['mae_low']:.1f} to {100 * summary['mae_high']:.1f})\n"
         f"  guessing the average  {100 * summary['baseline_mae']:5.1f}\n"
         f"  level order alone     {100 * summary['order_mae']:5.1f}\n"

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 MEMORY = "1200MB"  # beyond this, DuckDB works on disk
 
-_MOST_THREADS = 4  # each needs its own part of the memory
+_MOST_THREADS = 4  # each needs its own share of the memory
 _BATCH_ROWS, _SORTED_AT_ONCE = 100_000, 12_000_000
 
 

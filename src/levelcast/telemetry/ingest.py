@@ -61,7 +61,8 @@ _NEED_WHOLE_ATTEMPTS = {
     "wrong_outcomes",
 }
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The data-quality report: what it counts, its limits and its page."""
 
+import functools
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
@@ -383,6 +384,11 @@ def write_report(report: dict[str, Any], folder: Path) -> None:
 
 
 def write_page(report: dict[str, Any], target: Path) -> None:
+    write_text(target, _template().render(report))
+
+
+@functools.cache
+def _template() -> Any:
     """It shares no template with `reports`, or editing one would retrain every network."""
     import jinja2
 
@@ -394,7 +400,7 @@ def write_page(report: dict[str, Any], target: Path) -> None:
         lstrip_blocks=True,
     )
     environment.filters.update(percent=percent, number=number, statement=statement)
-    write_text(target, environment.get_template("quality.html.j2").render(report))
+    return environment.get_template("quality.html.j2")
 
 
 def percent(share: float | None) -> str:

@@ -152,8 +152,9 @@ def _turn(
     if isinstance(game, MoveCells):
         legal = np.ascontiguousarray(game.move_cells(batch, moves), np.uint8).view(np.uint32)[:, 0]
         cells = logged[rows].clip(max=255).astype(np.uint8)  # off any board, rather than wrapped
-        # The move as logged comes last, so that it prevails where both directions are legal.
-        readings = [np.roll(cells, 2, axis=1).view(np.uint32)[:, 0], cells.view(np.uint32)[:, 0]]
+        forwards = cells.view(np.uint32)[:, 0]
+        backwards = forwards << 16 | forwards >> 16
+        readings = [backwards, forwards]  # the last prevails where both directions are legal
     else:
         legal, readings = moves.codes, [logged[rows, 0]]
     owners = moves.owners
