@@ -17,8 +17,6 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from filelock import FileLock
-
 from levelcast.core.documents import read_json
 from levelcast.core.errors import LevelcastError
 from levelcast.core.files import write_json
@@ -207,6 +205,8 @@ def _client() -> "MlflowClient":
 @contextmanager
 def _connected() -> Iterator["MlflowClient"]:
     """Holds a lock, since parallel jobs would race to create the schema and the experiment."""
+    from filelock import FileLock  # not in the base install, where `init` runs
+
     folder = _store()
     folder.mkdir(exist_ok=True)
     with FileLock(folder / ".lock"):
