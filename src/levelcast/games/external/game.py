@@ -242,17 +242,16 @@ class Engine:
         # The garbage collector only notes these, since it may run in the middle of a request.
         self._dropped: deque[tuple[int, range]] = deque()
         self._first_hello: protocol.Hello | None = None
-        with self._connected(place=f"games.{name}") as connection:
+        with self._connected(None) as connection:
             self.hello = connection.hello
 
     def describe(self, path: Path, text: str) -> protocol.LevelFacts:
-        with self._connected(file=path) as connection:
+        with self._connected(path) as connection:
             try:
                 return connection.describe(path.stem, text)
             except protocol.RefusalError as refusal:
-                problem = (
-                    f"the engine of {self._name} refuses it: {protocol.quoted(refusal.reason)}"
-                )
+                reason = protocol.quoted(refusal.reason)
+        problem = f"the engine of {self._name} refuses it: {reason}"
         raise LevelcastError(problem, file=path, remedy="Fix the level")
 
     def new_batch(
@@ -260,7 +259,7 @@ class Engine:
     ) -> EngineBatch:
         """Start attempts, or copy those at `rows` of `source`."""
         with self._lock:
-            with self._connected(level.path, f"level {level.id}") as connection:
+            with self._connected(level.path, level) as connection:
                 self._free_dropped(connection)
             numbers = range(self._next_number, self._next_number + len(events))
             self._next_number = numbers.stop
@@ -300,9 +299,7 @@ class Engine:
             )
         for start in range(0, len(events), ATTEMPTS_AT_ONCE):
             part = slice(start, start + ATTEMPTS_AT_ONCE)
-            with self._connected(
-                level.path, f"level {level.id}", level, events[part]
-            ) as connection:
+            with self._connected(level.path, level, events[part]) as connection:
                 states += connection.play(level, numbers[part], events[part], sources[part])
         return states
 
@@ -314,11 +311,7 @@ class Engine:
 
     @contextmanager
     def _connected(
-        self,
-        file: Path | None = None,
-        place: str = "",
-        level: EngineLevel | None = None,
-        events: Sequence[Event] = (),
+        self, file: Path | None, level: EngineLevel | None = None, events: Sequence[Event] = ()
     ) -> Iterator[Connection]:
         """The running engine. Any fault ends it, and becomes one error for the user."""
         with self._lock:
@@ -327,7 +320,8 @@ class Engine:
             except FaultError as fault:
                 problem = [f"the engine of {self._name} {fault.problem}"]
                 log = self._abandon()
-                if level is not None:
+                place = f"level {level.id}" if level else "" if file else f"games.{self._name}"
+                if level and events:
                     failed: Event | None = events[fault.attempt or 0]
                     if fault.attempt is None and len(events) > 1:
                         failed = self._first_to_fail(level, events)
