@@ -14,6 +14,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from collections import defaultdict
 from pathlib import Path
 
@@ -85,7 +86,7 @@ def make_study(data: Path, study: Path, copies: int, checkout: Path = REPOSITORY
 
 def jobs_of(study: Path, targets: list[str]) -> list[tuple[str, list[str]]]:
     """Each job's rule and its arguments to Python, in an order in which they can run."""
-    options = ["--dry-run", "--printshellcmds", "--forceall", "--cores", "1"]
+    options = ["--dry-run", "--printshellcmds", "--forceall", "--cores", "all"]
     command = [sys.executable, "-m", "snakemake", *targets, *options]
     plan = subprocess.check_output(
         [*command, "--configfile", "cut-down.yaml"],
@@ -98,11 +99,11 @@ def jobs_of(study: Path, targets: list[str]) -> list[tuple[str, list[str]]]:
     return [(rule, shlex.split(arguments)) for rule, arguments in jobs]
 
 
-def run_job(study: Path, job: list[str]) -> tuple[float, float]:
-    """CPU seconds and peak GB. A job that had to compile is measured again."""
+def run_job(study: Path, job: list[str]) -> tuple[float, float, float]:
+    """CPU seconds, peak GB and seconds waited. A job that had to compile is measured again."""
     cache = Path(os.environ.setdefault("NUMBA_CACHE_DIR", str(study.parent / "compiled")))
     compiled = set(cache.rglob("*.nbc"))
-    command = [sys.executable, *job]
+    command, started = [sys.executable, *job], time.monotonic()
     with (study / "jobs.log").open("a") as log:
         process = subprocess.Popen(command, cwd=study, stdout=log, stderr=log)
     _, status, usage = os.wait4(process.pid, 0)
@@ -111,14 +112,14 @@ def run_job(study: Path, job: list[str]) -> tuple[float, float]:
         sys.exit(f"A job failed:\n{(study / 'jobs.log').read_text()[-2000:]}")
     if set(cache.rglob("*.nbc")) != compiled:
         return run_job(study, job)
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e9
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e9, time.monotonic() - started
 
 
 def measure(study: Path, targets: list[str]) -> Costs:
     """By rule: the seconds of all its jobs, and the peak of the largest."""
     costs: Costs = defaultdict(lambda: {"seconds": 0.0, "gb": 0.0})
     for rule, job in jobs_of(study, targets):
-        seconds, peak = run_job(study, job)
+        seconds, peak, _ = run_job(study, job)
         print(f"{study.name} {rule}: {seconds:.1f} s, {peak:.2f} GB", file=sys.stderr)
         costs[rule]["seconds"] += seconds
         costs[rule]["gb"] = max(costs[rule]["gb"], peak)

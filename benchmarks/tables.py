@@ -56,12 +56,12 @@ def rates(rows: int, folder: Path, *, ids: bool) -> None:
 
 
 def ingest(data: Path, copies: int, checkouts: list[Path], folder: Path) -> None:
-    print("| Checkout | CPU s | Peak GB |\n" + "| --- " * 3 + "|")
+    print("| Checkout | Seconds | CPU s | Peak GB |\n" + "| --- " * 4 + "|")
     for number, checkout in enumerate(checkouts):
         os.environ["PYTHONPATH"] = str(checkout / "src")
         make_study(data, study := folder / str(number), copies, checkout)
-        *_, (seconds, peak) = (run_job(study, job) for _, job in jobs_of(study, ["ingest"]))
-        print(f"| {checkout.name} | {seconds:.1f} | {peak:.2f} |")
+        *_, (cpu, peak, waited) = (run_job(study, job) for _, job in jobs_of(study, ["ingest"]))
+        print(f"| {checkout.name} | {waited:.1f} | {cpu:.1f} | {peak:.2f} |")
 
 
 def main() -> None:

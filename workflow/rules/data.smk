@@ -100,6 +100,7 @@ rule ingest:
     benchmark:
         "<benchmarks>/ingest.tsv"
     priority: 2
+    threads: threads_of(3, workflow)  # one reads, while the others check and write
     resources:
         **needs(mem_mb=4000, runtime=60),
     params:
