@@ -3,6 +3,7 @@
 # docs/workflow.md is the manual. Every rule has the same parts:
 #   input: by_content(...)   reruns the job when an input's content changes, whatever its date
 #   params: settings(...)    the keys of params.yaml that the job may read
+#   resources: needs(...)    memory, minutes and GPUs, with more for each retry
 #   shell: call(...)         the Python function that makes the output
 # An output marked update() is kept if the jobs before it run again and change nothing that it uses.
 
@@ -24,6 +25,7 @@ SIMULATION_THREADS = threads_of(study.params.compute.simulation_threads, workflo
 
 
 def call(function):
+    """`by_content` adds the input `job`: a file with the job's paths and parameters."""
     arguments = "{input.job} {threads} {resources.gpu}"
     return (
         "{PYTHON} -u -m levelcast.pipeline.job " + f"{function} {arguments}" + " 2>&1 | tee {log}"

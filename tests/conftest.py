@@ -20,3 +20,11 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("the real data sets are absent: set LEVELCAST_REAL_DATA to their folder")
     return folder
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Groups go first, so one worker has these, which need no engine, while the other compiles."""
+    for item in items:
+        if item.path.parent.name in ("telemetry", "core"):
+            item.add_marker(pytest.mark.xdist_group("no engine"))

@@ -34,7 +34,7 @@ def run(monkeypatch):
 
 
 def test_threads_and_gpus_reach_the_function_and_not_its_receipt(run, monkeypatch):
-    monkeypatch.setenv("SLURM_JOB_ID", "1")
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0,1")
     run(lambda job: job.draft.write_text(repr((job.threads, job.gpus))), "8", "2")
     assert OUTPUT.read_text() == "(8, 2)"
     assert read_receipt(OUTPUT).params == {"a.b": {"c": 1}}
@@ -66,8 +66,6 @@ def test_a_folders_digest_follows_its_data_and_not_dvcs_pointers():
 
 
 def test_local_jobs_take_the_least_busy_cards(monkeypatch):
-    monkeypatch.delenv("SLURM_JOB_ID", raising=False)
-
     def claim(wanted):
         monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "4,5,6")
         (claimed := own_gpus(wanted)).__enter__()

@@ -6,7 +6,7 @@ import pytest
 from studies import REPOSITORY, SMOKE, Study
 
 RULES = sorted((REPOSITORY / "workflow/rules").rglob("*.smk"))
-JOB = r"rule (\w+):\n +input: (.*?)\n +output: (\S+).*?resources: (.*?)\n(.*?tee)"
+JOB = r"rule (\w+):\n +input: ([^\n]*)\n +output: (\S+).*?resources: (.*?)\n(.*?tee)"
 
 
 def jobs_of(study, *arguments):

@@ -1,7 +1,7 @@
 # From the agents' attempts and the players' pass rates to the forecaster.
 # Without players' attempts there is nothing to calibrate on, and levels are only ranked.
 
-# All that an evaluation reads.
+# All that an evaluation reads. The last four are from players.smk, and empty without it.
 EVIDENCE = {
     "levels": "<results>/data/levels",
     "tables": "<results>/data/tables" if study.calibrated else [],

@@ -8,6 +8,8 @@ RAW_LEVELS, RAW_TELEMETRY = {
     "synthetic": ("<results>/data/generated_levels", "<results>/data/generated_telemetry"),
 }[study.params.data.source]
 
+# `study.releases` is the optional table that says when each level was released or retuned.
+
 # What long work waits for: by then every input has been checked.
 DATA_CHECKED = "<results>/data/baselines_checked" if study.calibrated else "<results>/data/levels"
 

@@ -1,6 +1,6 @@
 # From networks and levels to the agents' attempts.
 
-from levelcast.telemetry.params import is_inner
+from levelcast.telemetry.params import is_inner  # of a split that holds out two folds, to cross-fit
 
 SHARDS = [
     f"<results>/simulations/{split}/{agent}/{shard}.parquet"

@@ -54,9 +54,7 @@ def cache_folder(module: Path) -> Path:
     of NUMBA_BOUNDSCHECK.
     """
     text = "".join([numba.__version__, str(_CONFIG.BOUNDSCHECK), *_sources(module).values()])
-    user_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    root = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache / "levelcast")
-    return root / f"{module.stem}-{hashlib.sha256(text.encode()).hexdigest()[:16]}"
+    return user_cache() / f"{module.stem}-{hashlib.sha256(text.encode()).hexdigest()[:16]}"
 
 
 def _sources(module: Path) -> dict[Path, str]:
@@ -81,3 +79,9 @@ def splitmix_below(key: np.uint64, count: int) -> int:
     mixed = (key ^ (key >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return int(np.int64(mixed >> np.uint64(32)) * count >> 32)
+
+
+def user_cache() -> Path:
+    """Where levelcast keeps what it can always work out again."""
+    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return Path(os.environ.get("NUMBA_CACHE_DIR") or home / "levelcast")

@@ -184,10 +184,10 @@ def run_job(
 
 @contextmanager
 def own_gpus(wanted: int) -> Iterator[None]:
-    """Shows this process the cards that the fewest other local jobs have. Slurm does so itself."""
+    """Shows this process the cards that the fewest other jobs have, among those that it can see."""
     from filelock import FileLock, Timeout
 
-    if not wanted or "SLURM_JOB_ID" in os.environ:
+    if not wanted:
         yield
         return
     if (visible := os.environ.get("CUDA_VISIBLE_DEVICES")) is None:

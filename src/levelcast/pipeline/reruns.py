@@ -13,17 +13,20 @@ just been written and is named after the reason. Snakemake does the rest.
 import ast
 import atexit
 import functools
+import json
 import os
 import re
 import shutil
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, TypeAlias
 
-from levelcast.core.errors import describe_failure
+from levelcast.core.compiled import user_cache
+from levelcast.core.errors import LevelcastError, describe_failure
 from levelcast.core.files import write_json
 from levelcast.games.registry import GAMES
 from levelcast.pipeline.job import STATE, digest_path, digest_value, look_up, read_receipt, stop_run
@@ -32,9 +35,10 @@ PACKAGE = Path(__file__).parents[1]
 Input: TypeAlias = str | Sequence[str] | Callable[[Any], str | Sequence[str]]
 
 _JOB_FILES = "LEVELCAST_JOB_FILES"  # their folder, for the nodes of a cluster
+_FORCED = "forced"
 _NAMES_A_TEMPLATE = re.compile(r"jinja2|\.j2")
 # Code that decides no result.
-_PLUMBING = ("core.errors", "core.files", "core.documents", "pipeline.job", "pipeline.tracking")
+_PLUMBING = ("core.errors", "pipeline.job", "pipeline.tracking")
 
 
 class Reruns:
@@ -73,7 +77,7 @@ class Reruns:
 
         def will_run(wildcards: Any) -> bool:
             # Snakemake passes a rerun on only through inputs that are not ancient.
-            return self._is_forced() or bool(self._why_stale(output_of(wildcards)))
+            return self._workflow.remote_exec or bool(self._why_stale(output_of(wildcards)))
 
         def paths(given: Input, wildcards: Any) -> list[str]:
             found = [self._whole(path) for path in self._paths(given, dict(wildcards.items()))]
@@ -86,10 +90,11 @@ class Reruns:
         named = {name: functools.partial(paths, given) for name, given in inputs.items()}
         return named | {"after": waits_for, "job": job_file}
 
-    def _is_forced(self) -> bool:
-        """As a cluster's node always is."""
+    def _is_forced(self, output: str) -> bool:
         settings = self._workflow.dag_settings
-        return bool(settings.forcerun or settings.forcetargets or settings.forceall)
+        named = [*settings.forcerun, *(settings.targets if settings.forcetargets else ())]
+        own = {self._rule_of(output).name, output}
+        return settings.forceall or not own.isdisjoint(map(os.path.relpath, named))
 
     def _paths(self, given: Input, wildcards: dict[str, str]) -> list[str]:
         found = given(SimpleNamespace(**wildcards)) if callable(given) else given
@@ -121,13 +126,24 @@ class Reruns:
             "wildcards": wildcards,
             "inputs": {name: self._paths(given, wildcards) for name, given in inputs.items()},
             "params": params,
-            "source": digest_code(*roots),
+            "source": self._cached_code(roots),
         }
+
+    def _cached_code(self, roots: list[str]) -> dict[str, str | None]:
+        """`digest_code` takes seconds, so its answers are kept until any source file changes."""
+        path = user_cache() / "code" / digest_value([self._digest(PACKAGE), roots])
+        with suppress(OSError, ValueError):
+            return dict(json.loads(path.read_bytes()))
+        with suppress(OSError, LevelcastError):
+            write_json(path, digest_code(*roots))
+        return digest_code(*roots)
 
     def _compare(self, output: str) -> str | None:
         """Why the output is stale. None for a fresh one, and for a user's file."""
         if not self._rule_of(output):
             return None
+        if self._is_forced(output):
+            return _FORCED
         if not (receipt := read_receipt(Path(output))) or not Path(output).exists():
             return "not made yet"
         spec = self._spec(output)
@@ -163,14 +179,14 @@ class Reruns:
                 return written.as_posix()
             reason = self._why_stale(output)
             path = folder / re.sub(r"[^\w.]+", "-", reason or "fresh")
-            may_reuse = bool(reason) and not self._is_forced()
+            may_reuse = reason not in (None, _FORCED)
             write_json(
                 path, self._spec(output) | {"settings": self._params, "may_reuse": may_reuse}
             )
         except OSError as error:
             stop_run(*describe_failure(error))
         for made in filter(Path.exists, [Path(output, ".snakemake_timestamp"), Path(output)]):
-            if reason and not self._is_forced() and made.stat().st_mtime >= path.stat().st_mtime:
+            if may_reuse and made.stat().st_mtime >= path.stat().st_mtime:
                 stop_run(f"{made} is stale, but is dated in the future. Delete it, or `touch` it.")
         return path.as_posix()
 

@@ -40,7 +40,7 @@ def requirements(
 ) -> dict[str, Any]:
     """The unimpaired agent is greedy, and keeps its own temperature only where that never wins.
 
-    Without luck in the game, all greedy attempts are one and the same, and may well be lost.
+    Without randomness in the game, all greedy attempts are one and the same, and may well be lost.
     """
 
     def rate(player: Agent) -> float:
