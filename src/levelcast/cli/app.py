@@ -4,8 +4,6 @@ Every module of this package is loaded at each start. So each command imports wh
 when it runs, which keeps all of them quick and lets them work without the `workflow` extra.
 """
 
-import atexit
-import gc
 import io
 import os
 import sys
@@ -17,6 +15,7 @@ import typer
 from levelcast.cli import check_data, forecast, levels, show, study, tables, tune
 from levelcast.cli.output import WORKFLOW_MODULES, complain, missing_extra
 from levelcast.core.errors import CRASHED, OUTSIDE_BAND, describe_failure
+from levelcast.core.process import collect_rarely
 
 app = typer.Typer(
     help="Forecast how many players will pass a puzzle level.",
@@ -65,13 +64,6 @@ def main() -> None:
         raise SystemExit(CRASHED) from None
     except BaseException as error:  # a panic in a Rust library is no Exception
         _stop(error)
-
-
-def collect_rarely() -> None:
-    """Imports make many objects and no garbage. Python's collector would search through them again
-    and again, and once more at exit, which is over a third of a short command's time."""
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
 
 
 def _run() -> None:

@@ -1,7 +1,6 @@
 """`levelcast studio`, `init`, `preset`, `mlflow` and `identify`, which look after a study."""
 
 import contextlib
-import gc
 import os
 import shlex
 import subprocess
@@ -25,8 +24,6 @@ from levelcast.cli.output import (
 )
 from levelcast.core.errors import CRASHED, LevelcastError
 
-_USUAL_GC_THRESHOLD = gc.get_threshold()
-
 
 def studio(
     folder: Annotated[Path, typer.Argument(help="A study, or a folder of levels.")] = Path(),
@@ -49,8 +46,6 @@ def studio(
         except LevelcastError as error:
             complain("warning", f"{error} Until then you can edit and play, but not forecast.")
     with running(create_app(study, levels, forecaster, skill_model), port) as address:
-        gc.freeze()
-        gc.set_threshold(*_USUAL_GC_THRESHOLD)  # this command runs on and on
         print(f"The studio is at {address} (Ctrl+C stops it)", flush=True)
         if not no_browser:
             webbrowser.open(address)

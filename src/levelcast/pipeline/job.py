@@ -20,6 +20,7 @@ from typing import Any, NoReturn
 from levelcast.core.documents import read_json, validate
 from levelcast.core.errors import CRASHED, describe_failure
 from levelcast.core.files import atomic, write_json
+from levelcast.core.process import collect_rarely
 
 STATE = Path(".snakemake/levelcast")
 """Job files, locks and journals. No result depends on anything here."""
@@ -226,4 +227,5 @@ def stop_run(message: str, status: int = 2) -> NoReturn:
 
 
 if __name__ == "__main__":
+    collect_rarely()
     main(*sys.argv[1:])

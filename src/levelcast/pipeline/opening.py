@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from levelcast.core.errors import LevelcastError
+from levelcast.core.process import collect_rarely
 from levelcast.pipeline.job import STATE, stop_run
 from levelcast.pipeline.params import PARAMS, DataParams, read_params
 from levelcast.pipeline.study import GAME_FOLDER, Study, log_tables
@@ -98,6 +99,7 @@ def open_study(overrides: Mapping[str, Any], presets: Sequence[Path | str]) -> S
         overrides: What `--configfile` and `--config` lay over params.yaml.
         presets: The files of `--configfile`, for errors to name.
     """
+    collect_rarely()
     logging.raiseExceptions = False  # on a full disk, each line of its log would print one
     label = " with ".join([PARAMS.name, *(Path(preset).name for preset in presets)])
     try:
