@@ -40,6 +40,11 @@ def test_counts_are_read_as_each_country_writes_them(read, cells, layout, expect
     assert list(read("score", cells, **layout)) == expected
 
 
+def test_a_level_typed_in_full_width_joins_its_plain_form_and_otherwise_keeps_its_name(read):
+    one, two = "\N{FULLWIDTH DIGIT ONE}", "\N{FULLWIDTH DIGIT TWO}"
+    assert list(read("level", [one, "1", two])) == ["1", "1", two]
+
+
 @pytest.mark.parametrize(
     ("cells", "message"),
     [

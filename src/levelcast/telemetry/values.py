@@ -62,6 +62,10 @@ def labels(table: Table, name: str, *, as_written: bool = False) -> str:
         raw: unguarded(_trimmed(raw)).replace("\N{NO-BREAK SPACE}", " ")
         for raw in table.distinct(name)
     }
+    # A name typed in full-width characters is the same as its plain form, where both occur.
+    typed = set(texts.values())
+    plain = {raw: unicodedata.normalize("NFKC", text) for raw, text in texts.items()}
+    texts |= {raw: text for raw, text in plain.items() if text in typed}
     _refuse_rounded(table, name, texts)
     named = {text for text in texts.values() if text == "NA" or text.lower() not in EMPTY}
     # 4.0 is level 4, unless there is a 4.1 too.
