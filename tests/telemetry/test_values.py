@@ -102,6 +102,13 @@ def test_times_are_read_in_any_spelling_alone_or_mixed(read):
     assert set(read("time", SPELLINGS)) == {instant}
 
 
+@pytest.mark.parametrize("zone", [None, "UTC", "Asia/Tokyo"])
+@pytest.mark.parametrize("unit", ["s", "ms", "us", "ns"])
+def test_parquets_timestamps_are_read_in_any_unit_and_zone(read, unit, zone):
+    instant = datetime(2024, 1, 31, 18, 5, tzinfo=UTC)
+    assert read("time", pa.array([instant], pa.timestamp(unit, zone)))[0] == instant
+
+
 @pytest.mark.parametrize(
     ("cells", "layout", "first"),
     [

@@ -229,7 +229,7 @@ def times(table: Table, name: str, clock: str | None = None, *, required: bool =
     remedy = "Write the year first, as in 2024-01-31 18:05:00+01:00, or give Unix seconds"
     text = f"lower(trim({table.text(name)}, {literal(PADDING)}))"
     if kind.startswith(("TIMESTAMP", "DATE")):
-        time = f"epoch_us({sql})"
+        time = f"epoch_us({sql}::TIMESTAMPTZ)" if kind == "TIMESTAMPTZ_NS" else f"epoch_us({sql})"
     elif kind == "VARCHAR":
         time = table.parsed.get(name) or iso_time(sql)
     else:
