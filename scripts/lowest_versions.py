@@ -13,14 +13,29 @@ import venv
 from pathlib import Path
 
 REPOSITORY = Path(__file__).parents[1]
-TOOLS = ["httpx", "hypothesis", "jsonschema", "openpyxl", "playwright", "pytest", "statsmodels"]
+TOOLS = [
+    "grimp",
+    "httpx",
+    "hypothesis",
+    "jsonschema",
+    "openpyxl",
+    "playwright",
+    "pytest",
+    "pytest-xdist",
+    "statsmodels",
+]
 # Between them these use every base dependency, and need no torch.
 TESTS = [
     "tests/adapt/skill",
-    "tests/calibration",
     "tests/cli",
     "tests/core",
     "tests/design/test_pack_and_api.py",
+    "tests/forecast/test_evaluation.py",
+    "tests/forecast/test_intervals.py",
+    "tests/forecast/test_loglog.py",
+    "tests/forecast/test_ranking.py",
+    "tests/forecast/test_regression.py",
+    "tests/forecast/test_scores.py",
     "tests/games/test_environment.py",
     "tests/games/test_gymnasium_game.py",
     "tests/players/test_cohorts.py",

@@ -7,6 +7,8 @@ from studies import SMOKE, Study
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """The tests that share the one built study go to one worker."""
+    # The longest test would come last, and leave the other worker idle.
+    items.sort(key=lambda item: item.name != "test_the_weekly_routine")
     for item in items:
         if item.path.parent == Path(__file__).parent and "built" in item.fixturenames:
             item.add_marker(pytest.mark.acceptance)
