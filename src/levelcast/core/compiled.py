@@ -62,14 +62,14 @@ def _sources(module: Path) -> dict[Path, str]:
 
     A pattern finds the imports, since parsing the files would slow every command's start.
     """
-    sources, todo = {}, [module]
-    while todo:
-        if (path := todo.pop()) not in sources:
+    sources, pending = {}, [module]
+    while pending:
+        if (path := pending.pop()) not in sources:
             sources[path] = path.read_text(encoding="utf-8")
             for package, names in _IMPORT.findall(sources[path]):
                 base = _PACKAGE.joinpath(*package.split("."))
                 files = [base, *(base / name for name in ["__init__", *re.findall(r"\w+", names)])]
-                todo += filter(Path.is_file, (file.with_suffix(".py") for file in files))
+                pending += filter(Path.is_file, (file.with_suffix(".py") for file in files))
     return sources
 
 

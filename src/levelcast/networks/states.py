@@ -79,10 +79,10 @@ def padded_layers(states: States, picks: np.ndarray, rows: int, columns: int) ->
     """uint8 (layers, n, rows, columns), zero off the board and in a layer that a state lacks."""
     padded = np.zeros((states.has_layer.shape[1], len(picks), rows, columns), np.uint8)
     kinds = np.column_stack([states.shapes[picks], states.has_layer[picks]])
-    todo = np.arange(len(picks))
-    while len(todo):  # a pass for each kind of board
-        is_alike = (kinds[todo] == kinds[todo[0]]).all(axis=1)
-        alike, todo = todo[is_alike], todo[~is_alike]
+    pending = np.arange(len(picks))
+    while len(pending):  # a pass for each kind of board
+        is_alike = (kinds[pending] == kinds[pending[0]]).all(axis=1)
+        alike, pending = pending[is_alike], pending[~is_alike]
         height, width, *has_layer = kinds[alike[0]]
         starts = states.board_offsets[picks[alike], None, None]
         cells = starts + np.arange(height * width).reshape(height, width)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from levelcast.core.errors import LevelcastError
-from levelcast.telemetry import outcomes, values
+from levelcast.telemetry import event_pairing, outcomes, sums, values
 from levelcast.telemetry.columns import (
     ARRIVALS,
     Columns,
@@ -42,7 +42,7 @@ DEFAULTS = {
 COLUMNS = ("level", "won", "attempts", "wins", "attempt", "player", "time", "censored", *DEFAULTS)
 
 _AUXILIARY = ("episode", "event", "category", "event_key", "order", "row", "count")
-_ROLES = (*COLUMNS, *_AUXILIARY, *outcomes.SUM_ROLES)
+_ROLES = (*COLUMNS, *_AUXILIARY, *sums.SUM_ROLES)
 _SAYS_WHO_PLAYED = re.compile(r"player|designer|tester|qa|bot|staff|dev(eloper)?|test|internal")
 _TOTALS = "'(?i)(grand |sub)?totals?:?'"
 _SHAPES = "Give level and won for one attempt a row, or level, attempts and wins for sums"
@@ -104,7 +104,7 @@ class _Reader:
         unread = {*MEASURES, "seed", "event", "row"} - set(self._wanted)
         self._times, names = time_fields(columns, head), outcomes.event_fields(columns, head)
         fields = [name for role in _ROLES if role not in unread for name in columns[role]]
-        fields += [*level_fields(columns), *names, *outcomes.step_fields(columns)]
+        fields += [*level_fields(columns), *names, *sums.step_fields(columns)]
         # Ids that fall from row to row show a table that is newest first.
         ids = (*columns["row"], *columns["attempt"]) if columns["player"] else ()
         self._falling = [name for name in ids if not self._times and _falls(head, name)]
@@ -119,8 +119,8 @@ class _Reader:
         self._take("player", "the player", read_player(columns))
         for role in (role for role in (*DEFAULTS, "censored") if role not in unread):
             self._read_option(role)
-        if summed := None if log else outcomes.read_sums(columns):
-            outcomes.refuse_subtotals(head)
+        if summed := None if log else sums.read_sums(columns):
+            sums.refuse_subtotals(head)
             rows = self._sums(*summed)
         elif weight := self._weight():
             rows = self._weighted(weight, log)
@@ -130,7 +130,7 @@ class _Reader:
                 refuse_unnamed_player(head, used, level.sql)
             outcome = [log.field] if log else columns["won"]
             if outcome and "player" not in self._found and "count" not in columns.mapped:
-                outcomes.refuse_unnamed_count(columns, head, level.sql, head.sql(outcome[0]))
+                sums.refuse_unnamed_count(columns, head, level.sql, head.sql(outcome[0]))
             rows = self._singles(log)
         if log and log.unknown:
             listed = ", ".join(map(repr, sorted(log.unknown)[:6]))
@@ -209,10 +209,12 @@ class _Reader:
         rows = db.view(f"SELECT *, {play} AS play FROM {rows}")
         if log or has_starts:
             is_of_arrival = any(is_among(name, ARRIVALS) for name in order.names)
-            rows = outcomes.without_repeats(table, rows, self._tally, is_of_arrival=is_of_arrival)
+            rows = event_pairing.without_repeats(
+                table, rows, self._tally, is_of_arrival=is_of_arrival
+            )
         if has_starts:
             carried = [name for name in (*DEFAULTS, "attempt") if name in found]
-            rows = outcomes.paired(table, rows, carried, self._tally)
+            rows = event_pairing.paired(table, rows, carried, self._tally)
         return db.view(f"""
             SELECT *, 1 AS attempts, coalesce(kind = 'win' AND NOT censored, false)::INT AS wins,
                 false AS is_sum, NULL::INT AS players
@@ -275,7 +277,7 @@ class _Reader:
             if is_stated or "player" not in self._found or key(name) == "eventcount":
                 return name
             if not self._times:
-                outcomes.refuse_possible_count(table, name)
+                sums.refuse_possible_count(table, name)
         return None
 
     def _weighted(self, weight: str, log: outcomes.Events | None) -> str:
@@ -300,7 +302,7 @@ class _Reader:
             except LevelcastError as error:
                 notes.append(f"The times are ignored, as sums need none: {error.problem}.")
         rows = self._view(
-            attempts=attempts.sql if attempts else str(outcomes.UNCOUNTED),
+            attempts=attempts.sql if attempts else str(sums.UNCOUNTED),
             players=values.counts(table, people[0]) if people else "NULL::INTEGER",
             is_sum="true",
             play="pos",
@@ -317,7 +319,7 @@ class _Reader:
         if not attempts:
             notes.append(
                 "The rates have no counts, so they have no intervals. A forecast weighs each as "
-                f"{outcomes.UNCOUNTED:,} attempts."
+                f"{sums.UNCOUNTED:,} attempts."
             )
             repeated = self._db.view(
                 f"FROM {rows} QUALIFY pos > min(pos) OVER (PARTITION BY level, level_version)"
