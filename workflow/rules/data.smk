@@ -1,4 +1,4 @@
-# From raw files (supplied, imported or generated) to checked tables, splits and training examples.
+# From raw files (supplied, imported or generated) to checked tables and splits.
 # These rules come first in the queue, since the longest chain of jobs starts with them.
 
 RAW_LEVELS, RAW_TELEMETRY = {
@@ -185,28 +185,6 @@ rule pin:
         ),
     shell:
         call("levelcast.pipeline.data:pin")
-
-
-rule sample_examples:
-    """Sample the moves, of all players or the best, on which a split's networks are trained."""
-    input:
-        **by_content(
-            tables="<results>/data/pinned/tables",
-            splits="<results>/data/pinned/splits.json",
-        ),
-    output:
-        update(directory("<results>/data/examples/{split}/{players}")),
-    log:
-        "<logs>/sample_examples/{split}-{players}.log",
-    benchmark:
-        "<benchmarks>/sample_examples/{split}-{players}.tsv"
-    priority: 2
-    resources:
-        **needs(mem_mb=4000, runtime=30),
-    params:
-        settings("seed", "splits.moves_per_level"),
-    shell:
-        call("levelcast.pipeline.data:sample_examples")
 
 
 IMITATORS = [

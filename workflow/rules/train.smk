@@ -26,6 +26,28 @@ def networks_of(splits):
     return expand("<results>/networks/{split}/{network}", network=study.networks, split=splits)
 
 
+rule sample_examples:
+    """Sample the moves, of all players or the best, on which a split's networks are trained."""
+    input:
+        **by_content(
+            tables="<results>/data/pinned/tables",
+            splits="<results>/data/pinned/splits.json",
+        ),
+    output:
+        update(directory("<results>/data/examples/{split}/{players}")),
+    log:
+        "<logs>/sample_examples/{split}-{players}.log",
+    benchmark:
+        "<benchmarks>/sample_examples/{split}-{players}.tsv"
+    priority: 2
+    resources:
+        **needs(mem_mb=4000, runtime=30),
+    params:
+        settings("seed", "splits.moves_per_level"),
+    shell:
+        call("levelcast.pipeline.examples:sample_examples")
+
+
 rule train:
     """Train one network for one split: by imitation, as a DQN, or by fine-tuning another."""
     input:

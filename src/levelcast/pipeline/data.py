@@ -7,7 +7,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -34,7 +34,6 @@ from levelcast.pipeline.inputs import (
 from levelcast.pipeline.job import Job
 from levelcast.pipeline.played import played_files, played_levels_of
 from levelcast.telemetry.database import Database, among, database, parquet
-from levelcast.telemetry.examples import write_examples
 from levelcast.telemetry.ingest import IngestConfig, ingest_telemetry, warnings_in
 from levelcast.telemetry.params import (
     INFERRED,
@@ -45,7 +44,7 @@ from levelcast.telemetry.params import (
 )
 from levelcast.telemetry.quality import PAGE, REPORT, FaultyDataError, warnings_of, write_report
 from levelcast.telemetry.releases import AFTER_THE_LAST, LevelFiles, build_catalogue, read_releases
-from levelcast.telemetry.splits import Split, extend_splits, split_levels, split_named
+from levelcast.telemetry.splits import Split, extend_splits, split_levels
 from levelcast.telemetry.tables import (
     read_arrow,
     read_schema,
@@ -321,12 +320,3 @@ def _pinned_moves(path: Path, attempts: pa.Array) -> pa.Table:
     table = table.filter(pc.is_in(table["attempt"], attempts.cast(table["attempt"].type)))
     filled = [name for name in table.column_names if table[name].null_count < len(table)]
     return table.select(filled).combine_chunks()
-
-
-def sample_examples(job: Job) -> None:
-    """Samples the moves on which a split's networks are trained and measured."""
-    split = split_named(splits_of(job), job.wildcards["split"])
-    players: Literal["all", "best"] = "best" if job.wildcards["players"] == "best" else "all"
-    params = SplitParams(moves_per_level=job.param("splits.moves_per_level", dict))
-    seed = job.param("seed", int)
-    write_examples(job.input("tables"), split, players, params, seed, job.draft)
