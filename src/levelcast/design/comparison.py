@@ -8,6 +8,7 @@ import pandas as pd
 
 from levelcast.design.curves import StandIn
 from levelcast.forecast.forecaster import Forecast, Forecaster
+from levelcast.forecast.predictors import measures_in
 from levelcast.games.interface import Level
 
 COVERAGE = 0.95
@@ -66,4 +67,5 @@ def resampled_rates(
 
 def _resample(table: pd.DataFrame, names: list[str], seed: int) -> pd.DataFrame:
     drawn = np.random.default_rng(seed).integers(len(table), size=len(names) * len(table))
-    return table[_MEASURED].iloc[drawn].assign(level=pd.Categorical(names).repeat(len(table)))
+    columns = [*_MEASURED, *measures_in(table)]
+    return table[columns].iloc[drawn].assign(level=pd.Categorical(names).repeat(len(table)))

@@ -1,5 +1,6 @@
 """A fitted calibration and its beta-binomial intervals: plain JSON that predicts with NumPy."""
 
+from collections.abc import Iterable
 from statistics import NormalDist
 from typing import Annotated, NamedTuple, Self
 
@@ -9,7 +10,7 @@ from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from levelcast.core.documents import Model, Share
 from levelcast.core.errors import LevelcastError
-from levelcast.forecast.predictors import ELEMENT, LEVEL, PLAY, is_wins
+from levelcast.forecast.predictors import ELEMENT, LEVEL, PLAY, is_unbounded
 
 FEWEST_LEVELS = 2  # to have a spread at all
 
@@ -17,6 +18,7 @@ _MOST_ATTEMPTS = 20_000  # more would narrow no interval that anyone could see
 _MOST_CORRELATION = 0.95
 
 NEVER_WON = "no agent ever won it: check that it can be won"
+TOO_LARGE = "no agent won it, and it is too large to search for a win"
 _MOST_LOG_ODDS = 12
 
 
@@ -109,7 +111,7 @@ class Calibration(Model):
         found, novel = [], []
         rates = {name: rate for name, rate in predictors.items() if _is_agent_rate(name)}
         if rates and not any(rates.values()):
-            found.append(NEVER_WON)
+            found += unwon_warnings(predictors.filter(regex=f"^{PLAY}:.*:winnable$"))
         for name, value in predictors.items():
             kind, _, subject = name.partition(":")
             low, high = self.seen.get(name, (0, 0))
@@ -140,12 +142,18 @@ class Calibration(Model):
                 )
             values = np.broadcast_to(predictors.get(term.name, 0.0), len(predictors))
             # An agent that wins more means an easier level, but no other trend need go on.
-            if not is_wins(term.name):
+            if not is_unbounded(term.name):
                 low, high = self.seen[term.name]
                 slack = (high - low) / 4 if term.name.startswith(PLAY) else 0
                 values = np.clip(values, low - slack, high + slack)
             columns.append((values - term.centre) / term.scale)
         return np.column_stack(columns)
+
+
+def unwon_warnings(winnable: Iterable[float]) -> list[str]:
+    """For a level that no attempt won. A search gives 1 for a win, and 0.5 if it was cut short."""
+    best = max(winnable, default=0)
+    return [] if best > 0.5 else [TOO_LARGE if best else NEVER_WON]
 
 
 def require_enough(levels: int) -> None:

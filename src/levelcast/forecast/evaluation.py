@@ -18,7 +18,7 @@ from levelcast.core.documents import suggest
 from levelcast.core.errors import LevelcastError
 from levelcast.forecast.calibration import Prediction, require_enough
 from levelcast.forecast.params import FORECASTER, CalibrationParams
-from levelcast.forecast.predictors import PLAY, LevelFacts
+from levelcast.forecast.predictors import MEASURE, PLAY, LevelFacts
 from levelcast.forecast.regression import forecast_mean, with_residual_interval
 from levelcast.forecast.scores import Gain, Outcomes, Result, Scores, Task, gain
 from levelcast.forecast.selection import (
@@ -35,6 +35,7 @@ from levelcast.telemetry.splits import Split
 FEWEST_ON_A_SIDE = 3  # for one side of the cutoff to get a fit of its own
 
 MEAN_BASELINE, LEVEL_BASELINE = "baseline-mean", "baseline-level-features"
+OPTIMAL = "optimal"
 
 
 @dataclass(frozen=True)
@@ -100,6 +101,12 @@ def evaluate_forecasts(
     equal = min(params.equal_attempts, *map(evidence[MAIN_SPLIT].attempts.__getitem__, simulations))
     candidates = params.candidates or list(everyone)
     baselines = simple_baselines(outcomes, facts, params)
+    if (
+        OPTIMAL not in params.baseline_features
+        and (fewest := _fewest_moves(simulations)) is not None
+    ):
+        forecast = functools.partial(_forecast_from_feature, fewest, params.coverage)
+        baselines[f"baseline-{OPTIMAL}"] = outcomes.score(forecast, params.coverage)
     baselines[LEVEL_BASELINE] = evaluate_forecaster(outcomes, evidence, [], params)
     agents = {
         name: _evaluate_agent(name, outcomes, evidence, params, equal) for name in simulations
@@ -108,6 +115,15 @@ def evaluate_forecasts(
     checked = evaluate_forecaster(outcomes, evidence, candidates, params)
     forecaster = refit_to_ship(checked, outcomes, evidence[MAIN_SPLIT], params.coverage)
     return Evaluation(params, outcomes, evidence, equal, forecaster, agents, baselines)
+
+
+def _fewest_moves(simulations: Simulations) -> pd.Series | None:
+    """By level, from the first agent that measures them."""
+    column = f"{MEASURE}log_{OPTIMAL}"
+    for table in (by_split[MAIN_SPLIT] for by_split in simulations.values()):
+        if column in table:
+            return np.exp(table.groupby("level")[column].mean())
+    return None
 
 
 def _evaluate_agent(

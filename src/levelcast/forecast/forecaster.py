@@ -13,7 +13,7 @@ from levelcast.agents.build import load_agent
 from levelcast.agents.params import network_of
 from levelcast.agents.simulation import Series, require_attempts, simulate_all
 from levelcast.core.errors import LevelcastError
-from levelcast.forecast.calibration import NEVER_WON, Calibration
+from levelcast.forecast.calibration import Calibration, unwon_warnings
 from levelcast.forecast.manifest import (
     MANIFEST,
     NETWORKS,
@@ -22,11 +22,12 @@ from levelcast.forecast.manifest import (
     read_manifest,
     require_same_game,
 )
-from levelcast.forecast.predictors import LevelFacts, level_predictors, play_predictors
+from levelcast.forecast.predictors import MEASURE, LevelFacts, level_predictors, play_predictors
 from levelcast.forecast.ranking import UNCALIBRATED, ease_of
 from levelcast.games.interface import Game, Level
 from levelcast.games.registry import load_game
 
+WINNABLE = f"{MEASURE}winnable"
 SYNTHETIC_WARNING = "calibrated on synthetic players, so it says nothing of real ones"
 
 
@@ -126,11 +127,12 @@ class Forecaster:
         tables = list(self.play(level, seed=seed, attempts=attempts).values())
         ease = float(ease_of(tables, {level.id: level.move_limit}).iloc[0])
         ever_won = any(table["won"].any() for table in tables)
+        searched = [table[WINNABLE].mean() for table in tables if WINNABLE in table]
         return Standing(
             level=level.id,
             difficulty=ranking.difficulty(ease),
             ease=ease,
-            warnings=[UNCALIBRATED] if ever_won else [NEVER_WON, UNCALIBRATED],
+            warnings=[*([] if ever_won else unwon_warnings(searched)), UNCALIBRATED],
             agent_rate=float(tables[0]["won"].mean()),
             attempts=sum(map(len, tables)),
         )

@@ -4,7 +4,7 @@ Predictors are the columns of a table that has a row for each level. Their names
 kind: `play:<agent>:`, `level:` or `element:`. The last one is `position`.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -19,14 +19,18 @@ from levelcast.telemetry.splits import Split
 
 PLAY, LEVEL, ELEMENT, POSITION = "play", "level", "element", "position"
 WINS = "wins"
+MEASURE = "measure_"  # starts the name of any further column in an agent's table of attempts
 BEST_SHARE = 0.05
+
+_UNBOUNDED = (WINS, "log_chance", "log_effort")  # they do not saturate, so their trends go on
+_HALFWAY_MOVES = 20  # without a limit, a win in so many moves counts as using half of them
 
 
 @dataclass(frozen=True)
 class LevelFacts:
     """What is known of a level before anyone plays it. `position` counts from 1."""
 
-    move_limit: int
+    move_limit: int | None
     position: int
     features: Mapping[str, float] = field(default_factory=dict)
     elements: frozenset[str] = frozenset()
@@ -64,7 +68,10 @@ def win_predictors(agent: str, wins: pd.Series, attempts: float) -> pd.DataFrame
 def play_predictors(
     agent: str, table: pd.DataFrame, facts: Mapping[str, LevelFacts], overtime: int
 ) -> pd.DataFrame:
-    """(levels, 7), from equally many attempts at each level, played `overtime` past the limit."""
+    """A row for each level, from equally many attempts at each, played `overtime` past the limit.
+
+    A column `measure_<name>` gives its mean as `play:<agent>:<name>`.
+    """
     codes, levels = pd.factorize(table["level"])
     order = np.argsort(codes, kind="stable")
 
@@ -73,8 +80,8 @@ def play_predictors(
 
     won, left, met_at = by_level("won"), by_level("goals_left"), by_level("goals_met_at")
     attempts = won.shape[1]
-    limit = np.array([[facts[level].move_limit] for level in levels])
-    needed = np.nan_to_num(met_at, nan=limit + overtime + 1) / limit
+    limits = np.array([[facts[level].move_limit] for level in levels], float)
+    needed = share_of_moves(met_at, limits, overtime)
     # One scale for every attempt: the share of moves to spare, or minus the share of goals left.
     margin = np.where(won > 0, np.maximum(1 - needed, 0), -left)
     best = np.sort(margin)[:, -max(1, round(BEST_SHARE * attempts)) :]
@@ -86,12 +93,24 @@ def play_predictors(
         "best_runs": best.mean(axis=1),
         "margin": np.arcsinh(margin.mean(axis=1) / (margin.std(axis=1) + 0.02)),
     }
+    details |= {it.removeprefix(MEASURE): by_level(it).mean(axis=1) for it in measures_in(table)}
     wins = win_predictors(agent, pd.Series(won.sum(axis=1), list(levels)), attempts)
     return wins.join(pd.DataFrame(details, wins.index).add_prefix(f"{PLAY}:{agent}:"))
 
 
-def is_wins(predictor: str) -> bool:
-    return predictor.startswith(PLAY) and predictor.endswith(f":{WINS}")
+def share_of_moves(met_at: np.ndarray, limits: np.ndarray, overtime: int = 0) -> np.ndarray:
+    """The share of the limit that attempts took to meet the goals. NaN is never, or no limit."""
+    unlimited = np.nan_to_num(met_at / (met_at + _HALFWAY_MOVES), nan=1.0)
+    limited = np.where(np.isnan(met_at), limits + overtime + 1, met_at) / limits
+    return np.where(np.isnan(limits), unlimited, limited)
+
+
+def measures_in(columns: Iterable[str]) -> list[str]:
+    return [name for name in columns if name.startswith(MEASURE)]
+
+
+def is_unbounded(predictor: str) -> bool:
+    return predictor.startswith(PLAY) and predictor.rpartition(":")[2] in _UNBOUNDED
 
 
 def _log_odds(wins: np.ndarray | pd.Series, attempts: float) -> np.ndarray:

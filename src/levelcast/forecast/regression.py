@@ -25,7 +25,7 @@ from levelcast.forecast.calibration import (
     expit,
     require_enough,
 )
-from levelcast.forecast.predictors import ELEMENT, PLAY, POSITION, is_wins
+from levelcast.forecast.predictors import ELEMENT, PLAY, POSITION, is_unbounded
 from levelcast.forecast.scores import Task
 
 _ROUNDS = 3  # of fitting the coefficients and the dispersion in turn
@@ -84,7 +84,7 @@ def fit(
     known = dict(zip(predictors.columns, columns, strict=True))
     varying = [name for name, column in known.items() if np.ptp(column) > 1e-9]
     strengths = {group_of(name): USUAL_STRENGTH for name in varying} | dict(strengths or {})
-    sds = {n: _WINS_STRENGTH if is_wins(n) else strengths[group_of(n)] for n in varying}
+    sds = {n: _WINS_STRENGTH if is_unbounded(n) else strengths[group_of(n)] for n in varying}
     names = [name for name, sd in sds.items() if sd]
     values = np.reshape([known[name] for name in names], (len(names), len(outcomes))).T
     scales = np.array([_scale(name, known[name]) for name in names])
@@ -129,7 +129,7 @@ def _scale(predictor: str, column: np.ndarray) -> float:
     if predictor.startswith(ELEMENT):
         return 1.0  # or a rare element would count for more than a common one
     # An agent that fares alike on every level varies by luck, which must not be magnified.
-    least = 0.5 if is_wins(predictor) else 0.03 if predictor.startswith(PLAY) else 0
+    least = 0.5 if is_unbounded(predictor) else 0.03 if predictor.startswith(PLAY) else 0
     return max(float(column.std()), least)
 
 

@@ -12,7 +12,7 @@ from levelcast.core.files import csv_text, write_csv, write_json
 from levelcast.forecast.evaluation import Evaluation, evaluate_forecasts
 from levelcast.forecast.manifest import Cohort, NamedAgent, write_forecaster
 from levelcast.forecast.params import FORECASTER, CalibrationParams
-from levelcast.forecast.predictors import cross_fitted
+from levelcast.forecast.predictors import cross_fitted, measures_in
 from levelcast.forecast.ranking import agreement, rank_levels, strongest_team
 from levelcast.forecast.selection import SIMULATED, Evidence, Simulations
 from levelcast.pipeline.inputs import (
@@ -34,7 +34,7 @@ from levelcast.players.params import POOLED, purpose_of
 from levelcast.reports.figures import forecast_plots_html
 from levelcast.reports.metrics import Findings, records
 from levelcast.telemetry.params import MAIN_SPLIT, SplitParams, is_inner
-from levelcast.telemetry.tables import read_table
+from levelcast.telemetry.tables import read_schema, read_table
 
 Document = dict[str, Any]
 
@@ -172,7 +172,7 @@ def read_player_simulations(job: Job) -> Simulations:
     shards = _read_shards(job, "player_shards", [*SIMULATED, "agent"])
     for (approach, split), table in shards.items():
         for agent, own in table[table["agent"] != POOLED].groupby("agent", sort=False):
-            tables[player_agent_name(approach, str(agent))][split] = own[SIMULATED]
+            tables[player_agent_name(approach, str(agent))][split] = own.drop(columns="agent")
     return tables
 
 
@@ -180,7 +180,7 @@ def _read_shards(job: Job, name: str, columns: list[str]) -> dict[tuple[str, ...
     """Joined by the two folders that they lie in. Empty ones are left out."""
     shards = defaultdict(list)
     for path in job.inputs(name):
-        if len(table := read_table(path, columns)):
+        if len(table := read_table(path, [*columns, *measures_in(read_schema(path).names)])):
             shards[path.parts[-3:-1]].append(table)
     return {folders: pd.concat(parts, ignore_index=True) for folders, parts in shards.items()}
 

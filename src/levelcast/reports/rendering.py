@@ -23,6 +23,9 @@ _PLAY_PHRASES = {
     "goals_left": "goals left on losses",
     "best_runs": "margin in its best 5% of runs",
     "margin": "typical margin",
+    "log_chance": "chance of a win",
+    "log_effort": "effort to win",
+    "log_optimal": "fewest moves",
 }
 
 
@@ -109,7 +112,7 @@ def _predictor_in_words(predictor: str) -> str:
     kind, _, subject = predictor.partition(":")
     if kind == PLAY:
         agent, _, measure = subject.rpartition(":")
-        return f"{agent}’s {_PLAY_PHRASES[measure]}"
+        return f"{agent}’s {_PLAY_PHRASES.get(measure, measure.replace('_', ' '))}"
     words = subject.replace("_", " ")
     phrases = {LEVEL: f"The level’s {words}", ELEMENT: f"Has: {words}"}
     return phrases.get(kind, "Position in the game")
