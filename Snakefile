@@ -6,6 +6,7 @@
 #   resources: needs(...)    memory, minutes and GPUs, with more for each retry
 #   shell: call(...)         the Python function that makes the output
 # An output marked update() is kept if the jobs before it run again and change nothing that it uses.
+# With by_content(bundle=...), the job of the split `main` makes the output of each of those splits.
 
 import shlex
 import sys
@@ -17,7 +18,8 @@ from levelcast.pipeline.study import threads_of
 # `config` holds only what --configfile and --config lay over params.yaml.
 study = open_study(config, workflow.config_settings.configfiles)
 reruns = Reruns(workflow, study.results, study.settings)
-by_content, settings, needs = reruns.by_content, reruns.settings, study.needs
+by_content, in_bundles = reruns.by_content, reruns.in_bundles
+settings, needs = reruns.settings, study.needs
 
 PYTHON = shlex.quote(sys.executable)
 TRAINING_THREADS = threads_of(study.params.compute.training_threads, workflow)

@@ -27,7 +27,7 @@ def run(monkeypatch):
     def run(function, *resources):
         monkeypatch.setitem(sys.modules, "made_up", SimpleNamespace(function=function))
         spec = {"output": str(OUTPUT), "wildcards": {}, "inputs": {}, "params": {"a.b": {"c": 1}}}
-        write_json(STATE / "job", spec | {"settings": {"seed": 5}})
+        write_json(STATE / "job", {"outputs": [spec], "settings": {"seed": 5}})
         main("made_up:function", str(STATE / "job"), *resources)
 
     return run
@@ -47,6 +47,29 @@ def test_a_job_may_depend_only_on_its_rules_params(run, capsys, key):
     with pytest.raises(SystemExit):
         run(lambda job: job.param(key, int))
     assert f"params lack {key}" in capsys.readouterr().err
+
+
+def test_a_bundle_shares_work_and_resumes_after_its_finished_splits(monkeypatch):
+    made, loaded, broken = [], [], {"b"}
+
+    def load(job):
+        loaded.append(job.wildcards["split"])
+
+    def function(job):
+        job.once(load, job)
+        assert job.wildcards["split"] not in broken
+        made.append(job.wildcards["split"])
+        job.draft.touch()
+
+    monkeypatch.setitem(sys.modules, "made_up", SimpleNamespace(function=function))
+    common = {"inputs": {}, "params": {}, "may_reuse": True}
+    specs = [{"output": split, "wildcards": {"split": split}, **common} for split in "abc"]
+    write_json(STATE / "job", {"outputs": specs, "settings": {}})
+    with pytest.raises(SystemExit):
+        main("made_up:function", str(STATE / "job"))
+    broken.clear()
+    main("made_up:function", str(STATE / "job"))
+    assert (made, loaded) == (["a", "b", "c"], ["a", "b"])
 
 
 def test_an_outputs_empty_folders_survive_a_tool_that_keeps_only_files(run):

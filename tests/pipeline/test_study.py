@@ -47,6 +47,14 @@ def test_without_moves_all_that_imitates_is_skipped(study_with):
     assert study.player_splits == []
 
 
+def test_a_method_that_is_not_cross_fitted_gets_no_inner_splits(study_with, monkeypatch):
+    study = study_with("attempts.csv", "moves.csv", splits={"folds": 3})
+    assert len(study.splits_to_play("cnn")) == len(study.bundle_of("fast")) == 4 + 3
+    monkeypatch.setattr("levelcast.pipeline.study.CROSS_FITTED", ())
+    assert study.splits_to_play("cnn") == study.bundle_of("fast") == study.splits
+    assert study.splits_to_play("random") == ["any"]
+
+
 def test_moves_without_attempts_are_not_passed_over(study_with):
     assert study_with("moves.csv").calibrated  # so `ingest` runs, and asks for the attempts
 

@@ -13,7 +13,7 @@ from levelcast.agents.build import load_agent
 from levelcast.agents.params import ImitationParams
 from levelcast.agents.simulation import simulate
 from levelcast.core.files import write_json
-from levelcast.pipeline import teams
+from levelcast.pipeline import teams, train
 from levelcast.pipeline.job import Job
 from levelcast.pipeline.teams import train_cohorts, train_strategies
 from levelcast.players.params import PlayerParams
@@ -67,8 +67,8 @@ def study(tmp_path, monkeypatch):
     def untracked(self, name):
         yield None, Mock()
 
-    monkeypatch.setattr(teams, "game_of", lambda job: GAME)
-    monkeypatch.setattr(teams, "levels_of", lambda job: LEVELS)
+    monkeypatch.setattr(train, "game_of", lambda job: GAME)
+    monkeypatch.setattr(train, "levels_of", lambda job: LEVELS)
     monkeypatch.setattr(teams.Trainer, "tracked", untracked)
     return tmp_path
 

@@ -29,10 +29,13 @@ from levelcast.games.registry import load_game
 from levelcast.games.rush_hour.board import parse_board
 from levelcast.games.rush_hour.game import Puzzle
 from levelcast.networks.policy import save_untrained
+from levelcast.telemetry.examples import write_sample
 from levelcast.telemetry.replay import could_go_on, move_columns, state_columns
-from levelcast.telemetry.tables import write_arrow, write_table
+from levelcast.telemetry.tables import read_arrow, write_arrow, write_table
 from levelcast.training import quitting
+from levelcast.training.dataset import dataset_of
 from levelcast.training.quitting import learn_quitting, sampled_attempts
+from levelcast.training.replays import Replays
 
 GAME = load_game("rush_hour")
 LEVEL = Puzzle("p", parse_board("CC.A..\n...A..\nRR.A..\n......\n...BB.\n......")[0], 12)
@@ -64,6 +67,24 @@ def logged(folder, odds, count=3000):
     write_arrow(pa.Table.from_pandas(table), folder / "train" / "p.parquet")
     columns = {"moves_used": play.moves, "wins": play.endings() == "won", "censored": False}
     return pd.DataFrame({"attempt": np.arange(count).astype(str), "level": "p", **columns})
+
+
+def test_a_level_that_is_replayed_once_gives_what_each_sample_would(tmp_path, monkeypatch):
+    attempts, path = logged(tmp_path, (0.03, 0.25), 300), tmp_path / "train/p.parquet"
+    moves = read_arrow(path).drop_columns("is_example")
+    write_arrow(moves, tmp_path / "moves/p.parquet")
+    write_sample(moves, np.arange(0, len(moves) // 2, 2), path)
+
+    def read(tables):
+        replays = Replays(GAME, {"p": LEVEL}, tables)
+        ((positions, chosen, owners),) = replays.with_attempts(tmp_path, "train")
+        model = learn_quitting(GAME, {"p": LEVEL}, attempts, tmp_path, replays)
+        examples = dataset_of(GAME, (positions, chosen))
+        return examples.digest(), owners.to_pylist(), model.weights.tolist()
+
+    expected = read(None)
+    monkeypatch.delattr("levelcast.training.replays.read_with_attempts")
+    assert read(tmp_path) == expected
 
 
 def test_a_planted_rule_is_recovered(tmp_path):

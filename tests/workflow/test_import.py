@@ -45,4 +45,16 @@ def test_an_imported_study_is_cross_validated_pulled_and_retrained(unbuilt):
         shutil.rmtree(folder)
     unbuilt.run("snakemake", network)
     unbuilt.set("splits.cross_fit", True)
-    assert unbuilt.planned(network) == set()
+    output = unbuilt.run("snakemake", network)
+    assert output.count("Kept results/demo/networks/") == 4
+    assert output.count("Making results/demo/networks/") == 3
+
+    # A split that is named has a job of its own, and comes out as it did in the bundle.
+    fold = "results/demo/networks/fold1/fast"
+    weights = next((unbuilt.folder / fold).glob("*.safetensors"))
+    before = weights.read_bytes()
+    weights.unlink()
+    assert unbuilt.planned("networks") == {"networks/main/fast"}
+    assert unbuilt.run("snakemake", fold).count("Making") == 1
+    assert weights.read_bytes() == before
+    assert unbuilt.planned("networks") == set()

@@ -37,20 +37,28 @@ def jobs(tmp_path_factory):
 
 def test_each_method_learns_from_its_own_splits_pinned_data(jobs):
     checked = {"data/pinned", "data/baselines_checked"}
-    assert jobs["networks/fold1/fast"][1] == {*checked, "data/examples/fold1/all"}
+    assert jobs["networks/main/fast"][1] == {*checked, "data/examples/main/all"}
     assert jobs["networks/fold1/dqn"][1] == checked
-    assert jobs["networks/fold1/fast_tuned"][1] == {*checked, "networks/fold1/fast"}
-    assert "networks/fold0/fast" in jobs["simulations/fold0/guided/0.parquet"][1]
+    assert jobs["networks/fold1/fast_tuned"][1] == {*checked, "networks/main/fast"}
+    assert "networks/fold0/eisen" in jobs["simulations/fold0/eisen/0.parquet"][1]
 
 
-def test_an_agent_without_a_network_plays_once_for_all_folds(jobs):
+def test_only_a_slow_network_has_a_job_for_each_split(jobs):
     shards = [made for made in jobs if made.startswith("simulations/")]
     assert sum("/random/" in shard for shard in shards) == 1
-    assert sum("/cnn/" in shard for shard in shards) == 4 + 3  # and each pair of folds
+    assert sum("/cnn/" in shard for shard in shards) == 1
+    assert sum("/eisen/" in shard for shard in shards) == 4 + 3  # and each pair of folds
+
+
+def test_folds_add_no_jobs_to_the_default_study(unbuilt):
+    targets = ("all", "networks", "simulations", "players")
+    without = unbuilt.planned(*targets)
+    unbuilt.set("splits.folds", 5)
+    assert unbuilt.planned(*targets) == without
 
 
 def test_jobs_ask_for_what_the_user_says_there_is(jobs):
-    assert len(jobs) > 100
+    assert len(jobs) > 60
     for made, (rule, _, resources, command) in jobs.items():
         imitates = re.search(r"by_imitation|:train_|:thesis_search|:thesis_quartile", command)
         plays = rule.startswith("simulate")

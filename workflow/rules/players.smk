@@ -27,6 +27,7 @@ rule find_cohorts:
             tables="<results>/data/pinned/tables",
             splits="<results>/data/pinned/splits.json",
             after=DATA_CHECKED,
+            bundle=study.player_splits,
         ),
     output:
         update(directory("<results>/players/cohorts/{split}")),
@@ -52,6 +53,7 @@ rule rate_cohorts:
             levels="<results>/data/levels",
             tables="<results>/data/tables",
             splits="<results>/data/splits.json",
+            bundle=study.player_splits,
         ),
     output:
         directory("<results>/players/groups/{split}"),
@@ -75,6 +77,7 @@ rule train_cohorts:
             levels="<results>/data/pinned/levels",
             tables="<results>/data/pinned/tables",
             splits="<results>/data/pinned/splits.json",
+            bundle=study.player_bundle,
         ),
     output:
         update(directory("<results>/players/networks/cohorts/{split}")),
@@ -106,6 +109,7 @@ rule train_strategies:
             levels="<results>/data/pinned/levels",
             tables="<results>/data/pinned/tables",
             splits="<results>/data/pinned/splits.json",
+            bundle=study.player_bundle,
         ),
     output:
         update(directory("<results>/players/networks/strategies/{split}")),
@@ -129,6 +133,7 @@ rule simulate_players:
         **by_content(
             levels="<results>/data/levels",
             networks="<results>/players/networks/{approach}/{split}",
+            bundle=study.player_bundle,
         ),
     output:
         update("<results>/players/simulations/{approach}/{split}/{shard}.parquet"),

@@ -1,17 +1,21 @@
 # From networks and levels to the agents' attempts.
 
-from levelcast.telemetry.params import is_inner  # of a split that holds out two folds, to cross-fit
-
 SHARDS = [
     f"<results>/simulations/{split}/{agent}/{shard}.parquet"
     for agent in study.agents
-    for split in study.splits_of(agent)
+    for split in study.splits_to_play(agent)
     for shard in study.shards
 ]
 
 
 def network_of(wildcards):
     return ["<results>/networks/{split}/" + name for name in study.network_of(wildcards.agent)]
+
+
+def splits_if_cross_fitted(wildcards):
+    """Cross-fitting uses a network's play only on the levels that it has not learnt from."""
+    is_cross_fitted = len(study.splits_to_play(wildcards.agent)) > len(study.splits)
+    return "<results>/data/splits.json" if is_cross_fitted and wildcards.split != "main" else []
 
 
 def checks_before(wildcards):
@@ -26,8 +30,9 @@ rule simulate:
         **by_content(
             levels="<results>/data/levels",
             network=network_of,
-            splits=lambda job: "<results>/data/splits.json" if is_inner(job.split) else [],
+            splits=splits_if_cross_fitted,
             after=checks_before,
+            bundle=lambda job: next(map(study.bundle_of, study.network_of(job.agent)), []),
         ),
     output:
         update("<results>/simulations/{split}/{agent}/{shard}.parquet"),
@@ -47,4 +52,4 @@ rule simulate:
 rule simulations:
     """Have every agent play every level."""
     input:
-        SHARDS,
+        in_bundles(SHARDS),

@@ -32,6 +32,7 @@ rule sample_examples:
         **by_content(
             tables="<results>/data/pinned/tables",
             splits="<results>/data/pinned/splits.json",
+            bundle=study.trained_splits,
         ),
     output:
         update(directory("<results>/data/examples/{split}/{players}")),
@@ -49,7 +50,7 @@ rule sample_examples:
 
 
 rule train:
-    """Train one network for one split: by imitation, as a DQN, or by fine-tuning another."""
+    """Train one network for each split: by imitation, as a DQN, or by fine-tuning another."""
     input:
         **by_content(
             levels=learns_from("levels"),
@@ -58,6 +59,7 @@ rule train:
             examples=learns_from("examples"),
             start=learns_from("start"),
             after=DATA_CHECKED,
+            bundle=lambda job: study.bundle_of(job.network),
         ),
     output:
         update(directory("<results>/networks/{split}/{network}")),
@@ -79,4 +81,10 @@ rule train:
 rule networks:
     """Train every network."""
     input:
-        networks_of(study.trained_splits),
+        in_bundles(
+            [
+                f"<results>/networks/{split}/{network}"
+                for network in study.networks
+                for split in study.splits_to_train(network)
+            ]
+        ),

@@ -1,8 +1,10 @@
 """One job of a rule: what it is given, how it runs, and the receipt that it leaves.
 
 Every rule's command is `python -m levelcast.pipeline.job MODULE:FUNCTION JOB_FILE THREADS GPUS`.
+It calls the function once for each output in the job file: one, or one for each split of a bundle.
 """
 
+import gc
 import hashlib
 import itertools
 import json
@@ -11,16 +13,18 @@ import pkgutil
 import shutil
 import sys
 import time
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 from levelcast.core.documents import read_json, validate
 from levelcast.core.errors import CRASHED, describe_failure
 from levelcast.core.files import atomic, write_json
 from levelcast.core.process import collect_rarely
+
+Result = TypeVar("Result")
 
 STATE = Path(".snakemake/levelcast")
 """Job files, locks and journals. No result depends on anything here."""
@@ -84,16 +88,24 @@ class Job:
     """What a rule's function is given. It writes a file or a folder at `draft`.
 
     Args:
-        spec: The job file: the rule's `wildcards`, `inputs` by name and `params` by dotted key,
+        spec: From the job file: the rule's `wildcards`, `inputs` by name, `params` by dotted key,
             the whole of params.yaml as `settings`, and the digests of its code as `source`.
         draft: Replaces the rule's output once the function has returned.
         threads, gpus: What the scheduler has granted. Neither reruns a job.
+        shared: Where the splits of a bundle keep the results of `once`.
     """
 
     def __init__(
-        self, spec: dict[str, Any], draft: Path, *, threads: int = 1, gpus: int = 0
+        self,
+        spec: dict[str, Any],
+        draft: Path,
+        *,
+        threads: int = 1,
+        gpus: int = 0,
+        shared: dict[Hashable, Any] | None = None,
     ) -> None:
         self.draft, self.threads, self.gpus = draft, threads, gpus
+        self.in_bundle, self._shared = shared is not None, {} if shared is None else shared
         self.wildcards: dict[str, str] = spec["wildcards"]
         self.journal: Path | None = None  # notes for a retry, deleted once the job succeeds
         # The last run's output. Snakemake leaves it in place only for a rule that says `update`.
@@ -104,7 +116,18 @@ class Job:
         self._inputs: dict[str, list[str]] = spec["inputs"]
         # Hashed before the work, so that an edit made meanwhile leaves the output stale.
         paths = itertools.chain(*self._inputs.values())
-        self._digests = {path: digest_path(Path(path)) for path in paths}
+        self._digests = {path: self.once(digest_path, Path(path)) for path in paths}
+
+    def once(self, function: Callable[..., Result], *arguments: Hashable) -> Result:
+        """`function(*arguments)`, worked out once for all the splits of a bundle.
+
+        This job counts as the same argument in each, so `function` must not read its split.
+        """
+        key = (function, *(Job if each is self else each for each in arguments))
+        if key not in self._shared:
+            self._shared[key] = function(*arguments)
+        result: Result = self._shared[key]
+        return result
 
     def param(self, key: str, model: Any) -> Any:
         """The value at a dotted key of params.yaml, as an instance of `model`.
@@ -156,10 +179,11 @@ def journal_of(output: str) -> Path:
     return STATE / f"{digest_value(output)}.journal"
 
 
-def run_job(
-    function: Callable[[Job], None], spec: dict[str, Any], *, threads: int = 1, gpus: int = 0
-) -> None:
-    """Has `function` make the output, which appears whole, with its receipt, or not at all."""
+def run_job(function: Callable[[Job], None], spec: dict[str, Any], **options: Any) -> None:
+    """Has `function` make the output, which appears whole, with its receipt, or not at all.
+
+    `options` are those of `Job`.
+    """
     from filelock import FileLock  # not in the base install, whose commands read receipts
 
     output, key = Path(spec["output"]), digest_value(spec["output"])
@@ -167,11 +191,13 @@ def run_job(
     with FileLock(STATE / f"{key}.lock"):
         for marker in list(output.parent.glob(f".partial-*/.{key}")):
             shutil.rmtree(marker.parent)
-        started, job = time.monotonic(), Job(spec, output, threads=threads, gpus=gpus)
+        started, job = time.monotonic(), Job(spec, output, **options)
         job.journal = journal_of(spec["output"])
         if job.unchanged():
-            print(f"Kept {output}: the jobs before it ran again, and changed nothing that it uses.")
+            print(f"Kept {output}: nothing that it uses has changed.")
             return
+        if "split" in job.wildcards:
+            print(f"Making {output}")
         with atomic(output) as job.draft:
             job.draft.with_name(f".{key}").touch()
             function(job)
@@ -209,9 +235,16 @@ def own_gpus(wanted: int) -> Iterator[None]:
 
 def main(function: str, job_file: str, threads: str = "1", gpus: str = "0") -> None:
     try:
-        spec = read_json(Path(job_file))
+        order = read_json(Path(job_file))
+        shared = dict[Hashable, Any]() if len(order["outputs"]) > 1 else None
+        options = {"threads": int(threads), "gpus": int(gpus), "shared": shared}
         with own_gpus(int(gpus)):
-            run_job(pkgutil.resolve_name(function), spec, threads=int(threads), gpus=int(gpus))
+            make = pkgutil.resolve_name(function)
+            for spec in order["outputs"]:
+                gc.freeze()  # so that the collection searches only what this output leaves
+                run_job(make, spec | {"settings": order["settings"]}, **options)
+                if spec is not order["outputs"][-1]:
+                    gc.collect()  # a finished training's examples hang on cycles of references
     except SystemExit as stop:
         # Lightning answers SIGTERM with status 0, which would pass an old output off as new.
         said = stop.code if isinstance(stop.code, str) else None

@@ -8,6 +8,10 @@ changed. Nor can its date trigger be turned off.
 So each output has a receipt, and `Reruns` compares it with the rule's inputs, `params:` and code.
 The inputs of a fresh job are `ancient()`. Those of a stale job include its job file, which has
 just been written and is named after the reason. Snakemake does the rest.
+
+Where a split's work is short beside the start of a process, one job makes a bundle of splits.
+Snakemake knows it by the output of `main`, which comes last. The other splits' outputs are not
+declared to it, since a failure would have it put back the old copies of those that were finished.
 """
 
 import ast
@@ -19,7 +23,7 @@ import re
 import shutil
 import tempfile
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from types import SimpleNamespace
@@ -30,6 +34,7 @@ from levelcast.core.errors import LevelcastError, describe_failure
 from levelcast.core.files import write_json
 from levelcast.games.registry import GAMES
 from levelcast.pipeline.job import STATE, digest_path, digest_value, look_up, read_receipt, stop_run
+from levelcast.telemetry.params import MAIN_SPLIT
 
 PACKAGE = Path(__file__).parents[1]
 Input: TypeAlias = str | Sequence[str] | Callable[[Any], str | Sequence[str]]
@@ -47,8 +52,11 @@ class Reruns:
     def __init__(self, workflow: Any, results: str, params: dict[str, Any]) -> None:
         self._workflow, self._results, self._params = workflow, results, params
         self._inputs: dict[Callable, dict[str, Input]] = {}
+        self._bundles: dict[Callable, Input] = {}
         self._digest = functools.cache(lambda path: digest_path(Path(path)))
         self._why_stale = functools.cache(self._compare)
+        self._rule_of = functools.cache(self._find_rule)
+        self._made_with = functools.cache(self._bundle)
 
     def settings(self, *keys: str) -> Callable[[Any], dict[str, Any]]:
         """A rule's `params:`: the values at these dotted keys, which may hold wildcards."""
@@ -60,10 +68,16 @@ class Reruns:
 
         return values
 
-    def by_content(self, *, after: Input = (), **inputs: Input) -> dict[str, Callable]:
-        """A rule's inputs, by name. The job waits for `after`, but does not depend on it.
+    def by_content(
+        self, *, after: Input = (), bundle: Input = (), **inputs: Input
+    ) -> dict[str, Callable]:
+        """A rule's inputs, by name.
 
         An input that is a part of another rule's folder counts only by that part's content.
+
+        Args:
+            after: What the job waits for, but does not depend on.
+            bundle: The splits that the job of `main` makes, each from its own inputs.
         """
         from snakemake.io import ancient
 
@@ -77,18 +91,54 @@ class Reruns:
 
         def will_run(wildcards: Any) -> bool:
             # Snakemake passes a rerun on only through inputs that are not ancient.
-            return self._workflow.remote_exec or bool(self._why_stale(output_of(wildcards)))
+            return self._workflow.remote_exec or bool(self._why_run(output_of(wildcards)))
 
         def paths(given: Input, wildcards: Any) -> list[str]:
-            found = [self._whole(path) for path in self._paths(given, dict(wildcards.items()))]
+            bundled = map(self._wildcards, self._made_with(output_of(wildcards)))
+            found = self._declared(path for own in bundled for path in self._paths(given, own))
             return found if will_run(wildcards) else ancient(found)
 
         def waits_for(wildcards: Any) -> list[str]:
             return paths(after, wildcards) if will_run(wildcards) else []
 
-        self._inputs[job_file] = inputs
+        self._inputs[job_file], self._bundles[job_file] = inputs, bundle
         named = {name: functools.partial(paths, given) for name, given in inputs.items()}
         return named | {"after": waits_for, "job": job_file}
+
+    def in_bundles(self, outputs: Input) -> Callable[[Any], list[str]]:
+        """A target's `input:`, which would otherwise ask for a job for each split."""
+        return lambda wildcards: self._declared(self._paths(outputs, {}))
+
+    def _declared(self, paths: Iterable[str]) -> list[str]:
+        """The outputs by which Snakemake knows the jobs that make these paths."""
+        outputs = map(self._whole, paths)
+        return list(dict.fromkeys(self._job_of(output) for output in outputs))
+
+    def _job_of(self, output: str) -> str:
+        if not self._rule_of(output) or "split" not in self._wildcards(output):
+            return output
+        main = self._in_split(output, MAIN_SPLIT)
+        return main if output in self._made_with(main) else output
+
+    def _bundle(self, output: str) -> list[str]:
+        """All that this output's job makes, in order. A split named as a target has its own job."""
+        wildcards, settings = self._wildcards(output), self._workflow.dag_settings
+        if wildcards.get("split") != MAIN_SPLIT or self._workflow.remote_exec:
+            return [output]  # on a node, the job file lists them
+        splits = self._paths(self._bundles[self._rule_of(output).input.get("job")], wildcards)
+        named = {output, *map(os.path.relpath, [*settings.targets, *settings.forcerun])}
+        others = (self._in_split(output, split) for split in splits)
+        return [*(other for other in others if other not in named), output]
+
+    def _wildcards(self, output: str) -> dict[str, str]:
+        return dict(self._rule_of(output).output[0].match(output).groupdict())
+
+    def _in_split(self, output: str, split: str) -> str:
+        wildcards = self._wildcards(output) | {"split": split}
+        return str(self._rule_of(output).output[0].apply_wildcards(wildcards))
+
+    def _why_run(self, output: str) -> str | None:
+        return next(filter(None, map(self._why_stale, self._made_with(output))), None)
 
     def _is_forced(self, output: str) -> bool:
         settings = self._workflow.dag_settings
@@ -101,7 +151,7 @@ class Reruns:
         patterns = [found] if isinstance(found, str) else found
         return [each.replace("<results>", self._results).format(**wildcards) for each in patterns]
 
-    def _rule_of(self, output: str) -> Any:
+    def _find_rule(self, output: str) -> Any:
         checked = (rule for rule in self._workflow.rules if rule.input.get("job") in self._inputs)
         return next((rule for rule in checked if rule.output[0].match(output)), None)
 
@@ -111,9 +161,8 @@ class Reruns:
         return next(filter(self._rule_of, (path, *folders)), path)
 
     def _spec(self, output: str) -> dict[str, Any]:
-        """What the job file holds. `Job` describes it."""
-        rule = self._rule_of(output)
-        wildcards = rule.output[0].match(output).groupdict()
+        """What the job file holds for each output. `Job` describes it."""
+        rule, wildcards = self._rule_of(output), self._wildcards(output)
         job = SimpleNamespace(**wildcards)
         named = SimpleNamespace(**{name: value(job) for name, value in rule.params.items()})
         function = re.findall(r"levelcast\.\S+:\S+", rule.shellcmd)[0]
@@ -177,16 +226,17 @@ class Reruns:
             folder = self._folder / digest_value(output)[:12]
             for written in folder.glob("[!.]*"):
                 return written.as_posix()
-            reason = self._why_stale(output)
+            reason = self._why_run(output)
             path = folder / re.sub(r"[^\w.]+", "-", reason or "fresh")
-            may_reuse = reason not in (None, _FORCED)
-            write_json(
-                path, self._spec(output) | {"settings": self._params, "may_reuse": may_reuse}
-            )
+            specs = [
+                self._spec(each) | {"may_reuse": bool(reason) and not self._is_forced(each)}
+                for each in self._made_with(output)
+            ]
+            write_json(path, {"settings": self._params, "outputs": specs})
         except OSError as error:
             stop_run(*describe_failure(error))
         for made in filter(Path.exists, [Path(output, ".snakemake_timestamp"), Path(output)]):
-            if may_reuse and made.stat().st_mtime >= path.stat().st_mtime:
+            if specs[-1]["may_reuse"] and made.stat().st_mtime >= path.stat().st_mtime:
                 stop_run(f"{made} is stale, but is dated in the future. Delete it, or `touch` it.")
         return path.as_posix()
 

@@ -1,6 +1,6 @@
 """One function for each rule of workflow/rules/simulate.smk."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 import pandas as pd
 
@@ -14,6 +14,7 @@ from levelcast.games.interface import Game, Level
 from levelcast.pipeline.inputs import catalogue_of, game_of, levels_of, splits_of
 from levelcast.pipeline.job import Job
 from levelcast.players.params import purpose_of
+from levelcast.telemetry.params import is_inner
 from levelcast.telemetry.splits import split_named
 from levelcast.telemetry.tables import read_table, write_table
 
@@ -22,10 +23,12 @@ def simulate(job: Job) -> None:
     """One agent's attempts at one shard of the levels."""
     game, params = game_of(job), job.param(f"agents.{job.wildcards['agent']}", AgentParams)
     agent = load_agent(game, params, next(iter(job.inputs("network")), None), device_of(job))
-    only = None
-    if job.inputs("splits"):  # an inner split's network is wanted only where it is new
-        only = split_named(splits_of(job), job.wildcards["split"]).held_out
-    levels = shard_of(job, only)
+    levels = job.once(shard_of, job)
+    if job.inputs("splits"):  # a cross-fitted network is wanted only where it is new
+        split = split_named(splits_of(job), job.wildcards["split"])
+        levels = [level for level in levels if level.id not in split.train]
+        if is_inner(job.wildcards["split"]):  # the folds play those that nobody has played
+            levels = [level for level in levels if level.id in split.held_out]
     tables = already_played(job, levels)
     new = [level for level in levels if level.id not in tables]
     tables |= play_levels(job, game, new, agent, params.attempts)
@@ -35,7 +38,7 @@ def simulate(job: Job) -> None:
 
 def simulate_players(job: Job) -> None:
     """The attempts of one approach's agents, and of its single policy, at one shard."""
-    game, folder, levels = game_of(job), job.input("networks"), shard_of(job)
+    game, folder, levels = game_of(job), job.input("networks"), job.once(shard_of, job)
     team, each = read_json(folder / "team.json"), job.param("players.attempts", int)
     temperature = job.param("players.temperature", float)
     attempts = dict.fromkeys(team["agents"], each)
@@ -55,17 +58,15 @@ def simulate_players(job: Job) -> None:
     write_table(pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(), job.draft)
 
 
-def shard_of(job: Job, only: Collection[str] | None = None) -> list[Level]:
+def shard_of(job: Job) -> list[Level]:
     """Levels are dealt in turn, since later ones take longer.
 
     Old versions are dealt by their names, so that a retune moves no level to another shard.
     """
     levels, catalogue = levels_of(job), catalogue_of(job)
     shard, shards = int(job.wildcards["shard"]), job.param("simulation.shards", int)
-    current = [name for name in catalogue.current if only is None or name in only]
-    old = [name for name in catalogue.old if only is None or name in only]
-    dealt = current[shard::shards] + [name for name in old if stable_hash(name) % shards == shard]
-    return [levels[name] for name in dealt]
+    old = [name for name in catalogue.old if stable_hash(name) % shards == shard]
+    return [levels[name] for name in [*catalogue.current[shard::shards], *old]]
 
 
 def already_played(job: Job, levels: list[Level]) -> dict[str, pd.DataFrame]:

@@ -28,6 +28,10 @@ Section = TypeVar("Section", bound=BaseModel)
 GAME_FOLDER = Path("game")
 """Whatever lies here counts as part of the game, such as the data beside an executable."""
 
+CROSS_FITTED = ("imitation", "dqn", "fine_tune")
+"""The methods whose networks can memorise a level. Any other gets no inner splits."""
+
+_SLOW_METHODS = ("dqn", "fine_tune")  # they play for minutes
 _OVERHEAD_MB = 500  # on a node, two Snakemake processes share the job's memory
 
 
@@ -49,6 +53,7 @@ class Study:
         networks, agents: The names of those that the game and the data allow.
         splits: Those that are scored. `trained_splits` adds the inner ones of cross-fitting.
         player_splits: Those for which kinds of player are modelled.
+        player_bundle: Like `bundle_of`, for the networks of player modelling.
     """
 
     def __init__(self, params: Params, label: str = PARAMS.name) -> None:
@@ -76,8 +81,10 @@ class Study:
         self.splits = params.splits.names if self.calibrated else [MAIN_SPLIT]
         self.trained_splits = self.splits + params.splits.inner_names * self.calibrated
         self.shards, self.player_splits = range(params.simulation.shards), []
+        self.player_bundle = []
         if params.players and skipped.allow("player modelling", self.no_moves):
             self.player_splits = self.splits
+            self.player_bundle = self.splits if _is_quick(params.players.network) else []
             if reason := policy.unmet_need(self.game, params.players.network.architecture):
                 raise LevelcastError(reason, place="players.network", remedy="Use the fast one")
         derived = {"skipped": skipped, "game_digest": game_digest(params)}
@@ -97,9 +104,17 @@ class Study:
         """The name of the agent's network, if it has one."""
         return list(filter(None, [network_of(self.params.agents[agent])]))
 
-    def splits_of(self, agent: str) -> list[str]:
+    def splits_to_train(self, network: str) -> list[str]:
+        is_cross_fitted = self.params.networks[network].method in CROSS_FITTED
+        return self.trained_splits if is_cross_fitted else self.splits
+
+    def splits_to_play(self, agent: str) -> list[str]:
         """An agent without a network plays once for all splits."""
-        return self.trained_splits if self.network_of(agent) else [ANY_SPLIT]
+        return next(map(self.splits_to_train, self.network_of(agent)), [ANY_SPLIT])
+
+    def bundle_of(self, network: str) -> list[str]:
+        """The splits that share a job, to train and to play. A slow network's have one each."""
+        return self.splits_to_train(network) if _is_quick(self.params.networks[network]) else []
 
     def gpus_to_train(self, network: str) -> int:
         """The methods other than imitation spend their time playing, on the CPU."""
@@ -179,6 +194,11 @@ class Study:
         if data.source != "synthetic" and not needed.is_dir():
             remedy = "Put the data there, or name the folder that holds them"
             raise LevelcastError(f"there is no folder {needed}", place="data.folder", remedy=remedy)
+
+
+def _is_quick(network: Any) -> bool:
+    is_convolutional = getattr(network, "architecture", "fast") != "fast"
+    return network.method not in _SLOW_METHODS and not is_convolutional
 
 
 def log_tables(folder: Path, *names: str) -> list[Path]:

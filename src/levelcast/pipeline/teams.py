@@ -20,9 +20,10 @@ from levelcast.networks.module import Conditioned
 from levelcast.networks.policy import load_policy
 from levelcast.networks.stored import write_network
 from levelcast.networks.torch_policy import build_network
-from levelcast.pipeline.inputs import game_of, levels_of, splits_of
+from levelcast.pipeline.inputs import splits_of
 from levelcast.pipeline.job import Job
 from levelcast.pipeline.tracking import tracked_run
+from levelcast.pipeline.train import replays_of
 from levelcast.players.params import COHORTS, POOLED, STRATEGIES, StrategyParams
 from levelcast.players.strategies import (
     TRAITS,
@@ -40,7 +41,6 @@ from levelcast.players.strategies import (
     standardised,
     write_samples,
 )
-from levelcast.telemetry.examples import read_examples, read_with_attempts
 from levelcast.telemetry.params import MovesPerLevel
 from levelcast.telemetry.splits import Split, split_named
 from levelcast.telemetry.tables import read_table
@@ -80,7 +80,8 @@ class Trainer:
 
     def __init__(self, job: Job, approach: str) -> None:
         self.job, self.approach = job, approach
-        self.game, self.levels, self.seed = game_of(job), levels_of(job), job.param("seed", int)
+        self.replays, self.seed = job.once(replays_of, job), job.param("seed", int)
+        self.game, self.levels = self.replays.game, self.replays.levels
         self.params: NetworkParams = job.param("players.network", NetworkParams)
         self.caps: MovesPerLevel = job.param("players.moves_per_level", MovesPerLevel)
         self.most_states: int = job.param("players.strategies.states", int)
@@ -107,7 +108,7 @@ class Trainer:
         write_samples(self.job.input("tables"), samples, self.samples)
 
     def examples(self, group: str, part: str) -> Iterator[tuple[Positions, np.ndarray]]:
-        return read_examples(self.game, self.levels, self.samples / group, part)
+        return self.replays.examples(self.samples / group, part)
 
     def common_states(self) -> list[Positions]:
         """On which the agents' moves are compared."""
@@ -127,8 +128,9 @@ class Trainer:
                 logger=logger,
                 devices=granted(self.job.gpus),
             )
-            attempts = sampled_attempts(self.job.input("tables"), self.samples / group)
-            quitting = learn_quitting(self.game, self.levels, attempts, self.samples / group)
+            sample = self.samples / group
+            attempts = sampled_attempts(self.job.input("tables"), sample)
+            quitting = learn_quitting(self.game, self.levels, attempts, sample, self.replays)
             write_quitting(target, self.game, quitting)
             log_accuracy(accuracy)
         return accuracy
@@ -258,7 +260,7 @@ def _train_conditioned(trainer: Trainer, players: pd.DataFrame) -> tuple[Conditi
     attempts = attempts.merge(players).set_index("attempt")
 
     def examples(part: str) -> Iterator[LevelExamples]:
-        read = read_with_attempts(game, trainer.levels, trainer.samples / POOLED, part)
+        read = trainer.replays.with_attempts(trainer.samples / POOLED, part)
         for positions, chosen, owners in read:
             yield positions, chosen, standardised(attempts.loc[owners.to_pandas()], players)
 

@@ -48,7 +48,7 @@ def tracked_run(job: Job, kind: str, name: str, params: Mapping[str, Any]) -> It
         name: The run's name. It replaces a run of that name that a killed try of the job opened.
         params: Logged under dotted keys. They may name another game or seed.
     """
-    run, status = Run(_guard_of(job)), "FAILED"
+    run, status = Run(job.once(_Guard)), "FAILED"
     try:
         run.open(job, kind, name, params)
         yield run
@@ -124,7 +124,7 @@ class Run:
     def open(self, job: Job, kind: str, name: str, params: Mapping[str, Any]) -> None:
         study, game = job.setting("study", str), params.get("game") or job.setting("game", str)
         flat = _flatten({"game": game, "seed": job.setting("seed", int), **params})
-        tags = {"kind": kind, **_data_tags(job), **_git_tags()}
+        tags = {"kind": kind, **_data_tags(job), **job.once(_git_tags)}
 
         def create() -> None:
             with _connected() as self._client:
@@ -164,11 +164,6 @@ class _Guard:
                 warning = f"Warning: MLflow failed ({_describe(error)})."
                 print(warning, "The job goes on, but its runs may be incomplete.", file=sys.stderr)
             self._has_warned = True
-
-
-@functools.cache
-def _guard_of(job: Job) -> _Guard:
-    return _Guard()
 
 
 def _describe(error: Exception) -> str:

@@ -15,7 +15,6 @@ from levelcast.games.interface import Level
 from levelcast.pipeline.inputs import catalogue_of, game_of, levels_of, splits_of
 from levelcast.pipeline.job import Job
 from levelcast.pipeline.tracking import tracked_run
-from levelcast.telemetry.examples import read_examples
 from levelcast.telemetry.params import MovesPerLevel
 from levelcast.telemetry.splits import split_named
 from levelcast.training.dqn import fit_dqn
@@ -23,19 +22,21 @@ from levelcast.training.fine_tuning import fine_tune, players_moves
 from levelcast.training.imitation import fit
 from levelcast.training.params import DqnParams, FineTuneParams, NetworkParams
 from levelcast.training.quitting import learn_quitting, sampled_attempts
+from levelcast.training.replays import Replays
 from levelcast.training.trainer import granted
 
 
 def by_imitation(job: Job) -> None:
     """A network that predicts the moves in its split's examples."""
-    game, levels, examples = game_of(job), levels_of(job), job.input("examples")
+    replays, examples = job.once(replays_of, job), job.input("examples")
+    game, levels = replays.game, replays.levels
     # Outside the output and DVC's folders, both of which a rerun or a checkout may empty.
     place = job.wildcards["split"], job.wildcards["network"]
     checkpoints = Path("results", job.setting("study", str), "checkpoints", *place)
     with _training(job, NetworkParams) as (params, logger, figures):
         figures |= fit(
             game,
-            functools.partial(read_examples, game, levels, examples),
+            functools.partial(replays.examples, examples),
             params,
             seed=job.param("seed", int),
             target=job.draft,
@@ -44,7 +45,7 @@ def by_imitation(job: Job) -> None:
             devices=granted(job.gpus),
         )
         attempts = sampled_attempts(job.input("tables"), examples)
-        write_quitting(job.draft, game, learn_quitting(game, levels, attempts, examples))
+        write_quitting(job.draft, game, learn_quitting(game, levels, attempts, examples, replays))
     shutil.rmtree(checkpoints, ignore_errors=True)
 
 
@@ -70,6 +71,11 @@ def by_fine_tune(job: Job) -> None:
             more_examples=players_moves(game, levels, job.input("tables"), usual, seed),
             logger=logger,
         )
+
+
+def replays_of(job: Job) -> Replays:
+    """Replaying all of a level's moves pays only where several splits sample them."""
+    return Replays(game_of(job), levels_of(job), job.input("tables") if job.in_bundle else None)
 
 
 @contextmanager

@@ -15,6 +15,7 @@ from levelcast.core.files import natural_order
 from levelcast.games.interface import Game, Level, positions_of
 from levelcast.telemetry.replay import could_go_on, turns
 from levelcast.telemetry.tables import read_arrow, read_batches
+from levelcast.training.replays import Replays
 
 _RIDGE = 30.0
 _COLUMNS = ["attempt", "level", "wins", "censored", "moves_used"]
@@ -35,13 +36,18 @@ class _Marked(NamedTuple):
 
 
 def learn_quitting(
-    game: Game, levels: Mapping[str, Level], attempts: pd.DataFrame, examples: Path
+    game: Game,
+    levels: Mapping[str, Level],
+    attempts: pd.DataFrame,
+    examples: Path,
+    replays: Replays | None = None,
 ) -> Quitting | None:
     """Fits the probability of giving up after a move.
 
     Args:
         attempts: What `sampled_attempts` gives.
         examples: The folder that `write_examples` wrote.
+        replays: Saves replaying the examples again.
 
     Returns:
         None unless enough attempts were abandoned.
@@ -63,7 +69,7 @@ def learn_quitting(
     too_few = quits.sum() < _FEWEST_QUITS or np.mean(quits > 0) < _LEAST_SHARE_OF_LEVELS
     if too_few or not any(each.went_on.any() for each in marked):
         return None
-    parts = [decisions for each in marked for decisions in _describe(game, each)]
+    parts = [decisions for each in marked for decisions in _describe(game, each, replays)]
     return _fit(game, *map(np.concatenate, zip(*parts, strict=True)))
 
 
@@ -123,10 +129,17 @@ def _mark(game: Game, level: Level, attempts: pd.DataFrame, path: Path) -> _Mark
     return _Marked(level, path, went_on, quit)
 
 
-def _describe(game: Game, marked: _Marked) -> Iterator[tuple[np.ndarray, ...]]:
+def _describe(
+    game: Game, marked: _Marked, replays: Replays | None
+) -> Iterator[tuple[np.ndarray, ...]]:
     """Moves after which the game went on: their features, the moves before, and who then left."""
     table = read_arrow(marked.path)
     steps, decided = table["step"].to_numpy(), marked.went_on | marked.quit
+    if replays and (found := replays.select(marked.path.stem, table, decided)):
+        positions, chosen, rows = found
+        played = positions.moves.offsets[:-1] + chosen
+        yield positions.features[played], steps[rows], marked.quit[rows]
+        return
     for turn in turns(game, marked.level, table):
         if (kept := decided[turn.rows]).any():
             played = turn.moves.offsets[turn.members[kept]] + turn.chosen[kept]
