@@ -48,6 +48,7 @@ splits:
   held_out: 0.2  # this share of the levels, the latest, is kept from networks and calibration
   first_held_out: null  # or name the level at which they start
   folds: null  # or, with few levels, cross-validate by level
+  by_group: false  # with folds: hold out whole groups of the table of features
   cross_fit: true  # with folds: calibrate on play by networks that never saw the level
   learn_until: null  # such as "2025-03-31": later telemetry only recalibrates (docs/weekly.md)
   moves_per_level:

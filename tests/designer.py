@@ -8,7 +8,7 @@ import pandas as pd
 from levelcast.agents.params import ImitationParams
 from levelcast.forecast.manifest import Cohort, NamedAgent, write_forecaster
 from levelcast.forecast.predictors import win_predictors
-from levelcast.forecast.regression import fit
+from levelcast.forecast.regression import fit_best
 from levelcast.games.registry import load_game
 from levelcast.networks.fast import weight_shapes
 from levelcast.networks.params import ArchitectureParams
@@ -24,7 +24,7 @@ def made_up_calibration(odds=1.0):
     rates = odds * wins / (odds * wins + ATTEMPTS - wins)
     players = pd.DataFrame({"wins": np.round(2000 * rates), "attempts": 2000})
     predictors = win_predictors("bot", wins, ATTEMPTS).assign(position=0.0)
-    return fit(predictors, players, 0.9).calibration
+    return fit_best(predictors, players, 0.9).calibration
 
 
 def untrained_network(game, folder):

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from levelcast.forecast.predictors import LevelFacts
+from levelcast.forecast.predictors import LevelFacts, LevelInfo
 from levelcast.telemetry.splits import Split
 
 LIMIT = 20
@@ -57,7 +57,11 @@ def noisy_study(levels, attempts=200, seed=0):
 def facts_of(levels, **features):
     """features: a value for each level."""
     return {
-        level: LevelFacts(LIMIT, index + 1, {name: all_[index] for name, all_ in features.items()})
+        level: LevelFacts(
+            LIMIT,
+            LevelInfo(position=index + 1),
+            {name: all_[index] for name, all_ in features.items()},
+        )
         for index, level in enumerate(levels)
     }
 

@@ -61,3 +61,17 @@ def test_too_few_levels_are_refused_with_the_cause(tables):
         run(players, bot.assign(level="L" + bot["level"]))
     with pytest.raises(LevelcastError, match="lower --fewest-players"):
         run(players, bot, "--fewest-players", "801")
+
+
+def test_features_and_groups_forecast_without_a_bot(tables, tmp_path):
+    _, players, bot, truth = tables
+    players.to_csv(tmp_path / "players.csv", index=False)
+    features = bot[["level"]].assign(pack=np.arange(23) % 4, size=-np.log(truth / (1 - truth)) / 4)
+    features.round(4).to_csv(tmp_path / "features.csv", index=False)
+    command = ["calibrate", "--players", str(tmp_path / "players.csv"), "--json"]
+    with pytest.raises(LevelcastError, match="Give --agent, --features or both"):
+        CliRunner().invoke(app, command, catch_exceptions=False)
+    command += ["--features", str(tmp_path / "features.csv"), "--by-group"]
+    found = json.loads(CliRunner().invoke(app, command, catch_exceptions=False).stdout)
+    assert [row["rate"] for row in found["levels"]] == pytest.approx(truth[20:], abs=0.04)
+    assert found["mae"] < found["baseline_mae"] / 3

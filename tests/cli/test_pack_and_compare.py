@@ -2,17 +2,22 @@
 
 import csv
 import json
+import shutil
 import subprocess
 import sys
 
+import numpy as np
+import pandas as pd
 import pytest
 from designer import made_up_forecaster
 from typer.testing import CliRunner
 
+from levelcast import forecast_level, load_forecaster, load_level
 from levelcast.cli.app import app
 from levelcast.cli.forecast import read_band
 from levelcast.core.errors import LevelcastError
 from levelcast.design.packs import write_pack_csv
+from levelcast.forecast.regression import fit_best
 
 LEVEL = "moves: 6\ncolours: 4\ngoals: {{blue: {}}}\nboard: |\n" + "  . . . . . .\n" * 6
 EASY, HARD = LEVEL.format(6), LEVEL.format(90)
@@ -113,3 +118,33 @@ def test_a_forecast_imports_nothing_heavy(forecaster, pack):
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert "numba" in imported
     assert not imported & {"torch", "statsmodels", "sklearn", "plotly", "fastapi", "mlflow"}
+
+
+def test_groups_features_and_first_players_reach_a_forecast(forecaster, pack, tmp_path):
+    """In the group "ice" the odds are a third, and each unit of arcsinh(size) doubles them."""
+    ice, size = np.arange(60) % 2, np.linspace(0, 2, 60)
+    predictors = pd.DataFrame({"group:ice": ice, "group:sea": 1 - ice, "table:size": size})
+    odds = 2**size / 3**ice
+    outcomes = pd.DataFrame({"wins": np.rint(5000 * odds / (1 + odds)), "attempts": 5000})
+    folder = shutil.copytree(forecaster, tmp_path / "grouped")
+    manifest = json.loads((folder / "manifest.json").read_text())
+    manifest["calibration"] = fit_best(predictors, outcomes, 0.9).calibration.model_dump()
+    (folder / "manifest.json").write_text(json.dumps(manifest))
+    (tmp_path / "features.csv").write_text("level,World,Size\n1,ice,0\n")
+    (tmp_path / "first.csv").write_text("level,attempts,wins,players\n1,9,9,9\n")
+
+    def forecast(*options):
+        words = ["forecast", pack / "1.yaml", "--forecaster", folder, "--attempts", 4, "--json"]
+        return json.loads(CliRunner().invoke(app, list(map(str, [*words, *options]))).stdout)[0]
+
+    table = ["--features", tmp_path / "features.csv"]
+    known, unknown = forecast(*table), forecast()
+    assert known["rate"] == pytest.approx(1 / 4, abs=0.01)
+    assert forecast(*table, "--group", "sea")["rate"] == pytest.approx(1 / 2, abs=0.01)
+    assert "it has no group" in " ".join(unknown["warnings"])
+    played = forecast("--players", tmp_path / "first.csv")
+    assert played["rate"] > unknown["rate"] + 0.1
+    assert played["high"] - played["low"] < unknown["high"] - unknown["low"]
+    level, loaded = load_level(pack / "1.yaml"), load_forecaster(folder)
+    found = forecast_level(level, loaded, attempts=4, group="ice", features={"Size": 0})
+    assert found.rate == known["rate"]

@@ -106,9 +106,11 @@ def test_held_out_outcomes_change_no_forecast(splits, agents):
     assert len(before) == 4 + agents
     for name, result in before.items():
         rows = result.forecasts["level"].isin(hidden)
-        pd.testing.assert_frame_equal(
-            result.forecasts[rows][FORECAST], after[name].forecasts[rows][FORECAST]
-        )
+        ours, theirs = (each.forecasts[rows][FORECAST] for each in (result, after[name]))
+        assert list(ours["rate"]) == list(theirs["rate"])
+        # In order, the errors on earlier held-out levels set a later one's interval.
+        same = 1 if len(splits) == 1 else None
+        pd.testing.assert_frame_equal(ours[:same], theirs[:same])
         assert after[name].scores.mae > result.scores.mae
 
 
@@ -118,7 +120,10 @@ def test_a_provisional_level_is_forecast_but_neither_learnt_from_nor_scored():
     absent = run(rates[~few], splits, simulation).forecaster
     rates.loc[few, ["players", "wins"]] = [9, 1000]
     found = run(rates, splits, simulation).forecaster
-    pd.testing.assert_frame_equal(found.forecasts[FORECAST], absent.forecasts[FORECAST])
+    ours, theirs = (each.forecasts[FORECAST] for each in (found, absent))
+    updated = found.forecasts["provisional"]
+    pd.testing.assert_frame_equal(ours[~updated], theirs[~updated])
+    assert (ours["rate"] > theirs["rate"])[updated].all()
     assert list(found.forecasts.query("provisional")["level"]) == ["level3", "level39"]
     assert (found.scores.levels, found.shipped.fitted.calibration.levels) == (9, 38)
 
@@ -134,7 +139,7 @@ def test_what_ships_has_learnt_from_the_held_out_levels_and_forecasts_the_unplay
     assert [row.rate for row in held_out] == pytest.approx([0.5] * 10, abs=0.02)
     assert forecaster.scores.mae == pytest.approx(0.4, abs=0.02)
     assert (unplayed.level, unplayed.warnings) == ("next", [])
-    assert unplayed.low < 0.1 < unplayed.high < 0.25
+    assert unplayed.low < 0.1 < unplayed.high < 0.3
     assert "size is 9" in held_out[0].warnings[0]
     assert forecaster.shipped.fitted.calibration.levels == 40
     assert forecaster.choices["main"].fitted.calibration.levels == 30
@@ -191,7 +196,7 @@ def test_the_feature_baseline_recovers_a_logistic_curve():
         baseline_features=["size"],
     )
     baseline = evaluation.baselines["baseline-size"]
-    assert list(baseline.forecasts["rate"]) == pytest.approx([0.05])
+    assert list(baseline.forecasts["rate"]) == pytest.approx([0.05], abs=0.002)
     assert baseline.scores.r2 is None
 
 

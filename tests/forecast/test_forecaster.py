@@ -16,8 +16,8 @@ from levelcast.agents.simulation import simulate
 from levelcast.core.errors import LevelcastError
 from levelcast.forecast.forecaster import SYNTHETIC_WARNING, Forecaster
 from levelcast.forecast.manifest import Cohort, NamedAgent, write_forecaster
-from levelcast.forecast.predictors import win_predictors
-from levelcast.forecast.regression import fit, fit_best
+from levelcast.forecast.predictors import LevelInfo, win_predictors
+from levelcast.forecast.regression import fit_best
 from levelcast.networks.policy import save_untrained
 
 GAME = Countdown()
@@ -25,7 +25,9 @@ LEVEL = Pile("pile", 8, 4)
 # The players' odds of a win are half the agent's.
 WINS = pd.Series(range(20, 170, 5))
 PLAYERS = pd.DataFrame({"wins": WINS * 100, "attempts": WINS * 100 + (200 - WINS) * 200})
-CALIBRATION = fit(win_predictors("bot", WINS, 200).assign(position=0.0), PLAYERS, 0.9).calibration
+CALIBRATION = fit_best(
+    win_predictors("bot", WINS, 200).assign(position=0.0), PLAYERS, 0.9
+).calibration
 
 
 def save(target, **changes):
@@ -83,18 +85,36 @@ def test_fewer_attempts_are_shared_as_the_team_shares_them(tmp_path):
     assert (forecast.attempts, forecast.agent_rate) == (60, played["won"].mean())
 
 
-def test_a_known_level_has_its_place_and_any_other_comes_last(tmp_path):
+@pytest.fixture
+def by_position(tmp_path):
     order = ["first", "pile", *(f"level{number}" for number in range(18))]
     places = np.arange(1, 21)
     players = pd.DataFrame({"wins": 10_000 * places / (places + 10), "attempts": 10_000})
     calibration = fit_best(pd.DataFrame({"position": np.log(places)}), players, 0.9).calibration
-    forecaster = Forecaster.load(save(tmp_path / "f", calibration=calibration, order=order), GAME)
-    rates = [forecaster.forecast(level).rate for level in (LEVEL, Pile("new", 8, 4))]
-    assert rates == pytest.approx([2 / 12, 20 / 30], abs=0.002)
+    known = {LEVEL.version: LevelInfo(position=2)}
+    return save(tmp_path / "f", calibration=calibration, order=order, known=known)
+
+
+def test_a_level_is_known_by_its_content_and_any_other_comes_last(by_position):
+    forecaster, edited = Forecaster.load(by_position, GAME), Pile("pile", 9, 4)
+    copy, edit = forecaster.forecast(Pile("draft2", 8, 4)), forecaster.forecast(edited)
+    assert [copy.rate, edit.rate] == pytest.approx([2 / 12, 20 / 30], abs=0.002)
+    assert "give --position 2" in edit.warnings[-1]
+    for placed in (forecaster.given(position=2), forecaster.in_place_of(LEVEL)):
+        found = placed.forecast(edited)
+        assert (found.rate, found.warnings) == (copy.rate, edit.warnings[:-1])
+
+
+def test_a_forecaster_that_stored_no_contents_knows_a_level_by_name(by_position):
+    edit_manifest(by_position, known=None)
+    forecast = Forecaster.load(by_position, GAME).forecast(Pile("pile", 9, 4))
+    assert forecast.rate == pytest.approx(2 / 12, abs=0.002)
 
 
 def test_each_cohort_is_forecast_from_its_own_agents_and_calibration(tmp_path):
-    theirs = fit(win_predictors("own", WINS, 200), PLAYERS.assign(wins=WINS * 50), 0.9).calibration
+    theirs = fit_best(
+        win_predictors("own", WINS, 200), PLAYERS.assign(wins=WINS * 50), 0.9
+    ).calibration
     cohorts = {
         "plain": Cohort(share=0.7, agents=[], calibration=CALIBRATION),
         "weak": Cohort(

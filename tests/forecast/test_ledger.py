@@ -18,7 +18,7 @@ from levelcast.forecast import ledger as ledger_file
 from levelcast.forecast.forecaster import Forecaster
 from levelcast.forecast.ledger import LevelVersion, Record, RecordedForecast, append, read_entries
 from levelcast.forecast.manifest import NamedAgent, write_forecaster
-from levelcast.forecast.regression import fit
+from levelcast.forecast.regression import fit_best
 from levelcast.forecast.review import Snapshot, compare_with_previous, score_ledger, summarise
 from levelcast.forecast.scores import Outcomes
 from levelcast.forecast.selection import evidence_by_split
@@ -96,7 +96,7 @@ def week(tmp_path):
             GAME,
             agents=[NamedAgent(name="bot", params=BOT)],
             networks={},
-            calibration=fit(predictors, outcomes.settled, 0.9).calibration,
+            calibration=fit_best(predictors, outcomes.settled, 0.9).calibration,
             batch=250,
             overtime=0,
             order=list(levels),

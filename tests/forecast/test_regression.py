@@ -7,9 +7,10 @@ from hypothesis import strategies as st
 from scipy import stats
 from scipy.special import expit
 
-from levelcast.forecast.calibration import Calibration, observed_interval
+from levelcast.forecast.calibration import Calibration, observed_distribution
 from levelcast.forecast.predictors import win_predictors
-from levelcast.forecast.regression import fit, fit_best, regress
+from levelcast.forecast.regression import fit_best
+from levelcast.forecast.williams import regress
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -74,9 +75,8 @@ def test_a_level_counts_by_its_attempts_but_never_drowns_the_rest():
 @pytest.mark.parametrize(("attempts", "alpha", "beta"), [(40, 6, 14), (2000, 0.3, 50), (500, 9, 1)])
 def test_the_interval_is_within_half_a_win_of_scipys(attempts, alpha, beta):
     expected = stats.betabinom.ppf([0.05, 0.95], attempts, alpha, beta)
-    assert observed_interval(attempts, alpha, beta, 0.9) * attempts == pytest.approx(
-        expected, abs=0.5
-    )
+    rates, below = observed_distribution(attempts, alpha, beta)
+    assert np.interp([0.05, 0.95], below, rates) * attempts == pytest.approx(expected, abs=0.5)
 
 
 def test_a_group_that_matters_is_strengthened_and_noise_is_not():
@@ -102,7 +102,7 @@ def test_a_trend_in_position_is_learnt_but_not_carried_beyond_the_last_level():
 def test_an_agent_that_taught_nothing_leaves_a_wide_interval_where_it_wins(lucky_level):
     wins = np.random.default_rng(0).binomial(500, 0.13, 40)
     bot = win_predictors("bot", pd.Series(np.arange(40) == lucky_level), 1000)
-    calibration = fit(bot, pd.DataFrame({"wins": wins, "attempts": 500}), 0.9).calibration
+    calibration = fit_best(bot, pd.DataFrame({"wins": wins, "attempts": 500}), 0.9).calibration
     _, low, high = calibration.predict(win_predictors("bot", pd.Series([0, 100]), 1000))
     assert low[1] < low[0] < 0.13 < high[0] < 0.2 < high[1]
 
@@ -110,7 +110,7 @@ def test_an_agent_that_taught_nothing_leaves_a_wide_interval_where_it_wins(lucky
 def test_where_players_retry_until_they_win_a_hard_level_expects_more_attempts():
     outcomes = pd.DataFrame({"wins": 200, "attempts": np.arange(400, 4400, 200)})
     predictors = win_predictors("bot", 100 * outcomes["wins"] / outcomes["attempts"], 100)
-    audience = fit(predictors, outcomes, 0.9).calibration.audience
+    audience = fit_best(predictors, outcomes, 0.9).calibration.audience
     assert audience.attempts(np.array([0.4, 0.1])) == pytest.approx([500, 2000], rel=0.01)
 
 
@@ -124,6 +124,6 @@ def test_where_players_retry_until_they_win_a_hard_level_expects_more_attempts()
 def test_any_levels_give_ordered_rates(levels, scale):
     bot, wins = pd.DataFrame(levels).T.to_numpy()
     outcomes = pd.DataFrame({"wins": wins * scale, "attempts": 5 * scale})
-    calibration = fit(win_predictors("bot", pd.Series(bot), 100), outcomes, 0.9).calibration
+    calibration = fit_best(win_predictors("bot", pd.Series(bot), 100), outcomes, 0.9).calibration
     rate, low, high = calibration.predict(win_predictors("bot", pd.Series([0, 30, 100]), 100))
     assert np.all((low >= 0) & (low <= rate) & (rate <= high) & (high <= 1))

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from levelcast.forecast.predictors import LevelFacts, play_predictors
+from levelcast.forecast.predictors import LevelFacts, LevelInfo, play_predictors
 from levelcast.forecast.scores import (
     by_band,
     covers_too_few,
@@ -75,7 +75,7 @@ def test_predictors_of_four_attempts():
             "goals_left": [0, 0.1, 0.4, 0.7],
         }
     )
-    found = play_predictors("x", table, {"a": LevelFacts(10, 1)}, overtime=5).loc["a"]
+    found = play_predictors("x", table, {"a": LevelFacts(10, LevelInfo())}, overtime=5).loc["a"]
     margins = np.array([0.4, -0.1, -0.4, -0.7])
     assert found.to_dict() == pytest.approx(
         {

@@ -12,7 +12,7 @@ from telemetry.walk import Corridor, Walk, moves_along, write_moves
 from levelcast.core.errors import LevelcastError
 from levelcast.pipeline import data
 from levelcast.pipeline import inputs as loading
-from levelcast.pipeline.inputs import facts_of
+from levelcast.pipeline.inputs import infos_of
 from levelcast.pipeline.job import Job, digest_path
 from levelcast.pipeline.params import Params
 from levelcast.telemetry.tables import read_table
@@ -152,7 +152,8 @@ def test_versions_share_a_fold_and_a_later_level_moves_no_other(studio):
 def test_an_old_version_has_its_levels_position(studio):
     studio.retune("2", "2025-02-01")
     studio.run()
-    facts = facts_of(Job({"wildcards": {}, "params": studio.params(), "inputs": INPUTS}, Path()))
+    job = Job({"wildcards": {}, "params": studio.params(), "inputs": INPUTS}, Path())
+    facts = infos_of(job, ordered=True)
     positions = [(level, each.position) for level, each in facts.items()]
     assert positions == [("1", 1), ("2", 2), ("3", 3), ("4", 4), ("2@2025-02-01", 2)]
 

@@ -1,5 +1,6 @@
 """A studio's files in data/raw: here, those that the smoke run generated."""
 
+import json
 import os
 import re
 import shutil
@@ -70,3 +71,18 @@ def test_bad_input_stops_the_run_before_any_simulation(study, fault):
     assert re.search(f"^Error: .*{named}", output, re.MULTILINE), output
     assert "Traceback" not in output
     assert not (study.results / "simulations").exists()
+
+
+def test_a_table_of_features_gives_folds_by_group_and_reaches_the_forecaster(study):
+    levels = sorted(path.stem for path in (study.folder / "data/raw/levels").glob("*.yaml"))
+    rows = [f"{level},w{at // 3},{at % 4}\n" for at, level in enumerate(levels)]
+    (study.folder / "data/raw/features.csv").write_text("level,world,art\n" + "".join(rows))
+    study.set("splits", {"folds": 2, "by_group": True})
+    study.run("snakemake")
+    splits, metrics, manifest = (
+        json.loads((study.results / name).read_text())
+        for name in ("data/splits.json", "metrics.json", "forecaster/manifest.json")
+    )
+    assert len(set(levels[:3]) & set(splits["fold0"]["held_out"])) in (0, 3)
+    assert metrics["without_groups"]["best_baseline"]["mae"] > 0
+    assert {"group": "w1", "features": {"art": 1}} in manifest["known"].values()

@@ -128,10 +128,12 @@ rule split:
         **needs(mem_mb=1000, runtime=10),
     params:
         settings(
+            "game",
             "seed",
             "splits.held_out",
             "splits.first_held_out",
             "splits.folds",
+            "splits.by_group",
             "splits.learn_until",
         ),
     shell:
@@ -181,6 +183,7 @@ rule pin:
             "splits.held_out",
             "splits.first_held_out",
             "splits.folds",
+            "splits.by_group",
             "splits.learn_until",
         ),
     shell:

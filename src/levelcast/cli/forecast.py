@@ -33,6 +33,7 @@ from levelcast.cli.output import (
     print_wrapped,
     writing,
 )
+from levelcast.cli.tables import read_first_players, read_level_infos
 from levelcast.core.errors import OUTSIDE_BAND, LevelcastError
 
 if TYPE_CHECKING:
@@ -53,6 +54,20 @@ def forecast(
     attempts: Attempts = None,
     seed: Seed = 0,
     boosters: Boosters = None,
+    group: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The levels' world, pack or collection.")
+    ] = None,
+    features: Annotated[
+        Path | None, typer.Option(metavar="TABLE", help="Each level's group and features.")
+    ] = None,
+    position: Annotated[
+        int | None,
+        typer.Option(min=1, help="In the order of play. By default, a new level comes last."),
+    ] = None,
+    players: Annotated[
+        Path | None,
+        typer.Option(metavar="TABLE", help="The first players' attempts, to update forecasts."),
+    ] = None,
     band: Annotated[
         str | None,
         typer.Option(metavar="LOW-HIGH", help="Exit with 1 if a forecast is outside, as 20-60%."),
@@ -68,22 +83,41 @@ def forecast(
     counts = read_boosters(boosters)
     wanted = None if band is None else read_band(band)
     forecaster = open_forecaster(folder)
-    if wanted and forecaster.only_ranks:
-        problem = "this forecaster is uncalibrated, so it has no pass rates to hold to a band"
-        remedy = "Leave it out, or add players' attempts to the study"
-        raise LevelcastError(problem, place="--band", remedy=remedy)
+    for name, given in {
+        "--band": band,
+        "--group": group,
+        "--features": features,
+        "--position": position,
+        "--players": players,
+    }.items():
+        if given and forecaster.only_ranks:
+            problem = "this forecaster is uncalibrated, so it has no pass rates to use this for"
+            remedy = "Leave it out, or add players' attempts to the study"
+            raise LevelcastError(problem, place=name, remedy=remedy)
     for target in filter(None, (csv, html)):
         if target.is_dir() or target.suffix.lower() in forecaster.game.level_suffixes:
             remedy = "Name a file such as pack.csv or pack.html"
             raise LevelcastError("is a folder, or named like a level", file=target, remedy=remedy)
     caveats = [_BOOSTER_WARNING] if any(counts.values()) else []
+    infos = read_level_infos(features) if features else {}
+    seen = read_first_players(players, forecaster.manifest.pass_rate) if players else {}
 
-    def row_of(game: Game, level: Level, _: Path) -> Row:
+    def row_of(game: Game, level: Level, file: Path) -> Row:
         require_game(forecaster, game)
         if forecaster.only_ranks:
             return _ranked_row(forecaster, level, seed, attempts)
-        found = profile(forecaster, level, seed=seed, attempts=attempts)
-        return asdict(found) | {"warnings": found.warnings + caveats}
+        told = forecaster
+        if info := infos.get(file.stem):
+            told = told.given(group=info.group, features=info.features)
+        told = told.given(group=group, position=position)
+        if caveats:  # boosters change the content, but not which level it is
+            told = told.in_place_of(game.load_level(file))
+        found = profile(
+            told, level, seed=seed, attempts=attempts, first_players=seen.get(file.stem)
+        )
+        tables = [(features, infos.keys()), (players, seen.keys())]
+        absent = [f"is not in {path}" for path, rows in tables if path and file.stem not in rows]
+        return asdict(found) | {"warnings": found.warnings + absent + caveats}
 
     rows = for_each_level(paths, row_of, counts, forecaster.game, threads=forecaster.threads)
     sound = [row for row in rows if "error" not in row]

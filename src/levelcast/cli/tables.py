@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
@@ -16,7 +16,9 @@ from levelcast.core.documents import MOST_COHORTS, read_yaml, validate
 from levelcast.core.errors import LevelcastError
 
 if TYPE_CHECKING:
-    from levelcast.forecast.own_bot import BotCalibration
+    from levelcast.forecast.first_players import FirstPlayers
+    from levelcast.forecast.own_bot import TableCalibration
+    from levelcast.forecast.predictors import LevelInfo
     from levelcast.telemetry.params import TableSettings, TelemetryParams
     from levelcast.telemetry.rates import Judged
 
@@ -159,40 +161,90 @@ def cohorts(
 def calibrate(
     settings: "TableSettings",
     players: Annotated[Path, typer.Option(metavar="TABLE", help="The players' attempts.")],
-    agent: Annotated[Path, typer.Option(metavar="TABLE", help="Your bot's, in the same form.")],
+    agent: Annotated[
+        Path | None, typer.Option(metavar="TABLE", help="Your bot's, in the same form.")
+    ] = None,
+    features: Annotated[
+        Path | None, typer.Option(metavar="TABLE", help="Each level's group and features.")
+    ] = None,
+    by_group: Annotated[
+        bool, typer.Option("--by-group", help="Check it on groups that it has never seen.")
+    ] = False,
     fewest_players: Annotated[
         int, typer.Option(min=1, help="A level with fewer is forecast, and not learnt from.")
     ] = 10,
     as_json: Json = False,
 ) -> None:
-    """Turn your own bot's pass rates into forecasts, and check them by cross-validation."""
+    """Turn your own bot's pass rates or level features into forecasts, and cross-validate them."""
     import pandas as pd
 
-    from levelcast.forecast.own_bot import calibrate_bot
+    from levelcast.forecast.own_bot import calibrate_tables
     from levelcast.forecast.params import CalibrationParams
     from levelcast.telemetry.params import TelemetryParams
-    from levelcast.telemetry.rates import some_levels
+    from levelcast.telemetry.rates import some_levels, totals_by_player
 
-    def rates_in(file: Path, params: TelemetryParams) -> pd.DataFrame:
-        with _judged(file, settings, params, label=f"{file}: ") as judged:
-            return pd.DataFrame(judged.rates)
-
+    if not (agent or features):
+        remedy = "Give --agent, --features or both"
+        raise LevelcastError("there is nothing to forecast from", remedy=remedy)
     every_attempt = TelemetryParams(
         until_first_win=False, count_designers=True, count_testers=True, count_assisted=True
     )
-    theirs, bots = rates_in(players, TelemetryParams()), rates_in(agent, every_attempt)
+    with _judged(players, settings, label=f"{players}: ") as judged:
+        theirs, bots = pd.DataFrame(judged.rates), None
+        by_player = totals_by_player(judged.attempts.table.db, judged.rows)
+    if agent:
+        with _judged(agent, settings, every_attempt, label=f"{agent}: ") as judged:
+            bots = pd.DataFrame(judged.rates)
+    infos = read_level_infos(features, settings, list(theirs["level"])) if features else {}
     coverage = CalibrationParams().coverage
     try:
-        found = calibrate_bot(theirs, bots, coverage=coverage, fewest_players=fewest_players)
+        found = calibrate_tables(
+            theirs,
+            bots,
+            infos,
+            coverage=coverage,
+            fewest_players=fewest_players,
+            by_group=by_group,
+            by_player=by_player,
+        )
     except LevelcastError as error:
-        raise error.in_file(f"{players} and {agent}") from None
+        raise error.in_file(f"{players} and {agent or features}") from None
     if found.unmatched:
         complain("warning", f"{agent}: left out, as it lacks: {some_levels(set(found.unmatched))}.")
     summary = _summary(found, coverage)
     if as_json:
         print_json(summary)
     else:
-        _print_calibration(summary)
+        _print_calibration(summary, has_bot=bool(agent))
+
+
+def read_level_infos(
+    table: Path, settings: "TableSettings | None" = None, levels: Sequence[str] = ()
+) -> dict[str, "LevelInfo"]:
+    """A table of features, by level. It must name one of `levels`, if there are any."""
+    from levelcast.forecast.predictors import infos_in
+    from levelcast.telemetry.features import read_features
+
+    found = read_features([table], (settings or _read_settings()).tables)
+    for note in (found.of_levels(levels) if levels else found).notes:
+        complain("warning", note)
+    return infos_in(found.table)
+
+
+def read_first_players(table: Path, pass_rate: Mapping[str, Any]) -> dict[str, "FirstPlayers"]:
+    """By level, under a forecaster's definition of the pass rate, but on any day."""
+    from levelcast.forecast.first_players import FirstPlayers
+    from levelcast.telemetry.params import TelemetryParams
+
+    params = validate(TelemetryParams, {**pass_rate, "first_day": None, "last_day": None})
+    with _judged(table, _read_settings(), params, label=f"{table}: ") as judged:
+        if not judged.attempts.has_counts:
+            problem = "has rates, but not the attempts behind them"
+            raise LevelcastError(problem, file=table, remedy="Add the column attempts")
+        return {
+            it.level: FirstPlayers(min(it.wins, it.attempts), it.attempts, it.players)
+            for it in judged.rates
+        }
 
 
 @contextmanager
@@ -209,19 +261,19 @@ def _judged(
         yield judged
 
 
-def _summary(found: "BotCalibration", coverage: float) -> dict[str, Any]:
+def _summary(found: "TableCalibration", coverage: float) -> dict[str, Any]:
     from levelcast.forecast.scores import gain, noise_floor
 
     rows, scores = found.result.forecasts, found.result.scores
-    new = rows[rows["observed"].isna()]
+    shown = rows.astype(object).where(rows.notna(), None)
+    new = shown[rows["observed"].isna()]
     levels: list[Row] = new[list(_COLUMNS)].to_dict("records")
     for row, provisional in zip(levels, new["provisional"], strict=True):
         row["warnings"] = row["warnings"] + [_PROVISIONAL] * provisional
-    checked = rows.drop(new.index)[[*_COLUMNS[:-1], "observed"]]
-    rival = min(found.baseline, found.without_bot, key=lambda result: result.scores.mae)
+    checked = shown.drop(new.index)[[*_COLUMNS[:-1], "observed"]]
+    rival = min(found.rivals.values(), key=lambda result: result.scores.mae)
     return asdict(scores) | {
-        "baseline_mae": found.baseline.scores.mae,
-        "order_mae": found.without_bot.scores.mae,
+        **{f"{name}_mae": result.scores.mae for name, result in found.rivals.items()},
         "gain": asdict(gain(rows, rival.forecasts)),
         "noise_floor": noise_floor(rows),
         "nominal_coverage": coverage,
@@ -230,21 +282,26 @@ def _summary(found: "BotCalibration", coverage: float) -> dict[str, Any]:
     }
 
 
-def _print_calibration(summary: dict[str, Any]) -> None:
+def _print_calibration(summary: dict[str, Any], *, has_bot: bool) -> None:
+    alone = summary.get("features_mae")
+    without_bot = "" if alone is None else f"  features, with no bot {100 * alone:5.1f}\n"
     print(
         f"Cross-validated on {len(summary['cross_validated'])} levels, in points of pass rate:\n"
         f"  mean absolute error   {100 * summary['mae']:5.1f}  "
         f"(95% interval {100 * summary['mae_low']:.1f} to {100 * summary['mae_high']:.1f})\n"
         f"  guessing the average  {100 * summary['baseline_mae']:5.1f}\n"
         f"  level order alone     {100 * summary['order_mae']:5.1f}\n"
+        f"{without_bot}"
         f"  sampling noise alone  {100 * summary['noise_floor']:5.1f}\n"
         f"{summary['coverage']:.0%} of them fell inside their "
         f"{summary['nominal_coverage']:.0%} interval."
     )
     if summary["gain"]["low"] <= 0:
-        print("These levels do not show that the bot improves the forecast.")
+        subject = "the bot improves" if has_bot else "the features improve"
+        print(f"These levels do not show that {subject} the forecast.")
     print()
     if summary["levels"]:
-        print_rows(summary["levels"], _COLUMNS, as_json=False)
+        columns = tuple(name for name in _COLUMNS if has_bot or name != "agent_rate")
+        print_rows(summary["levels"], columns, as_json=False)
     else:
-        print("Every level of the bot's has players, so there is none to forecast.")
+        print("Every level has players, so there is none to forecast.")

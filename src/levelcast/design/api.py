@@ -1,6 +1,6 @@
 """What `import levelcast` offers a notebook, and the agents that a user asks for by name."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import pandas as pd
@@ -13,9 +13,11 @@ from levelcast.core.errors import LevelcastError
 from levelcast.design.comparison import Comparison, compare
 from levelcast.design.packs import Profile, profile
 from levelcast.design.tuning import Locks, Tuning, tune
+from levelcast.forecast.first_players import FirstPlayers
 from levelcast.forecast.forecaster import Forecaster
 from levelcast.games.interface import Game, Level
 from levelcast.games.registry import GAMES, game_of, load_game
+from levelcast.telemetry.params import plain_name
 
 PLAIN_AGENTS: dict[str, AgentParams] = {
     "random": RandomParams(),
@@ -68,19 +70,33 @@ def simulate_level(
 
 
 def forecast_level(
-    level: Level, forecaster: Forecaster, *, attempts: int | None = None, seed: int = 0
+    level: Level,
+    forecaster: Forecaster,
+    *,
+    attempts: int | None = None,
+    seed: int = 0,
+    group: str | None = None,
+    features: Mapping[str, float] | None = None,
+    position: int | None = None,
+    first_players: tuple[int, int, int] | None = None,
 ) -> Profile:
     """Forecasts how often players will pass a level.
 
     Args:
         attempts: For all the agents together. By default, as many as for the calibration.
+        group, features: The level's row of the table of features.
+        position: In the order of play, from 1. By default, a new level comes last.
+        first_players: The wins, attempts and players so far, which update the forecast.
 
     Returns:
         The pass `rate` with its interval from `low` to `high`, the same for each of `cohorts`,
         and any `warnings`.
     """
     _require_level(forecaster, level)
-    return profile(forecaster, level, seed=seed, attempts=attempts)
+    named = {plain_name(name): value for name, value in (features or {}).items()}
+    told = forecaster.given(position=position, group=group, features=named)
+    seen = FirstPlayers(*first_players) if first_players else None
+    return profile(told, level, seed=seed, attempts=attempts, first_players=seen)
 
 
 def compare_levels(

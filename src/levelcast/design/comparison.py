@@ -31,8 +31,8 @@ class Comparison:
 def compare(
     forecaster: Forecaster, a: Level, b: Level, *, seed: int = 0, attempts: int | None = None
 ) -> Comparison:
-    """B plays under A's id, which gives it A's seeds and A's place in the study's order."""
-    forecasts, resampled = [], []
+    """B plays on A's seeds, and in A's place: at its position, and in its group."""
+    forecaster, forecasts, resampled = forecaster.in_place_of(a), [], []
     for level in (a, b):
         tables = forecaster.play(level, seed=seed, attempts=attempts, luck_of=a)
         tables = {name: table.assign(level=a.id) for name, table in tables.items()}

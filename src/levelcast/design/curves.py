@@ -45,6 +45,7 @@ def limit_curve(
     At the level's own limit this is its forecast. Elsewhere it is a guide, since the agents
     played as they would with the level's own limit. Without `MoveLimit` it ends there.
     """
+    forecaster = forecaster.in_place_of(level)
     game, manifest, own = forecaster.game, forecaster.manifest, level.move_limit
     calibration = forecaster.calibration
     longest = min(longest or max(2 * own, own + 10), highest_limit(game, level))

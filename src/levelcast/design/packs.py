@@ -10,6 +10,7 @@ import pandas as pd
 
 from levelcast.agents.simulation import Series
 from levelcast.core.files import write_csv
+from levelcast.forecast.first_players import FirstPlayers
 from levelcast.forecast.forecaster import Forecast, Forecaster
 from levelcast.games.capabilities import CellsLeft, Checkable, GoalProgress
 from levelcast.games.interface import Ending, Level
@@ -28,11 +29,18 @@ class Profile(Forecast):
 
 
 def profile(
-    forecaster: Forecaster, level: Level, *, seed: int = 0, attempts: int | None = None
+    forecaster: Forecaster,
+    level: Level,
+    *,
+    seed: int = 0,
+    attempts: int | None = None,
+    first_players: FirstPlayers | None = None,
 ) -> Profile:
     game = forecaster.game
     tables = forecaster.play(level, seed=seed, attempts=attempts)
     forecast = forecaster.conclude(level, tables)
+    if first_players:
+        forecast = forecaster.update(forecast, first_players)
     played = tables[forecaster.manifest.agents[0].name]
     left = played.loc[~played["won"], "goals_left"]
     can_tell = isinstance(game, GoalProgress) and len(left) > 0

@@ -133,6 +133,7 @@ def tune(
             place="target",
             remedy="Give one between 0 and 1, such as 0.3",
         )
+    forecaster = forecaster.in_place_of(level)
     game, own = forecaster.game, level.move_limit
     allowed = _allowed_limits(game, level, locks)
     candidates = []

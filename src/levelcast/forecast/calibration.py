@@ -1,21 +1,22 @@
 """A fitted calibration and its beta-binomial intervals: plain JSON that predicts with NumPy."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from statistics import NormalDist
 from typing import Annotated, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, FiniteFloat, PositiveFloat, PositiveInt, model_validator
 
 from levelcast.core.documents import Model, Share
 from levelcast.core.errors import LevelcastError
-from levelcast.forecast.predictors import ELEMENT, LEVEL, PLAY, is_unbounded
+from levelcast.forecast.predictors import ELEMENT, GROUP, LEVEL, PLAY, TABLE, is_unbounded, kind_of
 
 FEWEST_LEVELS = 2  # to have a spread at all
 
 _MOST_ATTEMPTS = 20_000  # more would narrow no interval that anyone could see
 _MOST_CORRELATION = 0.95
+_RAREST = 1e-9  # of a residual
 
 NEVER_WON = "no agent ever won it: check that it can be won"
 TOO_LARGE = "no agent won it, and it is too large to search for a win"
@@ -76,6 +77,9 @@ class Calibration(Model):
     coverage: Share
     seen: dict[str, tuple[float, float]]  # each predictor's range on the levels that it learnt from
     levels: PositiveInt
+    group_spread: Annotated[float, Field(ge=0, le=100)] = 0.0  # the groups' effects' deviation
+    # The quantile residuals at which an interval ends. None trusts the beta-binomial as it is.
+    cuts: tuple[FiniteFloat, FiniteFloat] | None = None
 
     @model_validator(mode="after")
     def _check_shapes(self) -> Self:
@@ -84,42 +88,65 @@ class Calibration(Model):
             raise ValueError("the coefficients do not match the terms. Fit it again")
         return self
 
-    def predict(self, predictors: pd.DataFrame) -> Prediction:
-        """The rate and its interval for each row of `predictors`, (levels, predictors)."""
-        design = self._design(predictors)
-        log_odds = design @ np.array(self.coefficients)
-        rates = expit(log_odds)
-        variance = np.einsum("li,ij,lj->l", design, np.array(self.covariance), design)
-        shapes = beta_shapes(rates, self.inflation * self.dispersion.correlation(rates, variance))
+    def predict(self, predictors: pd.DataFrame, cuts: np.ndarray | None = None) -> Prediction:
+        """The rate and its interval for each row of `predictors`, (levels, predictors).
+
+        cuts: (levels, 2), in place of the calibration's own.
+        """
+        log_odds, variance = self._log_odds(predictors)
+        rates, z = expit(log_odds), NormalDist().inv_cdf((1 + self.coverage) / 2)
+        cuts = np.broadcast_to((self.cuts or (-z, z)) if cuts is None else cuts, (len(rates), 2))
         ends = [
-            observed_interval(attempts, alpha, beta, self.coverage)
-            for attempts, alpha, beta in zip(self.audience.attempts(rates), *shapes, strict=True)
+            np.interp([NormalDist().cdf(cut) for cut in own], below, edges)
+            for own, (edges, below) in zip(cuts, self._spreads(rates, variance), strict=True)
         ]
-        low, high = np.reshape(ends, (-1, 2)).T
+        low, high = np.reshape(ends, (-1, 2)).T.clip(0, 1)
         # Near 0 and 1 no beta with that mean can hold a large variance, so it counts alone too.
-        z = NormalDist().inv_cdf((1 + self.coverage) / 2)
         half_width = z * np.sqrt(np.maximum(variance, 0))
         lowest, highest = expit(log_odds - half_width), expit(log_odds + half_width)
         return Prediction(rates, np.minimum(low, lowest), np.maximum(high, highest))
 
+    def residuals(self, predictors: pd.DataFrame, observed: np.ndarray) -> np.ndarray:
+        """Quantile residuals of the `observed` rates: standard normal if the model is true."""
+        log_odds, variance = self._log_odds(predictors)
+        return self.residuals_at(expit(log_odds), variance, observed)
+
+    def residuals_at(
+        self, rates: np.ndarray, variance: np.ndarray, observed: np.ndarray
+    ) -> np.ndarray:
+        """The same from forecast `rates`, and the `variance` of their log odds."""
+        spreads = zip(observed, self._spreads(rates, variance), strict=True)
+        shares = np.clip([np.interp(it, *spread) for it, spread in spreads], _RAREST, 1 - _RAREST)
+        return np.array([NormalDist().inv_cdf(share) for share in shares])
+
     def rates(self, predictors: pd.DataFrame) -> np.ndarray:
         """Quicker than `predict`, since it gives no intervals."""
-        return expit(self._design(predictors) @ np.array(self.coefficients))
+        return expit(self._log_odds(predictors)[0])
+
+    @property
+    def groups(self) -> list[str]:
+        return self._subjects(GROUP)
+
+    @property
+    def table_features(self) -> list[str]:
+        return self._subjects(TABLE)
 
     def warnings(self, predictors: pd.Series) -> list[str]:
         """Why the forecast for one level deserves less trust than most."""
-        found, novel = [], []
-        rates = {name: rate for name, rate in predictors.items() if _is_agent_rate(name)}
+        found, novel, group = [], [], None
+        values = predictors.dropna().to_dict()
+        rates = {name: rate for name, rate in values.items() if _is_play(name, "rate")}
         if rates and not any(rates.values()):
-            found += unwon_warnings(predictors.filter(regex=f"^{PLAY}:.*:winnable$"))
-        for name, value in predictors.items():
+            found += unwon_warnings(it for name, it in values.items() if _is_play(name, "winnable"))
+        for name, value in values.items():
             kind, _, subject = name.partition(":")
+            group = subject if kind == GROUP and value else group
             low, high = self.seen.get(name, (0, 0))
             if low <= value <= high:
                 continue
             if kind == ELEMENT and value:
                 novel.append(subject.replace("_", " "))
-            elif kind == LEVEL:
+            elif kind == LEVEL or (kind == TABLE and name in self.seen):
                 value, low, high = np.sinh([value, low, high])
                 found.append(
                     f"{subject.replace('_', ' ')} is {value:g}, outside the range that training "
@@ -130,21 +157,51 @@ class Calibration(Model):
                     f"agent {subject.rpartition(':')[0]} won {value:.1%}, outside the range that "
                     f"training saw ({low:.1%} to {high:.1%})"
                 )
-        return found + ([f"no training level had: {', '.join(novel)}"] if novel else [])
+        if novel:
+            found.append(f"no training level had: {', '.join(novel)}")
+        if self.group_spread and group not in self.groups:
+            why = f"no training level was in the group {group!r}" if group else "it has no group"
+            found.append(f"{why}, so the interval is wider")
+        if lacking := [it for it in self.table_features if f"{TABLE}:{it}" not in values]:
+            found.append(f"taken as average, since no table gives them: {', '.join(lacking)}")
+        return found
+
+    def _subjects(self, kind: str) -> list[str]:
+        return [term.name.partition(":")[2] for term in self.terms if kind_of(term.name) == kind]
+
+    def _log_odds(self, predictors: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        """Each level's, and their variance. What is not known of a level adds to that."""
+        design, coefficients = self._design(predictors), np.array(self.coefficients)
+        missing, design = np.isnan(design), np.nan_to_num(design)
+        variance = np.sum(design @ np.array(self.covariance) * design, axis=1)
+        is_group = np.array([False, *(kind_of(term.name) == GROUP for term in self.terms)])
+        unknown = missing @ coefficients**2 + self.group_spread**2 * ~design[:, is_group].any(
+            axis=1
+        )
+        return design @ coefficients, variance + unknown
+
+    def _spreads(
+        self, rates: np.ndarray, variance: np.ndarray
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        shapes = beta_shapes(rates, self.inflation * self.dispersion.correlation(rates, variance))
+        return map(observed_distribution, self.audience.attempts(rates), *shapes)
 
     def _design(self, predictors: pd.DataFrame) -> np.ndarray:
+        """NaN where the studio's table lacks a feature."""
         columns = [np.ones(len(predictors))]
         for term in self.terms:
-            if term.name not in predictors and not term.name.startswith(ELEMENT):
+            kind = kind_of(term.name)
+            if term.name not in predictors and kind not in (ELEMENT, GROUP, TABLE):
                 raise LevelcastError(
                     f"the calibration needs {term.name!r}, which this levelcast does not measure",
                     remedy="Rebuild the forecaster",
                 )
-            values = np.broadcast_to(predictors.get(term.name, 0.0), len(predictors))
+            absent = np.nan if kind == TABLE else 0.0
+            values = np.broadcast_to(predictors.get(term.name, absent), len(predictors))
             # An agent that wins more means an easier level, but no other trend need go on.
             if not is_unbounded(term.name):
                 low, high = self.seen[term.name]
-                slack = (high - low) / 4 if term.name.startswith(PLAY) else 0
+                slack = (high - low) / 4 if kind == PLAY else 0
                 values = np.clip(values, low - slack, high + slack)
             columns.append((values - term.centre) / term.scale)
         return np.column_stack(columns)
@@ -177,16 +234,16 @@ def beta_shapes(rates: np.ndarray, correlations: np.ndarray) -> tuple[np.ndarray
     return rates * size, (1 - rates) * size
 
 
-def observed_interval(attempts: int, alpha: float, beta: float, coverage: float) -> np.ndarray:
-    """The central interval of wins ÷ attempts. Each count is spread over its own width, so the
-    ends move smoothly and do not overshoot the coverage."""
+def observed_distribution(
+    attempts: int, alpha: float, beta: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Values of wins ÷ attempts, and the chance of less than each. Each count is spread over its
+    own width, so the ends of an interval move smoothly and do not overshoot the coverage."""
     wins = np.arange(attempts)
     ratios = (attempts - wins) * (wins + alpha) / ((wins + 1) * (attempts - wins - 1 + beta))
     logs = np.append(0, np.cumsum(np.log(ratios)))
     below = np.append(0, np.cumsum(np.exp(logs - logs.max())))
-    edges = (np.arange(attempts + 2) - 0.5) / attempts
-    tails = np.array([1 - coverage, 1 + coverage]) / 2
-    return np.clip(np.interp(tails, below / below[-1], edges), 0, 1)
+    return (np.arange(attempts + 2) - 0.5) / attempts, below / below[-1]
 
 
 def expit(log_odds: np.ndarray) -> np.ndarray:
@@ -194,5 +251,5 @@ def expit(log_odds: np.ndarray) -> np.ndarray:
     return 1 / (1 + np.exp(-np.clip(log_odds, -_MOST_LOG_ODDS, _MOST_LOG_ODDS)))
 
 
-def _is_agent_rate(name: str) -> bool:
-    return name.startswith(PLAY) and name.endswith(":rate")
+def _is_play(predictor: str, measure: str) -> bool:
+    return kind_of(predictor) == PLAY and predictor.endswith(f":{measure}")

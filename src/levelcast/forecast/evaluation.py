@@ -1,7 +1,6 @@
 """The forecaster beside its rivals, each scored on levels that it never learnt from."""
 
 import functools
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,17 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from statsmodels.genmod.families import Binomial
-from statsmodels.genmod.generalized_linear_model import GLM
 from statsmodels.regression.linear_model import OLS
-from statsmodels.tools.sm_exceptions import PerfectSeparationWarning
 
-from levelcast.core.documents import suggest
-from levelcast.core.errors import LevelcastError
+from levelcast.forecast.baselines import simple_baselines, single_features
 from levelcast.forecast.calibration import Prediction, require_enough
 from levelcast.forecast.params import FORECASTER, CalibrationParams
-from levelcast.forecast.predictors import MEASURE, PLAY, LevelFacts
-from levelcast.forecast.regression import forecast_mean, with_residual_interval
+from levelcast.forecast.predictors import PLAY, LevelFacts, without_groups
 from levelcast.forecast.scores import Gain, Outcomes, Result, Scores, Task, gain
 from levelcast.forecast.selection import (
     Evidence,
@@ -33,9 +27,6 @@ from levelcast.telemetry.params import MAIN_SPLIT
 from levelcast.telemetry.splits import Split
 
 FEWEST_ON_A_SIDE = 3  # for one side of the cutoff to get a fit of its own
-
-MEAN_BASELINE, LEVEL_BASELINE = "baseline-mean", "baseline-level-features"
-OPTIMAL = "optimal"
 
 
 @dataclass(frozen=True)
@@ -53,6 +44,18 @@ class AgentResult(Result):
 
 
 @dataclass(frozen=True)
+class Contest:
+    """The forecaster, and the baselines that know as much of a level but do not play it."""
+
+    forecaster: ForecasterResult
+    baselines: dict[str, Result]
+
+    @property
+    def best_baseline(self) -> str:
+        return min(self.baselines, key=lambda name: self.baselines[name].scores.mae)
+
+
+@dataclass(frozen=True)
 class Evaluation:
     params: CalibrationParams
     outcomes: Outcomes
@@ -60,7 +63,9 @@ class Evaluation:
     equal_attempts: int  # as in `params`, unless some agent has fewer
     forecaster: ForecasterResult
     agents: dict[str, AgentResult]
-    baselines: dict[str, Result]
+    baselines: dict[str, Result]  # the headline's, and those that play at random or greedily
+    headline: Contest
+    others: dict[str, Contest]  # where less or more is known of a level, by their key in metrics
 
     @property
     def results(self) -> dict[str, Result]:
@@ -84,6 +89,7 @@ def evaluate_forecasts(
     overtime: int = 0,
     baseline_agents: Sequence[str] = (),
     player_agents: Simulations | None = None,
+    by_player: pd.DataFrame | None = None,
 ) -> Evaluation:
     """Chooses and calibrates the forecaster, and scores it, each agent and the baselines.
 
@@ -94,36 +100,34 @@ def evaluate_forecasts(
         baseline_agents: Agents that are also baselines, alone in the forecaster's model.
         player_agents: The cohorts' and strategies' agents. They are further candidates, which need
             not play in every split and are not scored by themselves.
+        by_player: Each named player's `attempts` and `wins` at each level.
     """
-    outcomes = Outcomes(rates, splits, list(facts), params.fewest_players)
+    outcomes = Outcomes(rates, splits, list(facts), params.fewest_players, by_player)
     everyone = {**simulations, **(player_agents or {})}
     evidence = evidence_by_split(everyone, splits, facts, overtime)
     equal = min(params.equal_attempts, *map(evidence[MAIN_SPLIT].attempts.__getitem__, simulations))
     candidates = params.candidates or list(everyone)
-    baselines = simple_baselines(outcomes, facts, params)
-    if (
-        OPTIMAL not in params.baseline_features
-        and (fewest := _fewest_moves(simulations)) is not None
-    ):
-        forecast = functools.partial(_forecast_from_feature, fewest, params.coverage)
-        baselines[f"baseline-{OPTIMAL}"] = outcomes.score(forecast, params.coverage)
-    baselines[LEVEL_BASELINE] = evaluate_forecaster(outcomes, evidence, [], params)
+    logs = single_features(params.baseline_features, facts, simulations)
+
+    def contest(of_levels: pd.DataFrame) -> Contest:
+        known = {split: each.knowing(of_levels) for split, each in evidence.items()}
+        return Contest(
+            evaluate_forecaster(outcomes, known, candidates, params),
+            simple_baselines(outcomes, of_levels, logs, params.coverage),
+        )
+
+    of_levels = evidence[MAIN_SPLIT].of_levels
+    headline, others = contest(of_levels), {}
+    if (ungrouped := without_groups(of_levels)).shape != of_levels.shape:
+        others["without_groups"] = contest(ungrouped)
     agents = {
         name: _evaluate_agent(name, outcomes, evidence, params, equal) for name in simulations
     }
-    baselines |= {f"baseline-{name}": agents[name].alone for name in baseline_agents}
-    checked = evaluate_forecaster(outcomes, evidence, candidates, params)
-    forecaster = refit_to_ship(checked, outcomes, evidence[MAIN_SPLIT], params.coverage)
-    return Evaluation(params, outcomes, evidence, equal, forecaster, agents, baselines)
-
-
-def _fewest_moves(simulations: Simulations) -> pd.Series | None:
-    """By level, from the first agent that measures them."""
-    column = f"{MEASURE}log_{OPTIMAL}"
-    for table in (by_split[MAIN_SPLIT] for by_split in simulations.values()):
-        if column in table:
-            return np.exp(table.groupby("level")[column].mean())
-    return None
+    baselines = headline.baselines | {f"baseline-{it}": agents[it].alone for it in baseline_agents}
+    forecaster = refit_to_ship(headline.forecaster, outcomes, evidence[MAIN_SPLIT], params.coverage)
+    return Evaluation(
+        params, outcomes, evidence, equal, forecaster, agents, baselines, headline, others
+    )
 
 
 def _evaluate_agent(
@@ -149,48 +153,6 @@ def _evaluate_agent(
     unlimited = params.model_copy(update={"attempts": attempts})
     alone = evaluate_forecaster(outcomes, evidence, [agent], unlimited)
     return AgentResult(whole.forecasts, whole.scores, short.scores, alone, attempts, moves)
-
-
-def simple_baselines(
-    outcomes: Outcomes, facts: Mapping[str, LevelFacts], params: CalibrationParams
-) -> dict[str, Result]:
-    """The mean, and each of `params.baseline_features` alone."""
-    coverage = params.coverage
-    baselines = {
-        MEAN_BASELINE: outcomes.score(lambda task: forecast_mean(task, coverage), coverage)
-    }
-    for feature in params.baseline_features:
-        values = _feature_values(feature, facts)
-        forecast = functools.partial(_forecast_from_feature, values, coverage)
-        baselines[f"baseline-{feature}"] = outcomes.score(forecast, coverage)
-    return baselines
-
-
-def _forecast_from_feature(values: pd.Series, coverage: float, task: Task) -> pd.DataFrame:
-    """A binomial regression on the logarithm of one feature, whose `values` are by level."""
-    known, unseen = values[task.train.index].to_numpy(), values[task.unseen].to_numpy()
-    if len(known) <= 2 or not np.ptp(known):
-        return forecast_mean(task, coverage)
-    wins, attempts = task.train[["wins", "attempts"]].to_numpy(float).T
-    with warnings.catch_warnings():
-        # An exact fit leaves the coefficients unsettled, but not the predictions.
-        warnings.simplefilter("ignore", PerfectSeparationWarning)
-        fit = GLM(np.column_stack([wins, attempts - wins]), _design(known), Binomial()).fit()
-    residuals = wins / attempts - fit.predict(_design(known))
-    return task.rows(with_residual_interval(fit.predict(_design(unseen)), residuals, 2, coverage))
-
-
-def _feature_values(feature: str, facts: Mapping[str, LevelFacts]) -> pd.Series:
-    place = "forecast.baseline_features"
-    for level, known in ((level, each.features) for level, each in facts.items()):
-        if feature not in known:
-            remedy = suggest(feature, list(known)) if known else "Leave the list empty"
-            problem = f"level {level!r} has no feature {feature!r}"
-            raise LevelcastError(problem, place=place, remedy=remedy)
-        if not 0 < known[feature] < np.inf:
-            problem = f"{feature!r} is {known[feature]} for level {level!r}, which has no logarithm"
-            raise LevelcastError(problem, place=place, remedy="Name a feature that is positive")
-    return pd.Series({level: each.features[feature] for level, each in facts.items()}, dtype=float)
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
@@ -12,8 +12,10 @@ from levelcast.agents.baselines import Agent
 from levelcast.agents.build import load_agent
 from levelcast.agents.params import network_of
 from levelcast.agents.simulation import Series, require_attempts, simulate_all
+from levelcast.core.documents import validate
 from levelcast.core.errors import LevelcastError
 from levelcast.forecast.calibration import Calibration, unwon_warnings
+from levelcast.forecast.first_players import FirstPlayers, updated
 from levelcast.forecast.manifest import (
     MANIFEST,
     NETWORKS,
@@ -22,7 +24,15 @@ from levelcast.forecast.manifest import (
     read_manifest,
     require_same_game,
 )
-from levelcast.forecast.predictors import MEASURE, LevelFacts, level_predictors, play_predictors
+from levelcast.forecast.predictors import (
+    MEASURE,
+    POSITION,
+    TABLE,
+    LevelFacts,
+    LevelInfo,
+    level_predictors,
+    play_predictors,
+)
 from levelcast.forecast.ranking import UNCALIBRATED, ease_of
 from levelcast.games.interface import Game, Level
 from levelcast.games.registry import load_game
@@ -75,6 +85,8 @@ class Forecaster:
     game: Game
     agents: dict[str, Agent]
     threads: int = 1  # which play its batches, and change no result
+    told: LevelInfo = field(default_factory=LevelInfo)  # by `given`
+    recognises: bool = True  # the study's levels, by their content
 
     @classmethod
     def load(cls, folder: Path | str, game: Game | None = None, *, threads: int = 1) -> Self:
@@ -189,7 +201,7 @@ class Forecaster:
         """A row for each level, as the tables name it: from the team alone, and from all agents."""
         manifest = self.manifest
         facts = {
-            name: LevelFacts.of(self.game, level, self._position(level))
+            name: LevelFacts.of(self.game, level, self.info_of(level))
             for name, level in levels.items()
         }
         played = {
@@ -206,7 +218,7 @@ class Forecaster:
         own, predictors = self.predictors({level.id: level}, tables)
         team = [agent.name for agent in manifest.agents]
         attempts, usual = sum(len(tables[name]) for name in team), self.usual_attempts
-        warnings = calibration.warnings(own.iloc[0])
+        warnings = calibration.warnings(own.iloc[0]) + self._info_warnings(level)
         if attempts < usual:
             warnings.append(
                 f"the interval assumes {usual} attempts, so {attempts} need a wider one"
@@ -226,9 +238,65 @@ class Forecaster:
             },
         )
 
-    def _position(self, level: Level) -> int:
-        order = self.manifest.order
-        return 1 + (order.index(level.id) if level.id in order else len(order))
+    def update(self, forecast: Forecast, seen: FirstPlayers) -> Forecast:
+        """`forecast`, once a level's first players have been seen. The cohorts' do not change."""
+        if not (seen.attempts > 0 and seen.players > 0 and 0 <= seen.wins <= seen.attempts):
+            remedy = "Give at least one player and attempt, and no more wins than attempts"
+            raise LevelcastError(f"cannot use {seen}", place="first_players", remedy=remedy)
+        before = forecast.rate, forecast.low, forecast.high
+        rate, low, high = map(float, updated(*before, self.calibration.coverage, seen))
+        warnings = [*forecast.warnings, seen.note]
+        return replace(forecast, rate=rate, low=low, high=high, warnings=warnings)
+
+    def given(
+        self,
+        *,
+        position: int | None = None,
+        group: str | None = None,
+        features: Mapping[str, float] | None = None,
+    ) -> Self:
+        """The same forecaster, told this of whatever level it forecasts next."""
+        told = {
+            "position": self.told.position if position is None else position,
+            "group": group or self.told.group,
+            "features": {**self.told.features, **(features or {})},
+        }
+        return replace(self, told=validate(LevelInfo, told))
+
+    def in_place_of(self, level: Level) -> Self:
+        """The same forecaster, for edits of `level`, which stand where it does."""
+        return replace(self, told=self.info_of(level), recognises=False)
+
+    def info_of(self, level: Level) -> LevelInfo:
+        """What it was told, or else what the study knew. An unknown level comes last."""
+        order, known, told = self.manifest.order, self.manifest.known, self.told
+        if not self.recognises:
+            return told
+        if known is not None:
+            own = known.get(level.version, LevelInfo())
+        else:
+            own = LevelInfo(position=order.index(level.id) + 1 if level.id in order else None)
+        return LevelInfo(
+            position=told.position or own.position or len(order) + 1,
+            group=told.group or own.group,
+            features=own.features | told.features,
+        )
+
+    def _info_warnings(self, level: Level) -> list[str]:
+        """Where a user may think that something counts which does not."""
+        manifest, calibration, found = self.manifest, self.calibration, []
+        if unknown := [it for it in self.told.features if f"{TABLE}:{it}" not in calibration.seen]:
+            found.append(f"ignored, since the study had no such features: {', '.join(unknown)}")
+        if self.told.group and not calibration.groups:
+            found.append("its group is ignored, since groups made no difference in the study")
+        is_last = self.info_of(level).position == len(manifest.order) + 1
+        has_trend = any(term.name == POSITION for term in calibration.terms)
+        if has_trend and is_last and not self.told.position and level.id in manifest.order[:-1]:
+            found.append(
+                "differs from the study's level of this name, so it is taken to come last. To put "
+                f"it in that one's place, give --position {manifest.order.index(level.id) + 1}"
+            )
+        return found
 
 
 def _estimate(calibration: Calibration, predictors: pd.DataFrame) -> Estimate:

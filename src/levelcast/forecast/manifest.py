@@ -14,6 +14,7 @@ from levelcast.core.errors import LevelcastError
 from levelcast.core.files import MOST_WEIGHT_BYTES, atomic, read_bytes, write_json
 from levelcast.core.formats import FORECASTER_FORMAT, require_format
 from levelcast.forecast.calibration import Calibration
+from levelcast.forecast.predictors import LevelInfo
 from levelcast.forecast.ranking import Ranking
 from levelcast.games.interface import Game
 
@@ -51,6 +52,8 @@ class Manifest(Model):
     ranking: Ranking | None = None  # in its place, where the study had no players
     cohorts: dict[str, Cohort]  # the weakest first
     order: tuple[str, ...]  # the study's levels. Any other level is taken to follow them
+    # What the study knew of them, by content. Without this, a level is known by its name.
+    known: dict[str, LevelInfo] | None = None
     players: PlayerKind
     pass_rate: dict[str, JsonValue]  # its definition
     trained_on: dict[str, JsonValue]
@@ -139,6 +142,7 @@ def write_forecaster(
     trained_on: Mapping[str, Any],
     cohorts: Mapping[str, Cohort] | None = None,
     ranking: Ranking | None = None,
+    known: Mapping[str, LevelInfo] | None = None,
 ) -> None:
     """Writes the folder `target`, whole or not at all.
 
@@ -161,6 +165,7 @@ def write_forecaster(
         "ranking": ranking,
         "cohorts": dict(cohorts or {}),
         "order": order,
+        "known": dict(known or {}),
         "players": "none" if ranking else "synthetic" if synthetic else "real",
         "pass_rate": dict(pass_rate),
         "trained_on": dict(trained_on),

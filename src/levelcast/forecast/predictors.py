@@ -1,7 +1,8 @@
 """What a forecast can draw on: how agents fared on a level, and what the level is like.
 
 Predictors are the columns of a table that has a row for each level. Their names start with their
-kind: `play:<agent>:`, `level:` or `element:`. The last one is `position`.
+kind: `play:<agent>:`, `level:`, `element:`, `group:`, or `table:` for the studio's own features,
+which alone may be missing. The last one is `position`.
 """
 
 from collections.abc import Iterable, Mapping
@@ -10,7 +11,9 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from pydantic import Field, FiniteFloat, PositiveInt
 
+from levelcast.core.documents import Model
 from levelcast.core.errors import LevelcastError
 from levelcast.games.capabilities import LevelElements, LevelFeatures
 from levelcast.games.interface import Game, Level
@@ -18,6 +21,8 @@ from levelcast.telemetry.params import MAIN_SPLIT, inner_name
 from levelcast.telemetry.splits import Split
 
 PLAY, LEVEL, ELEMENT, POSITION = "play", "level", "element", "position"
+GROUP, TABLE = "group", "table"
+SOLE = "sole"  # the one predictor of a baseline
 WINS = "wins"
 MEASURE = "measure_"  # starts the name of any further column in an agent's table of attempts
 BEST_SHARE = 0.05
@@ -26,17 +31,34 @@ _UNBOUNDED = (WINS, "log_chance", "log_effort")  # they do not saturate, so thei
 _HALFWAY_MOVES = 20  # without a limit, a win in so many moves counts as using half of them
 
 
+class LevelInfo(Model):
+    """What a level's file does not say of it."""
+
+    position: PositiveInt | None = None  # in the order of play, from 1
+    group: str | None = None  # its world, pack or collection
+    features: dict[str, FiniteFloat] = Field(default_factory=dict)  # from the studio's table
+
+
+def infos_in(table: pd.DataFrame) -> dict[str, LevelInfo]:
+    """By level, from a table of features."""
+    filled = {
+        level: {name: value for name, value in row.items() if pd.notna(value)}
+        for level, row in table.to_dict("index").items()
+    }
+    return {it: LevelInfo(group=row.pop("group", None), features=row) for it, row in filled.items()}
+
+
 @dataclass(frozen=True)
 class LevelFacts:
-    """What is known of a level before anyone plays it. `position` counts from 1."""
+    """What is known of a level before anyone plays it."""
 
     move_limit: int | None
-    position: int
-    features: Mapping[str, float] = field(default_factory=dict)
+    info: LevelInfo
+    features: Mapping[str, float] = field(default_factory=dict)  # the game's own
     elements: frozenset[str] = frozenset()
 
     @classmethod
-    def of(cls, game: Game, level: Level, position: int) -> Self:
+    def of(cls, game: Game, level: Level, info: LevelInfo) -> Self:
         features = game.level_features(level) if isinstance(game, LevelFeatures) else {}
         for name, value in features.items():
             if not np.isfinite(value):
@@ -45,7 +67,7 @@ class LevelFacts:
                     remedy=f"Make {game.name} give a finite number",
                 )
         elements = game.level_elements(level) if isinstance(game, LevelElements) else frozenset()
-        return cls(level.move_limit, position, features, elements)
+        return cls(level.move_limit, info, features, elements)
 
 
 def level_predictors(facts: Mapping[str, LevelFacts]) -> pd.DataFrame:
@@ -53,10 +75,21 @@ def level_predictors(facts: Mapping[str, LevelFacts]) -> pd.DataFrame:
     rows = [
         {f"{LEVEL}:{name}": np.arcsinh(value) for name, value in level.features.items()}
         | {f"{ELEMENT}:{name}": 1.0 for name in sorted(level.elements)}
-        | {POSITION: np.log(level.position)}
+        | {f"{TABLE}:{name}": np.arcsinh(value) for name, value in level.info.features.items()}
+        | ({f"{GROUP}:{level.info.group}": 1.0} if level.info.group else {})
+        | ({POSITION: np.log(level.info.position)} if level.info.position else {})
         for level in facts.values()
     ]
-    return pd.DataFrame(rows, index=list(facts)).fillna(0.0).sort_index(axis=1)
+    table = pd.DataFrame(rows, index=list(facts)).sort_index(axis=1)
+    return table.mask(table.isna() & np.array([kind_of(it) != TABLE for it in table], bool), 0.0)
+
+
+def kind_of(predictor: str) -> str:
+    return predictor.partition(":")[0]
+
+
+def without_groups(predictors: pd.DataFrame) -> pd.DataFrame:
+    return predictors[[name for name in predictors if kind_of(name) != GROUP]]
 
 
 def win_predictors(agent: str, wins: pd.Series, attempts: float) -> pd.DataFrame:
@@ -110,7 +143,8 @@ def measures_in(columns: Iterable[str]) -> list[str]:
 
 
 def is_unbounded(predictor: str) -> bool:
-    return predictor.startswith(PLAY) and predictor.rpartition(":")[2] in _UNBOUNDED
+    kind, measure = kind_of(predictor), predictor.rpartition(":")[2]
+    return kind == SOLE or (kind == PLAY and measure in _UNBOUNDED)
 
 
 def _log_odds(wins: np.ndarray | pd.Series, attempts: float) -> np.ndarray:

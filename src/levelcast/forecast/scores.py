@@ -14,6 +14,7 @@ from scipy import stats
 from levelcast.core.errors import LevelcastError
 from levelcast.core.files import natural_order
 from levelcast.core.seeds import generator
+from levelcast.forecast.audience import with_abilities
 from levelcast.forecast.calibration import Prediction
 from levelcast.telemetry.params import MAIN_SPLIT
 from levelcast.telemetry.splits import Split
@@ -82,7 +83,7 @@ class Task:
     """All that a forecast may know of the players: nothing about the `unseen` levels."""
 
     split: str
-    train: pd.DataFrame  # wins and attempts, by level
+    train: pd.DataFrame  # wins and attempts by level, and its players' ability where they are named
     unseen: list[str]
 
     def rows(self, prediction: Prediction) -> pd.DataFrame:
@@ -95,6 +96,9 @@ class Outcomes:
     Attributes:
         settled: The players' rates on the levels that have enough of them, by level.
         unsettled: All the other levels, of which the `provisional` ones have some players.
+        first_players: The rates of those so far.
+        are_ordered: Whether the held-out levels are the latest, and not folds.
+        whole: What the calibration that ships learns from.
         tasks: What each split learns from and forecasts.
     """
 
@@ -104,19 +108,25 @@ class Outcomes:
         splits: Mapping[str, Split],
         levels: Sequence[str],
         fewest_players: int,
+        by_player: pd.DataFrame | None = None,
     ) -> None:
+        """by_player: As for `with_abilities`, where attempts name their players."""
         played = rates[rates["attempts"] > 0].set_index("level")
         self.settled = played[played["players"] >= fewest_players]
-        self.provisional = list(played.index.difference(self.settled.index, sort=False))
+        self.first_players = played.drop(self.settled.index)
+        self.provisional = list(self.first_players.index)
         self.unsettled = [level for level in levels if level not in self.settled.index]
+        counts = self.settled[["wins", "attempts"]]
+        self.whole = with_abilities(counts, by_player)
         self.tasks = {
             name: Task(
                 name,
-                self.settled.loc[self._among(split.train), ["wins", "attempts"]],
+                with_abilities(counts.loc[self._among(split.train)], by_player),
                 self._among(split.held_out) + (self.unsettled if name == MAIN_SPLIT else []),
             )
             for name, split in splits.items()
         }
+        self.are_ordered = list(splits) == [MAIN_SPLIT]
         self.folds = sum(bool(self._among(split.held_out)) for split in splits.values())
         if not self.folds:
             raise LevelcastError(

@@ -3,20 +3,26 @@
 A sampling temperature or a network is chosen by offering an agent for each.
 """
 
+import copy
 import functools
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from levelcast.forecast.first_players import with_first_players
+from levelcast.forecast.intervals import RECENT, cuts_from, cuts_in_turn
 from levelcast.forecast.params import CalibrationParams
 from levelcast.forecast.predictors import PLAY, LevelFacts, level_predictors, play_predictors
-from levelcast.forecast.regression import Fitted, fit, fit_best
+from levelcast.forecast.regression import Fitted, fit_best, loo_log_likelihood
 from levelcast.forecast.scores import Outcomes, Result, Scores, Task, score
 from levelcast.telemetry.params import MAIN_SPLIT
 
 GAIN_PER_AGENT = 2.0  # the log-likelihood that one more agent has to add
+_REFITS = 5
 
 Team = dict[str, int]
 """Agents, the most telling first, and how many attempts each plays at a level."""
@@ -36,13 +42,19 @@ class Evidence:
     ) -> None:
         self.tables = tables
         self.attempts = {agent: int(table["attempt"].max()) + 1 for agent, table in tables.items()}
+        self.of_levels = level_predictors(facts)
         self._facts, self._overtime = facts, overtime
-        self._of_levels = level_predictors(facts)
         self._of_play = functools.cache(self._summarise)
 
     def predictors(self, team: Mapping[str, int]) -> pd.DataFrame:
         parts = [self._of_play(agent, attempts) for agent, attempts in team.items()]
-        return pd.concat([*parts, self._of_levels], axis=1, join="inner")
+        return pd.concat([*parts, self.of_levels], axis=1, join="inner")
+
+    def knowing(self, of_levels: pd.DataFrame) -> Self:
+        """The same play, beside other predictors of the levels."""
+        other = copy.copy(self)
+        other.of_levels = of_levels
+        return other
 
     def team(self, agents: Sequence[str], budget: int) -> Team:
         """Equal shares of the budget. What an agent cannot use goes to the others."""
@@ -91,7 +103,7 @@ def choose(
         likelihoods = {}
         for agent in (agent for agent in candidates if agent not in chosen):
             predictors = evidence.predictors(evidence.team([*chosen, agent], params.attempts))
-            likelihood = fit(predictors, outcomes, params.coverage).loo_log_likelihood
+            likelihood = loo_log_likelihood(predictors, outcomes)
             likelihoods[agent] = tried[" + ".join([*chosen, agent])] = likelihood
         agent = max(likelihoods, key=likelihoods.__getitem__)
         if likelihoods[agent] < to_beat:
@@ -108,6 +120,7 @@ class ForecasterResult(Result):
 
     choices: dict[str, Choice]  # by split
     constant_width: Scores  # the same rates, with one width for all the intervals of a split
+    residuals: np.ndarray  # of the held-out levels
     shipped: Choice  # the main split's team, which forecasts the levels that are not settled
 
 
@@ -118,21 +131,58 @@ def evaluate_forecaster(
     params: CalibrationParams,
 ) -> ForecasterResult:
     """Every choice is made afresh in each split."""
-    choices = {
-        split: choose(evidence[split], task.train, candidates, params)
-        for split, task in outcomes.tasks.items()
-    }
+    choices, cuts, residuals, coverage = {}, {}, [], params.coverage
+    for split, task in outcomes.tasks.items():
+        choice = choices[split] = choose(evidence[split], task.train, candidates, params)
+        predictors = evidence[split].predictors(choice.team)
+        cuts[split], own = held_out_cuts(choice.fitted, predictors, task, outcomes.settled)
+        residuals.append(own)
     result = outcomes.score(
-        lambda task: _forecast(task, choices[task.split], evidence[task.split]), params.coverage
+        lambda task: _forecast(task, choices[task.split], evidence[task.split], cuts[task.split]),
+        coverage,
     )
-    half_widths = {
-        split: np.quantile(np.abs(choice.fitted.loo_errors), params.coverage)
-        for split, choice in choices.items()
-    }
-    rows, half = result.forecasts, result.forecasts["split"].map(half_widths)
+    constant_width = _with_one_width(result.forecasts, outcomes, choices, coverage)
+    return ForecasterResult(
+        result.forecasts,
+        result.scores,
+        choices,
+        constant_width,
+        np.concatenate(residuals),
+        choices[MAIN_SPLIT],
+    )
+
+
+def _with_one_width(
+    rows: pd.DataFrame, outcomes: Outcomes, choices: Mapping[str, Choice], coverage: float
+) -> Scores:
+    """The width follows the same errors as the forecaster's own, but in points of pass rate."""
+    rows = rows.dropna(subset="observed").set_index("level")
+    errors = {split: choice.fitted.loo_errors for split, choice in choices.items()}
+    half = rows["split"].map({it: np.quantile(np.abs(own), coverage) for it, own in errors.items()})
+    if outcomes.are_ordered:
+        rows = rows.loc[[it for it in outcomes.tasks[MAIN_SPLIT].unseen if it in rows.index]]
+        unit = max(errors[MAIN_SPLIT].std(), 1e-9)
+        later = (rows["rate"] - rows["observed"]).to_numpy(float)
+        half = unit * cuts_in_turn(later / unit, errors[MAIN_SPLIT] / unit, coverage)[:-1, 1]
     plain = rows.assign(low=(rows["rate"] - half).clip(0), high=(rows["rate"] + half).clip(0, 1))
-    constant_width = score(plain, params.coverage)
-    return ForecasterResult(rows, result.scores, choices, constant_width, choices[MAIN_SPLIT])
+    return score(plain, coverage)
+
+
+def held_out_cuts(
+    fitted: Fitted, predictors: pd.DataFrame, task: Task, settled: pd.DataFrame
+) -> tuple[np.ndarray | None, np.ndarray]:
+    """The cuts of a task's unseen levels where they come in order, and the settled ones' residuals.
+
+    Each level's cuts follow the errors on the held-out levels before it, and never its own.
+    """
+    is_settled = np.isin(task.unseen, settled.index)
+    held_out, calibration = list(compress(task.unseen, is_settled)), fitted.calibration
+    observed = settled.loc[held_out, "rate"].to_numpy(float)
+    residuals = calibration.residuals(predictors.loc[held_out], observed)
+    if task.split != MAIN_SPLIT or not held_out:
+        return None, residuals
+    in_turn = cuts_in_turn(residuals, fitted.loo_residuals, calibration.coverage)
+    return in_turn[np.cumsum(is_settled) - is_settled], residuals
 
 
 def refit_to_ship(
@@ -143,21 +193,47 @@ def refit_to_ship(
     evidence: the main split's.
     """
     choice, rows = result.choices[MAIN_SPLIT], result.forecasts
-    fitted = fit_best(evidence.predictors(choice.team), outcomes.settled, coverage)
-    shipped = replace(choice, fitted=fitted)
+    predictors = evidence.predictors(choice.team)
+    fitted = fit_best(predictors, outcomes.whole, coverage)
+    cuts = cuts_from(result.residuals, coverage)
+    if outcomes.are_ordered:
+        later = _refitted_residuals(predictors, outcomes, coverage)
+        cuts = tuple(cuts_in_turn(later, choice.fitted.loo_residuals, coverage)[-1].tolist())
+    calibration = fitted.calibration.model_copy(update={"cuts": cuts})
+    shipped = replace(choice, fitted=replace(fitted, calibration=calibration))
     unsettled = rows["observed"].isna()
     if unsettled.any():
         task = Task(MAIN_SPLIT, outcomes.settled, list(rows.loc[unsettled, "level"]))
         fresh = _forecast(task, shipped, evidence).set_axis(rows.index[unsettled])
         rows = rows.assign(**{name: rows[name].mask(unsettled, fresh[name]) for name in fresh})
+        rows = with_first_players(rows, outcomes.first_players, coverage)
     return replace(result, forecasts=rows, shipped=shipped)
 
 
-def _forecast(task: Task, choice: Choice, evidence: Evidence) -> pd.DataFrame:
+def _refitted_residuals(
+    predictors: pd.DataFrame, outcomes: Outcomes, coverage: float
+) -> np.ndarray:
+    """Of the latest held-out levels, each under a calibration on the levels before its batch.
+
+    That is how the one that ships will be used. The scored one grows stale, and would overstate.
+    """
+    settled, parts = outcomes.settled, []
+    latest = [it for it in outcomes.tasks[MAIN_SPLIT].unseen if it in settled.index][-RECENT:]
+    size = -(-len(latest) // _REFITS)
+    for start in range(0, len(latest), size):
+        calibration = fit_best(predictors, settled.drop(latest[start:]), coverage).calibration
+        batch = settled.loc[latest[start : start + size], "rate"]
+        parts.append(calibration.residuals(predictors.loc[batch.index], batch.to_numpy(float)))
+    return np.concatenate(parts)
+
+
+def _forecast(
+    task: Task, choice: Choice, evidence: Evidence, cuts: np.ndarray | None = None
+) -> pd.DataFrame:
     calibration = choice.fitted.calibration
     predictors = evidence.predictors(choice.team).loc[task.unseen]
     leader = f"{PLAY}:{next(iter(choice.team), '')}:rate"
-    return task.rows(calibration.predict(predictors)).assign(
+    return task.rows(calibration.predict(predictors, cuts)).assign(
         agent_rate=np.broadcast_to(predictors.get(leader, np.nan), len(predictors)),
         warnings=[calibration.warnings(row) for _, row in predictors.iterrows()],
     )

@@ -24,6 +24,7 @@ from levelcast.pipeline.inputs import (
     facts_of,
     game_of,
     has_synthetic_players,
+    infos_of,
     levels_of,
     splits_of,
 )
@@ -33,7 +34,9 @@ from levelcast.players.forecasts import forecast_cohorts, player_agent_name
 from levelcast.players.params import POOLED, purpose_of
 from levelcast.reports.figures import forecast_plots_html
 from levelcast.reports.metrics import Findings, records
+from levelcast.telemetry.database import database, parquet
 from levelcast.telemetry.params import MAIN_SPLIT, SplitParams, is_inner
+from levelcast.telemetry.rates import totals_by_player
 from levelcast.telemetry.tables import read_schema, read_table
 
 Document = dict[str, Any]
@@ -98,6 +101,7 @@ def _calibrate(job: Job) -> tuple[Document, Document, Document]:
         "calibration": shipped.fitted.calibration.model_dump(mode="json"),
         "cohorts": _shipped_cohorts(findings),
         "order": catalogue_of(job).current,
+        "known": _known_levels(job),
         "synthetic": findings.synthetic,
         "pass_rate": findings.pass_rate,
         "trained_on": {
@@ -107,6 +111,15 @@ def _calibrate(job: Job) -> tuple[Document, Document, Document]:
         },
     }
     return metrics, findings.details(), choice
+
+
+def _known_levels(job: Job) -> Document:
+    """By content. Of two levels that are the same, the earlier speaks for both."""
+    levels, known = levels_of(job), dict[str, Document]()
+    for name, info in infos_of(job, ordered=len(splits_of(job)) == 1).items():
+        if said := info.model_dump(exclude_defaults=True):
+            known.setdefault(levels[name].version, said)
+    return known
 
 
 def _rank(job: Job) -> tuple[Document, Document, Document]:
@@ -188,6 +201,8 @@ def _read_shards(job: Job, name: str, columns: list[str]) -> dict[tuple[str, ...
 def _findings(job: Job) -> Findings:
     rates, simulations = read_table(job.input("tables") / "rates.parquet"), read_simulations(job)
     kinds = {name: _kind(job, name) for name in simulations}
+    with database(1) as db:
+        by_player = totals_by_player(db, parquet(job.input("tables") / "attempts.parquet"))
     evaluation = evaluate_forecasts(
         rates,
         splits_of(job),
@@ -197,6 +212,7 @@ def _findings(job: Job) -> Findings:
         overtime=job.param("simulation.overtime", int),
         baseline_agents=[name for name, kind in kinds.items() if kind in _BASELINE_KINDS],
         player_agents=read_player_simulations(job),
+        by_player=by_player,
     )
     accuracy: dict[str, Document] = defaultdict(dict)
     curves = {}

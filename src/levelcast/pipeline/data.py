@@ -28,6 +28,7 @@ from levelcast.pipeline.inputs import (
     facts_of,
     game_of,
     has_synthetic_players,
+    infos_of,
     levels_of,
     splits_of,
 )
@@ -44,7 +45,7 @@ from levelcast.telemetry.params import (
 )
 from levelcast.telemetry.quality import PAGE, REPORT, FaultyDataError, warnings_of, write_report
 from levelcast.telemetry.releases import AFTER_THE_LAST, LevelFiles, build_catalogue, read_releases
-from levelcast.telemetry.splits import Split, extend_splits, split_levels
+from levelcast.telemetry.splits import Split, bundles_of, extend_splits, split_levels
 from levelcast.telemetry.tables import (
     read_arrow,
     read_schema,
@@ -182,10 +183,23 @@ def _make_splits(job: Job, known: Collection[str], played: Collection[str]) -> d
     """The splits of the `played` versions. Only those `known` to networks decide on them."""
     families, seed = catalogue_of(job).families, job.param("seed", int)
     levels = dict.fromkeys(level for own, level in families.items() if own in known)
-    keys = ("held_out", "first_held_out", "folds")
+    keys = ("held_out", "first_held_out", "folds", "by_group")
     params = SplitParams(**{key: job.param(f"splits.{key}", Any) for key in keys})
-    splits = split_levels(list(levels), params, seed)
-    return extend_splits(splits, {own: families[own] for own in families if own in played}, seed)
+    bundles = _bundles(job, params) if params.folds else {}
+    splits = split_levels(list(levels), params, seed, bundles)
+    versions = {own: families[own] for own in families if own in played}
+    return extend_splits(splits, versions, seed, bundles)
+
+
+def _bundles(job: Job, params: SplitParams) -> dict[str, str]:
+    """A copy of a training level would be no test, so it shares its original's fold."""
+    levels, groups = levels_of(job), {}
+    if params.by_group:
+        groups = {name: it.group for name, it in infos_of(job, ordered=False).items() if it.group}
+        if not groups:
+            remedy = "Add features.csv, with the columns level and group, beside the attempts"
+            raise LevelcastError("no level has a group", place="splits.by_group", remedy=remedy)
+    return bundles_of({name: levels[name].version for name in catalogue_of(job).current}, groups)
 
 
 def _write_splits(path: Path, splits: Mapping[str, Split]) -> None:
@@ -195,13 +209,14 @@ def _write_splits(path: Path, splits: Mapping[str, Split]) -> None:
 def check_baselines(job: Job) -> None:
     """Tries the simplest forecasts, so that a study that cannot be scored fails early."""
     # Slow to import, and the other rules do without them.
-    from levelcast.forecast.evaluation import simple_baselines
+    from levelcast.forecast.baselines import score_mean, single_features
     from levelcast.forecast.scores import Outcomes
 
     rates, facts = read_table(job.input("tables") / "rates.parquet"), facts_of(job)
-    params = CalibrationParams(baseline_features=job.param("forecast.baseline_features", tuple))
+    single_features(job.param("forecast.baseline_features", tuple), facts, {})
     fewest_players = job.param("forecast.fewest_players", int)
-    simple_baselines(Outcomes(rates, splits_of(job), list(facts), fewest_players), facts, params)
+    outcomes = Outcomes(rates, splits_of(job), list(facts), fewest_players)
+    score_mean(outcomes, CalibrationParams().coverage)
     job.draft.touch()
 
 

@@ -4,12 +4,14 @@ from pathlib import Path
 
 from levelcast.core.documents import read_json, validate
 from levelcast.core.files import natural_order
-from levelcast.forecast.predictors import LevelFacts
+from levelcast.forecast.predictors import LevelFacts, LevelInfo, infos_in
 from levelcast.games.interface import Game, Level
 from levelcast.games.own import GameDefinition
 from levelcast.games.registry import load_game, load_levels
 from levelcast.pipeline.job import Job
+from levelcast.telemetry import features
 from levelcast.telemetry.splits import Split
+from levelcast.telemetry.tables import read_table
 from levelcast.telemetry.versions import Catalogue
 
 ANY_SPLIT = "any"  # where an agent without a network plays, once for all splits
@@ -55,14 +57,22 @@ def splits_of(job: Job) -> dict[str, Split]:
 
 
 def facts_of(job: Job) -> dict[str, LevelFacts]:
-    """Today's levels in the order of play, then the old versions, each at its level's position."""
-    game, levels, catalogue = game_of(job), levels_of(job), catalogue_of(job)
-    positions: dict[str | None, int] = {}
-    reached = 0
+    """Today's levels in the order of play, then the old versions."""
+    game, levels = game_of(job), levels_of(job)
+    # A new level comes last, so only a study that holds out its last levels can check positions.
+    infos = infos_of(job, ordered=len(splits_of(job)) == 1)
+    return {name: LevelFacts.of(game, levels[name], info) for name, info in infos.items()}
+
+
+def infos_of(job: Job, *, ordered: bool) -> dict[str, LevelInfo]:
+    """An old version has its level's position and group, but not today's features."""
+    catalogue, stored = catalogue_of(job), job.input("tables") / features.STORED
+    given = infos_in(read_table(stored).set_index("level")) if stored.exists() else {}
+    infos, current, reached = {}, set(catalogue.current), 0
     for level, versions in catalogue.levels.items():
-        positions |= {version.id: reached + 1 for version in versions}
-        reached += level in levels
-    return {
-        name: LevelFacts.of(game, levels[name], positions[name])
-        for name in [*catalogue.current, *catalogue.old]
-    }
+        info, position = given.get(level, LevelInfo()), reached + 1 if ordered else None
+        for version in versions:
+            own = info.features if version.id == level else {}
+            infos[version.id] = LevelInfo(position=position, group=info.group, features=own)
+        reached += level in current
+    return {name: infos[name] for name in [*catalogue.current, *catalogue.old]}

@@ -9,7 +9,7 @@ import pandas as pd
 from levelcast.core.files import natural_order
 from levelcast.forecast.calibration import FEWEST_LEVELS, Calibration
 from levelcast.forecast.evaluation import Evaluation
-from levelcast.forecast.regression import fit, fit_best
+from levelcast.forecast.regression import fit_best, loo_log_likelihood
 from levelcast.forecast.scores import gain, score
 from levelcast.forecast.selection import GAIN_PER_AGENT, Evidence, Team
 from levelcast.players.params import COHORTS
@@ -87,8 +87,10 @@ def _calibrate(
 ) -> CohortModel:
     if own in evidence.tables and own not in team:
         larger = team | {own: evidence.attempts[own]}
-        before, after = (fit(evidence.predictors(it), outcomes, coverage) for it in (team, larger))
-        if after.loo_log_likelihood >= before.loo_log_likelihood + GAIN_PER_AGENT:
+        before, after = (
+            loo_log_likelihood(evidence.predictors(it), outcomes) for it in (team, larger)
+        )
+        if after >= before + GAIN_PER_AGENT:
             team = larger
     calibration = fit_best(evidence.predictors(team), outcomes, coverage).calibration
     return CohortModel(team, calibration, own in team if own in evidence.tables else None)

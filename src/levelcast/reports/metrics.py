@@ -6,10 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from levelcast.forecast.evaluation import Evaluation
+from levelcast.forecast.evaluation import Contest, Evaluation
 from levelcast.forecast.newcomers import evaluate_newcomers
 from levelcast.forecast.params import FORECASTER
-from levelcast.forecast.scores import by_band, covered, covers_too_few, noise_floor
+from levelcast.forecast.scores import by_band, covered, covers_too_few, gain, noise_floor
 from levelcast.players.comparison import headline
 from levelcast.players.forecasts import CohortForecasts
 
@@ -70,7 +70,9 @@ class Findings:
             "equal_attempts": evaluation.equal_attempts,
             "policy": {name: policy_metrics(splits) for name, splits in self.accuracy.items()},
             "forecast": scores,
-            "gain_over": {name: asdict(gain) for name, gain in evaluation.gains.items()},
+            "gain_over": {name: asdict(it) for name, it in evaluation.gains.items()},
+            "best_baseline": _best_baseline(evaluation.headline),
+            **{name: _contest(other) for name, other in evaluation.others.items()},
             "noise_floor": noise_floor(forecaster.forecasts),
             "constant_width": asdict(forecaster.constant_width),
             "bands": {
@@ -78,7 +80,11 @@ class Findings:
                 for band in by_band(forecaster.forecasts)
             },
             "chosen": {
-                split: {"team": choice.team, "strengths": choice.fitted.strengths}
+                split: {
+                    "team": choice.team,
+                    "strengths": choice.fitted.strengths,
+                    "raw_share": choice.fitted.raw_share,
+                }
                 for split, choice in forecaster.choices.items()
             },
         }
@@ -102,6 +108,7 @@ class Findings:
             "too_narrow": covers_too_few(forecaster.scores, evaluation.params.coverage),
             "tried": forecaster.shipped.tried,
             "weights": {term.name: weight for term, weight in largest_first},
+            "ordered": evaluation.outcomes.are_ordered,
             "calibrated_levels": calibration.levels,
             "speed": {agent: self.speed(agent) for agent in evaluation.agents},
             "curves": self.curves,
@@ -115,6 +122,30 @@ class Findings:
                 "own_agent": {name: it.own_agent for name, it in self.cohorts.shipped.items()},
             }
         return details
+
+
+def _best_baseline(contest: Contest) -> dict[str, Any]:
+    best = contest.baselines[contest.best_baseline]
+    ahead = gain(contest.forecaster.forecasts, best.forecasts)
+    return {
+        "name": contest.best_baseline,
+        "mae": best.scores.mae,
+        "gain": asdict(ahead),
+        "simulation_helps": ahead.low > 0,
+    }
+
+
+def _contest(contest: Contest) -> dict[str, Any]:
+    """Under the same keys as the headline's figures."""
+    ours, rivals = contest.forecaster, contest.baselines
+    return {
+        "forecast": {name: asdict(it.scores) for name, it in {FORECASTER: ours, **rivals}.items()},
+        "gain_over": {
+            name: asdict(gain(ours.forecasts, it.forecasts)) for name, it in rivals.items()
+        },
+        "best_baseline": _best_baseline(contest),
+        "constant_width": asdict(ours.constant_width),
+    }
 
 
 def policy_metrics(splits: BySplit) -> dict[str, Any]:

@@ -10,7 +10,7 @@ import pandas as pd
 from plotly.offline import get_plotlyjs
 
 from levelcast.core.files import write_text
-from levelcast.forecast.predictors import ELEMENT, LEVEL, PLAY
+from levelcast.forecast.predictors import ELEMENT, GROUP, LEVEL, PLAY, TABLE
 from levelcast.reports import figures, players
 
 _TEMPLATES = Path(__file__).with_name("templates")
@@ -88,6 +88,7 @@ def _environment(folder: Path) -> jinja2.Environment:
         median=statistics.median,
         setting=_setting,
         in_words=_predictor_in_words,
+        baseline_in_words=_baseline_in_words,
     )
     environment.globals["plot"] = environment.get_template("plot.html.j2").module.plot  # type: ignore[attr-defined]
     return environment
@@ -108,11 +109,26 @@ def _setting(value: object) -> str:
     return _NOTHING if value is None else str(value)
 
 
+def _baseline_in_words(name: str) -> str:
+    subject = name.removeprefix("baseline-")
+    phrases = {
+        "mean": "guessing the average pass rate",
+        "level-features": "the level’s features, without playing it",
+        "optimal": "the fewest moves alone",
+    }
+    return phrases.get(subject, f"the level’s {subject.replace('_', ' ')} alone")
+
+
 def _predictor_in_words(predictor: str) -> str:
     kind, _, subject = predictor.partition(":")
     if kind == PLAY:
         agent, _, measure = subject.rpartition(":")
         return f"{agent}’s {_PLAY_PHRASES.get(measure, measure.replace('_', ' '))}"
     words = subject.replace("_", " ")
-    phrases = {LEVEL: f"The level’s {words}", ELEMENT: f"Has: {words}"}
+    phrases = {
+        LEVEL: f"The level’s {words}",
+        TABLE: f"Your table’s {words}",
+        ELEMENT: f"Has: {words}",
+        GROUP: f"In the group {subject}",
+    }
     return phrases.get(kind, "Position in the game")

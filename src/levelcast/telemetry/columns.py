@@ -33,6 +33,10 @@ SYNONYMS = {
     f"current_level {UNSURE_LEVELS}",
     "episode": "episode_id episode_number world world_id world_index chapter chapter_id pack "
     "pack_id level_pack zone area map",
+    "group": " ".join(
+        f"{name} {name}_id {name}_name {name}_number"
+        for name in ("group", "collection", "pack", "level_pack", "episode", "chapter", "world")
+    ),
     "player": f"{ACCOUNTS} {DEVICES}",
     "attempt": "attempt_id",
     "won": "success is_won is_win is_success win passed is_passed solved is_solved cleared victory "

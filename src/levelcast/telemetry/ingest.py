@@ -13,7 +13,7 @@ from levelcast.core.errors import LevelcastError
 from levelcast.core.files import atomic
 from levelcast.games.interface import Game, Level
 from levelcast.games.registry import thread_safe
-from levelcast.telemetry import attempt_checks
+from levelcast.telemetry import attempt_checks, features
 from levelcast.telemetry.attempts import MEASURES, Attempts, read_attempts
 from levelcast.telemetry.database import Database, among, database
 from levelcast.telemetry.file_formats import find_table, table_parts
@@ -34,7 +34,7 @@ from levelcast.telemetry.quality import (
 )
 from levelcast.telemetry.rates import judge, pass_rates, some_levels
 from levelcast.telemetry.recordings import read_recordings
-from levelcast.telemetry.tables import write_arrow, write_batches
+from levelcast.telemetry.tables import write_arrow, write_batches, write_table
 from levelcast.telemetry.versions import (
     Catalogue,
     History,
@@ -96,8 +96,8 @@ def ingest_telemetry(
     """Checks raw telemetry and stores it, or else replaces nothing.
 
     Args:
-        raw: The folder that holds the table of attempts, and any table of moves.
-        target: Gets `attempts.parquet`, `rates.parquet`, `moves/` and the report.
+        raw: The folder that holds the table of attempts, and any of moves or features.
+        target: Gets `attempts.parquet`, `rates.parquet`, `moves/`, any features, and the report.
         threads: They change nothing in the output.
 
     Returns:
@@ -140,6 +140,12 @@ def _examine(
         remedy = "Add attempts.csv, another format of that name, or a folder attempts/ of parts"
         raise LevelcastError("holds no table of attempts", file=raw, remedy=remedy)
     logs = table_parts(*find_table(raw, "moves"))
+    if supplied := find_table(raw, features.TABLE):
+        current = config.catalogue.current or list(config.levels)
+        described = features.read_features(supplied, config.layout).of_levels(current)
+        tally.notes += described.notes
+        if target:
+            write_table(described.table.reset_index(), target / features.STORED)
 
     def read(tally: Tally, most_rows: int | None) -> Attempts:
         wanted = ["time", *MEASURES, *["seed"] * bool(logs)]

@@ -167,6 +167,7 @@ class SplitParams(Model):
     # Or the level at which they start.
     first_held_out: Annotated[str, Field(coerce_numbers_to_str=True)] | None = None
     folds: Annotated[int, Field(ge=2, le=100)] | None = None  # or cross-validate by level
+    by_group: bool = False  # with folds: hold out whole groups of the table of features
     learn_until: date | None = None  # the last day, in UTC, whose telemetry networks learn from
     cross_fit: bool = True  # with 3 folds or more: calibrate on levels that the network never saw
     moves_per_level: MovesPerLevel = MovesPerLevel()
@@ -175,6 +176,8 @@ class SplitParams(Model):
     def _one_way_to_hold_out(self) -> Self:
         if self.folds and self.first_held_out is not None:
             raise ValueError("folds and first_held_out are both set. Keep one")
+        if self.by_group and not self.folds:
+            raise ValueError("by_group needs folds. Set folds, such as 5")
         return self
 
     @property

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 from statistics import NormalDist
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from levelcast.core.errors import LevelcastError
 from levelcast.core.files import natural_order
@@ -24,7 +24,11 @@ from levelcast.telemetry.params import (
 from levelcast.telemetry.quality import Tally, findings_of, stop_if_too_faulty, warnings_of
 from levelcast.telemetry.values import DAY
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 _Z = NormalDist().inv_cdf(0.975)
+_MOST_SAMPLED = 1_000_000  # attempts
 
 
 class Rate(NamedTuple):
@@ -165,6 +169,17 @@ def pass_rates(db: Database, judged: str, played: str = "") -> tuple[list[Rate],
     unrated = set(levels) - {rate.level for rate in rates}
     warning = f"No attempt counts, so there is no rate, for: {some_levels(unrated)}."
     return rates, [warning] if unrated else []
+
+
+def totals_by_player(db: Database, judged: str) -> "pd.DataFrame":
+    """The `attempts` and `wins` of each `level` and named `player`, or of a sample of players."""
+    pairs = db.view(f"""
+        SELECT level, player::VARCHAR AS player, sum(attempts)::DOUBLE AS attempts,
+            sum(passes)::DOUBLE AS wins
+        FROM {judged} WHERE counted AND attempts > 0 AND player::VARCHAR <> '' GROUP BY ALL""")
+    one_in = db.value(f"SELECT count(*) FROM {judged} WHERE counted") // _MOST_SAMPLED + 1
+    query = f"FROM {pairs} WHERE md5_number_lower(player) % {one_in} = 0 ORDER BY ALL"
+    return db.connection.execute(query).df()
 
 
 def rate_of(level: str, sums: Sums, players: int | None = None) -> Rate:

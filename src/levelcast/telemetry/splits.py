@@ -1,5 +1,6 @@
 """Which levels a network and its calibration may learn from, and which they are judged on."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -24,8 +25,27 @@ class Split:
         return [level for level in self.train if level not in later]
 
 
-def split_levels(played: Sequence[str], params: SplitParams, seed: int) -> dict[str, Split]:
-    """A split for each of `params.names`. `played` holds the levels that have a rate, in order."""
+def bundles_of(*keys: Mapping[str, str]) -> dict[str, str]:
+    """Names a bundle for each level. Levels that share a value of any of `keys` share one."""
+    bundles = {level: level for by_level in keys for level in by_level}
+    for by_level in keys:
+        first: dict[str, str] = {}
+        for level, key in by_level.items():
+            kept, merged = bundles[first.setdefault(key, level)], bundles[level]
+            if kept != merged:
+                bundles = {it: kept if name == merged else name for it, name in bundles.items()}
+    return bundles
+
+
+def split_levels(
+    played: Sequence[str], params: SplitParams, seed: int, bundles: Mapping[str, str] | None = None
+) -> dict[str, Split]:
+    """A split for each of `params.names`.
+
+    Args:
+        played: The levels that have a rate, in order.
+        bundles: From `bundles_of`. The levels of a bundle stay in one fold.
+    """
     levels = list(played)
     needed = params.folds or 2
     if len(levels) < needed:
@@ -38,10 +58,18 @@ def split_levels(played: Sequence[str], params: SplitParams, seed: int) -> dict[
         boundary = _first_held_out(levels, params)
         return {MAIN_SPLIT: Split(levels[:boundary], levels[boundary:])}
 
-    shuffled = sorted(levels, key=lambda level: stable_hash(seed, "folds", level))
+    members = defaultdict(list)
+    for level in sorted(levels, key=lambda level: stable_hash(seed, "folds", level)):
+        members[(bundles or {}).get(level, level)].append(level)
+    if len(members) < needed:
+        kind = "groups" if params.by_group else "levels that differ"
+        problem = f"{needed} folds need as many {kind}, and there are {len(members)}"
+        raise LevelcastError(problem, place="splits", remedy="Use fewer folds")
+    folds: list[set[str]] = [set() for _ in range(needed)]
+    for bundle in sorted(members.values(), key=len, reverse=True):
+        min(folds, key=len).update(bundle)
     splits = {}
-    for fold, name in enumerate(params.names[:-1]):
-        held_out = set(shuffled[fold :: params.folds])
+    for name, held_out in zip(params.names[:-1], folds, strict=True):
         splits[name] = Split(
             [level for level in levels if level not in held_out],
             [level for level in levels if level in held_out],
@@ -50,18 +78,26 @@ def split_levels(played: Sequence[str], params: SplitParams, seed: int) -> dict[
 
 
 def extend_splits(
-    splits: Mapping[str, Split], families: Mapping[str, str], seed: int
+    splits: Mapping[str, Split],
+    families: Mapping[str, str],
+    seed: int,
+    bundles: Mapping[str, str] | None = None,
 ) -> dict[str, Split]:
     """`splits` of the levels that networks know, carried over to all that have been played.
 
     `families` gives the level that each played version belongs to, and a version goes where its
-    level is. A level that networks do not know is held out: by the one split, or by one fold.
+    level is. A level that networks do not know is held out: by the one split, or by one fold,
+    which is that of its bundle.
     """
     known = {*splits[MAIN_SPLIT].train, *splits[MAIN_SPLIT].held_out}
     folds = [name for name in splits if name != MAIN_SPLIT] or [MAIN_SPLIT]
     held_out = {name: set(split.held_out) for name, split in splits.items()}
+    bundles = bundles or {}
+    homes = {bundles.get(level, level): name for name in folds for level in held_out[name]}
     for level in (unknown := set(families.values()) - known):
-        held_out[folds[stable_hash(seed, "folds", level) % len(folds)]].add(level)
+        bundle = bundles.get(level, level)
+        drawn = folds[stable_hash(seed, "folds", bundle) % len(folds)]
+        held_out[homes.get(bundle, drawn)].add(level)
     return {
         name: Split(
             [version for version, level in families.items() if level not in levels],
