@@ -91,7 +91,8 @@ class Reruns:
 
         def will_run(wildcards: Any) -> bool:
             # Snakemake passes a rerun on only through inputs that are not ancient.
-            return self._workflow.remote_exec or bool(self._why_run(output_of(wildcards)))
+            # A node is forced to run its own job, and must run none of those before it.
+            return not self._workflow.remote_exec and bool(self._why_run(output_of(wildcards)))
 
         def paths(given: Input, wildcards: Any) -> list[str]:
             bundled = map(self._wildcards, self._made_with(output_of(wildcards)))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from levelcast.core.files import natural_order
@@ -19,11 +20,12 @@ _MOST_MOVES = 600_000  # in all levels, at a kilobyte or so each
 
 
 class _Replay(NamedTuple):
-    """The state before each of a level's n moves, the chosen move, and its attempt and step."""
+    """The state before each of a level's n moves, the chosen move, and its key."""
 
     positions: Positions
     chosen: np.ndarray
-    keys: pd.MultiIndex
+    keys: np.ndarray
+    attempts: pa.Array  # the distinct ones, which the keys number
 
 
 class Replays:
@@ -64,7 +66,7 @@ class Replays:
         """The states, chosen moves and row numbers of a sample's `wanted` rows, if in memory."""
         if not (replay := self._replay(level)):
             return None
-        rows = _keys(sample).get_indexer(replay.keys)
+        rows = pd.Index(_keys(sample, replay.attempts)).get_indexer(replay.keys)
         states = np.flatnonzero((rows >= 0) & wanted[rows])
         return select_positions(replay.positions, states), replay.chosen[states], rows[states]
 
@@ -82,10 +84,12 @@ def _replay(game: Game, level: Level, file: Path) -> _Replay | None:
         positions.append(select_positions(positions_of(game, turn.batch, turn.moves), turn.members))
         chosen.append(turn.chosen)
         rows.append(turn.rows)
-    keys = _keys(table)[np.concatenate(rows)]
-    return _Replay(join_positions(positions), np.concatenate(chosen), keys)
+    attempts = table["attempt"].cast(pa.string()).unique()
+    keys = _keys(table, attempts)[np.concatenate(rows)]
+    return _Replay(join_positions(positions), np.concatenate(chosen), keys, attempts)
 
 
-def _keys(moves: pa.Table) -> pd.MultiIndex:
-    attempts = moves["attempt"].cast(pa.string()).to_numpy()
-    return pd.MultiIndex.from_arrays([attempts, moves["step"].to_numpy()])
+def _keys(moves: pa.Table, attempts: pa.Array) -> np.ndarray:
+    """Each move's attempt and step, as one number."""
+    numbers = pc.index_in(moves["attempt"].cast(pa.string()), attempts).to_numpy()
+    return (numbers.astype(np.int64) << 32) + moves["step"].to_numpy()
