@@ -140,7 +140,7 @@ def test_groups_features_and_first_players_reach_a_forecast(forecaster, pack, tm
     table = ["--features", tmp_path / "features.csv"]
     known, unknown = forecast(*table), forecast()
     assert known["rate"] == pytest.approx(1 / 4, abs=0.01)
-    assert forecast(*table, "--group", "sea")["rate"] == pytest.approx(1 / 2, abs=0.01)
+    assert forecast(*table, "--group", "Sea")["rate"] == pytest.approx(1 / 2, abs=0.01)
     assert "it has no group" in " ".join(unknown["warnings"])
     played = forecast("--players", tmp_path / "first.csv")
     assert played["rate"] > unknown["rate"] + 0.1

@@ -67,6 +67,19 @@ def page(study, tmp_path_factory):
     return Page(study, tmp_path_factory.mktemp("report"))
 
 
+@pytest.mark.parametrize("helps", [True, False])
+def test_the_headline_says_when_simulation_added_nothing(tmp_path, helps):
+    rates, simulation = noisy_study(PLAYED)
+    odds = list(rates["rate"] / (1 - rates["rate"]))
+    facts = facts_of(PLAYED, size=[1] * 30 if helps else odds)
+    params, splits = CalibrationParams(baseline_features=["size"]), hold_out_last(PLAYED, 15)
+    evaluation = evaluate_forecasts(rates, splits, {"bot": {"main": simulation}}, facts, params)
+    found = Findings(evaluation, rates, synthetic=True)
+    assert found.metrics()["best_baseline"]["simulation_helps"] == helps
+    text = " ".join(Page(found, tmp_path).texts)
+    assert ("added nothing: the forecast is no better than the level’s size" in text) != helps
+
+
 def test_the_report_leads_with_every_unseen_level(study, page):
     sections = [attributes["id"] for tag, attributes in page.tags if tag == "section"]
     assert sections == ["forecast", "trust", "agents", "inside", "moves", "data", "extras"]

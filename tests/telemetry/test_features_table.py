@@ -16,7 +16,7 @@ def test_groups_and_numbers_are_read_as_a_spreadsheet_writes_them(tmp_path):
     found = read(
         tmp_path,
         "Our levels\n\nLevel ID;World;Max Slope;Boss;Author;Win rate\n"
-        "007;Ice;-0,5;yes;Ann;0,3\n8;;;no;Bo;0,2\n9;2;1,25;no;Cy;0,1\n",
+        "007;Ice;-0,5;yes;Ann;0,3\n8;;;no;Bo;0,2\n9;2;1,25;no;Cy;0,1\nTotal;;0,75;;;\n",
     )
     assert list(found.table) == ["group", "max_slope", "boss"]
     assert found.table["group"].dropna().to_dict() == {"007": "Ice", "9": "2"}

@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from pydantic import Field, FiniteFloat, PositiveInt
+from pydantic import Field, FiniteFloat, PositiveInt, field_validator
 
 from levelcast.core.documents import Model
 from levelcast.core.errors import LevelcastError
@@ -37,6 +37,12 @@ class LevelInfo(Model):
     position: PositiveInt | None = None  # in the order of play, from 1
     group: str | None = None  # its world, pack or collection
     features: dict[str, FiniteFloat] = Field(default_factory=dict)  # from the studio's table
+
+    @field_validator("group")
+    @classmethod
+    def _one_spelling(cls, group: str | None) -> str | None:
+        """`Ice`, `ice` and `Ice.` are one group."""
+        return group and group.strip().rstrip(".").casefold()
 
 
 def infos_in(table: pd.DataFrame) -> dict[str, LevelInfo]:

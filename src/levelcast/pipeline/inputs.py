@@ -9,9 +9,8 @@ from levelcast.games.interface import Game, Level
 from levelcast.games.own import GameDefinition
 from levelcast.games.registry import load_game, load_levels
 from levelcast.pipeline.job import Job
-from levelcast.telemetry import features
 from levelcast.telemetry.splits import Split
-from levelcast.telemetry.tables import read_table
+from levelcast.telemetry.tables import FEATURES, read_table
 from levelcast.telemetry.versions import Catalogue
 
 ANY_SPLIT = "any"  # where an agent without a network plays, once for all splits
@@ -66,7 +65,7 @@ def facts_of(job: Job) -> dict[str, LevelFacts]:
 
 def infos_of(job: Job, *, ordered: bool) -> dict[str, LevelInfo]:
     """An old version has its level's position and group, but not today's features."""
-    catalogue, stored = catalogue_of(job), job.input("tables") / features.STORED
+    catalogue, stored = catalogue_of(job), job.input("tables") / FEATURES
     given = infos_in(read_table(stored).set_index("level")) if stored.exists() else {}
     infos, current, reached = {}, set(catalogue.current), 0
     for level, versions in catalogue.levels.items():

@@ -109,6 +109,7 @@ class Findings:
             "tried": forecaster.shipped.tried,
             "weights": {term.name: weight for term, weight in largest_first},
             "ordered": evaluation.outcomes.are_ordered,
+            "raw_share": forecaster.shipped.fitted.raw_share,
             "calibrated_levels": calibration.levels,
             "speed": {agent: self.speed(agent) for agent in evaluation.agents},
             "curves": self.curves,

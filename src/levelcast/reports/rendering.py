@@ -113,7 +113,7 @@ def _baseline_in_words(name: str) -> str:
     subject = name.removeprefix("baseline-")
     phrases = {
         "mean": "guessing the average pass rate",
-        "level-features": "the level’s features, without playing it",
+        "level-features": "what is known of a level without playing it",
         "optimal": "the fewest moves alone",
     }
     return phrases.get(subject, f"the level’s {subject.replace('_', ' ')} alone")

@@ -16,13 +16,13 @@ from levelcast.telemetry.rates import some_levels
 from levelcast.telemetry.raw_table import Table
 
 TABLE = "features"
-STORED = "features.parquet"  # among a study's tables
 
 # A forecast that read these would be scored on what it was told.
 _OUTCOMES = " ".join(
     f"{role} {SYNONYMS[role]}" for role in ("attempts", "wins", "losses", "rate", "players")
 )
 _ROW_NUMBER = re.compile(r"(unnamed|indexlevel)\d*|id|rowid|")
+_TOTAL = "(grand )?totals?:?"
 _SIGN = re.compile("^[-−]")
 
 
@@ -56,6 +56,7 @@ def read_features(paths: Sequence[Path], layout: TableLayout) -> Features:
         table = columns.table
         table.load(table.names)
         level = read_level(columns, None, None).sql
+        table.keep(f"NOT coalesce(regexp_full_match(lower({level}), '{_TOTAL}'), false)")
         named_by = next(iter(level_fields(columns)))
         table.refuse(
             f"{level} IS NULL", named_by, "is not a level", "Fill it in, or remove the row"

@@ -34,7 +34,7 @@ from levelcast.telemetry.quality import (
 )
 from levelcast.telemetry.rates import judge, pass_rates, some_levels
 from levelcast.telemetry.recordings import read_recordings
-from levelcast.telemetry.tables import write_arrow, write_batches, write_table
+from levelcast.telemetry.tables import FEATURES, write_arrow, write_batches, write_table
 from levelcast.telemetry.versions import (
     Catalogue,
     History,
@@ -145,7 +145,7 @@ def _examine(
         described = features.read_features(supplied, config.layout).of_levels(current)
         tally.notes += described.notes
         if target:
-            write_table(described.table.reset_index(), target / features.STORED)
+            write_table(described.table.reset_index(), target / FEATURES)
 
     def read(tally: Tally, most_rows: int | None) -> Attempts:
         wanted = ["time", *MEASURES, *["seed"] * bool(logs)]

@@ -15,6 +15,7 @@ from levelcast.core.files import atomic
 from levelcast.core.formats import TABLE_FORMAT, require_format
 
 BATCH_ROWS = 250_000
+FEATURES = "features.parquet"  # among a study's tables, if it has one of level features
 
 _FORMAT_KEY = b"levelcast_format"
 
