@@ -1,6 +1,6 @@
 # The study's parameters. To use your own data, change these three and run `snakemake`:
 study: demo  # everything is written under results/<study>/
-game: match3  # or rush_hour, or one of `games`
+game: match3  # or rush_hour, sokoban, or one of `games`
 data:
   # files: read levels/, attempts and moves from the folder (docs/data.md).
   # levels: read levels/ from the folder, and generate their players.
@@ -65,6 +65,8 @@ networks:
   fast_best:
     architecture: fast
     players: best  # the best quarter of the players
+  planner:
+    method: planner  # a few weights on what each move leads to
 
 # Each agent plays every level `attempts` times. In a preset, null drops one.
 agents:
@@ -92,6 +94,10 @@ agents:
     network: fast
     temperature: 1
     attempts: 1000
+  planner:
+    kind: planner
+    network: planner
+    attempts: 100
 
 simulation:
   shards: 2  # jobs for each agent: raise it to use more cores

@@ -37,7 +37,7 @@ def try_to_win(level: Match3Level) -> tuple[str, int, float]:
     verdict = "short of score" if level.goals[-1][0] == Goal.SCORE else "never won"
     moves = legal = 0
     for start, stop in itertools.pairwise(ROUNDS):
-        luck, whim = attempt_seeds(level, np.arange(start, stop), seed=0)
+        luck, whim = attempt_seeds(level.id, np.arange(start, stop), seed=0)
         play = Playthrough(GAME, level, agent, luck, whim)
         play.finish()
         moves, legal = moves + play.moves.sum(), legal + play.legal_moves.sum()

@@ -37,14 +37,15 @@ def untrained_network(game, folder):
     return write_network(folder, game, params, weights)
 
 
-def made_up_forecaster(folder, game=None):
+def made_up_forecaster(folder, game=None, temperature=0):
     """Players win as often as an untrained network: "weak" at half the odds, "strong" at twice."""
     game = game or load_game("match3")
     untrained_network(game, folder / "untrained")
+    bot = ImitationParams(network="net", attempts=ATTEMPTS, temperature=temperature)
     write_forecaster(
         folder / "forecaster",
         game,
-        agents=[NamedAgent(name="bot", params=ImitationParams(network="net", attempts=ATTEMPTS))],
+        agents=[NamedAgent(name="bot", params=bot)],
         networks={"net": folder / "untrained"},
         calibration=made_up_calibration(),
         batch=ATTEMPTS,

@@ -9,15 +9,20 @@ from levelcast.games.registry import usual_game
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
 
+def folder_of(example):
+    """Flood is the tests' own: a class with only the essentials, and with luck."""
+    return Path(__file__).with_name("flood") if example == "flood" else EXAMPLES / example
+
+
 def example_game(example):
-    with contextlib.chdir(EXAMPLES / example):
+    with contextlib.chdir(folder_of(example)):
         return usual_game()
 
 
 def example_levels(example):
-    return sorted((EXAMPLES / example / "levels").iterdir())
+    return sorted((folder_of(example) / "levels").iterdir())
 
 
 def copy_example(example, folder):
     ignored = shutil.ignore_patterns("__pycache__")
-    return shutil.copytree(EXAMPLES / example, folder, ignore=ignored, dirs_exist_ok=True)
+    return shutil.copytree(folder_of(example), folder, ignore=ignored, dirs_exist_ok=True)

@@ -1,13 +1,6 @@
-# The first two keys are all that a designer needs. The whole file is also a preset for a study.
-game: flood
+# All that a designer needs. The preset game-of-24 builds a study of this game.
+game: twenty_four
 games:
-  flood:
+  twenty_four:
     kind: class
-    source: game/flood.py:Flood
-
-study: flood
-data: {source: files, bots: true}
-players: null
-networks: {fast_best: null}
-agents: {greedy: null, mcts: null, cnn_best: null, cnn: {attempts: 200}, cnn_sampled: {attempts: 200}}
-forecast: {attempts: 400}
+    source: game/twenty_four.py:TwentyFour

@@ -73,7 +73,7 @@ def test_a_higher_limit_needs_the_games_help(tmp_path):
 @pytest.fixture
 def desk(tmp_path, monkeypatch):
     """A designer's folder, whose settings define the game and leave the forecaster to choose it."""
-    monkeypatch.chdir(copy_example("python_class", tmp_path))
+    monkeypatch.chdir(copy_example("flood", tmp_path))
     made_up_forecaster(tmp_path, usual_game())
     Path("params.yaml").write_text(Path("params.yaml").read_text().replace("game: flood\n", ""))
     Path("levels/island.flood").write_text("4\n12\n34\n")

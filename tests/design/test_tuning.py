@@ -1,5 +1,6 @@
 import dataclasses
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -113,7 +114,7 @@ def test_an_agent_blind_to_the_limit_is_judged_as_if_it_had_played_each(tmp_path
     table = play_limits(blind, level, judged, blind.manifest.agents, seed=0)["bot"]
     assert 0 < table["won"].mean() < 1
     for name, each in judged.items():
-        played = simulate(GAME, each, blind.agent, attempts=100, seed=0, overtime=2)
+        played = simulate(GAME, replace(each, id=""), blind.agent, attempts=100, seed=0, overtime=2)
         rebuilt = table[table["level"] == name]
         for column in ("won", "goals_left", "goals_met_at"):
             expected = played[column].to_numpy(float, na_value=np.nan)
@@ -125,7 +126,7 @@ def test_a_score_level_is_won_at_a_shorter_limit_by_those_who_had_the_points_by_
     level = GAME.parse_level("score", TEXT.replace("blue: 12, jelly: all", "score: 1500"))
     judged = {str(limit): GAME.with_move_limit(level, limit) for limit in (4, 6)}
     table = play_limits(blind, level, judged, blind.manifest.agents, seed=0)["bot"]
-    played = simulate(GAME, level, blind.agent, attempts=100, seed=0)
+    played = simulate(GAME, replace(level, id=""), blind.agent, attempts=100, seed=0)
     shorter, own = (table["won"][table["level"] == name].tolist() for name in judged)
     assert own == played["won"].tolist()
     assert shorter == (played["goals_met_at"].fillna(99) <= 4).tolist()

@@ -21,7 +21,7 @@ from levelcast.forecast.regression import fit_best
 from levelcast.networks.policy import save_untrained
 
 GAME = Countdown()
-LEVEL = Pile("pile", 8, 4)
+LEVEL, NAMELESS = Pile("pile", 8, 4), Pile("", 8, 4)
 # The players' odds of a win are half the agent's.
 WINS = pd.Series(range(20, 170, 5))
 PLAYERS = pd.DataFrame({"wins": WINS * 100, "attempts": WINS * 100 + (200 - WINS) * 200})
@@ -71,17 +71,29 @@ def edit_manifest(folder, **changes):
 
 def test_a_forecast_is_the_calibrated_rate_of_the_agent(tmp_path):
     forecast = Forecaster.load(save(tmp_path / "f"), GAME).forecast(LEVEL, seed=3)
-    played = simulate(GAME, LEVEL, build_agent(GAME, RandomParams()), attempts=200, seed=3)
+    played = simulate(GAME, NAMELESS, build_agent(GAME, RandomParams()), attempts=200, seed=3)
     agent_rate = played["won"].mean()
     assert forecast.rate == pytest.approx(agent_rate / (2 - agent_rate), abs=0.005)
     assert forecast.low <= forecast.rate <= forecast.high
     assert (forecast.level, forecast.attempts, forecast.warnings) == ("pile", 200, [])
 
 
+def test_no_name_changes_a_forecast_but_the_studio_keeps_an_edit_in_its_place(tmp_path):
+    known = {LEVEL.version: LevelInfo(name="pile", position=1)}
+    forecaster = Forecaster.load(save(tmp_path / "f", known=known, order=["pile", "b"]), GAME)
+    for counters in (8, 7):
+        rates = {forecaster.forecast(Pile(name, counters, 4)).rate for name in ("pile", "b", "c")}
+        assert len(rates) == 1
+    in_study = simulate(GAME, LEVEL, forecaster.agent, attempts=200, seed=0)["won"].mean()
+    assert forecaster.forecast(Pile("draft2", 8, 4)).agent_rate == in_study
+    edit = Pile("pile", 7, 4)
+    assert [it.info_of(edit).position for it in (forecaster, forecaster.editing(edit))] == [3, 1]
+
+
 def test_fewer_attempts_are_shared_as_the_team_shares_them(tmp_path):
     team = {"bot": RandomParams(attempts=200), "other": RandomParams(attempts=100)}
     forecast = Forecaster.load(save(tmp_path / "f", agents=team), GAME).forecast(LEVEL, attempts=60)
-    played = simulate(GAME, LEVEL, build_agent(GAME, RandomParams()), attempts=40, seed=0)
+    played = simulate(GAME, NAMELESS, build_agent(GAME, RandomParams()), attempts=40, seed=0)
     assert (forecast.attempts, forecast.agent_rate) == (60, played["won"].mean())
 
 

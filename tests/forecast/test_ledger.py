@@ -18,6 +18,7 @@ from levelcast.forecast import ledger as ledger_file
 from levelcast.forecast.forecaster import Forecaster
 from levelcast.forecast.ledger import LevelVersion, Record, RecordedForecast, append, read_entries
 from levelcast.forecast.manifest import NamedAgent, write_forecaster
+from levelcast.forecast.predictors import LevelInfo
 from levelcast.forecast.regression import fit_best
 from levelcast.forecast.review import Snapshot, compare_with_previous, score_ledger, summarise
 from levelcast.forecast.scores import Outcomes
@@ -100,6 +101,7 @@ def week(tmp_path):
             batch=250,
             overtime=0,
             order=list(levels),
+            known={it.version: LevelInfo(name=name) for name, it in levels.items()},
             trained_on={},
             **contents | saved,
         )

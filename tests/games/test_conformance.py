@@ -64,7 +64,7 @@ def test_a_game_with_only_the_essentials_passes(pile):
     assert faults(Countdown(), pile) == {}
 
 
-@pytest.mark.parametrize("example", ["python_class", "gymnasium"])
+@pytest.mark.parametrize("example", ["python_class", "flood", "gymnasium"])
 def test_the_examples_pass(example):
     assert faults(example_game(example), example_levels(example)[:1]) == {}
 

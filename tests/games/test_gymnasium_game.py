@@ -24,7 +24,7 @@ class Corridor(gymnasium.Env):
 
     def reset(self, *, seed=None, options=None):
         self.at, self.stuck = 0, False
-        return np.eye(3)[0], {} if self.fault == "no limit" else {"move_limit": 3}
+        return np.eye(3)[0], {"move_limit": 0 if self.fault == "no moves" else 3}
 
     def step(self, action):
         self.at, self.stuck = self.at + (action == 1), action == 3
@@ -58,7 +58,7 @@ def test_each_way_of_ending_is_told_apart(tmp_path):
 @pytest.mark.parametrize(
     ("fault", "message"),
     [
-        ("no limit", r"one.txt: has the move limit None"),
+        ("no moves", r"one.txt: has the move limit 0"),
         ("long mask", r"level 'one' with seed 7.*shape \(9,\), not \(4,\)"),
         ("silent", r"level 'one' with seed 7.*is_success"),
         ("wild", "outside the observation space"),
@@ -82,7 +82,7 @@ def test_a_wrapped_environment_shows_its_mask(tmp_path):
 
 def test_an_attempt_is_the_episode_with_its_seed():
     game, file, seed = example_game("gymnasium"), example_levels("gymnasium")[0], 2**64 - 5
-    environment = game._make()
+    environment = game.rules._make()
     batch = game.reset(game.load_level(file), np.array([seed], np.uint64))
     seen, info = environment.reset(seed=seed, options={"level": file})
     for _ in range(3):

@@ -19,7 +19,7 @@ FLOOD = {"kind": "class", "source": "game/flood.py:Flood"}
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
-    monkeypatch.chdir(copy_example("python_class", tmp_path / "study"))
+    monkeypatch.chdir(copy_example("flood", tmp_path / "study"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
     monkeypatch.delenv("LEVELCAST_SETTINGS", raising=False)
     monkeypatch.setattr(sys, "path", list(sys.path))
@@ -54,7 +54,7 @@ def test_the_named_settings_come_before_the_studys(monkeypatch):
     define("game/flood.py:Flood")
     define("other.py:Other", "named.yaml")
     monkeypatch.setenv("LEVELCAST_SETTINGS", "named.yaml")
-    assert type(load_game("mine")).__name__ == "Other"
+    assert type(load_game("mine").rules).__name__ == "Other"
 
 
 def test_an_installed_package_registers_its_game(tmp_path, monkeypatch):
@@ -70,7 +70,7 @@ def test_an_installed_package_registers_its_game(tmp_path, monkeypatch):
 
 
 def test_settings_inside_a_forecaster_are_not_read(tmp_path, monkeypatch):
-    folder = copy_example("python_class", made_up_forecaster(tmp_path, usual_game()))
+    folder = copy_example("flood", made_up_forecaster(tmp_path, usual_game()))
     monkeypatch.chdir(folder)
     with pytest.raises(LevelcastError, match=r"no game 'flood'.*under `games`"):
         Forecaster.load(".")

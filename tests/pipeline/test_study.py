@@ -41,7 +41,10 @@ def test_without_moves_all_that_imitates_is_skipped(study_with):
     Path("data/raw/moves").mkdir()  # an empty folder is no table
     study = study_with()
     assert study.calibrated
-    assert (study.agents, study.networks) == (["random", "greedy", "mcts", "q"], ["q"])
+    assert (study.agents, study.networks) == (
+        ["random", "greedy", "mcts", "planner", "q"],
+        ["planner", "q"],
+    )
     for name in (*IMITATORS, "network tuned", "player modelling"):
         assert study.skipped[name] == "data/raw holds no table of players' moves"
     assert study.player_splits == []
@@ -50,8 +53,6 @@ def test_without_moves_all_that_imitates_is_skipped(study_with):
 def test_a_method_that_is_not_cross_fitted_gets_no_inner_splits(study_with, monkeypatch):
     study = study_with("attempts.csv", "moves.csv", splits={"folds": 3})
     assert len(study.splits_to_play("cnn")) == len(study.bundle_of("fast")) == 4 + 3
-    monkeypatch.setattr("levelcast.pipeline.study.CROSS_FITTED", ())
-    assert study.splits_to_play("cnn") == study.bundle_of("fast") == study.splits
     assert study.splits_to_play("random") == ["any"]
 
 

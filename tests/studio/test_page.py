@@ -195,7 +195,7 @@ def test_rush_hour_has_a_plain_board_a_move_limit_and_a_forecast(page, tmp_path)
     (tmp_path / "levels" / "jam.yaml").write_text(
         f"format: 1\ngame: rush_hour\nmoves: 30\nboard: |\n{textwrap.indent(board, '  ')}"
     )
-    forecaster = made_up_forecaster(tmp_path, load_game("rush_hour"))
+    forecaster = made_up_forecaster(tmp_path, load_game("rush_hour"), temperature=1)
     with running(create_app(tmp_path, tmp_path / "levels", forecaster)) as url, page:
         page.goto(url)
         expect(cell(page, "D3")).to_have_text("A")
@@ -215,7 +215,7 @@ def test_rush_hour_has_a_plain_board_a_move_limit_and_a_forecast(page, tmp_path)
 
 
 def test_a_game_that_cannot_be_edited_has_its_list_and_forecasts(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(copy_example("python_class", tmp_path))
+    monkeypatch.chdir(copy_example("flood", tmp_path))
     forecaster = made_up_forecaster(tmp_path, load_game("flood"))
     with running(create_app(tmp_path, None, forecaster)) as url, page:
         page.goto(url)

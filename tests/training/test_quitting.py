@@ -57,7 +57,7 @@ class Planted(RandomAgent):
 
 def logged(folder, odds, count=3000):
     """The table of attempts, with their moves written as training examples."""
-    play = Playthrough(GAME, LEVEL, Planted(odds), *attempt_seeds(LEVEL, np.arange(count), 0))
+    play = Playthrough(GAME, LEVEL, Planted(odds), *attempt_seeds(LEVEL.id, np.arange(count), 0))
     steps = []
     for step, (moves, codes) in enumerate(play.turns()):
         played = moves.codes == codes[moves.owners]

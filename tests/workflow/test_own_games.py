@@ -8,13 +8,13 @@ import sys
 from pathlib import Path
 
 import pytest
-from own_games import EXAMPLES
+from own_games import folder_of
 
 
 @pytest.mark.acceptance
-@pytest.mark.parametrize(("example", "name"), [("python_class", "flood"), ("gymnasium", "pop")])
+@pytest.mark.parametrize(("example", "name"), [("flood", "flood"), ("gymnasium", "pop")])
 def test_an_example_goes_through_the_workflow_as_its_guide_says(tmp_path, example, name):
-    study, source = tmp_path / "study", EXAMPLES / example
+    study, source = tmp_path / "study", folder_of(example)
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
 
     def run(*command, cwd=study):

@@ -78,6 +78,7 @@ def test_without_attempts_a_dqn_learns_from_all_levels_and_they_are_ranked(unbui
     assert {made for made in jobs if made.startswith(("data/", "networks/"))} == {
         "data/levels",
         "networks/main/dqn",
+        "networks/main/planner",
     }
     assert jobs["networks/main/dqn"][1] == {"data/levels"}
     assert {"report.html", "forecaster", "metrics.json"} <= set(jobs)

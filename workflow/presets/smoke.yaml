@@ -18,6 +18,7 @@ agents:
   cnn: {attempts: 40}
   cnn_best: null
   cnn_sampled: {attempts: 20}
+  planner: {attempts: 10}
   eisen: {kind: imitation, network: eisen, attempts: 2}
 simulation:
   shards: 1

@@ -51,6 +51,25 @@ rule generate_telemetry:
         call("levelcast.experiments.synthetic:generate_telemetry")
 
 
+rule download:
+    """Fetch a published data set that data.folder lacks, and check its hash."""
+    input:
+        **by_content(),
+    output:
+        update(directory("<results>/data/downloaded")),
+    log:
+        "<logs>/download.log",
+    benchmark:
+        "<benchmarks>/download.tsv"
+    localrule: True  # a cluster's nodes may reach no other site
+    resources:
+        **needs(mem_mb=1000, runtime=10),
+    params:
+        settings("data.download"),
+    shell:
+        call("levelcast.pipeline.download:download")
+
+
 rule import_study:
     """Convert the levels of a data set that is in a game's own form."""
     input:
@@ -204,6 +223,6 @@ rule data:
         "<results>/data/pinned" if study.calibrated else [],
         expand(
             "<results>/data/examples/{split}/{players}",
-            split=study.trained_splits,
+            split="main",  # whose job makes the others
             players=sorted({network.players for network in IMITATORS}),
         ),

@@ -6,7 +6,7 @@ def learns_from(name):
 
     def path(wildcards):
         network = study.params.networks[wildcards.network]
-        if not study.calibrated:  # a DQN, with nothing to hold out
+        if not study.calibrated:  # a DQN or a planner, with nothing to hold out
             return "<results>/data/levels" if name == "levels" else []
         inputs = {"levels": "<results>/data/pinned/levels"}
         if network.method != "dqn":
@@ -15,6 +15,8 @@ def learns_from(name):
             inputs["examples"] = "<results>/data/examples/{split}/" + network.players
         else:
             inputs["splits"] = "<results>/data/pinned/splits.json"
+        if network.method == "planner" and not study.no_moves:
+            inputs["examples"] = "<results>/data/examples/{split}/all"
         if network.method == "fine_tune":
             inputs["start"] = "<results>/networks/{split}/" + network.start
         return inputs.get(name, [])
@@ -50,7 +52,7 @@ rule sample_examples:
 
 
 rule train:
-    """Train one network for each split: by imitation, as a DQN, or by fine-tuning another."""
+    """Train one network for each split: by imitation, as a DQN or a planner, or by fine-tuning."""
     input:
         **by_content(
             levels=learns_from("levels"),
@@ -85,6 +87,6 @@ rule networks:
             [
                 f"<results>/networks/{split}/{network}"
                 for network in study.networks
-                for split in study.splits_to_train(network)
+                for split in study.trained_splits
             ]
         ),

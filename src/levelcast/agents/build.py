@@ -6,10 +6,13 @@ from levelcast.agents.baselines import Agent, FirstAgent, GreedyAgent, MonteCarl
 from levelcast.agents.imitation import ImitationAgent, QuittingImitationAgent, read_quitting
 from levelcast.agents.mcts import GuidedAgent, MctsAgent
 from levelcast.agents.params import AgentParams, network_of
+from levelcast.agents.planner import Planner, read_planner, usual_weights
 from levelcast.core.errors import LevelcastError
 from levelcast.games.capabilities import Searchable, require
 from levelcast.games.interface import Game
+from levelcast.games.look_ahead import LookAhead
 from levelcast.networks.policy import Policy, load_policy
+from levelcast.networks.stored import as_learnt
 
 
 def load_agent(
@@ -18,6 +21,9 @@ def load_agent(
     """The agent, with whatever it needs from the folder that its network's training wrote."""
     if network_of(params) is None or network_folder is None:
         return build_agent(game, params)
+    if params.kind == "planner":
+        return Planner(game, read_planner(network_folder, game))
+    game = as_learnt(network_folder, game)
     policy = load_policy(network_folder, game, device)
     if params.kind != "imitation":
         return build_agent(game, params, policy)
@@ -43,6 +49,10 @@ def build_agent(game: Game, params: AgentParams, policy: Policy | None = None) -
             exploration=params.exploration,
             horizon=params.horizon,
         )
+    if params.kind == "planner":
+        if not isinstance(game, LookAhead):
+            require(game, Searchable, "the planner")
+        return Planner(game, usual_weights(game))
     if policy is None:
         raise ValueError(f"the {params.kind} agent needs its network's policy")
     if params.kind == "guided":

@@ -66,7 +66,12 @@ class GuidedParams(_AgentParams):
     depth: Annotated[int, Field(ge=0, le=10_000)] | None = None  # of a playout; None is to the end
 
 
-NetworkAgentParams = ImitationParams | DqnAgentParams | GuidedParams
+class PlannerParams(_AgentParams):
+    kind: Literal["planner"] = "planner"
+    network: str | None = None  # one whose method is planner; null is a typical careless player
+
+
+NetworkAgentParams = ImitationParams | DqnAgentParams | GuidedParams | PlannerParams
 AgentParams = Annotated[
     RandomParams | FirstParams | MonteCarloParams | GreedyParams | MctsParams | NetworkAgentParams,
     Field(discriminator="kind"),

@@ -14,11 +14,20 @@ import pandas as pd
 
 from levelcast.agents.baselines import Agent, Quitter
 from levelcast.agents.imitation import ImitationAgent
+from levelcast.agents.planner import Planner
 from levelcast.core.documents import MOST_ATTEMPTS
 from levelcast.core.errors import LevelcastError
 from levelcast.core.seeds import Seeds, derive, streams
 from levelcast.games.capabilities import ExtraMoves, GoalProgress
-from levelcast.games.interface import WAIT, Ending, Game, Level, Moves, positions_of
+from levelcast.games.interface import (
+    LONGEST_ATTEMPT,
+    WAIT,
+    Ending,
+    Game,
+    Level,
+    Moves,
+    positions_of,
+)
 from levelcast.games.registry import thread_safe
 from levelcast.networks.policy import ConvolutionalPolicy
 
@@ -61,7 +70,7 @@ def simulate(
     Returns:
         A row for each attempt: `level`, `level_version`, `attempt`, `won`, `ending`, `moves`,
         `score`, `goals_left`, `shuffles` and `legal_moves` at the move limit, and `goals_met_at`,
-        which may lie in the overtime.
+        which may lie in the overtime. The planner adds its `measures_of` the level.
     """
     series = Series(level, agent, attempts, seed, purpose)
     return simulate_all(game, [series], batch=batch, overtime=overtime, threads=threads)[0]
@@ -86,19 +95,20 @@ def simulate_all(
     )
     threads = threads if thread_safe(game) else 1
     played = chain(*spread(lambda group: _play(game, group, overtime), groups, threads))
-    return [_table(series, [next(played) for _ in series.batches(batch)]) for series in wanted]
+    parts = [(series, [next(played) for _ in series.batches(batch)]) for series in wanted]
+    return spread(lambda each: _table(*each), parts, threads)
 
 
 @dataclass(frozen=True)
 class Series:
-    """So many attempts by an agent at a level. With `seeds_of`, they use that level's seeds."""
+    """So many attempts by an agent at a level. `seeds_of` stands for its id in their seeds."""
 
     level: Level
     agent: Agent
     attempts: int
     seed: int
     purpose: str = "forecast"
-    seeds_of: Level | None = None
+    seeds_of: str | None = None
 
     def __post_init__(self) -> None:
         require_attempts(self.attempts)
@@ -114,10 +124,13 @@ class Part(NamedTuple):
     series: Series
     numbers: range
 
-    def start(self, game: Game) -> "Playthrough":
+    def seeds(self) -> tuple[Seeds, Seeds]:
         series, numbers = self.series, np.arange(self.numbers.start, self.numbers.stop)
-        seeds = attempt_seeds(series.seeds_of or series.level, numbers, series.seed, series.purpose)
-        return Playthrough(game, series.level, series.agent, *seeds)
+        name = series.level.id if series.seeds_of is None else series.seeds_of
+        return attempt_seeds(name, numbers, series.seed, series.purpose)
+
+    def start(self, game: Game) -> "Playthrough":
+        return Playthrough(game, self.series.level, self.series.agent, *self.seeds())
 
 
 class Playthrough:
@@ -131,6 +144,7 @@ class Playthrough:
     ) -> None:
         self._game, self._agent, self._agent_seeds = game, agent, agent_seeds
         self._may_quit = isinstance(agent, Quitter)
+        self._longest = None if level.move_limit else LONGEST_ATTEMPT
         self._progress = game if isinstance(game, GoalProgress) else None
         self._left = np.zeros(len(game_seeds), bool)
         self._on_offer = np.zeros(len(game_seeds), np.int64)
@@ -178,6 +192,8 @@ class Playthrough:
         """The legal moves, or None once nobody plays on."""
         _stop_if_abandoned()
         moves = self._game.legal_moves(self.batch)
+        if self._longest:
+            self._left |= self.moves >= self._longest
         self._on_offer = moves.counts * ~self._left
         return moves if np.count_nonzero(self._on_offer) else None
 
@@ -185,7 +201,8 @@ class Playthrough:
         """`agent` is the playthrough's own, or a copy that has been prepared for this turn."""
         seeds = derive(self._agent_seeds, self.moves)
         if not self._may_quit:
-            return agent.choose(self.batch, moves, seeds)
+            codes = agent.choose(self.batch, moves, seeds)
+            return np.where(self._left, np.int32(WAIT), codes) if self._longest else codes
         codes, quits = cast(Quitter, agent).choose_and_quit(self.batch, moves, seeds, self.moves)
         codes[self._left] = WAIT
         self._left |= quits
@@ -200,11 +217,11 @@ class Playthrough:
 
 
 def attempt_seeds(
-    level: Level, numbers: np.ndarray, seed: int, purpose: str = "forecast"
+    level: str, numbers: np.ndarray, seed: int, purpose: str = "forecast"
 ) -> tuple[Seeds, Seeds]:
     """The game's seeds and the agent's seeds, (n,) each, for the attempts with these numbers."""
-    game_seeds = streams(seed, purpose, level.id, numbers)
-    return game_seeds, streams(seed, f"{purpose} agent", level.id, numbers)
+    game_seeds = streams(seed, purpose, level, numbers)
+    return game_seeds, streams(seed, f"{purpose} agent", level, numbers)
 
 
 def require_attempts(attempts: int) -> None:
@@ -269,7 +286,11 @@ def groups_of(parts: Sequence[Part], most_states: int) -> list[list[Part]]:
 
 
 def _play(game: Game, group: list[Part], overtime: int) -> list[dict[str, np.ndarray]]:
-    plays, agent = [part.start(game) for part in group], group[0].series.agent
+    level, agent = group[0].series.level, group[0].series.agent
+    if isinstance(agent, Planner) and (walked := agent.play(level, group[0].seeds()[1], overtime)):
+        endings = walked["ending"]
+        return [walked | {"ending": np.where(endings, _ENDING_NAMES[endings], _GAVE_UP)}]
+    plays = [part.start(game) for part in group]
     _finish_together(plays, agent)
     columns = [play.columns() for play in plays]
     if overtime and isinstance(game, ExtraMoves):
@@ -303,4 +324,11 @@ def _table(series: Series, parts: list[dict[str, np.ndarray]]) -> pd.DataFrame:
     met_at = columns.pop("goals_met_at").astype(np.int64)
     keys = {"level": level.id, "level_version": level.version, "attempt": numbers}
     last = {"goals_met_at": pd.arrays.IntegerArray(met_at, met_at < 0)}
-    return pd.DataFrame(keys | columns | last)
+    measures = measures_of(series.agent, level, level.move_limit)
+    return pd.DataFrame(keys | columns | last | measures)
+
+
+def measures_of(agent: Agent, level: Level, limit: int | None) -> dict[str, float]:
+    """The further columns of the agent's table, which are the same for all attempts at a level."""
+    found = agent.measures(level, limit) if isinstance(agent, Planner) else {}
+    return {f"measure_{name}": value for name, value in found.items()}

@@ -51,7 +51,7 @@ def convert(
     force: Annotated[bool, typer.Option("--force", help="Replace files that differ.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Write levels, such as Candy Crush files, as YAML."""
+    """Write Candy Crush files as YAML, or a Sokoban collection as a file for each level."""
     if out.exists() and not out.is_dir():
         raise LevelcastError("is not a folder", file=out, remedy="Give --out a folder")
     sources: dict[Path, Path] = {}
@@ -80,10 +80,11 @@ def convert(
 
 def _verified_text(game: Game, level: Level) -> tuple[str, str]:
     """The name and the text of the level's file, which has been read back as the same level."""
-    from levelcast.games.capabilities import Generative, require
+    from levelcast.games.capabilities import Collections, Generative, require
 
     with tempfile.TemporaryDirectory() as scratch:
-        draft = require(game, Generative, "convert").save_level(level, Path(scratch))
+        writer = game if isinstance(game, Collections) else require(game, Generative, "convert")
+        draft = writer.save_level(level, Path(scratch))
         if not _holds(game, draft, level):
             raise LevelcastError("would change on being converted", remedy="Use the file as it is")
         return draft.name, read_text(draft)
@@ -99,7 +100,7 @@ def _holds(game: Game, file: Path, level: Level) -> bool:
 def simulate(
     paths: Levels,
     agent: Annotated[
-        str, typer.Option(help="random, greedy, mcts, or a forecaster's folder.")
+        str, typer.Option(help="random, greedy, mcts, planner, or a forecaster's folder.")
     ] = "random",
     attempts: Annotated[
         int, typer.Option(min=1, max=MOST_ATTEMPTS, help="Attempts at each level.")
@@ -149,11 +150,12 @@ def check_game(
 
     from levelcast.games import conformance
     from levelcast.games.capabilities import USES, lacking, unsupported
+    from levelcast.games.look_ahead import rules_of
     from levelcast.games.registry import game_of, load_game, usual_game
 
     named = load_game(name) if name else None
     files = files_among(paths, named or usual_game())
-    game = named or game_of(files[0])
+    game = rules_of(named or game_of(files[0]))
     # Spread over the list, since later levels have mechanics that early ones lack.
     places = np.linspace(0, len(files) - 1, min(levels, len(files))).round().astype(int)
     played = [files[place] for place in places]
@@ -196,34 +198,39 @@ def for_each_level(
 
     usual, one_at_a_time = folder_game(expected), threading.Lock()
 
-    def row_of(file: Path) -> Row:
+    def row_of(game: Game, level: Level, file: Path) -> Row:
+        return {"level": level.id} | work(game, boosted(game, level, boosters), file)
+
+    def rows_of(file: Path) -> list[Row]:
         try:
             game = game_of(file, expected)
             with nullcontext() if thread_safe(game) else one_at_a_time:
-                level = boosted(game, game.load_level(file), boosters)
-                return {"level": file.stem} | work(game, level, file)
+                if hasattr(game, "load_collection"):
+                    return [row_of(game, level, file) for level in game.load_collection(file)]
+                return [row_of(game, game.load_level(file), file) | {"level": file.stem}]
         except LevelcastError as error:
             if error.place == BOOSTER:  # no file's fault, so it is said once
                 raise
-            return {"level": file.stem, "error": str(error.in_file(file))}
+            return [{"level": file.stem, "error": str(error.in_file(file))}]
 
     files = files_among(paths, usual)
     if threads == 1 or not thread_safe(usual):
-        return [row_of(file) for file in files]
+        return [row for file in files for row in rows_of(file)]
     from levelcast.agents.simulation import spread
 
-    return spread(row_of, files, threads)
+    return [row for rows in spread(rows_of, files, threads) for row in rows]
 
 
 def files_among(paths: list[Path], game: Game) -> list[Path]:
     """The files that are named, and the game's level files in the folders that are."""
-    from levelcast.games.registry import GAMES, level_files
+    from levelcast.games.registry import GAMES, SOKOBAN_SUFFIXES, level_files
 
     files: list[Path] = []
+    suffixes = (*game.level_suffixes, *SOKOBAN_SUFFIXES * (game.name in GAMES))
     for path in paths:
         if not path.exists():
             raise LevelcastError("no such file or folder", file=path, remedy="Check the path")
-        found = level_files(path, game.level_suffixes) if path.is_dir() else [path]
+        found = level_files(path, suffixes) if path.is_dir() else [path]
         files += _without_notes(found) if game.name in GAMES else found
     return files
 

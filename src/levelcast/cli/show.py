@@ -36,7 +36,7 @@ def show(
     path: LevelFile,
     agent: Annotated[
         str | None,
-        typer.Option(help="Replay an attempt by random, greedy, mcts, or a forecaster's folder."),
+        typer.Option(help="Replay an attempt by random, greedy, mcts, planner or a forecaster."),
     ] = None,
     seed: Seed = 0,
     attempt: Annotated[
@@ -64,7 +64,8 @@ def show(
         return
 
     console, artist = Console(), artist_for(game, level)
-    title = f"{level.id}: {level.move_limit} moves, attempt {attempt} of seed {seed}"
+    limit = f"{level.move_limit} moves" if level.move_limit else "no move limit"
+    title = f"{level.id}: {limit}, attempt {attempt} of seed {seed}"
     lines = [Text(printable(title + (f", played by {agent}" if agent else "")), "bold")]
     lines += [Text(_status(frames[0])), Text()]
     lines += _beside(_board(frames[0], artist), _grid(artist.routes()), console.width)

@@ -74,11 +74,16 @@ def _sources(module: Path) -> dict[Path, str]:
 
 
 @inlined
+def splitmix(key: np.uint64) -> np.uint64:
+    """The bits that SplitMix64 draws in the state `key`, before its last shift."""
+    mixed = (key ^ (key >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    return (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+
+
+@inlined
 def splitmix_below(key: np.uint64, count: int) -> int:
     """The number in `range(count)` that SplitMix64 draws in the state `key`."""
-    mixed = (key ^ (key >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return int(np.int64(mixed >> np.uint64(32)) * count >> 32)
+    return int(np.int64(splitmix(key) >> np.uint64(32)) * count >> 32)
 
 
 def user_cache() -> Path:

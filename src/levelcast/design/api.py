@@ -7,7 +7,13 @@ import pandas as pd
 
 from levelcast.agents.baselines import Agent
 from levelcast.agents.build import build_agent
-from levelcast.agents.params import AgentParams, GreedyParams, MctsParams, RandomParams
+from levelcast.agents.params import (
+    AgentParams,
+    GreedyParams,
+    MctsParams,
+    PlannerParams,
+    RandomParams,
+)
 from levelcast.agents.simulation import simulate, usual_threads
 from levelcast.core.errors import LevelcastError
 from levelcast.design.comparison import Comparison, compare
@@ -23,6 +29,7 @@ PLAIN_AGENTS: dict[str, AgentParams] = {
     "random": RandomParams(),
     "greedy": GreedyParams(),
     "mcts": MctsParams(),
+    "planner": PlannerParams(),
 }
 
 # A level does not name its game, so each kind of level is noted with the games that read one.
@@ -53,7 +60,7 @@ def simulate_level(
     """Has an agent play a level.
 
     Args:
-        agent: `random`, `greedy`, `mcts`, or a forecaster or its folder, for its leading agent.
+        agent: `random`, `greedy`, `mcts`, `planner`, or a forecaster or its folder.
         game: Needed only where several games have read levels of this type.
 
     Returns:

@@ -34,7 +34,7 @@ def compare(
     """B plays on A's seeds, and in A's place: at its position, and in its group."""
     forecaster, forecasts, resampled = forecaster.in_place_of(a), [], []
     for level in (a, b):
-        tables = forecaster.play(level, seed=seed, attempts=attempts, luck_of=a)
+        tables = forecaster.play(level, seed=seed, attempts=attempts)
         tables = {name: table.assign(level=a.id) for name, table in tables.items()}
         stand_in = StandIn(level, a.id, level.move_limit)
         forecasts.append(replace(forecaster.conclude(stand_in, tables), level=level.id))

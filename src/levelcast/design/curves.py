@@ -1,13 +1,14 @@
 """The pass rate at every move limit, from one simulation."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from levelcast.agents.simulation import Part, Playthrough, Series, spread
+from levelcast.agents.simulation import Part, Playthrough, measures_of, spread
+from levelcast.core.errors import LevelcastError
 from levelcast.forecast.forecaster import Estimate, Forecaster
 from levelcast.forecast.manifest import NamedAgent
 from levelcast.games.capabilities import ExtraMoves, MoveLimit, Stars
@@ -46,7 +47,7 @@ def limit_curve(
     played as they would with the level's own limit. Without `MoveLimit` it ends there.
     """
     forecaster = forecaster.in_place_of(level)
-    game, manifest, own = forecaster.game, forecaster.manifest, level.move_limit
+    game, manifest, own = forecaster.game, forecaster.manifest, limit_of(level)
     calibration = forecaster.calibration
     longest = min(longest or max(2 * own, own + 10), highest_limit(game, level))
     limits = range(1, max(longest, own) + 1)
@@ -79,7 +80,7 @@ def _simulations(
     game: Game, level: Level, levels: dict[str, Level]
 ) -> list[tuple[Level, dict[str, Level]]]:
     """The levels to play, each with those to judge from it."""
-    higher = {name: each for name, each in levels.items() if each.move_limit > level.move_limit}
+    higher = {name: each for name, each in levels.items() if limit_of(each) > limit_of(level)}
     if isinstance(game, ExtraMoves) or not higher:
         return [(level, levels)]
     # Attempts cannot play on, so a second simulation starts with the highest limit.
@@ -102,25 +103,29 @@ def play_limits(
     game, manifest, level = forecaster.game, forecaster.manifest, playable(level)
     overtime = manifest.overtime if isinstance(game, ExtraMoves) else 0
     # Overtime is granted by itself, as in a forecast, since a network sees the moves left.
-    grants = [overtime, max(e.move_limit for e in judged.values()) - level.move_limit]
+    grants = [overtime, max(limit_of(e) for e in judged.values()) - limit_of(level)]
     parts: dict[str, list[Part]] = {}
     for agent in agents:
-        player, count = forecaster.agents[agent.name], forecaster.share_of(agent, attempts)
-        series = Series(level, player, count, seed, purpose or agent.purpose)
-        parts[agent.name] = series.batches(manifest.batch)
+        series = forecaster.series(agent, level, seed=seed, attempts=attempts)
+        parts[agent.name] = replace(series, purpose=purpose or agent.purpose).batches(
+            manifest.batch
+        )
 
     def play(part: Part) -> pd.DataFrame:
         if stop is not None and stop():
             raise Stopped
-        history = _record(game, part.start(game), level.move_limit, grants)
+        history = _record(game, part.start(game), limit_of(level), grants)
         return history.table(game, judged, overtime)
 
     threads = forecaster.threads if thread_safe(game) else 1
     played = iter(spread(play, [part for own in parts.values() for part in own], threads))
-    return {
-        name: pd.concat([next(played) for _ in own], ignore_index=True)
-        for name, own in parts.items()
-    }
+    tables = {}
+    for name, own in parts.items():
+        player = forecaster.agents[name]
+        measures = [measures_of(player, level, limit_of(each)) for each in judged.values()]
+        table = pd.concat([next(played) for _ in own], ignore_index=True)
+        tables[name] = table.join(pd.DataFrame(measures, list(judged)), on="level")
+    return tables
 
 
 class Stopped(Exception):  # noqa: N818 (it was asked for, so it is no error)
@@ -140,7 +145,7 @@ class History:
 
     def table(self, game: Game, levels: Mapping[str, Level], overtime: int) -> pd.DataFrame:
         """What `simulate` would give for each of `levels`, which differ only in their limits."""
-        limits = np.array([[level.move_limit] for level in levels.values()])
+        limits = np.array([[limit_of(level)] for level in levels.values()])
         rows = np.minimum(limits[:, 0], len(self.goals_left) - 1)
         left, scores, ended = self.goals_left[rows], self.scores[rows], self.moves <= limits
         failures = [Ending.HAZARD, Ending.NO_LEGAL_MOVE]
@@ -190,7 +195,7 @@ class StandIn:
 
     whole: Level
     id: str
-    move_limit: int
+    move_limit: int | None
 
     @property
     def version(self) -> str:
@@ -201,6 +206,13 @@ class StandIn:
         return getattr(object.__getattribute__(self, "whole"), name)
 
 
+def limit_of(level: Level) -> int:
+    if level.move_limit is None:
+        remedy = "Edit the level instead, and use `levelcast compare`"
+        raise LevelcastError("has no move limit to tune", remedy=remedy)
+    return level.move_limit
+
+
 def at_limit(game: Game, level: Level, limit: int) -> Level:
     if isinstance(game, MoveLimit):
         return game.with_move_limit(level, limit)
@@ -208,7 +220,7 @@ def at_limit(game: Game, level: Level, limit: int) -> Level:
 
 
 def highest_limit(game: Game, level: Level) -> int:
-    return game.most_moves if isinstance(game, MoveLimit) else level.move_limit
+    return game.most_moves if isinstance(game, MoveLimit) else limit_of(level)
 
 
 def playable(level: Level) -> Level:

@@ -28,7 +28,7 @@ class Frame:
 
 def record(game: Game, level: Level, agent: Agent | None, seed: int, attempt: int) -> list[Frame]:
     """The attempt that `simulate` plays under this number; without an agent, its first board."""
-    game_seeds, agent_seeds = attempt_seeds(level, np.array([attempt]), seed)
+    game_seeds, agent_seeds = attempt_seeds(level.id, np.array([attempt]), seed)
     if agent is None:
         return [snapshot(game, game.reset(level, game_seeds))]
     play, frames = Playthrough(game, level, agent, game_seeds, agent_seeds), []

@@ -12,6 +12,7 @@ from levelcast.design.curves import (
     at_limit,
     highest_limit,
     limit_curve,
+    limit_of,
     play_limits,
     playable,
 )
@@ -134,7 +135,7 @@ def tune(
             remedy="Give one between 0 and 1, such as 0.3",
         )
     forecaster = forecaster.in_place_of(level)
-    game, own = forecaster.game, level.move_limit
+    game, own = forecaster.game, limit_of(level)
     allowed = _allowed_limits(game, level, locks)
     candidates = []
     if isinstance(game, Editable) or locks.cells or locks.goals:
@@ -147,17 +148,17 @@ def tune(
     found = search.confirm(level, curve)
     # Edits push the way that the limit would have to go from the allowed one nearest its own.
     easier = bool(curve.rates[min(max(own, allowed[0]), allowed[-1]) - 1] < target)
-    needless = found.reaches and found.level.move_limit == own and len(allowed) > 1
+    needless = found.reaches and limit_of(found.level) == own and len(allowed) > 1
     wanted = edits and not needless and abs(found.forecast.rate - target) > tolerance
     limited, tuned = isinstance(game, MoveLimit), playable(found.level)
     suggestions = suggest_edits(search, candidates, easier=easier) if wanted and limited else []
     faults = game.check(tuned).errors if isinstance(game, Checkable) else []
-    if tuned.move_limit != found.level.move_limit:
+    if limit_of(tuned) != limit_of(found.level):
         faults = [*faults, CUT_SHORT_WARNING]
     return Tuning(
         level=tuned,
         target=target,
-        moves=found.level.move_limit,
+        moves=limit_of(found.level),
         rate=found.forecast.rate,
         low=found.forecast.low,
         high=found.forecast.high,
@@ -166,7 +167,7 @@ def tune(
         stars=game.stars(tuned) if limited and isinstance(game, Stars) else None,
         moves_before=own,
         before=curve.overall[own - 1],
-        extra_moves=_extra_moves_gain(curve, found.level.move_limit),
+        extra_moves=_extra_moves_gain(curve, limit_of(found.level)),
         suggestions=suggestions,
         curve=curve,
         warnings=faults + found.forecast.warnings,
@@ -177,7 +178,7 @@ def tune(
 
 
 def _allowed_limits(game: Game, level: Level, locks: Locks) -> range:
-    own, most = level.move_limit, highest_limit(game, level)
+    own, most = limit_of(level), highest_limit(game, level)
     lowest, highest = locks.moves or (1, min(max(3 * own, own + 20), most))
     if highest > own:
         require(game, MoveLimit, f"a limit above the level's own {own}")
@@ -225,7 +226,7 @@ class LimitSearch:
     def confirm(self, level: Level, curve: Curve, trials: int = MOST_TRIALS) -> Confirmed:
         """Tries the curve's limit, and shifts the curve through each result until the two agree."""
         game, rates = self.forecaster.game, curve.rates
-        hint = self.nearest(rates, level.move_limit)
+        hint = self.nearest(rates, limit_of(level))
         for _ in range(trials):
             limit = hint
             forecast, scores = self._play(at_limit(game, level, limit), "tuning")
@@ -279,7 +280,7 @@ def suggest_edits(search: LimitSearch, edits: list[Edit], *, easier: bool) -> li
     ]
 
     def cost(edit: Edit, moves: int, rate: float) -> float:
-        change = edit.size + abs(moves / edit.level.move_limit - 1)
+        change = edit.size + abs(moves / limit_of(edit.level) - 1)
         return abs(rate - search.target) + CHANGE_COST * change
 
     screened = []
@@ -293,13 +294,13 @@ def suggest_edits(search: LimitSearch, edits: list[Edit], *, easier: bool) -> li
             stop=search.stop,
             cohorts=False,
         )
-        moves = search.nearest(curve.rates, edit.level.move_limit)
+        moves = search.nearest(curve.rates, limit_of(edit.level))
         screened.append((cost(edit, moves, curve.rates[moves - 1]), edit, curve))
 
     confirmed = []
     for _, edit, curve in sorted(screened, key=lambda each: each[0])[:MOST_SUGGESTED]:
         found = search.confirm(edit.level, curve, _TRIALS)
-        moves, forecast = found.level.move_limit, found.forecast
+        moves, forecast = limit_of(found.level), found.forecast
         estimate = forecast.rate, forecast.low, forecast.high
         suggestion = Suggestion(edit.description, found.level, moves, *estimate, found.reaches)
         confirmed.append((cost(edit, moves, forecast.rate), suggestion))

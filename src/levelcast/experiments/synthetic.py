@@ -35,6 +35,7 @@ from levelcast.games.interface import (
     Moves,
     Observation,
 )
+from levelcast.games.look_ahead import rules_of
 from levelcast.pipeline.inputs import game_of, levels_of
 from levelcast.pipeline.job import Job
 from levelcast.pipeline.params import SyntheticParams
@@ -52,12 +53,12 @@ _USER = "a synthetic player"
 
 def generate_levels(job: Job) -> None:
     count, seed = job.param("synthetic.levels", int), job.param("seed", int)
-    write_levels(game_of(job), job.draft, count=count, seed=seed)
+    write_levels(rules_of(game_of(job)), job.draft, count=count, seed=seed)
 
 
 def generate_telemetry(job: Job) -> None:
     params, seed = job.param("synthetic", SyntheticParams), job.param("seed", int)
-    write_telemetry(game_of(job), levels_of(job), job.draft, params=params, seed=seed)
+    write_telemetry(rules_of(game_of(job)), levels_of(job), job.draft, params=params, seed=seed)
 
 
 @dataclass(frozen=True)

@@ -74,7 +74,8 @@ def single_features(
     logs = {name: np.log(_feature_values(name, facts)) for name in names}
     column = f"{MEASURE}log_{OPTIMAL}"
     for table in (by_split[MAIN_SPLIT] for by_split in simulations.values()):
-        if column in table and OPTIMAL not in logs:
+        # Where there is luck, it is zero.
+        if column in table and table[column].any() and OPTIMAL not in logs:
             logs[OPTIMAL] = table.groupby("level")[column].mean()
     return logs
 

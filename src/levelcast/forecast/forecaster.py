@@ -155,7 +155,6 @@ class Forecaster:
         *,
         seed: int = 0,
         attempts: int | None = None,
-        luck_of: Level | None = None,
     ) -> dict[str, pd.DataFrame]:
         """Plays `level` so many times in all, and returns each agent's table of attempts.
 
@@ -163,8 +162,7 @@ class Forecaster:
         """
         manifest, wanted = self.manifest, {}
         for agent in manifest.agents + manifest.cohorts_agents:
-            player, count = self.agents[agent.name], self.share_of(agent, attempts)
-            wanted[agent.name] = Series(level, player, count, seed, agent.purpose, luck_of)
+            wanted[agent.name] = self.series(agent, level, seed=seed, attempts=attempts)
         tables = simulate_all(
             self.game,
             list(wanted.values()),
@@ -173,6 +171,11 @@ class Forecaster:
             threads=self.threads,
         )
         return dict(zip(wanted, tables, strict=True))
+
+    def series(self, agent: NamedAgent, level: Level, *, seed: int, attempts: int | None) -> Series:
+        """A study's level keeps its seeds. All others share theirs, so that no name counts."""
+        player, count = self.agents[agent.name], self.share_of(agent, attempts)
+        return Series(level, player, count, seed, agent.purpose, self.info_of(level).name)
 
     def share_of(self, agent: NamedAgent, attempts: int | None) -> int:
         """How often an agent plays when the team plays so many times in all."""
@@ -257,6 +260,7 @@ class Forecaster:
     ) -> Self:
         """The same forecaster, told this of whatever level it forecasts next."""
         told = {
+            "name": self.told.name,
             "position": self.told.position if position is None else position,
             "group": group or self.told.group,
             "features": {**self.told.features, **(features or {})},
@@ -267,6 +271,14 @@ class Forecaster:
         """The same forecaster, for edits of `level`, which stand where it does."""
         return replace(self, told=self.info_of(level), recognises=False)
 
+    def editing(self, level: Level) -> Self:
+        """The same forecaster, for a level that may be an edit of the study's one of its name."""
+        known = self.manifest.known or {}
+        original = next((info for info in known.values() if info.name == level.id), None)
+        if original is None or level.version in known:
+            return self
+        return replace(self, told=original, recognises=False)
+
     def info_of(self, level: Level) -> LevelInfo:
         """What it was told, or else what the study knew. An unknown level comes last."""
         order, known, told = self.manifest.order, self.manifest.known, self.told
@@ -275,8 +287,10 @@ class Forecaster:
         if known is not None:
             own = known.get(level.version, LevelInfo())
         else:
-            own = LevelInfo(position=order.index(level.id) + 1 if level.id in order else None)
+            position = order.index(level.id) + 1 if level.id in order else None
+            own = LevelInfo(name=level.id, position=position)
         return LevelInfo(
+            name=own.name,
             position=told.position or own.position or len(order) + 1,
             group=told.group or own.group,
             features=own.features | told.features,

@@ -34,6 +34,7 @@ _HALFWAY_MOVES = 20  # without a limit, a win in so many moves counts as using h
 class LevelInfo(Model):
     """What a level's file does not say of it."""
 
+    name: str = ""  # in the study
     position: PositiveInt | None = None  # in the order of play, from 1
     group: str | None = None  # its world, pack or collection
     features: dict[str, FiniteFloat] = Field(default_factory=dict)  # from the studio's table

@@ -162,6 +162,14 @@ class Generative(Protocol):
 
 
 @runtime_checkable
+class Collections(Protocol):
+    def load_collection(self, path: Path) -> Sequence[Level]:
+        """Every level of a file that may hold several."""
+
+    def save_level(self, level: Any, folder: Path) -> Path: ...
+
+
+@runtime_checkable
 class ScoreAttack(Protocol):
     def score_attack(self, *, side: int, colours: int, moves: int, specials: bool) -> Level:
         """An open board with no goal, played to the last move. A point is a piece removed."""
@@ -173,10 +181,14 @@ class ScoreAttack(Protocol):
 @runtime_checkable
 class Importer(Protocol):
     def import_study(self, source: Path, target: Path) -> None:
-        """Write a data set of the game's own form into `target` as levels, attempts and moves."""
+        """Write a data set of the game's own form into `target` as levels, attempts and moves.
+
+        A game whose data have no moves sets `imports_moves = False`.
+        """
 
 
 USES: dict[str, tuple[type, ...]] = {
+    "quick look-ahead, and any at a level with much luck": (Searchable,),
     "the greedy agent and MCTS": (Searchable, GoalProgress),
     "near misses, and forecasts that use how far a loss got": (GoalProgress,),
     "play past the limit": (ExtraMoves,),
@@ -186,7 +198,7 @@ USES: dict[str, tuple[type, ...]] = {
     "suggested edits": (MoveLimit, Editable),
     "boosters": (Boosters,),
     "networks that look around each move": (MoveCells,),
-    "networks that know what a move does": (MoveFeatures,),
+    "move features of its own, beside look-ahead's": (MoveFeatures,),
     "training on logged states": (Restorable,),
     "level features as predictors": (LevelFeatures,),
     "warnings about new elements": (LevelElements,),

@@ -11,6 +11,7 @@ from levelcast.core.errors import LevelcastError
 from levelcast.core.seeds import Seeds, derive, streams, uniform
 from levelcast.games import capabilities as can
 from levelcast.games.interface import (
+    LONGEST_ATTEMPT,
     WAIT,
     Batch,
     Counter,
@@ -21,6 +22,7 @@ from levelcast.games.interface import (
     Moves,
     Observation,
 )
+from levelcast.games.look_ahead import rules_of
 from levelcast.games.own import describe_exception
 
 ATTEMPTS = 12
@@ -46,6 +48,7 @@ def check_game(game: Game, files: Sequence[Path]) -> list[Verdict]:
         A verdict for each check of the interface and, if those pass, of each capability that the
         game has.
     """
+    game = rules_of(game)
     trials = [Trial(game, game.load_level(file), file) for file in files]
     verdicts = [_run(check, trials) for check in INTERFACE_CHECKS]
     if any(verdict.fault for verdict in verdicts):
@@ -99,12 +102,13 @@ class Trial:
 
     def walk(self, batch: Batch, seeds: Seeds | None = None, extra: int = 0) -> Iterator[Moves]:
         """Yield the legal moves before each step of random play, which `seeds` decide."""
-        seeds, limit = self.seeds if seeds is None else seeds, self.level.move_limit + extra
-        for step in range(limit + 1):
+        seeds, limit = self.seeds if seeds is None else seeds, self.level.move_limit
+        limit = limit and limit + extra
+        for step in range(limit + 1 if limit else LONGEST_ATTEMPT):
             moves = self.game.legal_moves(batch)
             if not len(moves.codes):
                 return
-            expect(step < limit, f"an attempt still has legal moves after its limit of {limit}")
+            expect(step != limit, f"an attempt still has legal moves after its limit of {limit}")
             yield moves
             self.game.step(batch, moves.pick(uniform(derive(seeds, step))).astype(np.int32))
 
@@ -151,14 +155,15 @@ def declarations(trial: Trial) -> None:
 
 
 def levels(trial: Trial) -> None:
-    """A level has its file's name, a steady version and a limit."""
+    """A level has its file's name, a steady version, and a limit or None."""
     level, name = trial.level, trial.file.stem
     expect(level.id == name, f"its id is {level.id!r}, and should be {name!r}")
     expect(isinstance(level.version, str), "its version should be text")
     again = trial.game.load_level(trial.file)
     expect(again.version == level.version, "its version changed when it was loaded again")
-    whole = isinstance(level.move_limit, int | np.integer) and level.move_limit > 0
-    expect(whole, f"its move_limit is {level.move_limit!r}, and should be a positive whole number")
+    limit = level.move_limit
+    is_sound = limit is None or (isinstance(limit, int | np.integer) and limit > 0)
+    expect(is_sound, f"its move_limit is {limit!r}, and should be a positive whole number or None")
 
 
 def moves(trial: Trial) -> None:
@@ -178,7 +183,8 @@ def moves(trial: Trial) -> None:
     outcome = trial.game.outcome(batch)
     expect_array(outcome.ending, np.uint8, (ATTEMPTS,), "Outcome.ending")
     expect(np.isin(outcome.ending, list(Ending)), "an ending is not one of Ending")
-    expect(~trial.playing(batch), "an attempt with no legal move is still PLAYING")
+    goes_on = trial.game.legal_moves(batch).counts > 0
+    expect(goes_on | ~trial.playing(batch), "an attempt with no legal move is still PLAYING")
     expect_array(outcome.score, np.integer, (ATTEMPTS,), "Outcome.score")
     expect_array(outcome.shuffles, np.integer, (ATTEMPTS,), "Outcome.shuffles")
 
@@ -263,8 +269,9 @@ def copies(trial: Trial) -> None:
     twins = game.copy(batch, np.array([row, row]), derive(trial.seeds[:2], 1))
     expect(trial.views(twins) == [before[row]] * 2, "a copy differs from its original")
     played = game.playout(twins)
-    expect(2 <= played <= 2 * trial.level.move_limit, f"two playouts took {played} moves")
-    expect(~trial.playing(twins), "a playout left an attempt unfinished")
+    limit = trial.level.move_limit
+    expect(2 <= played <= 2 * (limit or played), f"two playouts took {played} moves")
+    expect(not limit or ~trial.playing(twins), "a playout left an attempt unfinished")
     expect(trial.views(batch) == before, "playing a copy changed its original")
 
 
@@ -280,6 +287,8 @@ def progress(trial: Trial) -> None:
 
 def extra_moves(trial: Trial) -> None:
     """Extra moves revive only the attempts that ran out."""
+    if not trial.level.move_limit:
+        return
     batch = trial.start()
     list(trial.walk(batch))
     extra = 2 * (np.arange(ATTEMPTS) % 2)
@@ -293,8 +302,8 @@ def extra_moves(trial: Trial) -> None:
 def move_limit(trial: Trial) -> None:
     """A level takes another limit."""
     game, own = trial.game, trial.level.move_limit
-    expect(own <= game.most_moves, f"its limit of {own} is above most_moves")
-    limit = own - 1 or 2
+    expect((own or 0) <= game.most_moves, f"its limit of {own} is above most_moves")
+    limit = (own or 1) - 1 or 2
     other = game.with_move_limit(trial.level, limit)
     expect(other.move_limit == limit, "with_move_limit gave a level with another limit")
     expect(trial.level.move_limit == own, "with_move_limit changed the level that it was given")

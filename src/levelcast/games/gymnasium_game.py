@@ -39,7 +39,7 @@ Seen = tuple[np.ndarray, np.ndarray]
 class GymnasiumLevel:
     id: str
     version: str
-    move_limit: int
+    move_limit: int | None
     path: Path
 
 
@@ -50,9 +50,14 @@ class _Attempt:
     environment: Any  # handed on to a later attempt once this one has ended
     seen: Seen
     legal: np.ndarray
+    idle: list[Any]  # the game's unused environments
     ending: Ending = Ending.PLAYING
     moves: int = 0
     reward: float = 0.0
+
+    def __del__(self) -> None:
+        if self.environment is not None:  # look-ahead leaves many attempts unfinished
+            self.idle.append(self.environment)
 
 
 def adapt(name: str, source: Callable[..., Any], definition: GymnasiumDefinition) -> Game:
@@ -106,13 +111,13 @@ class GymnasiumGame:
             content = path.read_bytes().replace(b"\r\n", b"\n")
         self._idle.append(environment)
         limit = info.get("move_limit", environment.spec and environment.spec.max_episode_steps)
-        if not isinstance(limit, int | np.integer) or limit < 1:
+        if limit is not None and not (isinstance(limit, int | np.integer) and limit > 0):
             remedy = 'Have reset return a positive whole number as info["move_limit"]'
             raise LevelcastError(f"has the move limit {limit!r}", file=path, remedy=remedy)
         if "level_version" in info:
             content = str(info["level_version"]).encode()
-        version = hashlib.sha256(b"%d " % limit + content).hexdigest()[:12]
-        return GymnasiumLevel(path.stem, version, int(limit), path.absolute())
+        version = hashlib.sha256(b"%d " % (limit or 0) + content).hexdigest()[:12]
+        return GymnasiumLevel(path.stem, version, int(limit or 0) or None, path.absolute())
 
     def reset(self, level: GymnasiumLevel, seeds: Seeds) -> list[_Attempt]:
         return [self._start(level, seed) for seed in seeds.tolist()]
@@ -159,7 +164,8 @@ class GymnasiumGame:
         environment = self._borrow()
         with users_code(self._failure(level, seed)):
             observation, info = environment.reset(seed=seed, options={"level": level.path})
-            attempt = _Attempt(level, seed, environment, self._reader.read(observation), _NO_MOVES)
+            seen = self._reader.read(observation)
+            attempt = _Attempt(level, seed, environment, seen, _NO_MOVES, self._idle)
             self._offer_moves(attempt, observation, info)
         return attempt
 
@@ -170,7 +176,7 @@ class GymnasiumGame:
         attempt.reward += float(reward)
         if terminated and "is_success" not in info:
             raise ValueError('an episode terminated without info["is_success"]')
-        spent = truncated or attempt.moves >= attempt.level.move_limit
+        spent = truncated or attempt.moves == attempt.level.move_limit
         if (terminated or spent) and info.get("is_success"):
             self._end(attempt, Ending.WON)
         elif terminated or spent:

@@ -12,6 +12,7 @@ Example:
     pass_rate = np.mean(game.outcome(batch).ending == Ending.WON)
 """
 
+import math
 from dataclasses import dataclass, field
 from enum import IntEnum
 from pathlib import Path
@@ -25,6 +26,9 @@ Batch: TypeAlias = Any
 
 WAIT = -1
 """The move that leaves an attempt as it is."""
+
+LONGEST_ATTEMPT = 300
+"""The moves after which an agent gives up at a level that has no limit."""
 
 CELL_COLUMNS = ("from_row", "from_column", "to_row", "to_column")
 """The columns that hold a move in a table."""
@@ -105,7 +109,8 @@ class Level(Protocol):
         """A hash of the playable content: comments and layout do not change it."""
 
     @property
-    def move_limit(self) -> int: ...
+    def move_limit(self) -> int | None:
+        """None where players may go on for as long as they like."""
 
 
 class Game(Protocol):
@@ -156,6 +161,10 @@ def positions_of(game: Game, batch: Batch, moves: Moves) -> Positions:
     else:
         features = np.zeros((len(moves.codes), 0), np.uint8)
     return Positions(game.observe(batch), moves, cells, features)
+
+
+def moves_allowed(level: Level) -> float:
+    return level.move_limit or math.inf
 
 
 def cell_name(row: int, column: int) -> str:

@@ -37,7 +37,9 @@ DEFAULT_GAME = "match3"
 GAMES = {
     "match3": ("levelcast.games.match3.game", "Match3"),
     "rush_hour": ("levelcast.games.rush_hour.game", "RushHour"),
+    "sokoban": ("levelcast.games.sokoban.game", "Sokoban"),
 }
+SOKOBAN_SUFFIXES = (".xsb", ".sok")
 ENTRY_POINTS = "levelcast.games"
 # Where an installed game counts as defined. The current folder, which may be anyone's, must not
 # be searched for its modules.
@@ -64,7 +66,7 @@ def load_game(name: str, definition: GameDefinition | None = None) -> Game:
     with _building:
         try:
             if key not in _own_games:
-                _own_games[key] = build_game(name, definition, file.parent)
+                _own_games[key] = _with_look_ahead(build_game(name, definition, file.parent))
         except LevelcastError as error:
             if error.file:
                 raise
@@ -79,7 +81,14 @@ def load_game(name: str, definition: GameDefinition | None = None) -> Game:
 def _built_in(name: str) -> Game:
     module, attribute = GAMES[name]
     game: Game = getattr(importlib.import_module(module), attribute)()
-    return game
+    # Match-3's own features say what a move does, and no search gets past its luck.
+    return game if name == "match3" else _with_look_ahead(game)
+
+
+def _with_look_ahead(game: Game) -> Game:
+    from levelcast.games.look_ahead import with_look_ahead  # Numba is slow to import
+
+    return with_look_ahead(game)
 
 
 def definition_of(name: str, given: GameDefinition | None = None) -> Defined:
@@ -152,6 +161,8 @@ def level_files(folder: Path, suffixes: Iterable[str]) -> list[Path]:
 def game_of(path: Path, expected: Game | None = None) -> Game:
     """The game that a level file names or is written for, else the one that `folder_game` gives."""
     game = folder_game(expected)
+    if game.name in GAMES and path.suffix.lower() in SOKOBAN_SUFFIXES:
+        return load_game("sokoban")
     if game.name in GAMES and holds_rush_hour_notation(path):
         return load_game("rush_hour")
     try:

@@ -13,6 +13,7 @@ from levelcast.core.files import MIB, MOST_WEIGHT_BYTES, read_bytes, write_json
 from levelcast.core.formats import NETWORK_FORMAT, require_format
 from levelcast.games.capabilities import MoveCells
 from levelcast.games.interface import Game
+from levelcast.games.look_ahead import with_features
 from levelcast.networks.params import ArchitectureParams
 from levelcast.networks.states import move_features
 
@@ -63,12 +64,20 @@ def write_network(
     (folder / WEIGHTS).write_bytes(safetensors.save(weights))
 
 
+def as_learnt(folder: Path, game: Game) -> Game:
+    """The game with only the move features that the stored network learnt."""
+    return with_features(game, [each.name for each in _read_description(folder).move_features])
+
+
+def _read_description(folder: Path) -> Description:
+    document = read_json(file := folder / DESCRIPTION)
+    require_format(document.get("format"), NETWORK_FORMAT, file, remedy=_RETRAIN)
+    return validate(Description, document, file=file)
+
+
 def read_architecture(folder: Path, game: Game) -> ArchitectureParams:
     """The stored network's shape, provided that it learnt the inputs that `game` gives."""
-    file = folder / DESCRIPTION
-    document = read_json(file)
-    require_format(document.get("format"), NETWORK_FORMAT, file, remedy=_RETRAIN)
-    stored = validate(Description, document, file=file)
+    file, stored = folder / DESCRIPTION, _read_description(folder)
     wanted = describe(game, stored.shape)
     for key in ("game", "move_cells", "layers", "counters", "move_features"):
         learnt, given = getattr(stored, key), getattr(wanted, key)

@@ -35,7 +35,7 @@ from levelcast.players.params import POOLED, purpose_of
 from levelcast.reports.figures import forecast_plots_html
 from levelcast.reports.metrics import Findings, records
 from levelcast.telemetry.database import database, parquet
-from levelcast.telemetry.params import MAIN_SPLIT, SplitParams, is_inner
+from levelcast.telemetry.params import MAIN_SPLIT, SplitParams
 from levelcast.telemetry.rates import totals_by_player
 from levelcast.telemetry.tables import read_schema, read_table
 
@@ -117,8 +117,8 @@ def _known_levels(job: Job) -> Document:
     """By content. Of two levels that are the same, the earlier speaks for both."""
     levels, known = levels_of(job), dict[str, Document]()
     for name, info in infos_of(job, ordered=len(splits_of(job)) == 1).items():
-        if said := info.model_dump(exclude_defaults=True):
-            known.setdefault(levels[name].version, said)
+        said = info.model_dump(exclude_defaults=True) | {"name": name}
+        known.setdefault(levels[name].version, said)
     return known
 
 
@@ -217,13 +217,15 @@ def _findings(job: Job) -> Findings:
     accuracy: dict[str, Document] = defaultdict(dict)
     curves = {}
     for folder in job.inputs("networks"):
-        if _imitates(job, folder.name):  # the others are not measured against players' moves
+        is_planner = job.param(f"networks.{folder.name}.method", str) == "planner"
+        # The others are not measured against players' moves.
+        if _imitates(job, folder.name) or (is_planner and (folder / "accuracy.json").exists()):
             accuracy[folder.name][folder.parent.name] = read_json(folder / "accuracy.json")
-            if folder.parent.name == MAIN_SPLIT:
+            if folder.parent.name == MAIN_SPLIT and not is_planner:
                 curves[folder.name] = json.loads((folder / "curves.json").read_bytes())
     seconds: dict[str, float] = defaultdict(float)
     for path in job.inputs("shards"):
-        if not is_inner(path.parts[-3]) and (receipt := read_receipt(path)):
+        if receipt := read_receipt(path):
             seconds[path.parent.name] += receipt.seconds
     return Findings(
         evaluation,

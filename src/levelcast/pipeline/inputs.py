@@ -8,7 +8,7 @@ from levelcast.forecast.predictors import LevelFacts, LevelInfo, infos_in
 from levelcast.games.interface import Game, Level
 from levelcast.games.own import GameDefinition
 from levelcast.games.registry import load_game, load_levels
-from levelcast.pipeline.job import Job
+from levelcast.pipeline.job import STATE, Job
 from levelcast.telemetry.splits import Split
 from levelcast.telemetry.tables import FEATURES, read_table
 from levelcast.telemetry.versions import Catalogue
@@ -26,7 +26,15 @@ PINNED_PARTS = {"levels": "levels", "tables": "tables", "splits": "splits.json"}
 def game_of(job: Job) -> Game:
     name = job.param("game", str)
     # `game_digest` stands for the definition, less what cannot change a result.
-    return load_game(name, job.setting(f"games.{name}", GameDefinition | None))
+    game = load_game(name, job.setting(f"games.{name}", GameDefinition | None))
+    if searches := getattr(game, "searches", None):
+        folder = searches_folder(job.setting("study", str | None))
+        searches.folder = folder if folder.is_dir() else None
+    return game
+
+
+def searches_folder(study: str) -> Path:
+    return STATE / f"searches-{study}"
 
 
 def levels_of(job: Job) -> dict[str, Level]:

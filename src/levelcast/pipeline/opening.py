@@ -14,6 +14,7 @@ from typing import Any
 
 from levelcast.core.errors import LevelcastError
 from levelcast.core.process import collect_rarely
+from levelcast.pipeline.inputs import searches_folder
 from levelcast.pipeline.job import STATE, stop_run
 from levelcast.pipeline.params import PARAMS, DataParams, read_params
 from levelcast.pipeline.study import GAME_FOLDER, Study, log_tables
@@ -149,6 +150,9 @@ def start_run(study: Study, on_cluster: bool) -> AbstractContextManager:
         stop_run(f"another run is building the study {study.params.study!r}. Wait, or stop it.")
     # Snakemake fails on finding the copy of an `update` output that a killed run left.
     shutil.rmtree(Path(".snakemake/backups", study.results), ignore_errors=True)
+    # The run's jobs share their searches of the levels, which an upgraded game would outdate.
+    shutil.rmtree(searches := searches_folder(study.params.study), ignore_errors=True)
+    searches.mkdir(parents=True, exist_ok=True)
     try:
         check_tracking(study.params.study)
     except LevelcastError as error:

@@ -51,10 +51,20 @@ class ComputeParams(Model):
         return max(self.training_gpus, 1)
 
 
+class Download(Model):
+    url: Annotated[str, StringConstraints(pattern=r"^https?://\S+/\w[\w.-]*$")]  # of one file
+    sha256: Annotated[str, StringConstraints(pattern=r"^[0-9a-fA-F]{64}$", to_lower=True)]
+
+    @property
+    def file(self) -> str:
+        return self.url.rpartition("/")[2]
+
+
 class DataParams(Model):
     source: Literal["synthetic", "levels", "files", "import"] = "synthetic"
     # Snakemake would read braces as a wildcard.
     folder: Annotated[str, StringConstraints(pattern=r"^[^{}]+$")] = "data/raw"
+    download: Download | None = None  # with `import`: used unless the folder holds that file
     ignore_files: bool = False  # generate levels or players although the folder holds some
     # Later levels are left out unread.
     last_level: Annotated[str, Field(coerce_numbers_to_str=True)] | None = None
@@ -65,7 +75,7 @@ class DataParams(Model):
 class Params(Model):
     study: Name  # names the folder under results/
     seed: NonNegativeInt = 0
-    game: str  # match3, rush_hour, or one of `games`
+    game: str  # match3, rush_hour, sokoban, or one of `games`
     games: dict[Name, GameDefinition] = Field(default_factory=dict)
     data: DataParams = Field(default_factory=DataParams)
     synthetic: SyntheticParams = Field(default_factory=SyntheticParams)
@@ -141,6 +151,8 @@ def read_params(overrides: Mapping[str, Any], label: str, study: Path = Path()) 
 def write_preset(name: str) -> None:
     """Merge a preset into params.yaml, whose comments stay."""
     write_text(PARAMS, params_with_preset(name))
+    if (data := read_params({}, PARAMS.name).data).download:
+        Path(data.folder).mkdir(parents=True, exist_ok=True)  # DVC wants it, even if it is empty
 
 
 def params_with_preset(name: str, study: Path = Path()) -> str:

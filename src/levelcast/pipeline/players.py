@@ -12,6 +12,7 @@ from levelcast.core.documents import read_json
 from levelcast.core.files import write_json
 from levelcast.forecast.scores import Outcomes, Task
 from levelcast.networks.policy import load_policy
+from levelcast.networks.stored import as_learnt
 from levelcast.pipeline.inputs import PINNED_NAMES, game_of, levels_of, splits_of
 from levelcast.pipeline.job import Job
 from levelcast.pipeline.tracking import Run, tracked_run
@@ -141,7 +142,8 @@ def level_demands(job: Job) -> None:
 
     game, levels, seed = game_of(job), levels_of(job), job.param("seed", int)
     params = job.param("players.demands", DemandParams)
-    policy = load_policy(folders[approach] / teams[approach]["baseline"], game)
+    single = folders[approach] / teams[approach]["baseline"]
+    policy = load_policy(single, game := as_learnt(single, game))
     agent = ImitationAgent(game, policy, job.param("players.temperature", float))
     team = [
         load_policy(folder / name, game)

@@ -24,7 +24,7 @@ ORIGINS = "workflow/.origins.json"
 
 _WORKFLOW = ("Snakefile", "dvc.yaml", "workflow/*/*", "workflow/*/*/*", "profiles/*/*")
 _SETTINGS = ("params.yaml", ".gitignore", ".dvcignore", "data/.gitignore")
-_STARTERS = ("data/README.md", "game/README.md", "levels/*.yaml")
+_STARTERS = ("data/README.md", "game/README.md", "levels/*.yaml", "examples/python_class/game/*.py")
 
 # Not the repository's, to which its user may have added a remote.
 _DVC_SETUP = {

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 
 from levelcast.agents import build
-from levelcast.agents.params import network_of
+from levelcast.agents.params import PlannerParams, network_of
 from levelcast.core.documents import validate
 from levelcast.core.errors import LevelcastError
 from levelcast.games.capabilities import Generative, Importer, require
@@ -27,9 +27,6 @@ Section = TypeVar("Section", bound=BaseModel)
 
 GAME_FOLDER = Path("game")
 """Whatever lies here counts as part of the game, such as the data beside an executable."""
-
-CROSS_FITTED = ("imitation", "dqn", "fine_tune")
-"""The methods whose networks can memorise a level. Any other gets no inner splits."""
 
 _SLOW_METHODS = ("dqn", "fine_tune")  # they play for minutes
 _OVERHEAD_MB = 500  # on a node, two Snakemake processes share the job's memory
@@ -59,7 +56,11 @@ class Study:
     def __init__(self, params: Params, label: str = PARAMS.name) -> None:
         self.params, self.label, self.game = params, label, study_game(params)
         self.results, self.folder = f"results/{params.study}", Path(params.data.folder).as_posix()
-        self._check_data_source()
+        if (wanted := params.data.download) and params.data.source == "import":
+            if not Path(self.folder, wanted.file).is_file():
+                self.folder = f"{self.results}/data/downloaded"
+        else:
+            self._check_data_source()
         self.no_attempts, self.no_moves = self._missing_tables()
         self.calibrated = not self.no_attempts
         is_supplied = params.data.source in ("levels", "files")
@@ -104,17 +105,13 @@ class Study:
         """The name of the agent's network, if it has one."""
         return list(filter(None, [network_of(self.params.agents[agent])]))
 
-    def splits_to_train(self, network: str) -> list[str]:
-        is_cross_fitted = self.params.networks[network].method in CROSS_FITTED
-        return self.trained_splits if is_cross_fitted else self.splits
-
     def splits_to_play(self, agent: str) -> list[str]:
         """An agent without a network plays once for all splits."""
-        return next(map(self.splits_to_train, self.network_of(agent)), [ANY_SPLIT])
+        return self.trained_splits if self.network_of(agent) else [ANY_SPLIT]
 
     def bundle_of(self, network: str) -> list[str]:
         """The splits that share a job, to train and to play. A slow network's have one each."""
-        return self.splits_to_train(network) if _is_quick(self.params.networks[network]) else []
+        return self.trained_splits if _is_quick(self.params.networks[network]) else []
 
     def gpus_to_train(self, network: str) -> int:
         """The methods other than imitation spend their time playing, on the CPU."""
@@ -129,7 +126,7 @@ class Study:
             network = next((params.networks[name] for name in self.network_of(agent)), None)
         while network and network.method == "fine_tune":
             network = params.networks[network.start]
-        if not network or network.architecture == "fast":  # which is compiled for the CPU
+        if getattr(network, "architecture", "fast") == "fast":  # which is compiled for the CPU
             return 0
         device = params.simulation.device
         return params.compute.simulation_gpus if device == "auto" else int(device == "cuda")
@@ -161,6 +158,8 @@ class Study:
         network = self.params.networks[name]
         if network.method == "fine_tune":
             return self._network_lacks(network.start)
+        if network.method == "planner":
+            return build.unmet_need(self.game, PlannerParams())
         own = network.unmet_need(self.game) if network.method == "dqn" else self.no_moves
         return policy.unmet_need(self.game, network.architecture) or own
 
@@ -170,6 +169,8 @@ class Study:
 
     def _missing_tables(self) -> tuple[str | None, str | None]:
         data = self.params.data
+        if data.source == "import" and not getattr(self.game, "imports_moves", True):
+            return None, "the imported data hold no players' moves"
         if data.source != "files" or log_tables(Path(data.folder), "moves"):
             return None, None  # moves without their attempts are a slip, which `ingest` reports
         if log_tables(Path(data.folder), "attempts"):

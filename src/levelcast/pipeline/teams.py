@@ -46,7 +46,7 @@ from levelcast.telemetry.splits import Split, split_named
 from levelcast.telemetry.tables import read_table
 from levelcast.training.dataset import LevelExamples
 from levelcast.training.imitation import fit, learn
-from levelcast.training.params import NetworkParams
+from levelcast.training.params import FeatureKinds, NetworkParams
 from levelcast.training.quitting import attempts_in, learn_quitting, sampled_attempts
 from levelcast.training.trainer import granted
 
@@ -80,7 +80,8 @@ class Trainer:
 
     def __init__(self, job: Job, approach: str) -> None:
         self.job, self.approach = job, approach
-        self.replays, self.seed = job.once(replays_of, job), job.param("seed", int)
+        kinds = job.param("players.network.move_features", FeatureKinds)
+        self.replays, self.seed = job.once(replays_of, job, kinds), job.param("seed", int)
         self.game, self.levels = self.replays.game, self.replays.levels
         self.params: NetworkParams = job.param("players.network", NetworkParams)
         self.caps: MovesPerLevel = job.param("players.moves_per_level", MovesPerLevel)

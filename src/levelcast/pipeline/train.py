@@ -11,7 +11,11 @@ from typing import Any
 from lightning.pytorch.loggers import Logger
 
 from levelcast.agents.imitation import write_quitting
+from levelcast.agents.planner import PLANNER, usual_weights
+from levelcast.core.files import write_json
 from levelcast.games.interface import Level
+from levelcast.games.look_ahead import with_kinds
+from levelcast.networks.stored import as_learnt
 from levelcast.pipeline.inputs import catalogue_of, game_of, levels_of, splits_of
 from levelcast.pipeline.job import Job
 from levelcast.pipeline.tracking import tracked_run
@@ -20,7 +24,14 @@ from levelcast.telemetry.splits import split_named
 from levelcast.training.dqn import fit_dqn
 from levelcast.training.fine_tuning import fine_tune, players_moves
 from levelcast.training.imitation import fit
-from levelcast.training.params import DqnParams, FineTuneParams, NetworkParams
+from levelcast.training.params import (
+    DqnParams,
+    FeatureKinds,
+    FineTuneParams,
+    NetworkParams,
+    PlannerFitParams,
+)
+from levelcast.training.planner import counted_rates, fit_to_moves, fit_to_rates
 from levelcast.training.quitting import learn_quitting, sampled_attempts
 from levelcast.training.replays import Replays
 from levelcast.training.trainer import granted
@@ -28,7 +39,8 @@ from levelcast.training.trainer import granted
 
 def by_imitation(job: Job) -> None:
     """A network that predicts the moves in its split's examples."""
-    replays, examples = job.once(replays_of, job), job.input("examples")
+    kinds = job.param(f"networks.{job.wildcards['network']}.move_features", FeatureKinds)
+    replays, examples = job.once(replays_of, job, kinds), job.input("examples")
     game, levels = replays.game, replays.levels
     # Outside the output and DVC's folders, both of which a rerun or a checkout may empty.
     place = job.wildcards["split"], job.wildcards["network"]
@@ -53,12 +65,14 @@ def by_dqn(job: Job) -> None:
     """A network that learns from its own play, and needs nothing but levels."""
     game, levels, seed = game_of(job), list(_training_levels(job).values()), job.param("seed", int)
     with _training(job, DqnParams) as (params, logger, figures):
+        game = with_kinds(game, params.move_features)
         figures["final"] = fit_dqn(game, levels, params, seed=seed, target=job.draft, logger=logger)
 
 
 def by_fine_tune(job: Job) -> None:
     """Its split's `start` network, made stronger on the training levels that it rarely wins."""
-    game, levels, seed = game_of(job), _training_levels(job), job.param("seed", int)
+    game = as_learnt(job.input("start"), game_of(job))
+    levels, seed = _training_levels(job), job.param("seed", int)
     usual = job.param("splits.moves_per_level", MovesPerLevel)
     with _training(job, FineTuneParams) as (params, logger, figures):
         figures |= fine_tune(
@@ -73,9 +87,27 @@ def by_fine_tune(job: Job) -> None:
         )
 
 
-def replays_of(job: Job) -> Replays:
+def by_planner(job: Job) -> None:
+    """Fitted to its split's moves, or else to its pass rates. With no players it is not fitted."""
+    game, levels = game_of(job), job.once(levels_of, job)
+    with _training(job, PlannerFitParams) as (_, _, figures):
+        fitted = usual_weights(game)
+        if job.inputs("examples"):
+            fitted, accuracy = fit_to_moves(game, levels, job.input("examples"), fitted)
+            write_json(job.draft / "accuracy.json", accuracy)
+            figures |= accuracy
+        elif job.inputs("tables"):
+            rates = job.once(counted_rates, job.input("tables"))
+            own = split_named(splits_of(job), job.wildcards["split"]).train
+            fitted = fit_to_rates(game, levels, rates[rates.index.isin(own)], fitted)
+        write_json(job.draft / PLANNER, fitted.model_dump())
+        figures |= {"weights": fitted.weights, "patience": fitted.patience}
+
+
+def replays_of(job: Job, kinds: FeatureKinds) -> Replays:
     """Replaying all of a level's moves pays only where several splits sample them."""
-    return Replays(game_of(job), levels_of(job), job.input("tables") if job.in_bundle else None)
+    game = with_kinds(game_of(job), kinds)
+    return Replays(game, levels_of(job), job.input("tables") if job.in_bundle else None)
 
 
 @contextmanager
@@ -92,7 +124,8 @@ def _training(job: Job, model: type) -> Iterator[tuple[Any, Logger, dict[str, An
         started = time.monotonic()
         yield job.param(key, model), tracked.lightning_logger(), figures
         tracked.log_metrics({**figures, "seconds": time.monotonic() - started})
-        tracked.log_text((job.draft / "curves.json").read_text(), "curves.json")
+        if (curves := job.draft / "curves.json").exists():
+            tracked.log_text(curves.read_text(), curves.name)
 
 
 def _training_levels(job: Job) -> dict[str, Level]:

@@ -71,7 +71,7 @@ def choices(
     the agent's network gives its own favourite.
     """
     numbers = np.arange(min(attempts, _MOST_WATCHED))
-    play = Playthrough(agent.game, level, agent, *attempt_seeds(level, numbers, seed, _PURPOSE))
+    play = Playthrough(agent.game, level, agent, *attempt_seeds(level.id, numbers, seed, _PURPOSE))
     agreed: list[bool] = []
     sure: list[float] = []
     for moves, _ in play.turns():

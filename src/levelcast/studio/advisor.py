@@ -12,6 +12,7 @@ import numpy as np
 
 from levelcast.agents.baselines import Agent, Quitter
 from levelcast.agents.imitation import ImitationAgent
+from levelcast.agents.planner import Planner
 from levelcast.core.documents import Model, suggest
 from levelcast.core.errors import LevelcastError
 from levelcast.core.seeds import Seeds
@@ -21,7 +22,6 @@ from levelcast.design.packs import leftovers
 from levelcast.design.tuning import tune
 from levelcast.forecast.forecaster import Forecaster
 from levelcast.games.interface import Batch, Game, Moves
-from levelcast.networks.policy import Policy
 from levelcast.studio.guards import BusyError, NoForecasterError, StaleError
 from levelcast.studio.levels import Draft
 
@@ -83,11 +83,13 @@ class Advisor:
         details: dict[str, Any] = {"attempts": attempts, "cohorts": {}, "curve": None}
         if not forecaster.only_ranks:
             forecast = forecaster.forecast(level, seed=seed, attempts=attempts)
-            curve = limit_curve(forecaster, level, seed=seed, attempts=attempts)
+            curve = level.move_limit and limit_curve(
+                forecaster, level, seed=seed, attempts=attempts
+            )
             details = {
                 "attempts": forecast.attempts,
                 "cohorts": dataclasses.asdict(forecast)["cohorts"],
-                "curve": dataclasses.asdict(curve),
+                "curve": dataclasses.asdict(curve) if curve else None,
             }
         left = leftovers(forecaster, level, seed=seed)
         return {"version": level.version, **details, "leftovers": left}
@@ -109,14 +111,14 @@ class Advisor:
             raise LevelcastError(problem, place="agent", remedy=suggest(name, known))
         return agent_builder(name)(game)
 
-    def policy(self, game: Game, agent: str) -> Policy | None:
-        """The network of the named agent, or else the forecaster's first.
+    def imitator(self, game: Game, agent: str) -> ImitationAgent | None:
+        """The named agent if it has a network, or else the forecaster's first that has.
 
         A DQN's is passed over, since its values are not probabilities.
         """
         names = [agent, *self._own] if self._plays(game) else []
         agents = [self._own.get(name) for name in names if name not in self._dqns]
-        return next((each.policy for each in agents if isinstance(each, ImitationAgent)), None)
+        return next((each for each in agents if isinstance(each, ImitationAgent)), None)
 
     def _plays(self, game: Game) -> bool:
         return self.forecaster is not None and self.forecaster.game.name == game.name
@@ -131,7 +133,7 @@ class Advisor:
                 remedy="Start the studio with a forecaster for this game",
             )
         agents = {name: pausing(agent, pause) for name, agent in self._own.items()}
-        return dataclasses.replace(self.forecaster, agents=agents)
+        return dataclasses.replace(self.forecaster, agents=agents).editing(draft.level)
 
 
 # Which simulation runs now: urgent ones first, and stale ones not at all.
@@ -199,6 +201,8 @@ class Turns:
 
 def pausing(agent: Agent, pause: Pause) -> Agent:
     """The same agent, but pausing before each move: a batch of MCTS would be too long a wait."""
+    if isinstance(agent, Planner):  # which is quick, and whose measures a forecast needs
+        return agent
     return _PausingQuitter(agent, pause) if isinstance(agent, Quitter) else _Pausing(agent, pause)
 
 

@@ -43,7 +43,7 @@ class Draft(NamedTuple):
 
     def playable(self) -> "Draft":
         """Itself, unless playing it would tie the server up."""
-        if self.level.move_limit > MOST_MOVES:
+        if (self.level.move_limit or 0) > MOST_MOVES:
             raise LevelcastError(
                 f"the studio plays at most {MOST_MOVES} moves",
                 place="moves",

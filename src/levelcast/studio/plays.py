@@ -11,12 +11,12 @@ import numpy as np
 import pyarrow as pa
 
 from levelcast.agents.baselines import Agent
+from levelcast.agents.imitation import ImitationAgent
 from levelcast.agents.simulation import Playthrough, attempt_seeds
 from levelcast.core.errors import LevelcastError
 from levelcast.design.replay import frame_row, snapshot
 from levelcast.games.capabilities import MoveCells
 from levelcast.games.interface import Batch, Ending, Game, positions_of
-from levelcast.networks.policy import Policy
 from levelcast.studio.guards import NotFoundError
 from levelcast.studio.levels import Draft, inside
 from levelcast.telemetry.params import RECORDINGS
@@ -32,7 +32,7 @@ class _Play:
     draft: Draft
     seed: int  # the game's
     batch: Batch
-    policy: Policy | None
+    imitator: ImitationAgent | None
     moves: list[pa.Table] = field(default_factory=list)
 
 
@@ -44,11 +44,13 @@ class Plays:
         self._plays: OrderedDict[str, _Play] = OrderedDict()
         self._lock = threading.Lock()
 
-    def start(self, draft: Draft, policy: Policy | None, seed: int | None) -> dict[str, Any]:
+    def start(
+        self, draft: Draft, imitator: ImitationAgent | None, seed: int | None
+    ) -> dict[str, Any]:
         key = uuid.uuid4()
         seed = key.time_low if seed is None else seed
-        seeds, _ = attempt_seeds(draft.level, np.arange(1), seed)
-        play = _Play(draft, int(seeds[0]), draft.game.reset(draft.level, seeds), policy)
+        seeds, _ = attempt_seeds(draft.level.id, np.arange(1), seed)
+        play = _Play(draft, int(seeds[0]), draft.game.reset(draft.level, seeds), imitator)
         with self._lock:
             self._plays[key.hex] = play
             if len(self._plays) > MOST_PLAYS:
@@ -78,39 +80,39 @@ class Plays:
                 recorded = f"{RECORDINGS}/studio-{key}"
                 folder = inside(self._study / recorded, self._study)
                 write_recording(folder, level, outcome, play.moves, seed=play.seed)
-        frame = frame_of(game, play.batch, play.policy)
+        frame = frame_of(game, play.batch, play.imitator)
         return {"id": key, "frame": frame, "moves": len(play.moves), "recorded": recorded}
 
 
 def watch(
-    draft: Draft, agent: Agent, policy: Policy | None, *, seed: int, attempt: int
+    draft: Draft, agent: Agent, imitator: ImitationAgent | None, *, seed: int, attempt: int
 ) -> list[Frame]:
     """The attempt that `simulate` plays under this number."""
     game, level = draft
-    play = Playthrough(game, level, agent, *attempt_seeds(level, np.array([attempt]), seed))
+    play = Playthrough(game, level, agent, *attempt_seeds(level.id, np.array([attempt]), seed))
     frames = []
     for _, (code,) in play.turns():
-        frame = frame_of(game, play.batch, policy)
+        frame = frame_of(game, play.batch, imitator)
         cells = next(move["cells"] for move in frame["legal"] if move["code"] == code)
         frames.append(frame | {"move": {"code": int(code), "cells": cells}})
-    return [*frames, frame_of(game, play.batch, policy) | {"ending": str(play.endings()[0])}]
+    return [*frames, frame_of(game, play.batch, imitator) | {"ending": str(play.endings()[0])}]
 
 
-def frame_of(game: Game, batch: Batch, policy: Policy | None) -> Frame:
+def frame_of(game: Game, batch: Batch, imitator: ImitationAgent | None) -> Frame:
     """A board with its legal moves, and the network's probability of each."""
     frame = snapshot(game, batch)
-    return frame_row(frame) | {"ending": frame.ending, "legal": _legal_moves(game, batch, policy)}
+    return frame_row(frame) | {"ending": frame.ending, "legal": _legal_moves(game, batch, imitator)}
 
 
-def _legal_moves(game: Game, batch: Batch, policy: Policy | None) -> list[dict[str, Any]]:
+def _legal_moves(game: Game, batch: Batch, imitator: ImitationAgent | None) -> list[dict[str, Any]]:
     moves = game.legal_moves(batch)
     if not len(moves.codes):
         return []
     cells = probabilities = [None] * len(moves.codes)
     if isinstance(game, MoveCells):
         cells = game.move_cells(batch, moves).reshape(-1, 2, 2).tolist()
-    if policy is not None:
-        logits = policy.logits(positions_of(game, batch, moves)).astype(float)
+    if imitator is not None:
+        logits = imitator.policy.logits(positions_of(imitator.game, batch, moves)).astype(float)
         probabilities = np.exp(logits - np.logaddexp.reduce(logits)).tolist()
     return [
         {"code": code, "cells": ends, "probability": probability}

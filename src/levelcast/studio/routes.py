@@ -29,7 +29,7 @@ MoveLimit = Annotated[int, Field(ge=1, le=MOST_MOVES)]
 
 
 class LevelBody(Model):
-    name: Word = "draft"  # seeds its attempts, and places the level in the study's order
+    name: Word = "draft"  # an edit of a study's level of this name stands in its place
     document: dict[str, Any] | None = None
     text: str | None = None
     client: Word | None = None
@@ -162,16 +162,16 @@ def design_routes(store: LevelStore, plays: Plays, advisor: Advisor) -> APIRoute
     @router.post("/watch")
     def watch_agent(body: WatchBody) -> Json:
         draft, name = body.draft().playable(), body.agent or advisor.usual_agent
-        agent, policy = advisor.agent(draft.game, name), advisor.policy(draft.game, name)
+        agent, imitator = advisor.agent(draft.game, name), advisor.imitator(draft.game, name)
         with turns.take(Work.WATCH, body.client) as pause:
             agent = pausing(agent, pause)
-            frames = watch(draft, agent, policy, seed=body.seed, attempt=body.attempt)
+            frames = watch(draft, agent, imitator, seed=body.seed, attempt=body.attempt)
         return {"agent": name, "frames": frames}
 
     @router.post("/plays")
     def start_play(body: PlayBody) -> Json:
         draft = body.draft().playable()
-        return plays.start(draft, advisor.policy(draft.game, advisor.usual_agent), body.seed)
+        return plays.start(draft, advisor.imitator(draft.game, advisor.usual_agent), body.seed)
 
     @router.post("/plays/{key}/moves")
     def make_move(key: str, body: MoveBody) -> Json:

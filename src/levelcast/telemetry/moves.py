@@ -15,7 +15,7 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from levelcast.core.errors import LevelcastError
 from levelcast.games.capabilities import ExtraMoves, LevelElements, MoveCells
-from levelcast.games.interface import CELL_COLUMNS, Ending, Game, Level
+from levelcast.games.interface import CELL_COLUMNS, Ending, Game, Level, moves_allowed
 from levelcast.telemetry import values
 from levelcast.telemetry.columns import Columns
 from levelcast.telemetry.database import Database, literal
@@ -213,7 +213,7 @@ class LevelCheck:
         for turn in turns(self._game, self._level, log.table, _STATES_AT_ONCE):
             rejected[turn.rows] = turn.chosen == ILLEGAL
             ended[turn.rows] = turn.moves.counts[turn.members] == 0
-        late = ended & (log.steps >= self._level.move_limit)
+        late = ended & (log.steps >= moves_allowed(self._level))
         self._add_late(log, late)
         self._add_illegal(log, rejected & ~late, ~late)
         played = np.maximum(self._logged(log, "moves_used"), log.steps[log.lasts] + 1)
@@ -258,7 +258,7 @@ class LevelCheck:
         if isinstance(self._game, ExtraMoves):
             return np.zeros(len(endings), bool)
         # A game may have another name for the ending on the last move, such as a low score.
-        at_limit = (endings != Ending.PLAYING) & (made >= self._level.move_limit)
+        at_limit = (endings != Ending.PLAYING) & (made >= moves_allowed(self._level))
         return at_limit | (endings == Ending.OUT_OF_MOVES)
 
     def _check_endings(self, log: _SortedMoves, endings: np.ndarray, replayed: np.ndarray) -> None:
@@ -268,7 +268,7 @@ class LevelCheck:
         self._add_truncated(log, truncated)
         whole = np.flatnonzero(replayed & ~truncated & ~self._logged(log, "censored"))
         # A log may call a win past the limit a loss.
-        wins = (endings == Ending.WON) & (won | (log.lengths <= self._level.move_limit))
+        wins = (endings == Ending.WON) & (won | (log.lengths <= moves_allowed(self._level)))
         detail = "after step {step}, only one of the log and the replay is a win"
         self._add("wrong_outcomes", (won != wins)[whole], log, detail, log.lasts[whole])
 

@@ -22,6 +22,7 @@ from levelcast.games.interface import (
     Level,
     Moves,
     Observation,
+    moves_allowed,
 )
 from levelcast.telemetry.params import plain_name
 
@@ -114,7 +115,7 @@ def _restored(
         )
         batch = game.restore(level, Observation(layers, counters))
         # Before the limit, a state with no moves left is a fault of the log.
-        _grant_move(game, batch, steps[own] >= level.move_limit)
+        _grant_move(game, batch, steps[own] >= moves_allowed(level))
         members = np.arange(len(steps[own]))
         yield _turn(game, batch, members + start, members, logged)
 

@@ -211,7 +211,7 @@ class PolicyGradient(LightningModule):
 
     def _play(self, policy: Policy, visit: int, level: Level) -> Episodes | None:
         numbers = visit * self.params.attempts + np.arange(self.params.attempts)
-        seeds = attempt_seeds(level, numbers, seed=self.seed, purpose="tuning")
+        seeds = attempt_seeds(level.id, numbers, seed=self.seed, purpose="tuning")
         return play_episodes(self._game, level, policy, *seeds, self.params.discount)
 
 

@@ -28,6 +28,7 @@ from levelcast.games.interface import Game
 from levelcast.networks.params import ArchitectureParams
 
 Share = Annotated[float, Field(ge=0, le=1)]
+FeatureKinds = Literal["all", "own", "look_ahead"]
 
 _SCORE_DEFAULTS = {"discount": 0.3}
 _CONVOLUTIONAL_DEFAULTS = {"moves": 80_000, "attempts": 32, "batch": 64, "learning_rate": 0.001}
@@ -39,6 +40,7 @@ _FINE_TUNE_KEYS = {
 PLAYS_BY = {
     "imitation": ("imitation", "fine_tune"),
     "dqn": ("dqn",),
+    "planner": ("planner",),
     "guided": ("imitation", "fine_tune", "dqn"),
 }
 _EISEN_DEFAULTS = {
@@ -52,6 +54,7 @@ _EISEN_DEFAULTS = {
 class NetworkParams(ArchitectureParams):
     method: Literal["imitation"] = "imitation"
     players: Literal["all", "best"] = "all"  # best is the best quarter
+    move_features: FeatureKinds = "all"  # the game's own, look-ahead's, or both
     learning_rate: PositiveFloat = 0.004  # AdamW's
     learning_rate_decay: Annotated[float, Field(gt=0, le=1)] = 0.75  # a factor after each epoch
     weight_decay: NonNegativeFloat = 0.1
@@ -71,6 +74,7 @@ class NetworkParams(ArchitectureParams):
 
 class DqnParams(ArchitectureParams):
     method: Literal["dqn"] = "dqn"
+    move_features: FeatureKinds = "own"  # look-ahead's would hand it the solution
     objective: Literal["score", "goals"] = "goals"
     reward: Literal["instant", "mean_refills"] = "instant"
     refills: Refills = 5  # that the `mean_refills` reward averages
@@ -135,13 +139,19 @@ class FineTuneParams(Model):
         return self
 
 
+class PlannerFitParams(Model):
+    """The planner's weights: fitted to players' moves, or to their pass rates without moves."""
+
+    method: Literal["planner"] = "planner"
+
+
 def _imitation_by_default(entry: Any) -> Any:
     entry = with_folded_tag(entry, "method")
     return {"method": "imitation", **entry} if isinstance(entry, Mapping) else entry
 
 
 AnyNetwork = Annotated[
-    NetworkParams | DqnParams | FineTuneParams,
+    NetworkParams | DqnParams | FineTuneParams | PlannerFitParams,
     Field(discriminator="method"),
     BeforeValidator(_imitation_by_default),
 ]

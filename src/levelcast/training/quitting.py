@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from levelcast.agents.imitation import Quitting, active_inputs, input_sizes
 from levelcast.core.files import natural_order
-from levelcast.games.interface import Game, Level, positions_of
+from levelcast.games.interface import Game, Level, moves_allowed, positions_of
 from levelcast.telemetry.replay import could_go_on, turns
 from levelcast.telemetry.tables import read_arrow, read_batches
 from levelcast.training.replays import Replays
@@ -55,7 +55,7 @@ def learn_quitting(
     logged = attempts[(attempts["attempt"] != "") & (attempts["moves_used"] > 0)]
     if logged.empty:
         return None
-    limits = logged["level"].map({name: level.move_limit for name, level in levels.items()})
+    limits = logged["level"].map({name: moves_allowed(level) for name, level in levels.items()})
     lost_early = (logged["wins"] == 0) & ~logged["censored"] & (logged["moves_used"] < limits)
     if lost_early.sum() < _FEWEST_QUITS:
         return None
@@ -125,7 +125,7 @@ def _mark(game: Game, level: Level, attempts: pd.DataFrame, path: Path) -> _Mark
         suspects = owners.index.isin(owners.index[quit])
         quit[quit] = could_go_on(game, level, table.filter(pa.array(suspects)))
     # From the limit on, a player who leaves cannot be told from one whom the game stopped.
-    went_on = sampled & (played < used) & (played < level.move_limit)
+    went_on = sampled & (played < used) & (played < moves_allowed(level))
     return _Marked(level, path, went_on, quit)
 
 

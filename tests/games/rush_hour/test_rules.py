@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from levelcast.games.interface import WAIT, Ending
+from levelcast.games.look_ahead import with_features
 
 TWO_MOVES = "...... ...A.. RR.A.. ...... ...... ......"
 WALLED_IN = "...... ...... RR..AA ...... ...... ......"
@@ -92,7 +93,7 @@ def test_distance_change_matches_the_reference(game, start):
     rows = "AAB..C ..B..C RR..D. EFF.D. E.GGG. HHH..."
     batch, board = start(rows), "".join(rows.split())
     moves = game.legal_moves(batch)
-    changes = game.describe_moves(batch, moves)[:, 0].tolist()
+    changes = with_features(game, ["distance_change"]).describe_moves(batch, moves)[:, 0].tolist()
     for cells, change in zip(game.move_cells(batch, moves).tolist(), changes, strict=True):
         after = reference_moves(board)[tuple(cells)]
         assert change - 1 == reference_distance(after) - reference_distance(board)

@@ -187,10 +187,10 @@ def _record(
     """A row for each move: its attempt's seed, its step and its code. Purposes share no attempt."""
     parts, attempts, played = [], 0, 0
     while played < moves:
-        length = played / attempts if attempts else level.move_limit
+        length = played / attempts if attempts else level.move_limit or 1
         count = min(math.ceil((moves - played) / length), _ATTEMPTS_AT_ONCE)
         numbers = np.arange(attempts, attempts + count)
-        game_seeds, agent_seeds = attempt_seeds(level, numbers, seed, f"{purpose} examples")
+        game_seeds, agent_seeds = attempt_seeds(level.id, numbers, seed, f"{purpose} examples")
         play = Playthrough(game, level, agent, game_seeds, agent_seeds)
         if not (turns := [codes for _, codes in play.turns()]):
             problem = f"level {level.id!r} starts with no legal move"

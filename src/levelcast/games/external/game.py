@@ -31,6 +31,7 @@ from levelcast.games.interface import (
     Moves,
     Observation,
     Outcome,
+    moves_allowed,
 )
 from levelcast.games.own import EngineDefinition
 
@@ -82,7 +83,7 @@ class EngineGame:
         return EngineLevel(path, text, facts, facts.move_limit)
 
     def reset(self, level: EngineLevel, seeds: Seeds) -> EngineBatch:
-        events = [Event(None, "reset", seed, level.move_limit) for seed in seeds.tolist()]
+        events = [Event(None, "reset", seed, moves_allowed(level)) for seed in seeds.tolist()]
         return self.engine.new_batch(level, events, None, [])
 
     def legal_moves(self, batch: EngineBatch) -> Moves:

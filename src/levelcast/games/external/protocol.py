@@ -131,7 +131,7 @@ class _Answer(BaseModel):
 
 
 class LevelFacts(_Answer):
-    move_limit: Annotated[int, Field(ge=1, le=MOST_MOVES)]
+    move_limit: Annotated[int, Field(ge=1, le=MOST_MOVES)] | None
     rows: _Side
     columns: _Side
     content: str = ""
@@ -196,7 +196,7 @@ def read_level(answer: Answer, hello: Hello) -> LevelFacts:
 
 
 def read_states(
-    answer: Answer, hello: Hello, facts: LevelFacts, moves_left: Sequence[int]
+    answer: Answer, hello: Hello, facts: LevelFacts, moves_left: Sequence[float]
 ) -> list[State]:
     """One state for each attempt, of which we know how many moves it has left."""
     given = answer.get("states")
@@ -228,7 +228,7 @@ def _validated(shape: type[Shape], answer: Answer) -> Shape:
     raise FaultError(problem, attempt=attempt)
 
 
-def _faults(state: State, hello: Hello, facts: LevelFacts, moves_left: int) -> Iterator[str]:
+def _faults(state: State, hello: Hello, facts: LevelFacts, moves_left: float) -> Iterator[str]:
     """Only the first is ever asked for, so each check may rely on those before it."""
     count, area, playing = len(state.legal), facts.rows * facts.columns, state.status == "playing"
     if playing != (count > 0):
@@ -274,7 +274,7 @@ class EngineLevel:
     path: Path
     text: str
     facts: LevelFacts
-    move_limit: int
+    move_limit: int | None
 
     @property
     def id(self) -> str:
@@ -291,7 +291,7 @@ class Event(NamedTuple):
     before: "Event | None"
     action: Action
     value: int  # a seed, a move or a number of extra moves
-    moves_left: int  # afterwards
+    moves_left: float  # afterwards
 
     def history(self) -> list["Event"]:
         events = [self]

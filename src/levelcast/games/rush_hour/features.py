@@ -1,6 +1,7 @@
 """Numbers that describe each legal move, and each level. None names a car or a cell.
 
-Besides the solver's distances, they use two things that a player can work out by looking.
+Look-ahead adds the features that any game has. These use two things that a player can work out by
+looking.
 
 The blocking graph says who stands in whose way: the red car has depth 0, the cars in its way depth
 1, those in theirs depth 2, and so on.
@@ -15,7 +16,8 @@ import numpy as np
 from levelcast.core.compiled import entry_point, helper
 from levelcast.games.capabilities import MoveFeature
 from levelcast.games.rush_hour.board import EXIT_STOP, RED, STOPS
-from levelcast.games.rush_hour.graph import MEMORY, NEVER, UNSOLVABLE, Graph, edge_of
+from levelcast.games.rush_hour.graph import MEMORY, NEVER, Graph, edge_of
+from levelcast.games.search import DEAD
 
 UNINVOLVED = -1  # the depth of a car outside the blocking graph
 DEEPEST = 7  # step of a plan
@@ -24,16 +26,9 @@ SLIP = 0.25  # the probability that the solver of `slipping_win` plays at random
 _DEEP = 4  # steps of reasoning back from the exit
 _MOST_STEPS = 100
 _LEAST_PROBABILITY = 1e-6  # so that it has a logarithm
-_CHANGES = 3
 
-# In the groups that `_progress`, `_slide`, `_blocking`, `_history` and `_plan` return.
+# In the groups that `_slide`, `_blocking`, `_history` and `_plan` return.
 MOVE_FEATURES = (
-    MoveFeature("distance_change", _CHANGES),  # closer to the goal, no nearer, further
-    MoveFeature("distance", 10),  # 1 to 6, 7-8, 9-10, 11-13, more
-    MoveFeature("change_by_distance", 10 * _CHANGES),
-    MoveFeature("change_by_streak", 6 * _CHANGES),  # closer moves in a row, as a bit length
-    MoveFeature("change_by_waste", 6 * _CHANGES),  # moves lost so far, as a bit length
-    #
     MoveFeature("red", 3),  # another car, red towards the exit, red away from it
     MoveFeature("long_car", 2),
     MoveFeature("direction", 4),  # left, right, up, down
@@ -52,7 +47,6 @@ MOVE_FEATURES = (
     #
     MoveFeature("last_moved", 7),  # this car: never, 1 to 5 moves ago, earlier
     MoveFeature("car_history", 4),  # first move, onward, back, back to the very stop
-    MoveFeature("revisits", 4),  # no, undoes the last move, a state up to 4 moves old, up to 16
     MoveFeature("newly_possible", 4),  # no, or since 1, 2 or 3 moves
     #
     MoveFeature("plan_depth", UNPLANNED + 1),  # steps back from the exit, or unplanned
@@ -88,10 +82,9 @@ def describe_moves(
             target = graph.targets[edge_of(graph, state, codes[move])]
             _open_stops(graph, target, after)
             values = (
-                _progress(graph, attempt, target)
-                + _slide(graph, state, car, stop, before, after)
+                _slide(graph, state, car, stop, before, after)
                 + _blocking(graph, state, target, car, depths, wanted, paths)
-                + _history(graph, attempt, target, car, stop)
+                + _history(graph, attempt, car, stop)
                 + _plan(graph, attempt, target, codes[move], steps, earlier, attention)
             )
             for column, value in enumerate(values):
@@ -113,17 +106,6 @@ def _bin(value: int, thresholds: tuple[int, ...]) -> int:
     for threshold in thresholds:
         passed += value >= threshold
     return passed
-
-
-@helper
-def _progress(graph: Graph, attempt: np.void, target: int) -> tuple[int, ...]:
-    distance = graph.distances[attempt["state"]]
-    change = graph.distances[target] - distance + 1
-    far = _bin(distance, (2, 3, 4, 5, 6, 7, 9, 11, 14))
-    streak = _bin(attempt["streak"], (1, 2, 4, 8, 16))
-    waste = _bin(attempt["made"] + distance - graph.distances[0], (1, 2, 4, 8, 16))
-    crossed = far * _CHANGES + change, streak * _CHANGES + change, waste * _CHANGES + change
-    return change, far, crossed[0], crossed[1], crossed[2]
 
 
 @helper
@@ -185,22 +167,18 @@ def _blocking(
 
 
 @helper
-def _history(graph: Graph, attempt: np.void, target: int, car: int, stop: int) -> tuple[int, ...]:
+def _history(graph: Graph, attempt: np.void, car: int, stop: int) -> tuple[int, ...]:
     made, here = attempt["made"], graph.stops[attempt["state"], car]
-    last_moved = car_history = revisits = newly_possible = 0
+    last_moved = car_history = newly_possible = 0
     if attempt["moved_at"][car] != NEVER:
         last_moved = min(made - attempt["moved_at"][car], 6)
         origin = attempt["came_from"][car]
         car_history = 1 + ((stop > here) == (origin > here)) + (stop == origin)
     for age in range(min(made, MEMORY), 0, -1):
         earlier = attempt["recent"][(made - age) % MEMORY]
-        if earlier == target:
-            revisits = _bin(age, (1, 2, 5))
-        if age <= 3:
-            was_there = graph.stops[earlier, car] == stop
-            if not was_there and edge_of(graph, earlier, car * STOPS + stop) < 0:
-                newly_possible = age
-    return last_moved, car_history, revisits, newly_possible
+        if graph.stops[earlier, car] != stop and edge_of(graph, earlier, car * STOPS + stop) < 0:
+            newly_possible = age
+    return last_moved, car_history, newly_possible
 
 
 @helper
@@ -385,7 +363,7 @@ def level_features(graph: Graph, limit: int) -> dict[str, float]:
         wins = won + np.bincount(sources, policy * wins[graph.targets], size)
     return {
         # Past the limit if there is no way out, so that the level counts as one that cannot be won.
-        "optimal": float(limit + 1 if graph.distances[0] == UNSOLVABLE else graph.distances[0]),
+        "optimal": float(limit + 1 if graph.distances[0] == DEAD else graph.distances[0]),
         "moves": float(limit),
         "cars": float(len(graph.covers)),
         "states": float(size),

@@ -29,7 +29,8 @@ from levelcast.games.rush_hour.board import (
     parse_board,
     read_notation,
 )
-from levelcast.games.rush_hour.graph import UNSOLVABLE, Graph, graph_of
+from levelcast.games.rush_hour.graph import Graph, graph_of
+from levelcast.games.search import DEAD
 
 MOST_MOVES = 10_000
 _WALL_LABEL = MOST_CARS  # which no car has, since a wall leaves room for one car fewer
@@ -55,7 +56,7 @@ class Puzzle:
     def optimal(self) -> int | None:
         """The fewest moves that win, whatever the limit; None if there is no way out."""
         distance = int(self.graph.distances[0])
-        return None if distance == UNSOLVABLE else distance
+        return None if distance == DEAD else distance
 
 
 class _LevelFile(Model):
@@ -109,6 +110,7 @@ class RushHour:
     counters: tuple[Counter, ...] = (Counter("moves_made"),)
     move_features = features.MOVE_FEATURES
     most_moves = MOST_MOVES
+    search_limit = 10**9  # its levels are small enough to be searched whole
     level_text = staticmethod(level_text)
     parse_level = staticmethod(level_from_text)
 
@@ -145,15 +147,11 @@ class RushHour:
 
     def observe(self, batch: Attempts) -> Observation:
         graph = batch.graph
-        covered = graph.covers[:, :, None] >> np.arange(SIDE * SIDE) & 1
-        labels = np.arange(len(graph.covers))
-        painted = (covered * (labels + 1)[:, None, None]).astype(np.uint8)
-        cars = painted[labels, graph.stops[batch.records["state"]]].sum(axis=1, dtype=np.uint8)
-        cars = cars.reshape(-1, SIDE, SIDE)
+        cars = engine.paint_cars(graph, batch.records["state"].copy()).reshape(-1, SIDE, SIDE)
         for row, column in batch.level.walls:
             cars[:, row, column] = _WALL_LABEL
         kinds = np.zeros(MOST_CARS + 1, np.uint8)
-        kinds[labels + 1] = graph.vertical + 1
+        kinds[1 : len(graph.covers) + 1] = graph.vertical + 1
         kinds[RED + 1] = 3
         return Observation(
             {"car": cars, "kind": kinds[cars]}, {"moves_made": batch.records["made"].copy()}

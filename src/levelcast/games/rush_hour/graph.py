@@ -9,9 +9,9 @@ from levelcast.core.compiled import GAMMA, entry_point, helper, splitmix_below
 from levelcast.core.errors import LevelcastError
 from levelcast.games.interface import WAIT
 from levelcast.games.rush_hour.board import EXIT_STOP, MOST_CARS, RED, SIDE, STOPS, Car, Walls
+from levelcast.games.search import distances_to
 
 MOST_STATES = 250_000
-UNSOLVABLE = -1
 _STOP_BITS = 3
 
 
@@ -25,7 +25,7 @@ class Graph(NamedTuple):
     first: np.ndarray  # (states + 1,)
     codes: np.ndarray  # (edges,): the move
     targets: np.ndarray  # (edges,): the state that it leads to
-    distances: np.ndarray  # (states,): the fewest moves to a win, or `UNSOLVABLE`
+    distances: np.ndarray  # (states,): the fewest moves to a win, or `DEAD`
 
 
 @functools.lru_cache(maxsize=128)
@@ -52,7 +52,7 @@ def graph_of(cars: tuple[Car, ...], walls: Walls) -> Graph:
         first=first,
         codes=codes,
         targets=targets,
-        distances=_distances(stops[:, RED] == EXIT_STOP, first, targets),
+        distances=distances_to(stops[:, RED] == EXIT_STOP, first, targets),
     )
 
 
@@ -92,33 +92,10 @@ def _stop_in(key: int, car: int) -> int:
     return key >> _STOP_BITS * car & (1 << _STOP_BITS) - 1
 
 
-@entry_point
-def _distances(won: np.ndarray, first: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    """Every move but a winning one can be undone, so the search may run outward from the wins."""
-    distances = np.full(len(won), UNSOLVABLE, np.int32)
-    queue = np.empty(len(won), np.int64)
-    head = tail = 0
-    for state in range(len(won)):
-        if won[state]:
-            distances[state] = 0
-        for edge in range(first[state], first[state + 1]):
-            if won[targets[edge]]:
-                distances[state], queue[tail] = 1, state
-                tail += 1
-    while head < tail:
-        state = queue[head]
-        head += 1
-        for target in targets[first[state] : first[state + 1]]:
-            if distances[target] == UNSOLVABLE:
-                distances[target], queue[tail] = distances[state] + 1, target
-                tail += 1
-    return distances
-
-
 # Attempts as walks over a level's graph.
 
 
-MEMORY = 16
+MEMORY = 3
 NEVER = -1
 
 # Only the first four fields affect the rules. The rest is what a player remembers of the attempt.
@@ -128,7 +105,6 @@ ATTEMPT = np.dtype(
         ("state", np.int32),
         ("made", np.int32),
         ("limit", np.int32),
-        ("streak", np.int32),  # moves in a row that came closer to the goal
         ("recent", np.int32, (MEMORY,)),  # the state before move i is at i % MEMORY
         ("moved_at", np.int32, (MOST_CARS,)),  # the number of each car's last move
         ("came_from", np.int8, (MOST_CARS,)),  # the stop that it left then
@@ -166,6 +142,21 @@ def play_out(graph: Graph, attempts: np.ndarray) -> int:
     return played
 
 
+@entry_point
+def paint_cars(graph: Graph, states: np.ndarray) -> np.ndarray:
+    """uint8 (n, cells): each cell's car, counting from 1."""
+    cars = np.zeros((len(states), SIDE * SIDE), np.uint8)
+    for car in range(len(graph.covers)):
+        step, corner = SIDE if graph.vertical[car] else 1, 0
+        stop = np.flatnonzero(graph.covers[car])[0]
+        while not graph.covers[car, stop] >> corner & 1:
+            corner += 1
+        for row, state in enumerate(states):
+            for along in range(graph.lengths[car]):
+                cars[row, corner + (graph.stops[state, car] - stop + along) * step] = car + 1
+    return cars
+
+
 @helper
 def edge_of(graph: Graph, state: int, code: int) -> int:
     """The edge that a move takes from a state, or -1 if the move is illegal there."""
@@ -178,8 +169,6 @@ def edge_of(graph: Graph, state: int, code: int) -> int:
 @helper
 def _take(graph: Graph, attempt: np.void, edge: int) -> None:
     state, target, car = attempt["state"], graph.targets[edge], graph.codes[edge] // STOPS
-    closer = graph.distances[target] < graph.distances[state]
-    attempt["streak"] = attempt["streak"] + 1 if closer else 0
     attempt["recent"][attempt["made"] % MEMORY] = state
     attempt["moved_at"][car] = attempt["made"]
     attempt["came_from"][car] = graph.stops[state, car]

@@ -1,0 +1,277 @@
+"""Any game, with move features that say what each move leads to.
+
+Where the level's search has reached an attempt's state, its graph says. Elsewhere each move is
+tried on a copy. A copy is reseeded by the game, or replayed where the level has no luck, so no
+copy ever holds an attempt's real luck.
+"""
+
+import functools
+import threading
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal, cast
+
+import numpy as np
+
+from levelcast.core.files import atomic
+from levelcast.core.seeds import Seeds, derive, stable_hash
+from levelcast.games import outlook
+from levelcast.games.capabilities import MoveFeature, Searchable
+from levelcast.games.interface import Batch, Ending, Game, Level, Moves, Observation
+from levelcast.games.outlook import FEATURES, NOWHERE, Outlook, Recall
+from levelcast.games.search import DEAD, UNKNOWN, Graph, replays, search
+from levelcast.games.states import (
+    OWN_SEED,
+    Probe,
+    amount_names,
+    joined,
+    probe,
+    sight_of,
+)
+
+_MOST_BYTES = 2**29  # of the graphs that a process keeps
+# The members that take a batch, and change nothing that look-ahead remembers.
+_PASSED_ON = (
+    *("legal_moves", "observe", "outcome", "goals_left", "add_moves", "move_cells"),
+    *("draw", "cells_left", "is_score_attack"),
+)
+
+
+@dataclass(frozen=True)
+class Searched:
+    probe: Probe
+    graph: Graph
+
+    @functools.cached_property
+    def _by_key(self) -> np.ndarray:
+        return np.argsort(self.graph.keys)
+
+    def states_of(self, keys: np.ndarray) -> np.ndarray:
+        known = self.graph.keys
+        nearest = self._by_key.take(np.searchsorted(known, keys, sorter=self._by_key), mode="clip")
+        return np.where(known[nearest] == keys, nearest, NOWHERE)
+
+
+class Searches:
+    """Each level of a game is searched once. With a `folder`, that holds across processes."""
+
+    def __init__(self, rules: Game) -> None:
+        self.folder: Path | None = None
+        self._rules, self._bytes = rules, 0
+        self._kept: dict[tuple[str, int | None], Searched] = {}
+        self._keeping, self._searching = threading.Lock(), [threading.Lock() for _ in range(64)]
+
+    def of(self, level: Level) -> Searched:
+        key = level.version, level.move_limit
+        with self._searching[hash(key) % len(self._searching)]:
+            if not (found := self._kept.get(key)):
+                found = self._load_or_search(level, f"{stable_hash(*key):016x}.npz")
+                with self._keeping:
+                    self._kept[key] = found
+                    self._bytes += sum(array.nbytes for array in found.graph)
+                    while self._bytes > _MOST_BYTES and len(self._kept) > 1:
+                        oldest = self._kept.pop(next(iter(self._kept)))
+                        self._bytes -= sum(array.nbytes for array in oldest.graph)
+            return found
+
+    def _load_or_search(self, level: Level, name: str) -> Searched:
+        found = probe(self._rules, level)
+        if self.folder and (self.folder / name).exists():
+            with np.load(self.folder / name) as stored:
+                return Searched(found, Graph(**stored))
+        graph = search(self._rules, level, found)
+        if self.folder and len(graph.codes):
+            with atomic(self.folder / name) as draft:
+                np.savez(draft, **graph._asdict())
+        return Searched(found, graph)
+
+
+@dataclass
+class Attempts:
+    """The game's own batch, and the moves that led to it. `memories` catch up when asked for."""
+
+    own: Batch
+    level: Level
+    count: int
+    history: list[np.ndarray] | None  # each step's codes; None where the way here is unknown
+    memories: np.ndarray | None = None
+    remembered: int = 0  # steps of `history`
+
+
+class LookAhead:
+    """Plays as `rules` does, and has the same capabilities, with more `move_features`."""
+
+    def __init__(
+        self, rules: Any, searches: Searches | None = None, names: Sequence[str] | None = None
+    ) -> None:
+        self.rules, self.searches = rules, searches or Searches(rules)
+        self._can_copy = isinstance(rules, Searchable)
+        self._own: tuple[MoveFeature, ...] = ()
+        if hasattr(rules, "move_features") and hasattr(rules, "describe_moves"):
+            self._own = tuple(rules.move_features)
+        offered = [*self._own, *FEATURES]
+        columns = {each.name: column for column, each in reversed(list(enumerate(offered)))}
+        wanted = [columns[name] for name in names or () if name in columns]
+        self._columns = sorted(columns.values()) if names is None else wanted
+        self.move_features = tuple(offered[column] for column in self._columns)
+
+        # As members of its own, which is where `isinstance` looks for a capability.
+        for name in dir(rules):
+            if name in _PASSED_ON:
+                setattr(self, name, functools.partial(_on_own_batch, getattr(rules, name)))
+            elif name in ("copy", "playout", "restore", "literal_view"):
+                setattr(self, name, getattr(self, f"_{name}"))
+            elif not (name.startswith("_") or hasattr(self, name)):
+                setattr(self, name, getattr(rules, name, None))
+
+    def reset(self, level: Level, seeds: Seeds) -> Attempts:
+        return Attempts(self.rules.reset(level, seeds), level, len(seeds), [])
+
+    def step(self, batch: Attempts, codes: np.ndarray) -> None:
+        self.rules.step(batch.own, codes)
+        if batch.history is not None:
+            batch.history.append(np.array(codes, np.int32))
+
+    def describe_moves(self, batch: Attempts, moves: Moves) -> np.ndarray:
+        own = len(self._own)
+        table = np.zeros((len(moves.codes), own + len(FEATURES)), np.uint8)
+        if min(self._columns, default=own) < own:
+            table[:, :own] = self.rules.describe_moves(batch.own, moves)
+        # With luck, a copy for each move costs many times the game's own features.
+        is_wanted = max(self._columns, default=-1) >= own
+        if is_wanted and not (own and self.searches.of(batch.level).probe.has_luck):
+            seen, recalled = self.look(batch, moves)
+            if hasattr(self.rules, "restore"):  # a network may have learnt from states alone
+                recalled = Recall(*np.zeros_like(recalled))
+            table[:, own:] = outlook.as_features(seen, recalled)
+        return table[:, self._columns]
+
+    def look(self, batch: Attempts, moves: Moves) -> tuple[Outlook, Recall]:
+        searched = self.searches.of(batch.level)
+        graph, memories = searched.graph, self._catch_up(batch, searched)
+        edges, recalled = outlook.recall(graph, memories, moves.codes, moves.offsets)
+        known, sources = edges != NOWHERE, memories["state"][moves.owners]
+        if known.all():
+            return outlook.along_edges(graph, sources, edges), Recall(*recalled)
+        seen = outlook.unknown(len(edges), len(amount_names(self.rules)))
+        parts = [(known, outlook.along_edges(graph, sources[known], edges[known]))]
+        if tried := self._try(batch, moves, ~known, searched.probe):
+            parts.append((~known, tried))
+        for where, part in parts:
+            for column, values in zip(seen, part, strict=True):
+                column[where] = values
+        return seen, Recall(*recalled)
+
+    def _catch_up(self, batch: Attempts, searched: Searched) -> np.ndarray:
+        if batch.memories is None or batch.history is None:
+            batch.memories = outlook.blank_memories(batch.count, 0)
+        memories, history = batch.memories, batch.history or []
+        for codes in history[batch.remembered :]:
+            outlook.remember_all(searched.graph, memories, codes)
+        batch.remembered = len(history)
+        strays = searched.probe.has_luck or batch.history is None or NOWHERE in memories["state"]
+        if strays and len(searched.graph.codes):
+            keys = sight_of(self.rules, batch.own, searched.probe.clocks).keys()
+            memories["state"] = searched.states_of(keys)
+        return memories
+
+    def _try(
+        self, batch: Attempts, moves: Moves, wanted: np.ndarray, found: Probe
+    ) -> Outlook | None:
+        if self._can_copy:
+            return _one_step(self.rules, batch.own, moves, wanted, found.clocks)
+        if found.has_luck or batch.history is None:
+            return None
+        history = (codes[moves.owners] for codes in batch.history)
+        paths = np.column_stack([*history, moves.codes])[wanted]
+        trials = replays(self.rules, batch.level, paths, extra=paths.shape[1])
+        try:
+            return _one_step(self.rules, batch.own, moves, wanted, found.clocks, trials)
+        except ValueError:  # a replay went another way, by luck that the probe had missed
+            return None
+
+    def _copy(self, batch: Attempts, rows: np.ndarray, seeds: Seeds) -> Attempts:
+        return replace(
+            batch,
+            own=self.rules.copy(batch.own, rows, seeds),
+            count=len(rows),
+            history=None if batch.history is None else [codes[rows] for codes in batch.history],
+            memories=None if batch.memories is None else batch.memories[rows],
+        )
+
+    def _playout(self, batch: Attempts) -> int:
+        batch.history = None
+        return int(self.rules.playout(batch.own))
+
+    def _restore(self, level: Level, state: Observation) -> Attempts:
+        count = len(next(iter((state.layers | state.counters).values())))
+        return Attempts(self.rules.restore(level, state), level, count, None)
+
+    def _literal_view(self) -> Game:
+        return with_look_ahead(self.rules.literal_view())
+
+
+def _on_own_batch(method: Any, batch: Attempts, *arguments: Any) -> Any:
+    return method(batch.own, *arguments)
+
+
+def with_look_ahead(game: Game) -> Game:
+    return game if isinstance(game, LookAhead) else cast(Game, LookAhead(game))
+
+
+def rules_of(game: Game) -> Game:
+    """The game as its author wrote it."""
+    return game.rules if isinstance(game, LookAhead) else game
+
+
+def with_features(game: Game, names: Sequence[str]) -> Game:
+    """The same game and batches, with only those of its move features, in that order."""
+    if not isinstance(game, LookAhead):
+        return game
+    return cast(Game, LookAhead(game.rules, game.searches, names))
+
+
+def with_kinds(game: Game, kinds: Literal["all", "own", "look_ahead"]) -> Game:
+    """The game with its own move features, with look-ahead's, or with all."""
+    own = getattr(rules_of(game), "move_features", ())
+    wanted = [*(() if kinds == "look_ahead" else own), *(() if kinds == "own" else FEATURES)]
+    return with_features(game, list(dict.fromkeys(each.name for each in wanted)))
+
+
+def look(game: Game, batch: Batch, moves: Moves) -> tuple[Outlook, Recall]:
+    """What each legal move leads to. A game that was not given look-ahead must be `Searchable`,
+    and is seen one sampled step ahead."""
+    if isinstance(game, LookAhead):
+        return game.look(batch, moves)
+    everyone = np.ones(len(moves.codes), bool)
+    return _one_step(game, batch, moves, everyone), Recall(
+        *np.zeros((len(Recall._fields), len(everyone)), int)
+    )
+
+
+def _one_step(
+    rules: Any,
+    batch: Batch,
+    moves: Moves,
+    wanted: np.ndarray,
+    clocks: frozenset[str] = frozenset(),
+    trials: Iterable[Batch] | None = None,
+) -> Outlook:
+    """Of the `wanted` moves, which `trials` have played. By default, reseeded copies play them."""
+    owners, codes = moves.owners[wanted], moves.codes[wanted]
+    if trials is None:
+        trials = [copies := rules.copy(batch, owners, derive(OWN_SEED, codes))]
+        rules.step(copies, codes)
+    parts = [(sight_of(rules, it, clocks), rules.legal_moves(it).counts) for it in trials]
+    before, after = sight_of(rules, batch, clocks), joined([sight for sight, _ in parts])
+    loses = after.endings > Ending.WON
+    return outlook.unknown(*after.amounts.shape)._replace(
+        distance_after=np.select([loses, after.endings == Ending.WON], [DEAD, 0], UNKNOWN),
+        loses=loses,
+        progress=before.goals_left[owners] - after.goals_left,
+        changed=(before.boards[owners] != after.boards).sum(axis=(1, 2)),
+        choices=moves.counts[owners],
+        choices_after=np.concatenate([counts for _, counts in parts]),
+        amounts=after.amounts - before.amounts[owners],
+    )

@@ -1,0 +1,107 @@
+"""A Sokoban level, and the text that .xsb and .sok files hold it in."""
+
+import functools
+import re
+from dataclasses import dataclass
+
+from levelcast.core.errors import LevelcastError
+from levelcast.core.seeds import stable_hash
+
+Cell = tuple[int, int]
+
+LARGEST_SIDE = 64
+STEPS = ((0, 1), (1, 0), (0, -1), (-1, 0))  # right, down, left, up
+
+_USUAL_MARKS = str.maketrans("pPbB-_\N{NO-BREAK SPACE}", "@+$*   ")
+_ROW = re.compile(r"[-_ \xa0\d]*[#*B][-_ \xa0#@+$*.pPbB\d|]*")
+_DAMAGED_ROW = re.compile(r"[-_\s]*#.*#\s*")
+_RUN = re.compile(r"(\d{1,3})(\D)")
+
+
+@dataclass(frozen=True)
+class Warehouse:
+    """Cells count from the corner of the walls around the floor, wherever the file drew them."""
+
+    id: str
+    floor: tuple[Cell, ...]  # row by row
+    goals: frozenset[Cell]
+    boxes: frozenset[Cell]
+    player: Cell
+    move_limit: None = None
+
+    @functools.cached_property
+    def version(self) -> str:
+        return f"{stable_hash(draw(self, self.boxes, self.player)):016x}"
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        rows, columns = zip(*self.floor, strict=True)
+        return max(rows) + 2, max(columns) + 2
+
+
+def draw(level: Warehouse, boxes: frozenset[Cell], player: Cell) -> list[str]:
+    rows, columns = level.shape
+    marks = [["#"] * columns for _ in range(rows)]
+    for cell in level.floor:
+        held = 1 if cell in boxes else 2 if cell == player else 0
+        marks[cell[0]][cell[1]] = (".*+" if cell in level.goals else " $@")[held]
+    return ["".join(row) for row in marks]
+
+
+def read_collection(text: str) -> list[tuple[int, list[str]]]:
+    """Each board in a file, with the number of its first line. Other lines are notes."""
+    boards: list[tuple[int, list[str]]] = []
+    lines = [line.expandtabs().rstrip() for line in text.splitlines()]
+    is_row = [bool(_ROW.fullmatch(line)) and "#" in line for line in lines]
+    for index, line in enumerate(lines):
+        if is_row[index]:
+            if not (index and is_row[index - 1]):
+                boards.append((index + 1, []))
+            rows = _RUN.sub(lambda run: run[2] * int(run[1]), line).translate(_USUAL_MARKS)
+            boards[-1][1].extend(rows.rstrip("|").split("|"))
+        elif _DAMAGED_ROW.fullmatch(line) and any(is_row[max(index - 1, 0) : index + 2]):
+            mark = re.sub(r"[-_ #@+$*.pPbB\d|]", "", line)[:1]
+            raise LevelcastError(
+                f"the board has the mark {mark!r}",
+                place=f"line {index + 1}",
+                remedy="Use # for a wall, $ a box, . a goal, @ the player, and * or + on a goal",
+            )
+    return boards
+
+
+def parse_board(name: str, rows: list[str], line: int = 1) -> Warehouse:
+    """`rows` start at that `line` of their file."""
+
+    def fault(problem: str, remedy: str, row: int = 0) -> LevelcastError:
+        return LevelcastError(problem, place=f"line {line + row}", remedy=remedy)
+
+    if max(len(rows), *(len(row.strip()) for row in rows)) > LARGEST_SIDE:
+        raise fault(f"the board has more than {LARGEST_SIDE} rows or columns", "Make it smaller")
+    marks = {(r, c): mark for r, row in enumerate(rows) for c, mark in enumerate(row)}
+    players = [cell for cell, mark in marks.items() if mark in "@+"]
+    if len(players) != 1:
+        raise fault(f"the board has {len(players)} players", "Draw one, as @ or as + on a goal")
+    floor, pending = set(players), players.copy()
+    while pending:
+        row, column = pending.pop()
+        for cell in ((row + down, column + right) for down, right in STEPS):
+            if cell not in marks:
+                raise fault("the player can walk off the board", "Close the wall with #", row)
+            if marks[cell] != "#" and cell not in floor:
+                floor.add(cell)
+                pending.append(cell)
+    # Outside the walls, a box on a goal is decoration.
+    for (row, column), mark in marks.items():
+        if mark in "$." and (row, column) not in floor:
+            raise fault("a box or a goal is walled off", "Open the wall, or remove it", row)
+    top, left = (min(axis) - 1 for axis in zip(*floor, strict=True))
+
+    def cells(wanted: str) -> list[Cell]:
+        return sorted((r - top, c - left) for r, c in floor if marks[r, c] in wanted)
+
+    boxes, goals = cells("$*"), cells(".*+")
+    if len(boxes) != len(goals) or boxes == goals:
+        problem = f"the board has {len(boxes)} boxes and {len(goals)} goals"
+        raise fault(problem, "Draw as many of each, with at least one box off its goal")
+    (player,) = cells("@+")
+    return Warehouse(name, tuple(cells(" $*.@+")), frozenset(goals), frozenset(boxes), player)

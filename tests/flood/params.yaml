@@ -1,0 +1,13 @@
+# The first two keys are all that a designer needs. The whole file is also a preset for a study.
+game: flood
+games:
+  flood:
+    kind: class
+    source: game/flood.py:Flood
+
+study: flood
+data: {source: files, bots: true}
+players: null
+networks: {fast_best: null}
+agents: {greedy: null, mcts: null, cnn_best: null, cnn: {attempts: 200}, cnn_sampled: {attempts: 200}}
+forecast: {attempts: 400}
