@@ -37,6 +37,7 @@ _WIDE = 2.0
 _INTERCEPT_STRENGTH = 5.0
 _CLEAR_GAIN = 0.5  # in log likelihood
 _RAW_LEAD = 3.0  # what a fit must gain to count as much as the raw rate: it was the best of many
+_OFFSET_SD = 0.2  # in log odds: the prior on how far the raw rate is off everywhere
 _FEWEST_RECENT = 10
 
 
@@ -118,17 +119,29 @@ class _Problem:
         if not names:
             return fit, 0.0
         raw = np.mean([self.known[name] for name in names], axis=0)
-        likelihood, _ = fit_dispersion(expit(raw), 0 * raw, self.wins, self.attempts)
+        offset, loo_raw = self._offset(raw)
+        likelihood, _ = fit_dispersion(expit(loo_raw), 0 * raw, self.wins, self.attempts)
         lead = likelihood + _RAW_LEAD - fit.loo_log_likelihood
         if (share := float(expit(np.array(lead / _RAW_LEAD)))) < 0.01:
             return fit, 0.0
-        own = [raw.mean(), *(term.scale * (term.name in names) / len(names) for term in terms)]
-        rates = expit(share * raw + (1 - share) * logit(fit.loo_rates))
+        slopes = (term.scale * (term.name in names) / len(names) for term in terms)
+        own = [raw.mean() + offset, *slopes]
+        rates = expit(share * loo_raw + (1 - share) * logit(fit.loo_rates))
         variance = (1 - share) * fit.loo_variance
         likelihood, dispersion = fit_dispersion(rates, variance, self.wins, self.attempts)
         coefficients = share * np.array(own) + (1 - share) * fit.coefficients
         covariance = (1 - share) * fit.covariance
         return Regression(coefficients, covariance, dispersion, rates, variance, likelihood), share
+
+    def _offset(self, log_odds: np.ndarray) -> tuple[float, np.ndarray]:
+        """A small shift that brings agents' log odds to the players', by one step of Newton's
+        method. Also those log odds, each with the shift that the other levels give."""
+        rates = expit(log_odds)
+        _, dispersion = fit_dispersion(rates, 0 * rates, self.wins, self.attempts)
+        size = self.attempts / (1 + (self.attempts - 1) * dispersion.correlation(rates))
+        gradients, hessians = size * (self.wins / self.attempts - rates), size * rates * (1 - rates)
+        gradient, hessian = gradients.sum(), hessians.sum() + _OFFSET_SD**-2
+        return gradient / hessian, log_odds + (gradient - gradients) / (hessian - hessians)
 
     def for_new_players(
         self, strengths: Mapping[str, float], result: Regression
