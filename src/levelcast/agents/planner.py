@@ -58,6 +58,8 @@ ON_SIGHT = {
     "choices": 0.0,
     "opens": 0.0,
     "opens_way": 0.0,
+    "prepares": 0.0,
+    "promise": 0.0,
 }
 FROM_MEMORY = {"undoes": -1.0, "revisits": -1.5, "same_piece": 0.5, "follows": 0.5, "on_track": 0.5}
 USUAL_PATIENCE = 0.97
@@ -112,6 +114,8 @@ def inputs_on_sight(seen: Outlook) -> np.ndarray:
         np.log1p(seen.choices_after),
         np.log1p(seen.opens, dtype=np.float32),
         seen.opens_way,
+        (seen.chain > 1) * 2 / np.maximum(seen.chain, 2),
+        seen.promise,
     ]
     return np.vstack([*columns, seen.amounts.T], dtype=np.float32).T
 

@@ -199,7 +199,10 @@ class _Problem:
 
 
 def block_of(predictor: str) -> str:
-    """The predictors of one kind, or of one agent, share a strength."""
+    """The predictors of one kind, or of one agent, share a strength. The fewest moves have their
+    own, or the forecast could not lean on them as far as the simplest baseline does."""
+    if predictor.endswith((":optimal", ":log_optimal")):
+        return "optimal"
     return predictor.rpartition(":")[0] if kind_of(predictor) == PLAY else kind_of(predictor)
 
 

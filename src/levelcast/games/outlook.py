@@ -7,7 +7,7 @@ import numpy as np
 from levelcast.core.compiled import entry_point, inlined
 from levelcast.games.capabilities import MoveFeature
 from levelcast.games.interface import WAIT, Ending
-from levelcast.games.search import DEAD, UNKNOWN, Graph
+from levelcast.games.search import DEAD, LONGEST_CHAIN, UNKNOWN, Graph
 from levelcast.games.states import CHANGED, ENTERS, LEAVES
 
 REMEMBERED = 16  # states
@@ -39,6 +39,8 @@ class Outlook(NamedTuple):
     opens: np.ndarray  # moves that it makes legal
     closes: np.ndarray  # moves that it rules out
     opens_way: np.ndarray  # it makes legal a move that comes closer to a win
+    chain: np.ndarray  # of moves that each make the next legal, and end in progress; or 0
+    promise: np.ndarray  # the change in `Graph.promise`
     amounts: np.ndarray  # (m, amounts): the change in `Sight.amounts`
 
     @property
@@ -62,7 +64,7 @@ class Recall(NamedTuple):
 
 
 def along_edges(graph: Graph, sources: np.ndarray, edges: np.ndarray) -> Outlook:
-    targets, (opens, closes, opens_way) = graph.targets[edges], graph.openings[edges].T
+    targets, (opens, closes, opens_way, chain) = graph.targets[edges], graph.openings[edges].T
     return Outlook(
         graph.distances[sources],
         graph.distances[targets],
@@ -74,6 +76,8 @@ def along_edges(graph: Graph, sources: np.ndarray, edges: np.ndarray) -> Outlook
         opens,
         closes,
         opens_way,
+        chain,
+        (graph.promise[targets] - graph.promise[sources]).clip(-3, 3),
         graph.amounts[targets] - graph.amounts[sources],
     )
 
@@ -84,6 +88,7 @@ def unknown(moves: int, amounts: int) -> Outlook:
         distance=np.full(moves, UNKNOWN),
         distance_after=np.full(moves, UNKNOWN),
         progress=np.zeros(moves),
+        promise=np.zeros(moves),
         amounts=np.zeros((moves, amounts)),
     )
 
@@ -163,6 +168,7 @@ _CHANGES = 3  # closer to a win, no nearer, further
 _DISTANCES = (2, 3, 4, 5, 6, 7, 9, 11, 14)
 _DOUBLINGS = (1, 2, 4, 8, 16)
 _AGES = (1, 2, 3, 4, 7)
+_PROMISES = (-1, -0.3, 0, 0.2, 0.5, 1, 1.5)
 _RATIOS = (0.6, 0.85, 1, 1.001, 1.2, 1.7)
 
 FEATURES = (
@@ -176,6 +182,8 @@ FEATURES = (
     MoveFeature("progress", 3),  # none, some, a setback
     MoveFeature("board_change", len(_DOUBLINGS) + 1),
     MoveFeature("choices_change", len(_RATIOS) + 1),
+    MoveFeature("change_by_chain", (LONGEST_CHAIN + 1) * _CHANGES),
+    MoveFeature("promise", len(_PROMISES) + 1),
     MoveFeature("moves_opened", 5),
     MoveFeature("moves_closed", 5),
     MoveFeature("change_by_opening", 2 * _CHANGES),
@@ -201,6 +209,8 @@ def as_features(outlook: Outlook, recalled: Recall) -> np.ndarray:
         (outlook.progress > 0) + 2 * (outlook.progress < 0),
         np.digitize(outlook.changed // 2, _DOUBLINGS),
         np.digitize((outlook.choices_after + 1) / (outlook.choices + 1), _RATIOS),
+        outlook.chain * _CHANGES + change,
+        np.digitize(outlook.promise, _PROMISES),
         np.minimum(outlook.opens, 4),
         np.minimum(outlook.closes, 4),
         outlook.opens_way * _CHANGES + change,

@@ -22,7 +22,9 @@ Arrays = tuple[np.ndarray, ...]
 
 SEARCH_LIMIT = 100_000  # moves tried at a level, unless the game sets its own `search_limit`
 DEAD, UNKNOWN = -1, -2  # distances: there is no win, or the search stopped before it could tell
+LONGEST_CHAIN = 5
 
+_SWEEPS, _DISCOUNT = 20, 0.9
 _LIMIT_WITH_LUCK = 2000  # attempts soon leave the states that one sample of luck reaches
 _CODES = 2**14  # larger ones share a slot with these
 _ROUND_SHARE = 12  # a round spends at most one part in so many of what is left
@@ -37,11 +39,12 @@ class Graph(NamedTuple):
     codes: np.ndarray  # (edges,): the move
     targets: np.ndarray  # (edges,): the state that it leads to
     changes: np.ndarray  # (edges, 3), as `board_changes` gives them
-    openings: np.ndarray  # (edges, 3), as `_openings` gives them
+    openings: np.ndarray  # (edges, 4), as `_openings` gives them
     keys: np.ndarray  # (states,), like the rest
     depths: np.ndarray  # the moves from the start
     choices: np.ndarray  # the legal moves. A state that the search left open has no edges for them
     distances: np.ndarray  # the fewest moves to a win, `DEAD` or `UNKNOWN`
+    promise: np.ndarray  # as `_promise` gives it
     endings: np.ndarray  # from here on, as in `Sight`
     scores: np.ndarray
     goals_left: np.ndarray
@@ -167,10 +170,12 @@ def _assemble(
         distances[(distances == DEAD) & (distances_to(is_open, first, targets) != DEAD)] = UNKNOWN
     if boards:
         left = _unlike_a_win(np.concatenate(boards).reshape(len(keys), -1), won)
-    of_states = keys, depths, choices, distances, endings, scores, left, amounts
-    return Graph(
-        first, codes, targets, changes, _openings(first, codes, targets, distances), *of_states
+    openings, promise = (
+        _openings(first, codes, targets, distances, left),
+        _promise(first, targets, distances),
     )
+    of_states = keys, depths, choices, distances, promise, endings, scores, left, amounts
+    return Graph(first, codes, targets, changes, openings, *of_states)
 
 
 def _unlike_a_win(boards: np.ndarray, won: np.ndarray) -> np.ndarray:
@@ -186,25 +191,57 @@ def _unlike_a_win(boards: np.ndarray, won: np.ndarray) -> np.ndarray:
 
 @entry_point
 def _openings(
-    first: np.ndarray, codes: np.ndarray, targets: np.ndarray, distances: np.ndarray
+    first: np.ndarray,
+    codes: np.ndarray,
+    targets: np.ndarray,
+    distances: np.ndarray,
+    goals_left: np.ndarray,
 ) -> np.ndarray:
-    """For each move, uint8 (edges, 3): how many moves it makes legal, how many it rules out, and
-    whether one that it makes legal comes closer to a win."""
-    openings, legal_in = np.zeros((len(codes), 3), np.uint8), np.full(_CODES, -1)
+    """For each move, uint8 (edges, 4): how many moves it makes legal; how many it rules out;
+    whether one that it makes legal comes closer to a win; and its chain.
+
+    People reason back from the goal. A move's chain is 1 if it makes progress, 2 if it makes such a
+    move legal, and so on up to `LONGEST_CHAIN`. Otherwise it is 0.
+    """
+    openings, legal_in = np.zeros((len(codes), 4), np.uint8), np.full(_CODES, -1)
     for state in range(len(distances)):
         for edge in range(first[state], first[state + 1]):
-            legal_in[codes[edge] % _CODES] = state
-        for edge in range(first[state], first[state + 1]):
-            target, opens, kept = targets[edge], 0, 1
-            for onward in range(first[target], first[target + 1]):
-                if legal_in[codes[onward] % _CODES] == state:
-                    kept += 1
-                elif targets[onward] != state:
-                    opens += 1
-                    openings[edge, 2] |= 0 <= distances[targets[onward]] < distances[target]
-            closes = first[state + 1] - first[state] - kept
-            openings[edge, 0], openings[edge, 1] = min(opens, 255), min(max(closes, 0), 255)
+            openings[edge, 3] = goals_left[targets[edge]] < goals_left[state]
+    for chain in range(1, LONGEST_CHAIN):
+        for state in range(len(distances)):
+            for edge in range(first[state], first[state + 1]):
+                legal_in[codes[edge] % _CODES] = state
+            for edge in range(first[state], first[state + 1]):
+                target, opens, kept = targets[edge], 0, 1
+                may_join = not openings[edge, 3] and goals_left[target] <= goals_left[state]
+                if chain > 1 and not may_join:
+                    continue
+                for onward in range(first[target], first[target + 1]):
+                    if legal_in[codes[onward] % _CODES] == state:
+                        kept += 1
+                    elif targets[onward] != state:
+                        opens += 1
+                        openings[edge, 2] |= 0 <= distances[targets[onward]] < distances[target]
+                        if may_join and openings[onward, 3] == chain:
+                            openings[edge, 3] = chain + 1
+                closes = first[state + 1] - first[state] - kept
+                openings[edge, 0], openings[edge, 1] = min(opens, 255), min(max(closes, 0), 255)
     return openings
+
+
+@entry_point
+def _promise(first: np.ndarray, targets: np.ndarray, distances: np.ndarray) -> np.ndarray:
+    """Roughly the log chance that random moves from each state soon win. It is high where there
+    are many ways on, and a win is easy to find."""
+    chances = (distances == 0) * 1.0
+    nearest_first = np.argsort(distances, kind="mergesort")[np.sum(distances <= 0) :]
+    for _ in range(_SWEEPS):
+        for state in nearest_first:
+            total = 0.0
+            for edge in range(first[state], first[state + 1]):
+                total += chances[targets[edge]]
+            chances[state] = _DISCOUNT * total / (first[state + 1] - first[state])
+    return np.log(chances + 1e-300).astype(np.float32)
 
 
 @entry_point
