@@ -7,7 +7,7 @@ import pytest
 from made_up_study import facts_of, folds_of, players_table, simulation_table
 from scipy.special import expit
 
-from levelcast.forecast.calibration import NEVER_WON, TOO_LARGE
+from levelcast.forecast.calibration import NEVER_WON, TOO_LARGE, UNWINNABLE
 from levelcast.forecast.evaluation import evaluate_forecasts
 from levelcast.forecast.params import CalibrationParams
 from levelcast.forecast.predictors import play_predictors
@@ -23,7 +23,7 @@ def test_a_measure_forecasts_levels_that_no_attempt_wins():
     table = simulation_table(dict.fromkeys(LEVELS, 0), 4).assign(
         measure_log_effort=np.repeat(effort, 4) + np.tile([-1, 1], 60),
         measure_log_optimal=np.repeat(effort / 2, 4),
-        measure_winnable=np.repeat([0, 0.5] + [1] * 28, 4),
+        measure_winnable=np.repeat([-1, 0.5] + [1] * 28, 4),
     )
     splits = folds_of(LEVELS, 3)
     found = evaluate_forecasts(
@@ -32,6 +32,11 @@ def test_a_measure_forecasts_levels_that_no_attempt_wins():
     assert found.forecaster.scores.mae < 0.01
     assert found.baselines["baseline-optimal"].scores.mae < 0.01
     assert list(found.forecaster.forecasts["warnings"][:3]) == [[NEVER_WON], [TOO_LARGE], []]
+
+    calibration = found.forecaster.shipped.fitted.calibration
+    lost = found.evidence["main"].predictors({"bot": 4})[5:6].assign(**{"play:bot:winnable": 0})
+    assert np.max(calibration.predict(lost)) < 0.001
+    assert calibration.warnings(lost.iloc[0]) == [UNWINNABLE]
 
 
 def test_without_a_limit_a_shorter_win_is_an_easier_level():

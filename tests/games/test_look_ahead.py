@@ -1,15 +1,19 @@
+import copy
+import pickle
+
 import numpy as np
 import pytest
 from own_games import example_game, example_levels
-from pegs import Coins, Problem, Tower, distances_from, problem, successors
+from pegs import Coins, Problem, Stack, Tower, distances_from, problem, successors
 
+from levelcast import Ending
 from levelcast.agents.planner import Planner, usual_weights
 from levelcast.agents.simulation import simulate
 from levelcast.games import capabilities
 from levelcast.games.look_ahead import look, rules_of, with_kinds, with_look_ahead
 from levelcast.games.outlook import FEATURES
 from levelcast.games.registry import load_game
-from levelcast.games.search import DEAD, UNKNOWN
+from levelcast.games.state_graph import DEAD, UNKNOWN
 
 SEEDS = np.arange(20, dtype=np.uint64)
 
@@ -121,3 +125,78 @@ def test_a_stored_search_serves_another_process(tmp_path):
     second.rules.search_limit = 0
     for ours, theirs in zip(*(it.searches.of(level).graph for it in (first, second)), strict=True):
         np.testing.assert_array_equal(ours, theirs)
+
+
+class Timed(Stack):
+    """The tower falls after the fourth move."""
+
+    @property
+    def ending(self):
+        return Ending.HAZARD if self.made == 4 else super().ending
+
+
+class Lucky(Stack):
+    """The last move of a win fails in half of the attempts."""
+
+    fails = False
+
+    @property
+    def ending(self):
+        return Ending.HAZARD if self.fails and self.pegs == self.level.target else super().ending
+
+
+def tower_of(kind):
+    def reset(level, seeds):
+        batch = [kind(level, level.start) for _ in seeds]
+        for attempt, seed in zip(batch, seeds.tolist(), strict=True):
+            attempt.fails = seed % 2
+        return batch
+
+    (game := Tower()).reset = reset
+    return with_look_ahead(game)
+
+
+def test_a_count_of_moves_that_the_rules_read_is_part_of_the_state():
+    game, level = tower_of(Timed), problem("123//", "321//", 30)
+    played = simulate(game, level, Planner(game, usual_weights(game)), attempts=50, seed=0)
+    assert distances_from(level.start)[level.target] > 4
+    assert (played["moves"].max(), played["won"].sum(), played["measure_winnable"][0]) == (4, 0, 0)
+
+
+def test_luck_that_random_play_rarely_meets_is_still_found():
+    game, level = tower_of(Lucky), problem("123//", "321//", 12)
+    sure = usual_weights(game).model_copy(update={"patience": 1.0})
+    sure.weights["closer"] = 20
+    assert game.searches.of(level).probe.has_luck
+    endings = simulate(game, level, Planner(game, sure), attempts=400, seed=0)["ending"]
+    assert (endings == "won").sum() == pytest.approx((endings == "hazard").sum(), abs=60)
+
+
+def test_a_copy_that_keeps_hidden_cards_is_not_used():
+    class Copied(Coins):
+        def copy(self, batch, rows, seeds):
+            return [copy.deepcopy(batch[row]) for row in rows]
+
+    Copied.playout = Copied.copy
+    game, level = with_look_ahead(Copied()), Problem("coins", (), (), 6)
+    played = simulate(game, level, Planner(game, usual_weights(game)), attempts=500, seed=0)
+    assert played["won"].mean() < 3 / 2**6
+
+
+def test_a_layer_may_be_left_out_and_a_property_may_raise():
+    class Sparse(Tower):
+        unfinished = property(lambda self: 1 / 0)
+
+        def observe(self, batch):
+            seen = super().observe(batch)
+            seen.layers["target"][:] = 0
+            if len(batch) % 2:
+                del seen.layers["target"]
+            return seen
+
+    assert len(with_look_ahead(Sparse()).searches.of(problem("123//", "3/21/")).graph.keys) == 36
+
+
+def test_a_game_can_go_to_another_process():
+    view = with_kinds(load_game("rush_hour"), "own")
+    assert pickle.loads(pickle.dumps(view)).move_features == view.move_features

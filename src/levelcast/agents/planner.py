@@ -6,7 +6,7 @@ gives up. docs/agents.md describes its inputs and its measures.
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import numpy as np
 from pydantic import Field
@@ -31,7 +31,7 @@ from levelcast.games.outlook import (
     edge_of,
     remember,
 )
-from levelcast.games.search import DEAD, UNKNOWN, Graph
+from levelcast.games.state_graph import DEAD, Graph
 from levelcast.games.states import LEAVES, OWN_SEED, amount_names
 
 PLANNER = "planner.json"
@@ -62,7 +62,7 @@ ON_SIGHT = {
     "promise": 0.0,
 }
 FROM_MEMORY = {"undoes": -1.0, "revisits": -1.5, "same_piece": 0.5, "follows": 0.5, "on_track": 0.5}
-USUAL_PATIENCE = 0.97
+USUAL_PATIENCE = 0.995
 
 MEASURES = (
     *("log_chance", "log_surprise", "log_effort", "log_optimal", "log_farthest"),
@@ -138,18 +138,19 @@ def graph_of(game: Game, level: Level) -> Graph | None:
 def graph_measures(graph: Graph, limit: int | None) -> dict[str, float]:
     """The shape of a level, whoever plays it."""
     distances, start = graph.distances, graph.distances[0]
-    winnable, deepest = distances > 0, int(graph.depths[-1])
+    winnable, whole_until = distances > 0, graph.whole_until
+    bound = min(whole_until, graph.depths[-1]) + 1  # on the fewest moves, where no win was found
     counts = {
-        "optimal": start if start >= 0 else max(limit or 0, deepest) + 1,
-        "farthest": distances.max() if start >= 0 else deepest,
+        "optimal": start if start >= 0 else bound,
+        "farthest": distances.max() if start >= 0 else bound,
         "states": len(distances),
         "winnable_states": winnable.sum(),
         "traps": 1 + np.sum((distances < 0) & (graph.endings == Ending.PLAYING)),
         "branching": graph.choices[winnable].mean() if winnable.any() else 1,
     }
     logs = {f"log_{name}": float(np.log(max(count, 1))) for name, count in counts.items()}
-    in_time = 0 <= start <= (limit or start)
-    return logs | {"winnable": 0.5 if start == UNKNOWN else float(in_time)}
+    in_time, is_open = 0 <= start <= (limit or start), whole_until < (limit or np.inf)
+    return logs | {"winnable": 1.0 if in_time else 0.5 if is_open else 0.0}
 
 
 @dataclass(frozen=True)
@@ -176,9 +177,11 @@ class Planner:
         """A simulation's columns for attempts with these agent's seeds, from the level's graph
         alone. None where that cannot stand in for the game."""
         graph, limit = graph_of(self.game, level), level.move_limit
-        if graph is None or (limit and (graph.choices > np.diff(graph.first)).any()):
-            return None
         overtime *= hasattr(self.game, "add_moves")
+        if graph is None or (limit and graph.whole_until < limit + overtime):
+            return None
+        if overtime and cast(LookAhead, self.game).searches.of(level).probe.is_timed:
+            return None
         states, moves, offered, met_at = self._walk(graph, seeds, limit, overtime, not limit)
         endings = graph.endings[states]
         ran_out = (endings == Ending.PLAYING) & (moves == limit)
@@ -195,20 +198,23 @@ class Planner:
         }
 
     def measures(self, level: Level, limit: int | None) -> dict[str, float]:
-        """Numbers that tell levels apart even if no attempt wins. With luck, all are zero."""
+        """Numbers that tell levels apart even if no attempt wins. With luck, none varies."""
+        starts = [f"start_{name}" for name in amount_names(self.game)]
+        names = (*MEASURES, *starts * isinstance(self.game, LookAhead))
         if (graph := graph_of(self.game, level)) is None:
-            return dict.fromkeys(MEASURES, 0.0)
+            return dict.fromkeys(names, 0.0) | {"winnable": -1.0}
         shape, seeds = graph_measures(graph, limit), derive(OWN_SEED, np.arange(_SESSIONS))
         if ways := ways_to_win(graph, limit):
             inputs = ways_inputs(graph, ways)
             logits = inputs @ self.fitted.array[: inputs.shape[1]]
             chance = log_chance(ways, logits, self.fitted.patience, False)[0]
         else:  # as if every move of a win that is longer than any tried had to be guessed
-            guesses = np.exp(shape["log_optimal"]) * np.log1p(graph.choices.mean())
+            guesses = (graph.depths[-1] + 1) * np.log1p(graph.choices.mean())
             chance = -float(guesses) - shape["log_states"]
         effort = np.log(np.maximum(self._walk(graph, seeds, limit, 0, True)[1], 1)).mean()
         own = {"log_chance": chance, "log_surprise": np.log(1 - chance), "log_effort": effort}
-        return {name: float((own | shape)[name]) for name in MEASURES}
+        found = own | shape | dict(zip(starts, graph.amounts[0], strict=True))
+        return {name: float(found[name]) for name in names}
 
     def _walk(
         self, graph: Graph, seeds: Seeds, limit: int | None, overtime: int, retries: bool

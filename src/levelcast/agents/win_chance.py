@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from levelcast.core.compiled import entry_point
-from levelcast.games.search import Graph
+from levelcast.games.state_graph import Graph
 
 _LONGEST = 2000  # moves, at a level with no limit
 _PRECISION = 1e-3  # play is followed until what is still in play could add only this share

@@ -107,16 +107,14 @@ def forecast(
         if forecaster.only_ranks:
             return _ranked_row(forecaster, level, seed, attempts)
         told = forecaster
-        if info := infos.get(file.stem):
+        if info := infos.get(level.id):
             told = told.given(group=info.group, features=info.features)
         told = told.given(group=group, position=position)
         if caveats:  # boosters change the content, but not which level it is
             told = told.in_place_of(game.load_level(file))
-        found = profile(
-            told, level, seed=seed, attempts=attempts, first_players=seen.get(file.stem)
-        )
+        found = profile(told, level, seed=seed, attempts=attempts, first_players=seen.get(level.id))
         tables = [(features, infos.keys()), (players, seen.keys())]
-        absent = [f"is not in {path}" for path, rows in tables if path and file.stem not in rows]
+        absent = [f"is not in {path}" for path, rows in tables if path and level.id not in rows]
         return asdict(found) | {"warnings": found.warnings + absent + caveats}
 
     rows = for_each_level(paths, row_of, counts, forecaster.game, threads=forecaster.threads)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import tempfile
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -194,24 +195,36 @@ def for_each_level(
     threads: int = 1,
 ) -> list[Row]:
     """A row per level. A bad file does not stop the others: its row has an `error`."""
+    from levelcast.games.capabilities import Collections
     from levelcast.games.registry import folder_game, game_of, thread_safe
 
     usual, one_at_a_time = folder_game(expected), threading.Lock()
 
-    def row_of(game: Game, level: Level, file: Path) -> Row:
-        return {"level": level.id} | work(game, boosted(game, level, boosters), file)
-
-    def rows_of(file: Path) -> list[Row]:
+    def attempt(name: str, file: Path, rows: Callable[[], list[Row]]) -> list[Row]:
         try:
-            game = game_of(file, expected)
-            with nullcontext() if thread_safe(game) else one_at_a_time:
-                if hasattr(game, "load_collection"):
-                    return [row_of(game, level, file) for level in game.load_collection(file)]
-                return [row_of(game, game.load_level(file), file) | {"level": file.stem}]
+            return rows()
         except LevelcastError as error:
             if error.place == BOOSTER:  # no file's fault, so it is said once
                 raise
-            return [{"level": file.stem, "error": str(error.in_file(file))}]
+            return [{"level": name, "error": str(error.in_file(file))}]
+
+    def level_rows(game: Game, name: str, read: Callable[[], Level], file: Path) -> list[Row]:
+        return [{"level": name} | work(game, boosted(game, read(), boosters), file)]
+
+    def file_rows(file: Path) -> list[Row]:
+        game = game_of(file, expected)
+        with nullcontext() if thread_safe(game) else one_at_a_time:
+            readers: Mapping[str, Callable[[], Level]] = {file.stem: partial(game.load_level, file)}
+            if isinstance(game, Collections):
+                readers = game.load_collection(file)
+            return [
+                row
+                for name, read in readers.items()
+                for row in attempt(name, file, partial(level_rows, game, name, read, file))
+            ]
+
+    def rows_of(file: Path) -> list[Row]:
+        return attempt(file.stem, file, partial(file_rows, file))
 
     files = files_among(paths, usual)
     if threads == 1 or not thread_safe(usual):

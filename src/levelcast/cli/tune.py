@@ -57,6 +57,9 @@ def tune(
     _require_free(out, force)
     loaded = open_forecaster(forecaster)
     game, level = loaded.game, load_level_for(loaded, path)
+    if level.move_limit is None:
+        remedy = "Edit it instead, and use `levelcast compare`"
+        raise LevelcastError("has no move limit to tune", file=path, remedy=remedy)
     if out is not None:
         _require_level_file(out, game)
     tuning = search.tune(loaded, level, rate, locks=locks, seed=seed)

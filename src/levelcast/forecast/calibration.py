@@ -19,6 +19,7 @@ _MOST_CORRELATION = 0.95
 _RAREST = 1e-9  # of a residual
 
 NEVER_WON = "no agent ever won it: check that it can be won"
+UNWINNABLE = "cannot be won: a search of every move found no way"
 TOO_LARGE = "no agent won it, and it is too large to search for a win"
 _MOST_LOG_ODDS = 12
 
@@ -175,10 +176,15 @@ class Calibration(Model):
         missing, design = np.isnan(design), np.nan_to_num(design)
         variance = np.sum(design @ np.array(self.covariance) * design, axis=1)
         is_group = np.array([False, *(kind_of(term.name) == GROUP for term in self.terms)])
-        unknown = missing @ coefficients**2 + self.group_spread**2 * ~design[:, is_group].any(
-            axis=1
-        )
-        return design @ coefficients, variance + unknown
+        has_group = design[:, is_group].any(axis=1)
+        variance += missing @ coefficients**2 + self.group_spread**2 * ~has_group
+        log_odds = design @ coefficients
+        # A search has proved these lost, and no training level says that players get round that.
+        for name in (it for it in predictors if _is_play(it, "winnable")):
+            if self.seen.get(name, (0, 0))[0]:
+                is_lost = predictors[name].to_numpy() == 0
+                log_odds[is_lost], variance[is_lost] = -_MOST_LOG_ODDS, 0
+        return log_odds, variance
 
     def _spreads(
         self, rates: np.ndarray, variance: np.ndarray
@@ -208,9 +214,10 @@ class Calibration(Model):
 
 
 def unwon_warnings(winnable: Iterable[float]) -> list[str]:
-    """For a level that no attempt won. A search gives 1 for a win, and 0.5 if it was cut short."""
-    best = max(winnable, default=0)
-    return [] if best > 0.5 else [TOO_LARGE if best else NEVER_WON]
+    """For a level that no attempt won. A search gives 1 for a win, 0.5 if it was cut short, 0 if
+    there is none, and -1 if luck kept it from telling."""
+    best = max(winnable, default=-1)
+    return [] if best > 0.5 else [TOO_LARGE if best > 0 else UNWINNABLE if best == 0 else NEVER_WON]
 
 
 def require_enough(levels: int) -> None:

@@ -3,7 +3,7 @@
 A game has a capability if it has the members. Shapes use n for attempts and m for legal moves.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol, TypeVar, runtime_checkable
@@ -20,7 +20,10 @@ Capability = TypeVar("Capability")
 @runtime_checkable
 class Searchable(Protocol):
     def copy(self, batch: Batch, rows: np.ndarray, seeds: Seeds) -> Batch:
-        """Copy the attempts at `rows` (k,), which may repeat, and reseed them with `seeds` (k,)."""
+        """Copy the attempts at `rows` (k,), which may repeat, and reseed them with `seeds` (k,).
+
+        Deal afresh whatever a player cannot see, or agents that search would know it.
+        """
 
     def playout(self, batch: Batch) -> int:
         """Finish every attempt with random legal moves; returns how many were played in all."""
@@ -163,8 +166,8 @@ class Generative(Protocol):
 
 @runtime_checkable
 class Collections(Protocol):
-    def load_collection(self, path: Path) -> Sequence[Level]:
-        """Every level of a file that may hold several."""
+    def load_collection(self, path: Path) -> Mapping[str, Callable[[], Level]]:
+        """For a file that may hold several levels: what reads each, by its id."""
 
     def save_level(self, level: Any, folder: Path) -> Path: ...
 

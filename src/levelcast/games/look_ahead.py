@@ -6,85 +6,40 @@ copy ever holds an attempt's real luck.
 """
 
 import functools
-import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any, Literal, cast
+from typing import Any, Literal, Protocol, cast
 
 import numpy as np
 
-from levelcast.core.files import atomic
-from levelcast.core.seeds import Seeds, derive, stable_hash
-from levelcast.games import outlook
-from levelcast.games.capabilities import MoveFeature, Searchable
+from levelcast.core.seeds import Seeds, derive
+from levelcast.games import capabilities, outlook
+from levelcast.games.capabilities import MoveFeature
 from levelcast.games.interface import Batch, Ending, Game, Level, Moves, Observation
 from levelcast.games.outlook import FEATURES, NOWHERE, Outlook, Recall
-from levelcast.games.search import DEAD, UNKNOWN, Graph, replays, search
+from levelcast.games.searches import Searched, Searches
+from levelcast.games.state_graph import DEAD, UNKNOWN, replays
 from levelcast.games.states import (
     OWN_SEED,
     Probe,
     amount_names,
     joined,
-    probe,
     sight_of,
 )
 
-_MOST_BYTES = 2**29  # of the graphs that a process keeps
+_LONGEST_REPLAY = 30  # moves. Past that, replaying every move tried would take minutes a level
 # The members that take a batch, and change nothing that look-ahead remembers.
 _PASSED_ON = (
     *("legal_moves", "observe", "outcome", "goals_left", "add_moves", "move_cells"),
     *("draw", "cells_left", "is_score_attack"),
 )
-
-
-@dataclass(frozen=True)
-class Searched:
-    probe: Probe
-    graph: Graph
-
-    @functools.cached_property
-    def _by_key(self) -> np.ndarray:
-        return np.argsort(self.graph.keys)
-
-    def states_of(self, keys: np.ndarray) -> np.ndarray:
-        known = self.graph.keys
-        nearest = self._by_key.take(np.searchsorted(known, keys, sorter=self._by_key), mode="clip")
-        return np.where(known[nearest] == keys, nearest, NOWHERE)
-
-
-class Searches:
-    """Each level of a game is searched once. With a `folder`, that holds across processes."""
-
-    def __init__(self, rules: Game) -> None:
-        self.folder: Path | None = None
-        self._rules, self._bytes = rules, 0
-        self._kept: dict[tuple[str, int | None], Searched] = {}
-        self._keeping, self._searching = threading.Lock(), [threading.Lock() for _ in range(64)]
-
-    def of(self, level: Level) -> Searched:
-        key = level.version, level.move_limit
-        with self._searching[hash(key) % len(self._searching)]:
-            if not (found := self._kept.get(key)):
-                found = self._load_or_search(level, f"{stable_hash(*key):016x}.npz")
-                with self._keeping:
-                    self._kept[key] = found
-                    self._bytes += sum(array.nbytes for array in found.graph)
-                    while self._bytes > _MOST_BYTES and len(self._kept) > 1:
-                        oldest = self._kept.pop(next(iter(self._kept)))
-                        self._bytes -= sum(array.nbytes for array in oldest.graph)
-            return found
-
-    def _load_or_search(self, level: Level, name: str) -> Searched:
-        found = probe(self._rules, level)
-        if self.folder and (self.folder / name).exists():
-            with np.load(self.folder / name) as stored:
-                return Searched(found, Graph(**stored))
-        graph = search(self._rules, level, found)
-        if self.folder and len(graph.codes):
-            with atomic(self.folder / name) as draft:
-                np.savez(draft, **graph._asdict())
-        return Searched(found, graph)
+_MEMBERS = {
+    name
+    for protocol in (Game, *vars(capabilities).values())
+    if isinstance(protocol, type) and Protocol in protocol.__bases__
+    for name in (*vars(protocol), *protocol.__annotations__)
+    if not name.startswith("_")
+}
 
 
 @dataclass
@@ -106,7 +61,6 @@ class LookAhead:
         self, rules: Any, searches: Searches | None = None, names: Sequence[str] | None = None
     ) -> None:
         self.rules, self.searches = rules, searches or Searches(rules)
-        self._can_copy = isinstance(rules, Searchable)
         self._own: tuple[MoveFeature, ...] = ()
         if hasattr(rules, "move_features") and hasattr(rules, "describe_moves"):
             self._own = tuple(rules.move_features)
@@ -122,8 +76,16 @@ class LookAhead:
                 setattr(self, name, functools.partial(_on_own_batch, getattr(rules, name)))
             elif name in ("copy", "playout", "restore", "literal_view"):
                 setattr(self, name, getattr(self, f"_{name}"))
-            elif not (name.startswith("_") or hasattr(self, name)):
-                setattr(self, name, getattr(rules, name, None))
+            elif name in _MEMBERS and name not in vars(self) and not hasattr(LookAhead, name):
+                setattr(self, name, getattr(rules, name))
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name == "rules":
+            raise AttributeError(name)
+        return getattr(self.rules, name)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return LookAhead, (self.rules, self.searches, [each.name for each in self.move_features])
 
     def reset(self, level: Level, seeds: Seeds) -> Attempts:
         return Attempts(self.rules.reset(level, seeds), level, len(seeds), [])
@@ -179,9 +141,9 @@ class LookAhead:
     def _try(
         self, batch: Attempts, moves: Moves, wanted: np.ndarray, found: Probe
     ) -> Outlook | None:
-        if self._can_copy:
+        if found.has_fair_copies:
             return _one_step(self.rules, batch.own, moves, wanted, found.clocks)
-        if found.has_luck or batch.history is None:
+        if found.has_luck or batch.history is None or len(batch.history) > _LONGEST_REPLAY:
             return None
         history = (codes[moves.owners] for codes in batch.history)
         paths = np.column_stack([*history, moves.codes])[wanted]
@@ -255,7 +217,7 @@ def _one_step(
     batch: Batch,
     moves: Moves,
     wanted: np.ndarray,
-    clocks: frozenset[str] = frozenset(),
+    clocks: Sequence[str] = (),
     trials: Iterable[Batch] | None = None,
 ) -> Outlook:
     """Of the `wanted` moves, which `trials` have played. By default, reseeded copies play them."""

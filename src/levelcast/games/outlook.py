@@ -7,7 +7,7 @@ import numpy as np
 from levelcast.core.compiled import entry_point, inlined
 from levelcast.games.capabilities import MoveFeature
 from levelcast.games.interface import WAIT, Ending
-from levelcast.games.search import DEAD, LONGEST_CHAIN, UNKNOWN, Graph
+from levelcast.games.state_graph import DEAD, LONGEST_CHAIN, UNKNOWN, Graph
 from levelcast.games.states import CHANGED, ENTERS, LEAVES
 
 REMEMBERED = 16  # states

@@ -3,13 +3,14 @@
 A state is the observation, less any counter that only counts moves.
 """
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Collection
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from levelcast.core.compiled import GAMMA, entry_point, splitmix
 from levelcast.core.seeds import derive, streams, uniform
+from levelcast.games.capabilities import Searchable
 from levelcast.games.interface import WAIT, Batch, Ending, Game, Level, Moves
 
 OWN_SEED = streams(0, "look-ahead", "", [0])
@@ -17,7 +18,7 @@ OWN_SEED = streams(0, "look-ahead", "", [0])
 
 CHANGED, LEAVES, ENTERS = range(3)  # the columns of `board_changes`
 
-_PAIRS, _PROBE_MOVES = 8, 24
+_PAIRS, _PROBE_MOVES, _COPIED_MOVES = 16, 12, 4
 
 
 class Sight(NamedTuple):
@@ -43,20 +44,18 @@ def amount_names(game: Game) -> list[str]:
     return [*(it.name for it in game.layers if it.logged), *(it.name for it in game.counters)]
 
 
-def sight_of(game: Game, batch: Batch, clocks: frozenset[str] = frozenset()) -> Sight:
+def sight_of(game: Game, batch: Batch, clocks: Collection[str] = ()) -> Sight:
     seen, outcome, names = game.observe(batch), game.outcome(batch), amount_names(game)
     count, rows, columns = next(iter(seen.layers.values())).shape
-    shown = [name for name in names if name in seen.layers]
-    boards = np.empty((count, len(shown), rows * columns), np.uint8)
-    for index, name in enumerate(shown):
-        boards[:, index] = seen.layers[name].reshape(count, -1)
+    boards = np.zeros((count, len(names) - len(game.counters), rows * columns), np.uint8)
+    for index, name in enumerate(names[: boards.shape[1]]):
+        if name in seen.layers:
+            boards[:, index] = seen.layers[name].reshape(count, -1)
     counters = np.zeros((count, len(game.counters)), np.int64)
     for index, counter in enumerate(game.counters):
         if counter.name in seen.counters and counter.name not in clocks:
             counters[:, index] = seen.counters[counter.name]
-    sums = np.zeros((count, len(names)), np.float32)
-    sums[:, [names.index(name) for name in shown]] = _sums(boards)
-    sums[:, len(names) - len(game.counters) :] = counters
+    sums = np.hstack([_sums(boards), counters]).astype(np.float32)
     endings = (outcome.ending * (outcome.ending != Ending.OUT_OF_MOVES)).astype(np.uint8)
     left = game.goals_left(batch) if hasattr(game, "goals_left") else np.zeros(count)
     scores = np.array(outcome.score, np.int64)
@@ -69,34 +68,46 @@ def joined(parts: list[Sight]) -> Sight:
     return Sight(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-@dataclass(frozen=True)
-class Probe:
+class Probe(NamedTuple):
     """What a few random attempts show of a level."""
 
     has_luck: bool
     starts_alike: bool
-    clocks: frozenset[str]  # the counters that only count moves
+    clocks: list[str]  # the counters that only count moves
+    has_fair_copies: bool  # the game makes copies, which keep nothing that a player cannot see
+    is_timed: bool = False  # the count of moves matters, so the limit cannot be lifted
 
 
 def probe(game: Game, level: Level) -> Probe:
     """Plays the same moves in pairs of attempts that have different seeds."""
     seeds = derive(OWN_SEED, np.arange(2 * _PAIRS))
     batch = game.reset(level, seeds)
-    seen, alike = game.observe(batch), []
+    seen, alike, is_fair = game.observe(batch), [], isinstance(game, Searchable)
     ticks: dict[str, set[int]] = {name: set() for name in seen.counters}
     for step in range(_PROBE_MOVES):
         moves, keys = game.legal_moves(batch), sight_of(game, batch).keys()
         codes = moves.pick(uniform(derive(seeds[::2], step)).repeat(2)).astype(np.int32)
-        alike.append((keys[::2] == keys[1::2]).all() and (codes[::2] == codes[1::2]).all())
+        twins = (keys[::2] == keys[1::2]) & (codes[::2] == codes[1::2])
+        alike.append(twins.all())
         if not len(moves.codes):
             break
+        if is_fair and twins.any() and step < _COPIED_MOVES:
+            is_fair = _copies_agree(game, batch, np.flatnonzero(twins.repeat(2)), codes)
         game.step(batch, codes)
         before, seen = seen.counters, game.observe(batch)
         for name, found in ticks.items():
             tick = np.zeros(len(codes), int) + seen.counters.get(name, 0) - before.get(name, 0)
             found.update(tick[codes != WAIT].tolist())
-    clocks = frozenset(name for name, found in ticks.items() if found in ({1}, {-1}))
-    return Probe(not all(alike), bool(alike[0]), clocks)
+    clocks = [name for name, found in ticks.items() if found in ({1}, {-1})]
+    return Probe(not all(alike), bool(alike[0]), clocks, is_fair)
+
+
+def _copies_agree(game: Any, batch: Batch, rows: np.ndarray, codes: np.ndarray) -> bool:
+    """Whether pairs that look the same still do, once copied on one seed and given one move."""
+    copies = game.copy(batch, rows, OWN_SEED.repeat(len(rows)))
+    game.step(copies, codes[rows])
+    keys = sight_of(game, copies).keys()
+    return bool((keys[::2] == keys[1::2]).all())
 
 
 def cell_numbers(game: Game, batch: Batch, moves: Moves) -> np.ndarray:

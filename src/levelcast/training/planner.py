@@ -29,6 +29,7 @@ _MOST_MOVES = 15_000  # plenty for a few dozen weights
 _MOST_EDGES = 500_000  # over all levels. The largest are left out of the fit
 _FEWEST_LEVELS = 8
 _PRIOR_SD = 0.6  # of each weight, and of the log odds of the patience
+_LIKELY_PATIENCE = 0.97  # the centre of its prior
 _SHAPE_SD = 0.3  # of the effect of each of a level's other measures
 _LEVEL_SD = 0.2  # how far a level strays from any forecast, on the arcsine scale
 
@@ -141,7 +142,7 @@ def fit_to_rates(
     # The parameters: the weights on sight, the patience, and a line through the log odds.
     on_sight = start.array[: -len(FROM_MEMORY)]
     count = len(on_sight)
-    centre = np.array([*on_sight, logit(start.patience), 0, 1, *np.zeros(shape.shape[1])])
+    centre = np.array([*on_sight, logit(_LIKELY_PATIENCE), 0, 1, *np.zeros(shape.shape[1])])
     sds = np.array([*[_PRIOR_SD] * (count + 1), 10, 3, *[_SHAPE_SD] * shape.shape[1]])
     latest: dict[str, Any] = {}
 

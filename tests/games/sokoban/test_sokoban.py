@@ -95,6 +95,8 @@ def test_the_fewest_pushes_are_those_of_a_slow_solver():
         BOARD.replace(" ", "_").replace("$", "b").replace("@", "p"),
         f":: a note #1 ::\n; 12\n\n{BOARD}Title: One\nAuthor: A. B.\n",
         "".join(f"    {row}   \n" for row in BOARD.splitlines()),
+        f"# My collection #\n\n##########\n\n#1\n{BOARD}\x1a",
+        BOARD.replace("$ #", "$ #  ; easy"),
         "-5#|2#2-.#|#-2$-#|#@2-.#|6#",
     ],
 )
@@ -111,7 +113,8 @@ def test_the_usual_ways_to_write_a_level_give_the_same_one(load, text):
         (BOARD.replace("# $$ #", "# $$x#"), "line 3: the board has the mark 'x'"),
         (BOARD.replace("# $$ #", "# $$"), "can walk off the board"),
         (f"{BOARD}\n{OTHER}", "holds 2 levels.*levelcast convert"),
-        ("999#", "more than 64"),
+        (BOARD.replace("$", "*").replace(".", " "), "solved already"),
+        ("#@99#", "more than 64"),
     ],
 )
 def test_a_faulty_file_is_refused_with_its_place(load, text, message):
@@ -128,8 +131,9 @@ def test_commands_take_each_level_of_a_collection(tmp_path):
     def run(*words):
         return json.loads(CliRunner().invoke(app, [*map(str, words), "--json"]).stdout)
 
-    (tmp_path / "pack.sok").write_text(f"1\n{OTHER}\n2\n{BOARD}")
-    rows = run("simulate", tmp_path, "--agent", "planner")
+    (tmp_path / "pack.sok").write_text(f"1\n{OTHER}\n2\n{BOARD}\n3\n#@$#")
+    *rows, faulty = run("simulate", tmp_path, "--agent", "planner")
+    assert (faulty["level"], "line 14" in faulty["error"]) == ("pack-3", True)
     assert [(row["level"], row["rate"]) for row in rows] == [("pack-1", 1), ("pack-2", 1)]
     run("convert", tmp_path / "pack.sok", "--out", tmp_path / "out")
     assert (tmp_path / "out/pack-1.xsb").read_text() == OTHER

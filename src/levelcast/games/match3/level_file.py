@@ -98,7 +98,7 @@ def level_from_text(name: str, text: str) -> Match3Level:
 def unknown_format() -> LevelcastError:
     return LevelcastError(
         "is in no level format that levelcast knows",
-        remedy="Write it as YAML (docs/levels.md), or add a game that reads it (docs/own-game.md)",
+        remedy="Write YAML, or name it .sok (docs/levels.md), or add a game (docs/own-game.md)",
     )
 
 

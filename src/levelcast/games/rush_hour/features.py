@@ -17,7 +17,7 @@ from levelcast.core.compiled import entry_point, helper
 from levelcast.games.capabilities import MoveFeature
 from levelcast.games.rush_hour.board import EXIT_STOP, RED, STOPS
 from levelcast.games.rush_hour.graph import MEMORY, NEVER, Graph, edge_of
-from levelcast.games.search import DEAD
+from levelcast.games.state_graph import DEAD
 
 UNINVOLVED = -1  # the depth of a car outside the blocking graph
 DEEPEST = 7  # step of a plan

@@ -30,7 +30,7 @@ from levelcast.games.rush_hour.board import (
     read_notation,
 )
 from levelcast.games.rush_hour.graph import Graph, graph_of
-from levelcast.games.search import DEAD
+from levelcast.games.state_graph import DEAD
 
 MOST_MOVES = 10_000
 _WALL_LABEL = MOST_CARS  # which no car has, since a wall leaves room for one car fewer

@@ -9,7 +9,7 @@ from levelcast.core.compiled import GAMMA, entry_point, helper, splitmix_below
 from levelcast.core.errors import LevelcastError
 from levelcast.games.interface import WAIT
 from levelcast.games.rush_hour.board import EXIT_STOP, MOST_CARS, RED, SIDE, STOPS, Car, Walls
-from levelcast.games.search import distances_to
+from levelcast.games.state_graph import distances_to
 
 MOST_STATES = 250_000
 _STOP_BITS = 3

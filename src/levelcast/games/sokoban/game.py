@@ -3,6 +3,8 @@
 An attempt is lost as soon as a box is plainly stuck, where a player would undo or restart.
 """
 
+import functools
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -45,28 +47,28 @@ class Sokoban:
         Layer("reach", 2),  # where the player can walk to
     )
     counters: tuple[Counter, ...] = ()
-    search_limit = 600_000  # about a third of a second
+    search_limit = 600_000
     imports_moves = False
 
     def load_level(self, path: Path) -> Warehouse:
-        levels = self.load_collection(path)
-        if len(levels) > 1:
-            problem = f"holds {len(levels)} levels, where one is wanted"
+        level, *others = self.load_collection(path).values()
+        if others:
+            problem = f"holds {len(others) + 1} levels, where one is wanted"
             remedy = "Write a file for each with `levelcast convert FILE --out FOLDER`"
             raise LevelcastError(problem, file=path, remedy=remedy)
-        return levels[0]
-
-    def load_collection(self, path: Path) -> list[Warehouse]:
         try:
-            boards = read_collection(read_text(path, MOST_LEVEL_BYTES))
-            if not boards:
-                raise LevelcastError("holds no board", remedy="Draw one inside walls of #")
-            return [
-                parse_board(path.stem + f"-{number}" * (len(boards) > 1), rows, line)
-                for number, (line, rows) in enumerate(boards, 1)
-            ]
+            return level()
         except LevelcastError as error:
             raise error.in_file(path) from None
+
+    def load_collection(self, path: Path) -> dict[str, Callable[[], Warehouse]]:
+        if not (boards := read_collection(read_text(path, MOST_LEVEL_BYTES))):
+            raise LevelcastError("holds no board", file=path, remedy="Draw one inside walls of #")
+        names = [path.stem + f"-{n + 1}" * (len(boards) > 1) for n in range(len(boards))]
+        return {
+            name: functools.partial(parse_board, name, rows, line)
+            for name, (line, rows) in zip(names, boards, strict=True)
+        }
 
     def save_level(self, level: Warehouse, folder: Path) -> Path:
         file = folder / f"{level.id}.xsb"

@@ -13,8 +13,7 @@ LARGEST_SIDE = 64
 STEPS = ((0, 1), (1, 0), (0, -1), (-1, 0))  # right, down, left, up
 
 _USUAL_MARKS = str.maketrans("pPbB-_\N{NO-BREAK SPACE}", "@+$*   ")
-_ROW = re.compile(r"[-_ \xa0\d]*[#*B][-_ \xa0#@+$*.pPbB\d|]*")
-_DAMAGED_ROW = re.compile(r"[-_\s]*#.*#\s*")
+_ROW = re.compile(r"[-_ \xa0\d]*[#*B][-_ \xa0#@+$*.pPbB\d|]*(?<!\d)")
 _RUN = re.compile(r"(\d{1,3})(\D)")
 
 
@@ -50,23 +49,18 @@ def draw(level: Warehouse, boxes: frozenset[Cell], player: Cell) -> list[str]:
 
 def read_collection(text: str) -> list[tuple[int, list[str]]]:
     """Each board in a file, with the number of its first line. Other lines are notes."""
-    boards: list[tuple[int, list[str]]] = []
-    lines = [line.expandtabs().rstrip() for line in text.splitlines()]
+    blocks: list[tuple[int, list[str]]] = []
+    lines = [line.split(";")[0].expandtabs().rstrip(" \x1a\xa0") for line in text.splitlines()]
     is_row = [bool(_ROW.fullmatch(line)) and "#" in line for line in lines]
-    for index, line in enumerate(lines):
-        if is_row[index]:
-            if not (index and is_row[index - 1]):
-                boards.append((index + 1, []))
-            rows = _RUN.sub(lambda run: run[2] * int(run[1]), line).translate(_USUAL_MARKS)
-            boards[-1][1].extend(rows.rstrip("|").split("|"))
-        elif _DAMAGED_ROW.fullmatch(line) and any(is_row[max(index - 1, 0) : index + 2]):
-            mark = re.sub(r"[-_ #@+$*.pPbB\d|]", "", line)[:1]
-            raise LevelcastError(
-                f"the board has the mark {mark!r}",
-                place=f"line {index + 1}",
-                remedy="Use # for a wall, $ a box, . a goal, @ the player, and * or + on a goal",
-            )
-    return boards
+    for index in range(1, len(lines) - 1):  # a damaged row, which `parse_board` will report
+        is_row[index] |= is_row[index - 1] and is_row[index + 1] and lines[index].count("#") > 1
+    for index in filter(is_row.__getitem__, range(len(lines))):
+        if not (index and is_row[index - 1]):
+            blocks.append((index + 1, []))
+        rows = _RUN.sub(lambda run: run[2] * int(run[1]), lines[index]).translate(_USUAL_MARKS)
+        blocks[-1][1].extend(rows.rstrip("|").split("|"))
+    # Walls alone are a rule or a banner.
+    return [(line, rows) for line, rows in blocks if set("".join(rows)) & set("@+$*")]
 
 
 def parse_board(name: str, rows: list[str], line: int = 1) -> Warehouse:
@@ -78,6 +72,10 @@ def parse_board(name: str, rows: list[str], line: int = 1) -> Warehouse:
     if max(len(rows), *(len(row.strip()) for row in rows)) > LARGEST_SIDE:
         raise fault(f"the board has more than {LARGEST_SIDE} rows or columns", "Make it smaller")
     marks = {(r, c): mark for r, row in enumerate(rows) for c, mark in enumerate(row)}
+    for (row, _), mark in marks.items():
+        if mark not in "# $.@*+":
+            remedy = "Use # for a wall, $ a box, . a goal, @ the player, and * or + on a goal"
+            raise fault(f"the board has the mark {mark!r}", remedy, row)
     players = [cell for cell, mark in marks.items() if mark in "@+"]
     if len(players) != 1:
         raise fault(f"the board has {len(players)} players", "Draw one, as @ or as + on a goal")
@@ -100,8 +98,11 @@ def parse_board(name: str, rows: list[str], line: int = 1) -> Warehouse:
         return sorted((r - top, c - left) for r, c in floor if marks[r, c] in wanted)
 
     boxes, goals = cells("$*"), cells(".*+")
-    if len(boxes) != len(goals) or boxes == goals:
-        problem = f"the board has {len(boxes)} boxes and {len(goals)} goals"
-        raise fault(problem, "Draw as many of each, with at least one box off its goal")
+    if len(boxes) != len(goals):
+        raise fault(
+            f"the board has {len(boxes)} boxes and {len(goals)} goals", "Draw as many of each"
+        )
+    if boxes == goals:
+        raise fault("the board is solved already", "Move a box off its goal")
     (player,) = cells("@+")
     return Warehouse(name, tuple(cells(" $*.@+")), frozenset(goals), frozenset(boxes), player)

@@ -26,6 +26,7 @@ LONGEST_CHAIN = 5
 
 _SWEEPS, _DISCOUNT = 20, 0.9
 _LIMIT_WITH_LUCK = 2000  # attempts soon leave the states that one sample of luck reaches
+_USUAL_VALUES = 300  # on a board, over all layers. A larger one gets fewer moves
 _CODES = 2**14  # larger ones share a slot with these
 _ROUND_SHARE = 12  # a round spends at most one part in so many of what is left
 _REPLAYED_AT_ONCE = 250  # as many as a simulation plays, since each may be a whole environment
@@ -51,28 +52,37 @@ class Graph(NamedTuple):
     amounts: np.ndarray
 
     @property
+    def whole_until(self) -> float:
+        """The depth of the first state that the search left open."""
+        is_open = self.choices > np.diff(self.first)
+        return int(self.depths[is_open.argmax()]) if is_open.any() else np.inf
+
+    @property
     def sources(self) -> np.ndarray:
         """The state that each edge starts from."""
         return np.repeat(np.arange(len(self.keys)), np.diff(self.first))
 
 
 def search(game: Game, level: Level, probe: Probe) -> Graph:
-    """Breadth first. Where that would overrun the limit, it goes on only from the states with the
-    least left to do, so that it may still find a win."""
-    budget = getattr(game, "search_limit", SEARCH_LIMIT)
-    if probe.has_luck:
-        budget = _LIMIT_WITH_LUCK * probe.starts_alike
+    """Breadth first. Where that would overrun the limit, a game that tells its progress goes on
+    only from the states with the least left to do, so that it may still find a win."""
     frontier = (_Copies if isinstance(game, Searchable) else _Replays)(game, level, probe)
     sight, table = frontier.start, np.zeros((1024, 2), np.uint64)
     _number(table, sight.keys(), 0)
+    budget = getattr(game, "search_limit", SEARCH_LIMIT) / max(1, sight.boards.size / _USUAL_VALUES)
+    if probe.has_luck:
+        budget = _LIMIT_WITH_LUCK * probe.starts_alike
+    has_goals = hasattr(game, "goals_left")
     rows, count, boards = np.zeros(1, np.int64), 0, list[np.ndarray]()
     states, edges = list[Arrays](), list[Arrays]()
     while len(rows):
         moves, cells = frontier.keep(rows)
         depths = np.full(len(rows), len(states), np.int32)
         states.append((sight.keys(), depths, moves.counts.astype(np.int32), *sight[2:]))
-        boards += [] if hasattr(game, "goals_left") else [sight.boards]
-        chosen = _affordable(moves, sight.goals_left, int(budget / frontier.cost))
+        boards += [] if has_goals else [sight.boards]
+        left = int(budget / frontier.cost)
+        allowance = max(left // _ROUND_SHARE, min(left, 1000)) if has_goals else left
+        chosen = _affordable(moves, sight.goals_left, allowance)
         if not len(chosen):
             break
         budget -= len(chosen) * frontier.cost
@@ -108,7 +118,8 @@ class _Copies:
     def __init__(self, game: Any, level: Level, probe: Probe) -> None:
         self._game, self._level, self._clocks = game, level, probe.clocks
         self._paths = np.zeros((1, 0), np.int32)
-        (self._batch,) = replays(game, level, self._paths, LONGEST_ATTEMPT)
+        self._extra = 0 if probe.is_timed else LONGEST_ATTEMPT
+        (self._batch,) = replays(game, level, self._paths, self._extra)
         self.start = sight_of(game, self._batch, self._clocks)
 
     def keep(self, rows: np.ndarray) -> tuple[Moves, np.ndarray]:
@@ -130,7 +141,7 @@ class _Replays(_Copies):
     def keep(self, rows: np.ndarray) -> tuple[Moves, np.ndarray]:
         self._paths, parts = self._paths[rows], []
         self.cost = 1 + self._paths.shape[1] / _REPLAYED_FOR_A_MOVE
-        for batch in replays(self._game, self._level, self._paths, LONGEST_ATTEMPT):
+        for batch in replays(self._game, self._level, self._paths, self._extra):
             moves = self._game.legal_moves(batch)
             parts.append((moves.codes, moves.counts, cell_numbers(self._game, batch, moves)))
         codes, counts, cells = map(np.concatenate, zip(*parts, strict=True))
@@ -138,13 +149,12 @@ class _Replays(_Copies):
 
     def advance(self, owners: np.ndarray, codes: np.ndarray) -> Sight:
         self._paths = np.column_stack([self._paths[owners], codes])
-        batches = replays(self._game, self._level, self._paths, LONGEST_ATTEMPT)
+        batches = replays(self._game, self._level, self._paths, self._extra)
         return joined([sight_of(self._game, batch, self._clocks) for batch in batches])
 
 
-def _affordable(moves: Moves, goals_left: np.ndarray, budget: int) -> np.ndarray:
+def _affordable(moves: Moves, goals_left: np.ndarray, allowance: int) -> np.ndarray:
     """The moves to try in a round: all those of as many of the newest states as it can pay for."""
-    allowance = max(budget // _ROUND_SHARE, min(budget, 1000))
     if len(moves.codes) <= allowance:
         return np.arange(len(moves.codes))
     order = np.argsort(goals_left, kind="stable")
