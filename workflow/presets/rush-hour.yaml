@@ -9,7 +9,8 @@ telemetry:
 splits:
   folds: 5
 networks:
-  fast: {reach: null}  # sees only the moves' features
+  # It sees only the moves' features, of which there are too many for the usual width.
+  fast: {reach: null, width: 128, hidden: 64, learning_rate: 0.002}
   fast_best: null
 agents:
   mcts: null
@@ -19,7 +20,7 @@ agents:
 players:
   fewest_levels: 5  # the median player met 20 of the 70
   cohorts: {played_share: 0.07}
-  network: {reach: null, max_epochs: 10}
+  network: {reach: null}
   attempts: 100
 forecast:
   baseline_features: [optimal]
