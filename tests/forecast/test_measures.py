@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from made_up_study import facts_of, folds_of, players_table, simulation_table
 from scipy.special import expit
@@ -12,6 +13,7 @@ from levelcast.forecast.evaluation import evaluate_forecasts
 from levelcast.forecast.params import CalibrationParams
 from levelcast.forecast.predictors import play_predictors
 from levelcast.forecast.ranking import ease_of
+from levelcast.forecast.regression import fit_best
 
 LEVELS = [f"level{number}" for number in range(30)]
 UNLIMITED = {level: replace(it, move_limit=None) for level, it in facts_of(LEVELS).items()}
@@ -37,6 +39,16 @@ def test_a_measure_forecasts_levels_that_no_attempt_wins():
     lost = found.evidence["main"].predictors({"bot": 4})[5:6].assign(**{"play:bot:winnable": 0})
     assert np.max(calibration.predict(lost)) < 0.001
     assert calibration.warnings(lost.iloc[0]) == [UNWINNABLE]
+
+
+def test_a_level_too_large_to_search_is_like_the_hardest_with_a_wide_interval():
+    effort = np.linspace(1, 3, 30)
+    known = pd.DataFrame({"play:bot:log_effort": effort, "play:bot:winnable": 1})
+    outcomes = pd.DataFrame({"wins": np.rint(1000 * expit(3 - effort)), "attempts": 1000})
+    vast = pd.DataFrame({"play:bot:log_effort": [20], "play:bot:winnable": 0.5})
+    rate, low, high = fit_best(known, outcomes, 0.9).calibration.predict(vast)
+    assert rate == pytest.approx(0.5, abs=0.02)
+    assert high - low > 0.5
 
 
 def test_without_a_limit_a_shorter_win_is_an_easier_level():

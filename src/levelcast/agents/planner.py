@@ -13,7 +13,7 @@ from pydantic import Field
 
 from levelcast.agents.baselines import codes_at
 from levelcast.agents.win_chance import Ways, log_chance, ways_to_win
-from levelcast.core.compiled import GAMMA, entry_point, helper, splitmix
+from levelcast.core.compiled import GAMMA, entry_point, helper, inlined, splitmix
 from levelcast.core.documents import Model, read_json, validate
 from levelcast.core.errors import LevelcastError
 from levelcast.core.formats import require_format
@@ -25,14 +25,10 @@ from levelcast.games.outlook import (
     REMEMBERED,
     Outlook,
     Recall,
-    age_of,
     along_edges,
-    blank_memories,
-    edge_of,
-    remember,
 )
-from levelcast.games.state_graph import DEAD, Graph
-from levelcast.games.states import LEAVES, OWN_SEED, amount_names
+from levelcast.games.state_graph import CODES, DEAD, Graph
+from levelcast.games.states import ENTERS, LEAVES, OWN_SEED, amount_names
 
 PLANNER = "planner.json"
 PLANNER_FORMAT = 1
@@ -182,7 +178,8 @@ class Planner:
             return None
         if overtime and cast(LookAhead, self.game).searches.of(level).probe.is_timed:
             return None
-        states, moves, offered, met_at = self._walk(graph, seeds, limit, overtime, not limit)
+        retries = not limit and bool(graph.distances[0] > 0)  # no use where it knows of no win
+        states, moves, offered, met_at = self._walk(graph, seeds, limit, overtime, retries)
         endings = graph.endings[states]
         ran_out = (endings == Ending.PLAYING) & (moves == limit)
         won, has_goals = endings == Ending.WON, hasattr(self.game, "goals_left")
@@ -208,10 +205,11 @@ class Planner:
             inputs = ways_inputs(graph, ways)
             logits = inputs @ self.fitted.array[: inputs.shape[1]]
             chance = log_chance(ways, logits, self.fitted.patience, False)[0]
+            effort = np.log(np.maximum(self._walk(graph, seeds, limit, 0, True)[1], 1)).mean()
         else:  # as if every move of a win that is longer than any tried had to be guessed
             guesses = (graph.depths[-1] + 1) * np.log1p(graph.choices.mean())
             chance = -float(guesses) - shape["log_states"]
-        effort = np.log(np.maximum(self._walk(graph, seeds, limit, 0, True)[1], 1)).mean()
+            effort = np.log(LONGEST_SESSION)
         own = {"log_chance": chance, "log_surprise": np.log(1 - chance), "log_effort": effort}
         found = own | shape | dict(zip(starts, graph.amounts[0], strict=True))
         return {name: float(found[name]) for name in names}
@@ -225,9 +223,8 @@ class Planner:
             seen = along_edges(graph, graph.sources, np.arange(len(graph.codes)))
             logits = inputs_on_sight(seen) @ on_sight.astype(np.float32)
             self._latest["logits"] = graph, logits
-        memories = blank_memories(len(seeds), 0)
         rules = limit or LONGEST_SESSION, overtime, retries, self.fitted.patience
-        return _walk(graph, logits, from_memory, memories, seeds, *rules)
+        return _walk(graph, logits, from_memory, seeds, *rules)
 
 
 def ways_inputs(graph: Graph, ways: Ways) -> np.ndarray:
@@ -266,7 +263,6 @@ def _walk(
     graph: Graph,
     on_sight: np.ndarray,
     from_memory: np.ndarray,
-    memories: np.ndarray,
     seeds: Seeds,
     limit: int,
     overtime: int,
@@ -286,43 +282,54 @@ def _walk(
     distances, (undoes, revisits, same_piece, follows, on_track) = graph.distances, from_memory
     results, logits = np.zeros((4, len(seeds)), np.int64), np.empty(graph.choices.max())
     path = np.zeros(max(LONGEST_SESSION, limit + overtime) + 1, np.int64)
-    for row, memory in enumerate(memories):
-        depth = stuck = 0
+    # When each state was last left, and each move last legal, by a clock that runs on and on.
+    left_at, legal_at, now = np.zeros(len(distances), np.int64), np.zeros(CODES, np.int64), 0
+    for row, own_seed in enumerate(seeds):
+        state = depth = stuck = streak = 0
+        cell, now = NOWHERE, now + REMEMBERED + 1
+        results[3, row] = -1 if distances[0] else 0
         for made in range(LONGEST_SESSION if retries else limit + overtime):
-            state = memory["state"]
-            start, count = first[state], first[state + 1] - first[state]
+            start, count, now = first[state], first[state + 1] - first[state], now + 1
             if not count:
                 break
-            last, recent = (made - 1) % REMEMBERED, memory["recent"]
-            before, cell = recent[last], memory["cells"][last]
-            streak = min(memory["streak"], _LONG_STREAK) / _LONG_STREAK
             for edge in range(start, start + count):
-                age = age_of(targets[edge], recent, made)
-                is_new = made > 0 and edge_of(first, codes, before, codes[edge]) == NOWHERE
+                age, is_closer = (
+                    now - left_at[targets[edge]],
+                    _is_closer(distances, state, targets[edge]),
+                )
                 logits[edge - start] = (
                     on_sight[edge]
                     + undoes * (age == 1)
-                    + revisits * (age > 0)
+                    + revisits * (age <= REMEMBERED)
                     + same_piece * (changes[edge, LEAVES] == cell)
-                    + follows * is_new
-                    + on_track * streak * (0 <= distances[targets[edge]] < distances[state])
+                    + follows * (made > 0 and legal_at[codes[edge] % CODES] < now - 1)
+                    + on_track * is_closer * min(streak, _LONG_STREAK) / _LONG_STREAK
                 )
-            seed = splitmix(seeds[row] + np.uint64(made + 1) * GAMMA)
+                legal_at[codes[edge] % CODES] = now
+            seed = splitmix(own_seed + np.uint64(made + 1) * GAMMA)
             seed ^= seed >> np.uint64(31)  # which makes it `derive(seeds, made)`
-            remember(graph, memory, start + _draw(logits[:count], seed))
-            depth += 1
-            path[depth] = state = memory["state"]
+            edge = start + _draw(logits[:count], seed)
+            streak = (streak + 1) * _is_closer(distances, state, targets[edge])
+            left_at[state], cell, depth = now, np.int64(changes[edge, ENTERS]), depth + 1
+            path[depth] = state = np.int64(targets[edge])
             if retries or made < limit:
                 results[0, row], results[1, row] = state, made + 1
                 results[2, row] += count
+            if distances[state] == 0:
+                results[3, row] = made + 1
+                break
             stuck = stuck + 1 if distances[state] < 0 else 0
             is_lost = stuck > _STUCK or first[state] == first[state + 1]
             leaves = _uniform(seed, 1) > patience
-            if distances[state] == 0 or (leaves and not retries):
+            if leaves and not retries:
                 break
             if retries and (is_lost or leaves or depth == limit):
                 goes_back = is_lost and limit == LONGEST_SESSION and _uniform(seed, 2) < 0.5
-                depth, stuck = max(depth - stuck - int(3 * _uniform(seed, 3)), 0) * goes_back, 0
-                memory["state"], memory["streak"] = path[depth], 0
-        results[3, row] = memory["made"] if distances[memory["state"]] == 0 else -1
+                depth = max(depth - stuck - int(3 * _uniform(seed, 3)), 0) * goes_back
+                state, stuck, streak = path[depth], 0, 0
     return results
+
+
+@inlined
+def _is_closer(distances: np.ndarray, state: int, target: int) -> bool:
+    return 0 <= distances[target] < distances[state]

@@ -228,7 +228,7 @@ def _cells(row: Row) -> list[str]:
     return [
         f"{row['rate']:.1%}",
         _interval(row),
-        f"{row['attempts_per_win']:,.1f}",
+        f"{row['attempts_per_win']:,.1f}" if row["rate"] > 1e-5 else "–",
         "–" if row["near_misses"] is None else f"{row['near_misses']:.0%}",
         f"{row['shuffles']:.2f}",
         " ".join(filter(None, flags)),

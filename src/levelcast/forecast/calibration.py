@@ -21,6 +21,7 @@ _RAREST = 1e-9  # of a residual
 NEVER_WON = "no agent ever won it: check that it can be won"
 UNWINNABLE = "cannot be won: a search of every move found no way"
 TOO_LARGE = "no agent won it, and it is too large to search for a win"
+_GUESS_VARIANCE = 1.0  # in log odds. It is a judgement, since no such level was there to measure
 _MOST_LOG_ODDS = 12
 
 
@@ -178,6 +179,7 @@ class Calibration(Model):
         is_group = np.array([False, *(kind_of(term.name) == GROUP for term in self.terms)])
         has_group = design[:, is_group].any(axis=1)
         variance += missing @ coefficients**2 + self.group_spread**2 * ~has_group
+        variance += _GUESS_VARIANCE * self._is_guess(predictors)
         log_odds = design @ coefficients
         # A search has proved these lost, and no training level says that players get round that.
         for name in (it for it in predictors if _is_play(it, "winnable")):
@@ -185,6 +187,12 @@ class Calibration(Model):
                 is_lost = predictors[name].to_numpy() == 0
                 log_odds[is_lost], variance[is_lost] = -_MOST_LOG_ODDS, 0
         return log_odds, variance
+
+    def _is_guess(self, predictors: pd.DataFrame) -> np.ndarray:
+        """Levels too large for a search to find a win in, unlike all that training saw."""
+        names = [it for it in predictors if _is_play(it, "winnable")]
+        searched = [name for name in names if self.seen.get(name, (0, 0))[0] > 0.5]
+        return (predictors[searched].to_numpy() == 0.5).any(axis=1)
 
     def _spreads(
         self, rates: np.ndarray, variance: np.ndarray
@@ -194,7 +202,7 @@ class Calibration(Model):
 
     def _design(self, predictors: pd.DataFrame) -> np.ndarray:
         """NaN where the studio's table lacks a feature."""
-        columns = [np.ones(len(predictors))]
+        columns, is_guess = [np.ones(len(predictors))], self._is_guess(predictors)
         for term in self.terms:
             kind = kind_of(term.name)
             if term.name not in predictors and kind not in (ELEMENT, GROUP, TABLE):
@@ -205,10 +213,10 @@ class Calibration(Model):
             absent = np.nan if kind == TABLE else 0.0
             values = np.broadcast_to(predictors.get(term.name, absent), len(predictors))
             # An agent that wins more means an easier level, but no other trend need go on.
-            if not is_unbounded(term.name):
-                low, high = self.seen[term.name]
-                slack = (high - low) / 4 if kind == PLAY else 0
-                values = np.clip(values, low - slack, high + slack)
+            low, high = self.seen[term.name]
+            slack = np.inf if is_unbounded(term.name) else (high - low) / 4 if kind == PLAY else 0
+            slacks = np.where(is_guess, 0, slack)
+            values = np.clip(values, low - slacks, high + slacks)
             columns.append((values - term.centre) / term.scale)
         return np.column_stack(columns)
 

@@ -27,7 +27,7 @@ LONGEST_CHAIN = 5
 _SWEEPS, _DISCOUNT = 20, 0.9
 _LIMIT_WITH_LUCK = 2000  # attempts soon leave the states that one sample of luck reaches
 _USUAL_VALUES = 300  # on a board, over all layers. A larger one gets fewer moves
-_CODES = 2**14  # larger ones share a slot with these
+CODES = 2**14  # larger ones share a slot with these
 _ROUND_SHARE = 12  # a round spends at most one part in so many of what is left
 _REPLAYED_AT_ONCE = 250  # as many as a simulation plays, since each may be a whole environment
 _REPLAYED_FOR_A_MOVE = 10  # steps of a replay that cost about as much as trying one move
@@ -213,21 +213,21 @@ def _openings(
     People reason back from the goal. A move's chain is 1 if it makes progress, 2 if it makes such a
     move legal, and so on up to `LONGEST_CHAIN`. Otherwise it is 0.
     """
-    openings, legal_in = np.zeros((len(codes), 4), np.uint8), np.full(_CODES, -1)
+    openings, legal_in = np.zeros((len(codes), 4), np.uint8), np.full(CODES, -1)
     for state in range(len(distances)):
         for edge in range(first[state], first[state + 1]):
             openings[edge, 3] = goals_left[targets[edge]] < goals_left[state]
     for chain in range(1, LONGEST_CHAIN):
         for state in range(len(distances)):
             for edge in range(first[state], first[state + 1]):
-                legal_in[codes[edge] % _CODES] = state
+                legal_in[codes[edge] % CODES] = state
             for edge in range(first[state], first[state + 1]):
                 target, opens, kept = targets[edge], 0, 1
                 may_join = not openings[edge, 3] and goals_left[target] <= goals_left[state]
                 if chain > 1 and not may_join:
                     continue
                 for onward in range(first[target], first[target + 1]):
-                    if legal_in[codes[onward] % _CODES] == state:
+                    if legal_in[codes[onward] % CODES] == state:
                         kept += 1
                     elif targets[onward] != state:
                         opens += 1

@@ -26,7 +26,7 @@ from levelcast.games.interface import (
 )
 from levelcast.games.sokoban import rules
 from levelcast.games.sokoban.level import Warehouse, draw, parse_board, read_collection
-from levelcast.games.sokoban.rules import BOX, DIRECTIONS, HOPELESS, PLAYER, PUSHES, Floor, floor_of
+from levelcast.games.sokoban.rules import BOX, HOPELESS, PLAYER, PUSHES, Floor, floor_of
 
 
 class Attempts(NamedTuple):
@@ -47,7 +47,7 @@ class Sokoban:
         Layer("reach", 2),  # where the player can walk to
     )
     counters: tuple[Counter, ...] = ()
-    search_limit = 600_000
+    search_limit = 400_000
     imports_moves = False
 
     def load_level(self, path: Path) -> Warehouse:
@@ -121,8 +121,7 @@ class Sokoban:
         return np.minimum(batch.tallies[:, PUSHES] / (2 * batch.floor.tally[PUSHES] + 2), 1)
 
     def move_cells(self, batch: Attempts, moves: Moves) -> np.ndarray:
-        floor, (boxes, directions) = batch.floor, np.divmod(moves.codes, DIRECTIONS)
-        return np.hstack([floor.places[boxes], floor.places[floor.neighbours[boxes, directions]]])
+        return batch.floor.ends.take(moves.codes, axis=0)
 
     def level_features(self, level: Warehouse) -> dict[str, float]:
         return {"boxes": len(level.boxes), "floor": len(level.floor)}

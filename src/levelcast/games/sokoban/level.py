@@ -32,7 +32,7 @@ class Warehouse:
     def version(self) -> str:
         return f"{stable_hash(draw(self, self.boxes, self.player)):016x}"
 
-    @property
+    @functools.cached_property
     def shape(self) -> tuple[int, int]:
         rows, columns = zip(*self.floor, strict=True)
         return max(rows) + 2, max(columns) + 2

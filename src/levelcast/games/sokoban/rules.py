@@ -24,6 +24,7 @@ class Floor(NamedTuple):
     places: np.ndarray  # (cells, 2): the row and the column
     neighbours: np.ndarray  # (cells + 1, DIRECTIONS)
     pushes: np.ndarray  # (cells + 1,): the fewest that take a lone box from here to a goal
+    ends: np.ndarray  # (codes, 4): the row and the column of a push's box, before and after
     start: np.ndarray  # (cells + 1,): what each holds
     tally: np.ndarray  # (2,): at the start
 
@@ -45,7 +46,12 @@ def floor_of(level: Warehouse) -> Floor:
         queue += [each for each in around[cell] if start[each] == CUT_OFF and each not in queue]
     tally = [numbers[level.player], sum(pushes[numbers[box]] for box in level.boxes)]
     places = np.array(level.floor, np.uint8)
-    return Floor(places, neighbours, np.array(pushes, np.int32), start, np.array(tally, np.int32))
+    ends = np.array(
+        [[*at, at[0] + dr, at[1] + dc] for at in level.floor for dr, dc in STEPS], np.uint8
+    )
+    return Floor(
+        places, neighbours, np.array(pushes, np.int32), ends, start, np.array(tally, np.int32)
+    )
 
 
 @entry_point
