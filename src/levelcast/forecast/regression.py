@@ -36,7 +36,8 @@ _USUAL_OF_GROUPS, _GROUP_STRENGTHS = 0.3, (0.0, 0.1, 0.2, 0.45, 0.7, 1.0, 1.5)
 _WIDE = 2.0
 _INTERCEPT_STRENGTH = 5.0
 _CLEAR_GAIN = 0.5  # in log likelihood
-_RAW_LEAD = 3.0  # what a fit must gain to count as much as the raw rate: it was the best of many
+_RAW_LEAD = 6.0  # what a fit must gain to count as much as the raw rate: it was the best of many
+_RAW_SCALE = 3.0  # the gain beyond that which divides the raw rate's odds by e
 _OFFSET_SD = 0.2  # in log odds: the prior on how far the raw rate is off everywhere
 _FEWEST_RECENT = 10
 
@@ -122,7 +123,7 @@ class _Problem:
         offset, loo_raw = self._offset(raw)
         likelihood, _ = fit_dispersion(expit(loo_raw), 0 * raw, self.wins, self.attempts)
         lead = likelihood + _RAW_LEAD - fit.loo_log_likelihood
-        if (share := float(expit(np.array(lead / _RAW_LEAD)))) < 0.01:
+        if (share := float(expit(np.array(lead / _RAW_SCALE)))) < 0.01:
             return fit, 0.0
         slopes = (term.scale * (term.name in names) / len(names) for term in terms)
         own = [raw.mean() + offset, *slopes]
