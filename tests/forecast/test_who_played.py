@@ -132,6 +132,17 @@ def test_on_few_levels_calibrating_does_not_spoil_an_agent_that_plays_like_the_p
     assert np.mean(ours) < 1.05 * np.mean(raw)
 
 
+def test_a_handful_of_levels_still_corrects_an_agent_that_is_far_off():
+    errors = []
+    for random in map(np.random.default_rng, range(10)):
+        agent = random.normal(-1.5, 1, 200)
+        outcomes = outcomes_at(2 + agent + random.normal(0, 0.4, 200), random, 50)
+        predictors = win_predictors("bot", pd.Series(1000 * expit(agent)), 1000)
+        calibration = fit_best(predictors, outcomes[:10], 0.9).calibration
+        errors.append((calibration.rates(predictors) - outcomes["wins"] / 50)[10:].mean())
+    assert abs(np.mean(errors)) < 0.05  # the raw rate is 0.38 too low
+
+
 def test_first_players_narrow_an_interval_that_still_holds():
     random = np.random.default_rng(0)
     truth = expit(random.logistic(-1, 0.4, 500))

@@ -77,7 +77,8 @@ def loo_log_likelihood(predictors: pd.DataFrame, outcomes: pd.DataFrame) -> floa
     """At the usual strengths, which is enough to compare agents by."""
     problem = _Problem(predictors, outcomes)
     result = problem.regress(problem.usual_strengths)
-    return problem.with_raw_rate(problem.terms, result)[0].loo_log_likelihood
+    averaged, _ = problem.with_raw_rate(problem.terms, result)
+    return max(result.loo_log_likelihood, averaged.loo_log_likelihood)
 
 
 class _Problem:
@@ -122,7 +123,8 @@ class _Problem:
         raw = np.mean([self.known[name] for name in names], axis=0)
         offset, loo_raw = self._offset(raw)
         likelihood, _ = fit_dispersion(expit(loo_raw), 0 * raw, self.wins, self.attempts)
-        lead = likelihood + _RAW_LEAD - fit.loo_log_likelihood
+        # A handful of levels could never overturn the whole lead, even for an agent that is far off.
+        lead = likelihood + _RAW_LEAD * min(len(raw) / 20, 1) - fit.loo_log_likelihood
         if (share := float(expit(np.array(lead / _RAW_SCALE)))) < 0.01:
             return fit, 0.0
         slopes = (term.scale * (term.name in names) / len(names) for term in terms)
