@@ -10,7 +10,8 @@ def test_an_imported_study_is_cross_validated_pulled_and_retrained(unbuilt):
     source = unbuilt.folder / "data/raw/rush_hour"
     source.mkdir()
     red = {"id": "r", "position": 12, "length": 2, "orientation": "horizontal", "player": True}
-    levels = {f"p{number}": {"optimal": 1, "cars": [red]} for number in range(6)}
+    others = [red | {"id": "a", "position": at, "player": False} for at in (0, 1, 2, 6, 7, 8)]
+    levels = {f"p{n}": {"optimal": 1, "cars": [red, other]} for n, other in enumerate(others)}
     (source / "levels.json").write_text(json.dumps(levels))
     rows = ["player,seq,level,outcome,n_moves,moves"]
     for (seq, level), n in itertools.product(enumerate(levels), range(10)):

@@ -85,4 +85,5 @@ def test_a_table_of_features_gives_folds_by_group_and_reaches_the_forecaster(stu
     )
     assert len(set(levels[:3]) & set(splits["fold0"]["held_out"])) in (0, 3)
     assert metrics["without_groups"]["best_baseline"]["mae"] > 0
-    assert {"position": None, "group": "w1", "features": {"art": 1}} in manifest["known"].values()
+    sixth = {"name": levels[5], "position": None, "group": "w1", "features": {"art": 1}}
+    assert sixth in manifest["known"].values()

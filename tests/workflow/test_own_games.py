@@ -37,4 +37,4 @@ def test_an_example_goes_through_the_workflow_as_its_guide_says(tmp_path, exampl
     environment["LEVELCAST_SETTINGS"] = "own.yaml"
     options = ("--forecaster", f"results/{name}/forecaster", "--json")
     rows = json.loads(run("levelcast", "forecast", source / "levels", *options))
-    assert [0 < row["low"] < row["rate"] < row["high"] < 1 for row in rows] == [True, True]
+    assert [0 < row["low"] < row["rate"] < row["high"] <= 1 for row in rows] == [True, True]

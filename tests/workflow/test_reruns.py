@@ -102,5 +102,6 @@ def test_a_job_keeps_its_output_if_those_before_it_change_nothing(study):
 
 
 def test_a_forced_job_reruns_what_follows_it(study):
-    assert study.planned("--forcerun", "train") == FAST | EISEN | RESULTS
+    planner = {"networks/main/planner", "simulations/main/planner/0.parquet"}
+    assert study.planned("--forcerun", "train") == FAST | EISEN | planner | RESULTS
     assert study.planned("--force", f"./results/smoke/{min(RANDOM)}") == RANDOM

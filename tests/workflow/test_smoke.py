@@ -13,14 +13,14 @@ from levelcast.pipeline.job import Job
 from levelcast.pipeline.params import read_params
 from levelcast.players.forecasts import player_agent_name
 
-AGENTS = {"random", "greedy", "mcts", "cnn", "cnn_sampled", "eisen"}
+AGENTS = {"random", "greedy", "mcts", "cnn", "cnn_sampled", "eisen", "planner"}
 BASELINES = ("mean", "level-features", "random", "greedy")
 
 
 def test_metrics_cover_every_agent_and_network(built):
     metrics = json.loads((built.results / "metrics.json").read_text())
     assert (metrics["players"], metrics["default"]) == ("synthetic", "forecaster")
-    assert set(metrics["policy"]) == {"fast", "eisen"}
+    assert set(metrics["policy"]) == {"fast", "eisen", "planner"}
     assert set(metrics["forecast"]) == {
         "forecaster",
         *AGENTS,
@@ -102,7 +102,7 @@ def test_mlflow_has_comparable_runs(built):
             query = f"select key, value from {table} where run_uuid = ?"
             return dict(database.execute(query, [runs[name]]))
 
-        trainings = {"train fast (main)", "train eisen (main)"}
+        trainings = {"train fast (main)", "train eisen (main)", "train planner (main)"}
         of_players = {name for name in runs if logged("tags", name)["kind"] == "players"}
         assert {"players cohorts", "players strategies", "level demands"} < of_players
         runs = {name: run for name, run in runs.items() if name not in of_players}

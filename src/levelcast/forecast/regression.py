@@ -123,7 +123,7 @@ class _Problem:
         raw = np.mean([self.known[name] for name in names], axis=0)
         offset, loo_raw = self._offset(raw)
         likelihood, _ = fit_dispersion(expit(loo_raw), 0 * raw, self.wins, self.attempts)
-        # A handful of levels could never overturn the whole lead, even for an agent that is far off.
+        # A handful of levels could not overturn the whole lead, even if the agent is far off.
         lead = likelihood + _RAW_LEAD * min(len(raw) / 20, 1) - fit.loo_log_likelihood
         if (share := float(expit(np.array(lead / _RAW_SCALE)))) < 0.01:
             return fit, 0.0

@@ -161,6 +161,7 @@ def _rank(job: Job) -> tuple[Document, Document, Document]:
         "ranking": {"eases": ranked["ease"].tolist()},
         "cohorts": {},
         "order": order,
+        "known": {levels[name].version: {"name": name} for name in reversed(order)},
         "synthetic": False,
         "pass_rate": {},
         "trained_on": {"data_hash": data_hash, "levels": order, "calibrated_on": []},
