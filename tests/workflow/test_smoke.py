@@ -112,7 +112,8 @@ def test_mlflow_has_comparable_runs(built):
         for same_data in (trainings, set(runs) - trainings):
             assert len({logged("tags", name)["data_hash"] for name in same_data}) == 1
         for name in trainings:
-            assert {"train_loss", "test.top1", "seconds"} <= set(logged("metrics", name))
+            own = "patience" if "planner" in name else "train_loss"
+            assert {own, "test.top1", "seconds"} <= set(logged("metrics", name))
         for name in set(runs) - trainings:
             assert {"mae", "rmse", "coverage"} <= set(logged("metrics", name))
             assert (built.folder / f"mlflow/artifacts/{runs[name]}/artifacts/plots.html").exists()
