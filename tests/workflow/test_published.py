@@ -12,7 +12,7 @@ import pytest
 from own_games import copy_example
 
 from levelcast import LevelcastError
-from levelcast.pipeline.download import download
+from levelcast.pipeline.data import download
 from levelcast.pipeline.job import Job
 
 

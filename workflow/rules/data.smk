@@ -67,7 +67,7 @@ rule download:
     params:
         settings("data.download"),
     shell:
-        call("levelcast.pipeline.download:download")
+        call("levelcast.pipeline.data:download")
 
 
 rule import_study:

@@ -48,7 +48,7 @@ rule sample_examples:
     params:
         settings("seed", "splits.moves_per_level"),
     shell:
-        call("levelcast.pipeline.examples:sample_examples")
+        call("levelcast.pipeline.data:sample_examples")
 
 
 rule train:

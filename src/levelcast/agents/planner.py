@@ -310,8 +310,8 @@ def _walk(
             seed ^= seed >> np.uint64(31)  # which makes it `derive(seeds, made)`
             edge = start + _draw(logits[:count], seed)
             streak = (streak + 1) * _is_closer(distances, state, targets[edge])
-            left_at[state], cell, depth = now, np.int64(changes[edge, ENTERS]), depth + 1
-            path[depth] = state = np.int64(targets[edge])
+            left_at[state], cell, depth = now, int(changes[edge, ENTERS]), depth + 1
+            path[depth] = state = int(targets[edge])
             if retries or made < limit:
                 results[0, row], results[1, row] = state, made + 1
                 results[2, row] += count

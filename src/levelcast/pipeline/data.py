@@ -1,13 +1,16 @@
-"""One function for each rule of workflow/rules/data.smk."""
+"""One function for each rule of workflow/rules/data.smk, and for sampling examples."""
 
+import hashlib
 import shutil
 import tempfile
+import urllib.request
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from datetime import date
+from http.client import HTTPException
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,7 +18,7 @@ from pydantic import TypeAdapter
 
 from levelcast.core.documents import read_json
 from levelcast.core.errors import LevelcastError
-from levelcast.core.files import natural_order, write_json
+from levelcast.core.files import MOST_DOCUMENT_BYTES, natural_order, write_json
 from levelcast.forecast.params import CalibrationParams
 from levelcast.games.capabilities import Checkable, Importer, require
 from levelcast.games.registry import study_files
@@ -35,9 +38,11 @@ from levelcast.pipeline.inputs import (
 from levelcast.pipeline.job import Job
 from levelcast.pipeline.played import played_files, played_levels_of
 from levelcast.telemetry.database import Database, among, database, parquet
+from levelcast.telemetry.examples import write_examples
 from levelcast.telemetry.ingest import IngestConfig, ingest_telemetry, warnings_in
 from levelcast.telemetry.params import (
     INFERRED,
+    Download,
     QualityParams,
     SplitParams,
     TableLayout,
@@ -45,7 +50,7 @@ from levelcast.telemetry.params import (
 )
 from levelcast.telemetry.quality import PAGE, REPORT, FaultyDataError, warnings_of, write_report
 from levelcast.telemetry.releases import AFTER_THE_LAST, LevelFiles, build_catalogue, read_releases
-from levelcast.telemetry.splits import Split, bundles_of, extend_splits, split_levels
+from levelcast.telemetry.splits import Split, bundles_of, extend_splits, split_levels, split_named
 from levelcast.telemetry.tables import (
     read_arrow,
     read_schema,
@@ -56,7 +61,25 @@ from levelcast.telemetry.tables import (
 )
 from levelcast.telemetry.versions import Catalogue
 
+_TIMEOUT = 60  # seconds without an answer to a download
 _LEARN_UNTIL = "splits.learn_until"
+
+
+def download(job: Job) -> None:
+    """Fetches a published data set into a folder, if it is the very one that the hash names."""
+    wanted = job.param("data.download", Download)
+    remedy = f"Put {wanted.file} in {job.setting('data.folder', str)} yourself, and run again"
+    try:
+        with urllib.request.urlopen(wanted.url, timeout=_TIMEOUT) as answer:
+            content = answer.read(MOST_DOCUMENT_BYTES)
+    except (OSError, HTTPException, ValueError) as error:
+        problem = f"cannot be downloaded ({error})"
+        raise LevelcastError(problem, file=wanted.url, remedy=remedy) from None
+    if (found := hashlib.sha256(content).hexdigest()) != wanted.sha256:
+        problem = f"has the SHA-256 {found}, where data.download.sha256 is {wanted.sha256}"
+        raise LevelcastError(problem, file=wanted.url, remedy=remedy)
+    job.draft.mkdir()
+    (job.draft / wanted.file).write_bytes(content)
 
 
 def import_study(job: Job) -> None:
@@ -335,3 +358,12 @@ def _pinned_moves(path: Path, attempts: pa.Array) -> pa.Table:
     table = table.filter(pc.is_in(table["attempt"], attempts.cast(table["attempt"].type)))
     filled = [name for name in table.column_names if table[name].null_count < len(table)]
     return table.select(filled).combine_chunks()
+
+
+def sample_examples(job: Job) -> None:
+    """Samples the moves on which a split's networks are trained and measured."""
+    split = split_named(splits_of(job), job.wildcards["split"])
+    players: Literal["all", "best"] = "best" if job.wildcards["players"] == "best" else "all"
+    params = SplitParams(moves_per_level=job.param("splits.moves_per_level", dict))
+    seed = job.param("seed", int)
+    write_examples(job.input("tables"), split, players, params, seed, job.draft)

@@ -22,7 +22,13 @@ from levelcast.core.files import read_text, write_text
 from levelcast.forecast.params import FORECASTER, CalibrationParams
 from levelcast.games.own import GameDefinition
 from levelcast.players.params import PlayerParams
-from levelcast.telemetry.params import QualityParams, SplitParams, TableLayout, TelemetryParams
+from levelcast.telemetry.params import (
+    Download,
+    QualityParams,
+    SplitParams,
+    TableLayout,
+    TelemetryParams,
+)
 from levelcast.training.params import PLAYS_BY, AnyNetwork
 
 # `synthetic` in params.yaml.
@@ -49,15 +55,6 @@ class ComputeParams(Model):
     def training_threads(self) -> int:
         """One for each device. More would make a network's sums vary with their number."""
         return max(self.training_gpus, 1)
-
-
-class Download(Model):
-    url: Annotated[str, StringConstraints(pattern=r"^https?://\S+/\w[\w.-]*$")]  # of one file
-    sha256: Annotated[str, StringConstraints(pattern=r"^[0-9a-fA-F]{64}$", to_lower=True)]
-
-    @property
-    def file(self) -> str:
-        return self.url.rpartition("/")[2]
 
 
 class DataParams(Model):

@@ -8,7 +8,15 @@ from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    StringConstraints,
+    field_validator,
+    model_validator,
+)
 
 from levelcast.core.documents import Model, validate
 from levelcast.core.errors import LevelcastError
@@ -233,6 +241,15 @@ class QualityParams(Model):
 
 
 USUAL_LIMITS = QualityParams()
+
+
+class Download(Model):
+    url: Annotated[str, StringConstraints(pattern=r"^https?://\S+/\w[\w.-]*$")]  # of one file
+    sha256: Annotated[str, StringConstraints(pattern=r"^[0-9a-fA-F]{64}$", to_lower=True)]
+
+    @property
+    def file(self) -> str:
+        return self.url.rpartition("/")[2]
 
 
 class _Data(BaseModel):
