@@ -3,10 +3,16 @@
 import os
 import re
 import shutil
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import pytest
+import yaml
+from designer import made_up_forecaster
 from playwright.sync_api import expect, sync_playwright
+from studio_page import SMALL
+
+from levelcast.studio.app import create_app, running
 
 PATIENCE_MS = 240_000  # the first request may wait for the compiler
 FLAGS = [
@@ -53,3 +59,32 @@ def tab(context):
 def is_fault(line):
     """Chromium also logs the answers that the page expects: a conflict, stale, a bad level."""
     return line.type == "error" and not re.search("status of (409|410|422)", line.text)
+
+
+@pytest.fixture(scope="module")
+def studio(browser, tmp_path_factory):
+    study = tmp_path_factory.mktemp("study")
+    (study / "levels").mkdir()
+    forecaster = made_up_forecaster(tmp_path_factory.mktemp("model"))
+    with running(create_app(study, study / "levels", forecaster)) as url:
+        yield SimpleNamespace(url=url, study=study, levels=study / "levels")
+
+
+@pytest.fixture
+def page(studio, tab):
+    yield tab
+    tab.close()  # first, as it may still be asking for these files' forecasts
+    for file in studio.levels.iterdir():
+        file.unlink()
+
+
+@pytest.fixture
+def opened(page, studio):
+    def open_level(name="small", **changes):
+        file = studio.levels / f"{name}.yaml"
+        file.write_text(yaml.safe_dump(SMALL | changes))
+        page.goto(studio.url)
+        expect(page.locator("#name")).to_have_text(name)
+        return file
+
+    return open_level

@@ -114,6 +114,7 @@ def design_routes(store: LevelStore, plays: Plays, advisor: Advisor) -> APIRoute
             "reference_player": forecaster and forecaster.manifest.reference_player,
             "agents": advisor.agent_names,
             "agent": advisor.usual_agent,
+            "agent_labels": {name: name for name in advisor.agent_names},
             "cohorts": list(forecaster.manifest.cohorts) if forecaster else [],
             "most_moves": MOST_MOVES,
         }

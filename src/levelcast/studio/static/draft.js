@@ -3,15 +3,19 @@
 import { CONFLICT, levelRoute, request } from "./api.js";
 import { announce, choose } from "./dom.js";
 
-/** Sends "change" when the document changes, and "saved" when it is written. */
+/** Sends "open" for another level, "change" for any new document, "lock" and "saved". */
 export class Draft extends EventTarget {
   name = null;
   document = null;
   past = [];
   future = [];
+  /** The names of the cells that tuning must leave alone. */
+  locked = new Set();
   #stamp = null;
   #saved = null;
   #saving = null;
+  /** Takes in what is still being typed. Gives the reason, if a field holds something unusable. */
+  commit = () => null;
 
   get unsaved() {
     return this.document !== this.#saved;
@@ -24,10 +28,16 @@ export class Draft extends EventTarget {
 
   /** A level that has no file yet has no `stamp`. */
   open({ name, document, stamp = null }) {
-    Object.assign(this, { name, past: [], future: [] });
+    Object.assign(this, { name, past: [], future: [], locked: new Set() });
     this.#stamp = stamp;
     this.#saved = stamp && document;
+    this.dispatchEvent(new Event("open"));
     this.#become(document);
+  }
+
+  lock(cells) {
+    this.locked = new Set(cells);
+    this.dispatchEvent(new Event("lock"));
   }
 
   /** An edit that `continues` the last one is undone with it. */
@@ -48,6 +58,8 @@ export class Draft extends EventTarget {
 
   /** Resolves when it is over, well or not: `unsaved` tells which. */
   save() {
+    const fault = this.commit();
+    if (fault) return announce(`Not saved: ${fault}`, { bad: true });
     this.#saving ??= this.#write(this.#stamp)
       .catch((error) => (error.status === CONFLICT ? this.#settle(error) : Promise.reject(error)))
       .catch((error) => announce(`Not saved: ${error.message}`, { bad: true }))
@@ -58,10 +70,11 @@ export class Draft extends EventTarget {
   /** Whether another level may be opened. Asks about unsaved work. */
   async mayClose() {
     await this.#saving;
-    if (!this.unsaved) return true;
+    const fault = this.commit();
+    if (!this.unsaved && !fault) return true;
     const answer = await choose(`${this.name} has unsaved changes.`, "Cancel", "Discard", "Save");
     if (answer === "Save") await this.save();
-    return answer === "Discard" || !this.unsaved;
+    return answer === "Discard" || (!this.unsaved && !fault);
   }
 
   async #write(stamp) {

@@ -6,15 +6,11 @@ import { announce, byId, counted, html, percent, show, spoken } from "./dom.js";
 
 const say = (text, look = "muted") => html("li", { class: look }, text);
 
-function locksOf(form, widest) {
+function locksOf(form, cells, widest) {
   const ends = Object.keys(widest);
   const bounded = ends.some((end) => form.get(end));
   return {
-    cells: form
-      .get("cells")
-      .toUpperCase()
-      .split(/[\s,]+/)
-      .filter(Boolean),
+    cells: [...cells],
     goals: form.getAll("goal"),
     moves: bounded ? ends.map((end) => Number(form.get(end) || widest[end])) : null,
   };
@@ -58,7 +54,7 @@ export class Tuning {
       async (post) => {
         const tuning = await post(
           "tune",
-          fromThisTab({ ...levelOf(this.draft), target, locks: locksOf(form, this.widest) }),
+          fromThisTab({ ...levelOf(this.draft), target, locks: locksOf(form, this.draft.locked, this.widest) }),
         );
         if (tuning.unwinnable)
           return show(byId("tweaks"), say("No limit can help until the error is mended.", "bad"));

@@ -49,6 +49,7 @@ function showHeader() {
 
 function onKey(event) {
   if (!draft.document || event.altKey || document.querySelector("dialog")) return;
+  if (!byId("pack").hidden) return;
   const key = event.key.toLowerCase();
   const typing = event.target.matches("select, input:not([type=checkbox], [type=range])");
   if (event.ctrlKey || event.metaKey) {
@@ -58,7 +59,7 @@ function onKey(event) {
     if (typing) byId("save").focus(); // leaving a field commits what was typed in it
     draft[action]();
   } else if (!typing) {
-    if (key in MODE_KEYS) enter(MODE_KEYS[key]);
+    if (key in MODE_KEYS) byId(`mode-${MODE_KEYS[key]}`).click();
     else modes[mode].key(key);
   }
 }
@@ -76,7 +77,7 @@ draft.addEventListener("saved", () => {
   levels.refresh();
 });
 for (const name of Object.keys(modes))
-  byId(`mode-${name}`).addEventListener("click", () => enter(name));
+  byId(`mode-${name}`).addEventListener("click", () => name === mode || enter(name));
 for (const action of ["undo", "redo", "save"])
   byId(action).addEventListener("click", () => draft[action]());
 addEventListener("keydown", onKey);
