@@ -6,6 +6,7 @@ from pathlib import Path
 from levelcast.core.errors import LevelcastError
 
 LEVEL_FORMAT = 1
+PACK_FORMAT = 1
 TABLE_FORMAT = 1
 NETWORK_FORMAT = 1
 FORECASTER_FORMAT = 1
