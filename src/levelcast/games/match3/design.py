@@ -86,14 +86,14 @@ def _cells(places: Iterable[Place]) -> str:
 
 def _unsupplied_goals(level: Match3Level) -> Iterator[str]:
     for goal, amount in level.goals:
-        if amount > (supply := _supply(level, goal)):
+        if amount > (supply := goal_supply(level, goal)):
             yield (
                 f"goals.{goal.name.lower()}: asks for {amount}, and the level can supply "
                 f"{supply}. Lower the goal, or add a source of {plain_name(goal.name)}."
             )
 
 
-def _supply(level: Match3Level, goal: Goal) -> float:
+def goal_supply(level: Match3Level, goal: Goal) -> float:
     """The most that could ever count towards a goal."""
     cells = [cell for _, cell in level.cells()]
     if goal == Goal.JELLY:
@@ -103,7 +103,9 @@ def _supply(level: Match3Level, goal: Goal) -> float:
     if goal not in (Goal.FROSTING, Goal.CHOCOLATE, Goal.POPCORN, Goal.SWIRL, Goal.INGREDIENTS):
         return math.inf
     (kind,) = (kind for kind, counted in ORDERED_AS.items() if counted == goal)
-    if kind in level.arrivals and any(cell.emits for cell in cells):
+    live = tuple(supply for supply in level.supplies if level.sources_of(supply.kind))
+    arrivals = level.arrivals if live == level.supplies else replace(level, supplies=live).arrivals
+    if kind in arrivals and any(cell.emits for cell in cells):
         return math.inf
     return sum(cell.layers if kind == Kind.FROSTING else 1 for cell in cells if cell.kind == kind)
 
@@ -139,8 +141,10 @@ def _check_ingredient_routes(level: Match3Level, findings: Findings) -> None:
         )
 
 
-def small_edits(level: Match3Level, cells: Sequence[str], goals: Sequence[str]) -> list[Edit]:
-    """Easier and harder variants that stay recognisable, and keep the named cells and goals."""
+def unlocked(
+    level: Match3Level, cells: Sequence[str], goals: Sequence[str]
+) -> tuple[dict[Place, Cell], set[Goal]]:
+    """The cells that are not named, and the goals that are."""
     locked = {place for name in cells for place in read_places([name], "locked cells", level.board)}
     free = {place: cell for place, cell in level.cells() if place not in locked}
     known = {goal.name.lower(): goal for goal, _ in level.goals}
@@ -148,15 +152,26 @@ def small_edits(level: Match3Level, cells: Sequence[str], goals: Sequence[str]) 
         if name not in known:
             problem = f"the level has no goal {name!r}"
             raise LevelcastError(problem, place="locked goals", remedy=suggest(name, list(known)))
-    fixed = {known[name] for name in goals}
+    return free, {known[name] for name in goals}
+
+
+def small_edits(level: Match3Level, cells: Sequence[str], goals: Sequence[str]) -> list[Edit]:
+    """Easier and harder variants that stay recognisable, and keep the named cells and goals."""
+    free, fixed = unlocked(level, cells, goals)
     edits = list(_goal_counts(level, fixed))
     for step in (-1, 1):
-        if min(FEWEST_COLOURS, level.colours) <= (colours := level.colours + step) <= len(COLOURS):
-            description = f"{colours} colours instead of {level.colours}"
-            edits.append(Edit(description, replace(level, colours=colours), step < 0, _COLOUR_SIZE))
+        edits += colour_edits(level, step)
         edits += _blockers(level, free, step)
         edits += _jelly(level, free, step) if Goal.JELLY not in fixed else ()
     return edits
+
+
+def colour_edits(level: Match3Level, step: int) -> Iterator[Edit]:
+    if min(FEWEST_COLOURS, level.colours) <= (colours := level.colours + step) <= len(COLOURS):
+        edited = replace(level, colours=colours)
+        if all(goal_supply(edited, goal) >= goal_supply(level, goal) for goal, _ in level.goals):
+            description = f"{colours} colours instead of {level.colours}"
+            yield Edit(description, edited, step < 0, _COLOUR_SIZE)
 
 
 def _goal_counts(level: Match3Level, fixed: set[Goal]) -> Iterator[Edit]:
@@ -168,7 +183,7 @@ def _goal_counts(level: Match3Level, fixed: set[Goal]) -> Iterator[Edit]:
             if asked >= 1:
                 description = f"{plain_name(goal.name)} goal of {asked} instead of {amount}"
                 size = abs(asked - amount) / amount / len(level.goals)
-                yield Edit(description, _with_goal(level, goal, asked), asked < amount, size)
+                yield Edit(description, with_goal(level, goal, asked), asked < amount, size)
 
 
 def _blockers(level: Match3Level, free: dict[Place, Cell], step: int) -> Iterator[Edit]:
@@ -179,7 +194,7 @@ def _blockers(level: Match3Level, free: dict[Place, Cell], step: int) -> Iterato
             if cell.kind == kind and (layers := cell.layers + step) <= ELEMENTS[kind].layers
         }
         if changes:
-            yield _layer_edit(level, changes, plain_name(kind.name), step)
+            yield layer_edit(level, changes, plain_name(kind.name), step)
 
 
 def _jelly(level: Match3Level, free: dict[Place, Cell], step: int) -> Iterator[Edit]:
@@ -190,19 +205,20 @@ def _jelly(level: Match3Level, free: dict[Place, Cell], step: int) -> Iterator[E
         if cell.jelly and 1 <= cell.jelly + step <= _MOST_JELLY
     }
     if changes and dict(level.goals).get(Goal.JELLY) == level.jelly:
-        edit = _layer_edit(level, changes, "jelly", step)
-        asked = level.jelly + step * len(changes)
-        yield replace(edit, level=_with_goal(_with_cells(level, changes), Goal.JELLY, asked))
+        yield layer_edit(level, changes, "jelly", step)
 
 
-def _layer_edit(level: Match3Level, changes: dict[Place, Cell], name: str, step: int) -> Edit:
+def layer_edit(level: Match3Level, changes: dict[Place, Cell], name: str, step: int) -> Edit:
     cells = f"{len(changes)} cell{'s' * (len(changes) > 1)}"
     description = f"a layer {'more' if step > 0 else 'less'} of {name} on {cells}"
     size = len(changes) / len(list(level.cells()))
-    return Edit(description, _with_cells(level, changes), step < 0, size)
+    edited = with_cells(level, changes)
+    if edited.jelly != level.jelly:  # which is edited only where all of it is asked for
+        edited = with_goal(edited, Goal.JELLY, edited.jelly)
+    return Edit(description, edited, step < 0, size)
 
 
-def _with_cells(level: Match3Level, changes: dict[Place, Cell]) -> Match3Level:
+def with_cells(level: Match3Level, changes: dict[Place, Cell]) -> Match3Level:
     board = tuple(
         tuple(changes.get((row, column), cell) for column, cell in enumerate(line))
         for row, line in enumerate(level.board)
@@ -210,7 +226,7 @@ def _with_cells(level: Match3Level, changes: dict[Place, Cell]) -> Match3Level:
     return replace(level, board=board)
 
 
-def _with_goal(level: Match3Level, goal: Goal, amount: int) -> Match3Level:
+def with_goal(level: Match3Level, goal: Goal, amount: int) -> Match3Level:
     if goal == Goal.SCORE:  # or the first star would go on asking for the old score
         level = replace(level, stars=(min(level.stars[0], amount), *level.stars[1:]))
     return replace(level, goals=tuple((dict(level.goals) | {goal: amount}).items()))

@@ -11,6 +11,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from levelcast.core.errors import LevelcastError
+from levelcast.games.match3.design import level_elements
 from levelcast.games.match3.elements import ELEMENTS, MIXER_OUTPUTS, PERMANENT, Cover, Goal, Kind
 from levelcast.games.match3.level import Cell, Match3Level, Mixers, Place, Supply, chutes
 
@@ -23,6 +25,7 @@ ROW, COLUMN = np.mgrid[:SIDE, :SIDE]
 EARLY_SHARE = 0.2  # of levels that are open and lenient, as at the start of a game
 SHORTEST, LONGEST = 12, 50  # move limits
 FEWEST_CELLS, FEWEST_LEGAL_MOVES = 42, 2
+_MOST_DRAFTS = 50
 _STAYS_PUT = (Kind.CAKE, Kind.MIXER, Kind.CHOCOLATE, *PERMANENT)  # so never on a conveyor
 
 
@@ -35,14 +38,50 @@ def generate(name: str, random: np.random.Generator) -> Match3Level:
         for decorate, share in _DECORATIONS:
             if draft.chance(share * (0.6 if early else 1.2)):
                 decorate(draft)
-        _crowd(draft)
-        parts = [set_goals(draft) for set_goals in mode]
-        if all(parts) and draft.legal_moves(draft.where(_is_loose)) >= FEWEST_LEGAL_MOVES:
-            goals = dict(sorted(item for part in parts for item in part.items()))
-            # Real levels allow far fewer moves than a greedy player needs.
-            allowed = (0.65 if early else 0.42) * random.lognormal(0, 0.15)
-            if SHORTEST <= (limit := round(allowed * _moves_needed(draft, goals))) <= LONGEST:
-                break
+        if level := _finished(draft, name, mode):
+            return level
+
+
+def generate_from(
+    elements: frozenset[str], name: str, random: np.random.Generator
+) -> Match3Level | None:
+    """A new level with up to four of the `ELEMENT_CHOICES` given. None if no draw succeeds."""
+    makes = [it for it in MIXER_OUTPUTS if it.rstrip("12345") in elements]
+    if "mixer" in elements and not makes:
+        remedy = "Add one of bomb, chocolate, frosting, lock, marmalade and swirl"
+        raise LevelcastError("a mixer has nothing to make", remedy=remedy)
+    chosen = set(random.permutation(sorted(elements))[: random.integers(2, 5)].tolist())
+    allowed = elements | {"key"}  # which comes only with chests
+    for _ in range(_MOST_DRAFTS):
+        draft = Draft(random, random.random() < EARLY_SHARE)
+        for element, decorate in _PAINTERS.items():
+            if element in chosen:
+                decorate(draft)
+        if "mixer" in chosen:
+            draft.settings["mixers"] = draft.settings["mixers"]._replace(
+                makes=(draft.pick(*makes),)
+            )
+        mode = [goals for element, goals in _GOAL_ELEMENTS.items() if element in chosen]
+        if level := _finished(draft, name, mode or draft.pick(*_MODES)):
+            used = {it for it in level_elements(level) if not it.endswith(" goal")}
+            if used & chosen and used <= allowed:
+                return level
+    return None
+
+
+def _finished(
+    draft: "Draft", name: str, mode: Sequence[Callable[["Draft"], Goals]]
+) -> Match3Level | None:
+    """The draft with goals and a limit, unless it is too cramped, too short or too long."""
+    _crowd(draft)
+    parts = [set_goals(draft) for set_goals in mode]
+    if not all(parts) or draft.legal_moves(draft.where(_is_loose)) < FEWEST_LEGAL_MOVES:
+        return None
+    goals = dict(sorted(item for part in parts for item in part.items()))
+    # Real levels allow far fewer moves than a greedy player needs.
+    allowed = (0.65 if draft.early else 0.42) * draft.random.lognormal(0, 0.15)
+    if not SHORTEST <= (limit := round(allowed * _moves_needed(draft, goals))) <= LONGEST:
+        return None
     # The goals' own points earn the first star, so that it seldom decides an attempt.
     star = goals.get(Goal.SCORE, 500 * goals.get(Goal.JELLY, 2))
     stars = (star, 2 * star, 3 * star)
@@ -339,6 +378,23 @@ _DECORATIONS: tuple[tuple[Callable[[Draft], None], float], ...] = (
 """Each with about the share of drafts that get it, in the order in which they claim cells."""
 
 
+def _spots(kind: Kind, draft: Draft) -> None:
+    draft.paint(kind, *_SPOTS)
+
+
+_PAINTERS: dict[str, Callable[[Draft], None]] = {  # the same, for a designer's choice of elements
+    **{"portal": _portals, "conveyor": _conveyors, "cake": _cake, "mixer": _mixers},
+    "chocolate_spawner": lambda d: d.paint(Kind.CHOCOLATE_SPAWNER, "dot"),
+    "bobber": lambda d: d.paint(Kind.BOBBER, "dot"),
+    **{it.name.lower().removesuffix("_row"): partial(_spots, it) for it in _GIFTS[:1] + _GIFTS[2:]},
+    **{"popcorn": partial(_spots, Kind.POPCORN), "chest": _chests, "bomb": _bombs},
+    **{"frosting": _frosting, "swirl": _swirls},
+    "chocolate": lambda d: d.paint(Kind.CHOCOLATE, *_AREAS),
+    "lock": lambda d: d.paint(Kind.CANDY, *_AREAS, cover=Cover.LOCK),
+    "marmalade": lambda d: d.paint(Kind.CANDY, *_AREAS, cover=Cover.MARMALADE),
+}
+
+
 # Goals. Each function gives none if the draft cannot supply them, and then it is drawn again.
 
 
@@ -436,3 +492,5 @@ _MODES: dict[tuple[Callable[[Draft], Goals], ...], float] = {  # each with its s
     **{(partial(_orders, "blockers"),): 0.13, (partial(_orders, "specials"),): 0.06},
     **{(partial(_orders, "lucky"),): 0.05, (partial(_orders, "colours"),): 0.03},
 }
+_GOAL_ELEMENTS = {"jelly": _jelly, "ingredient": _ingredients}
+ELEMENT_CHOICES = tuple(sorted([*_PAINTERS, *_GOAL_ELEMENTS]))
