@@ -165,6 +165,30 @@ class Generative(Protocol):
 
 
 @runtime_checkable
+class Dials(Protocol):
+    def dials(
+        self, level: Any, easier: bool, cells: Sequence[str], goals: Sequence[str]
+    ) -> list[list[Edit]]:
+        """Series of ever larger edits of one kind each, the least noticeable kind first."""
+
+
+@runtime_checkable
+class MadeToOrder(Protocol):
+    """New levels to a designer's wishes. A draw that comes to nothing gives None."""
+
+    element_choices: tuple[str, ...]
+
+    def generate_from(
+        self, elements: frozenset[str], name: str, random: np.random.Generator
+    ) -> Level | None: ...
+
+    def variation(self, level: Any, name: str, random: np.random.Generator) -> Level | None: ...
+
+    def difference(self, one: Any, other: Any) -> float:
+        """How much of two levels differs, from 0 to 1."""
+
+
+@runtime_checkable
 class Collections(Protocol):
     def load_collection(self, path: Path) -> Mapping[str, Callable[[], Level]]:
         """For a file that may hold several levels: what reads each, by its id."""

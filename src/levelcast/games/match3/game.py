@@ -15,7 +15,7 @@ from levelcast.core.files import MOST_LEVEL_BYTES, read_text, write_text
 from levelcast.core.seeds import Seeds, derive, streams
 from levelcast.games.capabilities import Findings
 from levelcast.games.interface import WAIT, Ending, Moves, Observation, Outcome
-from levelcast.games.match3 import candy_crush, design, generator, level_file, records
+from levelcast.games.match3 import candy_crush, design, generator, level_file, records, variants
 from levelcast.games.match3.elements import BOOSTERS, Kind
 from levelcast.games.match3.engine import turn as engine
 from levelcast.games.match3.engine.cells import MAX_CELLS, board_view
@@ -61,6 +61,11 @@ class Match3:
     level_features = staticmethod(design.level_features)
     level_elements = staticmethod(design.level_elements)
     small_edits = staticmethod(design.small_edits)
+    dials = staticmethod(variants.dials)
+    element_choices = generator.ELEMENT_CHOICES
+    generate_from = staticmethod(generator.generate_from)
+    variation = staticmethod(variants.variation)
+    difference = staticmethod(variants.difference)
 
     def load_level(self, path: Path) -> Match3Level:
         try:
