@@ -14,7 +14,8 @@ from levelcast.cli.tune import tune as tune_file
 from levelcast.core.errors import LevelcastError
 from levelcast.design.curves import Stopped, limit_curve, play_limits
 from levelcast.design.packs import leftovers
-from levelcast.design.tuning import Locks, star_thresholds, tune
+from levelcast.design.search import star_thresholds
+from levelcast.design.tuning import Locks, tune
 from levelcast.forecast.forecaster import Forecaster
 from levelcast.forecast.manifest import NamedAgent, write_forecaster
 from levelcast.games.registry import load_game

@@ -3,44 +3,26 @@
 from dataclasses import asdict, dataclass, fields
 from typing import Any
 
-import numpy as np
-
 from levelcast.core.errors import LevelcastError
-from levelcast.design.curves import (
-    Curve,
-    Stop,
-    at_limit,
-    highest_limit,
-    limit_curve,
-    limit_of,
-    play_limits,
-    playable,
+from levelcast.design.curves import Curve, Stop, highest_limit, limit_curve, limit_of, playable
+from levelcast.design.fitting import Fitting
+from levelcast.design.search import (
+    NEAR,
+    REACHES,
+    Confirmed,
+    Search,
+    changes_between,
+    require_target,
+    unstarred,
 )
-from levelcast.forecast.calibration import expit
 from levelcast.forecast.causes import faults_of
-from levelcast.forecast.forecaster import Estimate, Forecast, Forecaster
-from levelcast.games.capabilities import (
-    Edit,
-    Editable,
-    MoveLimit,
-    Stars,
-    require,
-    unsupported,
-)
+from levelcast.forecast.forecaster import Estimate, Forecaster
+from levelcast.games.capabilities import Edit, Editable, MoveLimit, Stars, require, unsupported
 from levelcast.games.interface import Game, Level
-
-EARNED_BY = (0.99, 0.5, 0.15)  # of the winners: one star, two and three
-FEWEST_WINNERS = 20  # with fewer, a level keeps its stars
-
-NEAR = 0.02  # a rate this close to the target meets it
-MOST_TRIALS = 4
-_NEAREST_END = 1e-6  # to the rates 0 and 1, which have no log odds
 
 MOST_SCREENED = 8
 MOST_SUGGESTED = 3
-SCREENING_SHARE = 0.2  # of a forecast's attempts
 CHANGE_COST = 0.1  # changing a tenth of the level, or of its moves, weighs as a miss of one point
-_TRIALS = 2
 
 EXTRA_MOVES = 5
 CUT_SHORT_WARNING = (
@@ -78,6 +60,7 @@ class Suggestion:
     low: float
     high: float
     reaches: bool
+    changes: list[str]  # the edit, and any to the limit and the stars
 
 
 @dataclass(frozen=True)
@@ -95,6 +78,8 @@ class Tuning:
     high: float
     reachable: bool  # by the limit alone, or with a suggestion
     limit_reaches: bool
+    helps: bool  # whether `level` is worth having in place of the level as it was
+    changes: list[str]
     stars: tuple[int, int, int] | None
     moves_before: int
     before: Estimate
@@ -113,6 +98,12 @@ class Tuning:
         options: list[Tuning | Suggestion] = [self, *self.suggestions]
         return min(options, key=lambda option: abs(option.rate - self.target))
 
+    @property
+    def chosen(self) -> "Tuning | Suggestion":
+        """This if it reaches the target, or else the best suggestion that does, or the nearest."""
+        reaching = (suggestion for suggestion in self.suggestions if suggestion.reaches)
+        return self if self.limit_reaches else next(reaching, self.nearest)
+
     def as_json(self) -> dict[str, Any]:
         """Plain values, with the level by its id and the suggestions without their levels."""
         parts = {name: asdict(getattr(self, name)) for name in ("before", "extra_moves", "curve")}
@@ -129,37 +120,49 @@ def tune(
     seed: int = 0,
     edits: bool = True,
     tolerance: float = 0.0,
+    most_moves: int | None = None,
     stop: Stop = None,
 ) -> Tuning:
-    """As `tune_level`. No edit is tried if the limit alone comes within `tolerance` of `target`."""
-    if not 0 < target < 1:
-        raise LevelcastError(
-            f"cannot aim at a pass rate of {target:g}",
-            place="target",
-            remedy="Give one between 0 and 1, such as 0.3",
-        )
+    """As `tune_level`. No edit is tried if the limit alone comes within `tolerance` of `target`.
+
+    No limit above `most_moves` is tried, whatever the locks allow.
+    """
+    require_target(target)
     forecaster = forecaster.in_place_of(level)
     game, own = forecaster.game, limit_of(level)
-    allowed = _allowed_limits(game, level, locks)
+    allowed = _allowed_limits(game, level, locks, most_moves)
     candidates = []
     if isinstance(game, Editable) or locks.cells or locks.goals:
         editor = require(game, Editable, "a lock on cells or goals")
         candidates = editor.small_edits(level, locks.cells, locks.goals)
 
     longest = max(allowed[-1] + EXTRA_MOVES, own)
-    search = LimitSearch(forecaster, target, allowed, seed, stop)
+    search, bare = Search(forecaster, target, allowed, seed, stop), unstarred(game, level)
     if lost := search.unwinnable(level):
         limits = list(range(1, min(longest, highest_limit(game, level)) + 1))
         found, curve = lost, Curve(limits, [Estimate(0.0, 0.0, 0.0)] * len(limits), {})
     else:
-        curve = limit_curve(forecaster, level, seed=seed, longest=longest, stop=stop)
-        found = search.confirm(level, curve)
+        curve = limit_curve(forecaster, bare, seed=seed, longest=longest, stop=stop)
+        found = search.confirm(level, curve.rates)
+    before = curve.overall[own - 1]
+    if not lost and bare != level:
+        before = search.usual_forecast(level)
+    moved, lost_to_star = limit_of(found.level) != own, curve.rates[own - 1] - before.rate > NEAR
+    nearer = search.miss(found.forecast.rate) < search.miss(before.rate)
+    helps = bool((moved or lost_to_star) and (nearer or own not in allowed))
     # Edits push the way that the limit would have to go from the allowed one nearest its own.
     easier = bool(curve.rates[min(max(own, allowed[0]), allowed[-1]) - 1] < target)
-    needless = found.reaches and limit_of(found.level) == own and len(allowed) > 1
-    wanted = edits and not (needless or lost) and abs(found.forecast.rate - target) > tolerance
+    needless = found.reaches and not moved and len(allowed) > 1
+    wanted = edits and not (needless or lost) and search.miss(found.forecast.rate) > tolerance
     limited, tuned = isinstance(game, MoveLimit), playable(found.level)
-    suggestions = suggest_edits(search, candidates, easier=easier) if wanted and limited else []
+    suggestions = []
+    if wanted and limited:
+        suggestions = _suggest_edits(search, level, candidates, easier=easier)
+        if not (found.reaches or any(suggestion.reaches for suggestion in suggestions)):
+            suggestions = _fitted(
+                Fitting(search, locks.cells, locks.goals), level, curve, suggestions
+            )
+        suggestions = [it for it in suggestions if search.miss(it.rate) < search.miss(before.rate)]
     cut_short = [CUT_SHORT_WARNING] * (limit_of(tuned) != limit_of(found.level))
     return Tuning(
         level=tuned,
@@ -170,9 +173,11 @@ def tune(
         high=found.forecast.high,
         reachable=found.reaches or any(suggestion.reaches for suggestion in suggestions),
         limit_reaches=found.reaches,
+        helps=helps,
+        changes=changes_between(game, level, found.level),
         stars=game.stars(tuned) if limited and isinstance(game, Stars) else None,
         moves_before=own,
-        before=curve.overall[own - 1],
+        before=before,
         extra_moves=_extra_moves_gain(curve, limit_of(found.level)),
         suggestions=suggestions,
         curve=curve,
@@ -186,9 +191,12 @@ def tune(
     )
 
 
-def _allowed_limits(game: Game, level: Level, locks: Locks) -> range:
+def _allowed_limits(game: Game, level: Level, locks: Locks, most_moves: int | None) -> range:
     own, most = limit_of(level), highest_limit(game, level)
+    most = min(most, most_moves or most)
     lowest, highest = locks.moves or (1, min(max(3 * own, own + 20), most))
+    if most_moves and lowest <= most:
+        highest = min(highest, most)
     if highest > own:
         require(game, MoveLimit, f"a limit above the level's own {own}")
     if not 1 <= lowest <= highest <= most:
@@ -213,86 +221,11 @@ def _without_level(result: Tuning | Suggestion) -> dict[str, Any]:
     return {f.name: getattr(result, f.name) for f in fields(result) if f.name != "level"}
 
 
-@dataclass(frozen=True)
-class Confirmed:
-    level: Level
-    forecast: Forecast  # from seeds that had no part in choosing the level
-    reaches: bool
-
-
-@dataclass(frozen=True)
-class LimitSearch:
-    forecaster: Forecaster
-    target: float
-    allowed: range
-    seed: int
-    stop: Stop
-
-    def nearest(self, rates: np.ndarray, own: int) -> int:
-        """The allowed limit whose rate is nearest the target; of equals, the one nearest `own`."""
-        return min(self.allowed, key=lambda n: (abs(rates[n - 1] - self.target), abs(n - own)))
-
-    def unwinnable(self, level: Level) -> Confirmed | None:
-        """The level as it is, if it has a fault that not even the highest allowed limit mends."""
-        game = self.forecaster.game
-        longest = at_limit(game, level, max(self.allowed[-1], limit_of(level)))
-        if not (faults_of(game, level) and faults_of(game, longest)):
-            return None
-        forecast, _ = self._play(level, "confirmation")
-        return Confirmed(level, forecast, False) if forecast.is_unwinnable else None
-
-    def confirm(self, level: Level, curve: Curve, trials: int = MOST_TRIALS) -> Confirmed:
-        """Tries the curve's limit, and shifts the curve through each result until the two agree."""
-        game, rates = self.forecaster.game, curve.rates
-        hint = self.nearest(rates, limit_of(level))
-        for _ in range(trials):
-            limit = hint
-            forecast, scores = self._play(at_limit(game, level, limit), "tuning")
-            shift = _log_odds(forecast.rate) - _log_odds(rates[limit - 1])
-            rates = expit(_log_odds(rates) + shift)
-            hint = self.nearest(rates, limit)
-            # The curve is believed for the step to a neighbouring limit, and no further.
-            if abs(hint - limit) <= 1:
-                limit = hint
-                break
-        tuned = at_limit(game, level, limit)
-        if (
-            isinstance(game, MoveLimit)
-            and isinstance(game, Stars)
-            and len(scores) >= FEWEST_WINNERS
-        ):
-            tuned = game.with_stars(tuned, star_thresholds(scores))
-        forecast, _ = self._play(tuned, "confirmation")
-        around = [rates[n - 1] for n in (limit - 1, limit, limit + 1) if n in self.allowed]
-        between = min(around) <= self.target <= max(around)
-        return Confirmed(tuned, forecast, bool(between or abs(forecast.rate - self.target) <= NEAR))
-
-    def _play(self, level: Level, purpose: str) -> tuple[Forecast, np.ndarray]:
-        """The forecast, and the scores with which the leading agent won."""
-        forecaster, team = self.forecaster, self.forecaster.manifest.agents
-        tables = play_limits(
-            forecaster,
-            level,
-            {level.id: level},
-            team,
-            seed=self.seed,
-            # A calibration assumes its own number. A reference player's only error is noise.
-            attempts=None if forecaster.manifest.calibration else 2 * forecaster.usual_attempts,
-            purpose=purpose,
-            stop=self.stop,
-        )
-        first = tables[team[0].name]
-        return forecaster.conclude(level, tables), first["score"][first["won"]].to_numpy()
-
-
-def _log_odds(rates: np.ndarray | float) -> np.ndarray:
-    inside = np.clip(rates, _NEAREST_END, 1 - _NEAREST_END)
-    return np.log(inside / (1 - inside))
-
-
-def suggest_edits(search: LimitSearch, edits: list[Edit], *, easier: bool) -> list[Suggestion]:
+def _suggest_edits(
+    search: Search, level: Level, edits: list[Edit], *, easier: bool
+) -> list[Suggestion]:
     """The best first. Each edit gets a rough curve, and the most promising are confirmed."""
-    forecaster, game = search.forecaster, search.forecaster.game
+    game = search.forecaster.game
     useful = [
         edit
         for edit in sorted(edits, key=lambda edit: edit.size)
@@ -300,38 +233,41 @@ def suggest_edits(search: LimitSearch, edits: list[Edit], *, easier: bool) -> li
     ]
 
     def cost(edit: Edit, moves: int, rate: float) -> float:
-        change = edit.size + abs(moves / limit_of(edit.level) - 1)
-        return abs(rate - search.target) + CHANGE_COST * change
+        return search.miss(rate) + CHANGE_COST * (edit.size + abs(moves / limit_of(level) - 1))
 
     screened = []
     for edit in useful[:MOST_SCREENED]:
-        curve = limit_curve(
-            forecaster,
-            edit.level,
-            seed=search.seed,
-            attempts=max(1, round(SCREENING_SHARE * forecaster.usual_attempts)),
-            longest=search.allowed[-1],
-            stop=search.stop,
-            cohorts=False,
-        )
-        moves = search.nearest(curve.rates, limit_of(edit.level))
-        screened.append((cost(edit, moves, curve.rates[moves - 1]), edit, curve))
+        rates = search.rough_curve(unstarred(game, edit.level))
+        moves = search.nearest(rates, limit_of(level))
+        screened.append((cost(edit, moves, rates[moves - 1]), edit, rates))
 
     confirmed = []
-    for _, edit, curve in sorted(screened, key=lambda each: each[0])[:MOST_SUGGESTED]:
-        found = search.confirm(edit.level, curve, _TRIALS)
-        moves, forecast = limit_of(found.level), found.forecast
-        estimate = forecast.rate, forecast.low, forecast.high
-        suggestion = Suggestion(edit.description, found.level, moves, *estimate, found.reaches)
-        confirmed.append((cost(edit, moves, forecast.rate), suggestion))
+    for _, edit, rates in sorted(screened, key=lambda each: each[0])[:MOST_SUGGESTED]:
+        found = _suggestion(game, level, search.confirm(edit.level, rates), [edit.description])
+        confirmed.append((cost(edit, found.moves, found.rate), found))
     return [suggestion for _, suggestion in sorted(confirmed, key=lambda each: each[0])]
 
 
-def star_thresholds(scores: np.ndarray) -> tuple[int, int, int]:
-    """Rounded down to two figures, as a designer would write them."""
-    one, two, three = (_two_figures(int(np.quantile(scores, 1 - share))) for share in EARNED_BY)
-    return one, two, three
+def _fitted(
+    fitting: Fitting, level: Level, curve: Curve, others: list[Suggestion]
+) -> list[Suggestion]:
+    """The suggestions with one more, whose edits are made to measure, if it is the nearest."""
+    search, game = fitting.search, fitting.search.forecaster.game
+    best, edits = fitting.fit(unstarred(game, level), curve.rates)
+    if not edits or any(other.description == ", ".join(edits) for other in others):
+        return others
+    fitted = search.with_stars(best, level)
+    forecast = search.confirmation(fitted)
+    miss = search.miss(forecast.rate)
+    if any(search.miss(other.rate) <= miss for other in others):
+        return others
+    found = Confirmed(fitted, forecast, miss <= REACHES)
+    return [_suggestion(game, level, found, edits), *others][:MOST_SUGGESTED]
 
 
-def _two_figures(score: int) -> int:
-    return score - score % 10 ** max(0, len(str(score)) - 2)
+def _suggestion(game: Game, level: Level, found: Confirmed, edits: list[str]) -> Suggestion:
+    forecast, changes = found.forecast, changes_between(game, level, found.level, edits)
+    estimate = forecast.rate, forecast.low, forecast.high
+    return Suggestion(
+        ", ".join(edits), found.level, limit_of(found.level), *estimate, found.reaches, changes
+    )
