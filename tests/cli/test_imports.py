@@ -42,6 +42,6 @@ def test_commands_import_only_what_they_need(tmp_path):
 
 def test_help_lists_the_designers_commands_first():
     assert " ".join(get_command(app).commands) == (
-        "check show convert simulate forecast compare tune studio rates cohorts calibrate "
+        "check show convert simulate forecast compare tune generate studio rates cohorts calibrate "
         "check-data check-game init preset mlflow identify"
     )

@@ -12,7 +12,7 @@ from typing import NoReturn
 
 import typer
 
-from levelcast.cli import check_data, forecast, levels, show, study, tables, tune
+from levelcast.cli import check_data, forecast, levels, orders, show, study, tables, tune
 from levelcast.cli.output import WORKFLOW_MODULES, complain, missing_extra
 from levelcast.core.errors import CRASHED, OUTSIDE_BAND, describe_failure
 from levelcast.core.process import collect_rarely
@@ -31,6 +31,7 @@ for command in (
     forecast.forecast,
     forecast.compare,
     tune.tune,
+    orders.generate,
     study.studio,
     tables.rates,
     tables.cohorts,

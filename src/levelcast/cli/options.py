@@ -70,6 +70,15 @@ def read_boosters(options: list[str] | None) -> dict[str, int]:
     return counts
 
 
+def read_target(text: str) -> float:
+    parts = re.fullmatch(r"([0-9]*\.?[0-9]+) *(%?)", text.strip())
+    rate = float(parts[1]) / (100 if parts[2] else 1) if parts else 0
+    if not 0 < rate < 1:
+        remedy = "Give a pass rate above 0 and below 1, such as 0.3 or 30%"
+        raise LevelcastError(f"cannot aim at {text!r}", place="--target", remedy=remedy)
+    return rate
+
+
 def boosted(game: "Game", level: "Level", boosters: dict[str, int] | None) -> "Level":
     from levelcast.games import capabilities
 

@@ -12,15 +12,15 @@ import typer
 from levelcast.cli.options import (
     ForecasterFolder,
     Json,
-    LevelFile,
     ReferencePlayer,
     Seed,
     load_level_for,
     open_forecaster,
+    read_target,
 )
-from levelcast.cli.output import print_json, printable, writing
+from levelcast.cli.orders import tune_folder, write_level, written_suffixes
+from levelcast.cli.output import print_json, printable
 from levelcast.core.errors import LevelcastError
-from levelcast.core.files import write_text
 
 if TYPE_CHECKING:
     from levelcast.design.tuning import Suggestion, Tuning
@@ -28,8 +28,11 @@ if TYPE_CHECKING:
 
 
 def tune(
-    path: LevelFile,
-    target: Annotated[str, typer.Option(metavar="RATE", help="The pass rate wanted, as 30%.")],
+    path: Annotated[Path, typer.Argument(help="A level file, or a folder of them.")],
+    target: Annotated[
+        str | None,
+        typer.Option(metavar="RATE", help="As 30%. A folder may repeat 60%,30%, or use its band."),
+    ] = None,
     lock_cells: Annotated[
         list[str] | None,
         typer.Option("--lock-cell", metavar="CELL", help="Leave a cell, as B3, alone. Repeatable."),
@@ -41,10 +44,8 @@ def tune(
     moves: Annotated[
         str | None, typer.Option(metavar="MIN-MAX", help="The move limits to choose from.")
     ] = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write the tuned level here.")
-    ] = None,
-    force: Annotated[bool, typer.Option("--force", help="Replace that file.")] = False,
+    out: Annotated[Path | None, typer.Option(metavar="PATH", help="Write the result here.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace files.")] = False,
     forecaster: ForecasterFolder = None,
     agent: ReferencePlayer = None,
     seed: Seed = 0,
@@ -52,10 +53,20 @@ def tune(
 ) -> None:
     """Find the move limit, stars and small edits that bring a level to a pass rate."""
     from levelcast.design import tuning as search
-    from levelcast.games.capabilities import LevelText, require
 
-    rate = _read_target(target)
+    rates = [] if target is None else [read_target(part) for part in target.split(",")]
     locks = search.Locks(_names(lock_cells), _names(lock_goals), _read_moves(moves))
+    if path.is_dir():
+        if locks != search.Locks():
+            remedy = "Leave out --lock-cell, --lock-goal and --moves, or tune one level"
+            raise LevelcastError("a folder cannot have locks", remedy=remedy)
+        loaded = open_forecaster(forecaster, agent, [path])
+        tune_folder(loaded, path, rates, out, force=force, seed=seed, as_json=as_json)
+        return
+    if len(rates) != 1 and path.exists():
+        raise LevelcastError(
+            "one level needs one rate", place="--target", remedy="Give one, as 30%"
+        )
     _require_free(out, force)
     loaded = open_forecaster(forecaster, agent, [path])
     game, level = loaded.game, load_level_for(loaded, path)
@@ -64,26 +75,15 @@ def tune(
         raise LevelcastError("has no move limit to tune", file=path, remedy=remedy)
     if out is not None:
         _require_level_file(out, game)
-    tuning = search.tune(loaded, level, rate, locks=locks, seed=seed)
-    chosen = tuning if tuning.limit_reaches else tuning.nearest
+    tuning = search.tune(loaded, level, rates[0], locks=locks, seed=seed)
     if out is not None:
         _require_free(out, force)  # again, since tuning takes a while
-        with writing(out):
-            write_text(out, require(game, LevelText, "--out").level_text(chosen.level))
+        write_level(game, tuning.chosen.level, out, source=path)
     if as_json:
         print_json(tuning.as_json() | {"written": out and str(out)})
         return
-    written = [f"Wrote {out}: {_outcome(chosen)}."] if out else []
+    written = [f"Wrote {out}: {_outcome(tuning.chosen)}."] if out else []
     print("\n".join(map(printable, [*_summary(tuning), *written])))
-
-
-def _read_target(text: str) -> float:
-    parts = re.fullmatch(r"([0-9]*\.?[0-9]+) *(%?)", text.strip())
-    rate = float(parts[1]) / (100 if parts[2] else 1) if parts else 0
-    if not 0 < rate < 1:
-        remedy = "Give a pass rate above 0 and below 1, such as 0.3 or 30%"
-        raise LevelcastError(f"cannot aim at {text!r}", place="--target", remedy=remedy)
-    return rate
 
 
 def _read_moves(text: str | None) -> tuple[int, int] | None:
@@ -105,7 +105,7 @@ def _require_level_file(out: Path, game: Game) -> None:
 
     for capability in (MoveLimit, LevelText):
         require(game, capability, "--out")
-    suffixes = (".yaml", ".yml") if ".yaml" in game.level_suffixes else game.level_suffixes
+    suffixes = written_suffixes(game)
     if out.is_dir() or out.suffix.lower() not in suffixes:
         remedy = f"Name a file ending in {suffixes[0]}"
         raise LevelcastError("cannot hold a level", file=out, remedy=remedy)
@@ -125,9 +125,10 @@ def _summary(tuning: Tuning) -> Iterator[str]:
     elif tuning.limit_reaches:
         yield f"{target} is within reach: {_outcome(tuning)}."
     elif tuning.reachable:
-        yield f"{target} needs an edit. The limit alone gives: {_outcome(tuning)}."
+        yield f"{target} needs an edit: {_outcome(tuning.chosen)}."
+        yield f"The limit alone gives: {_outcome(tuning)}."
     else:
-        yield f"{target} is out of reach. The nearest found: {_outcome(tuning.nearest)}."
+        yield f"{target} is out of reach. The nearest found: {_outcome(tuning.chosen)}."
     if tuning.stars and not tuning.unwinnable:
         yield f"Stars at a limit of {tuning.moves}: {', '.join(map(str, tuning.stars))}."
     extra = tuning.extra_moves
@@ -138,6 +139,7 @@ def _summary(tuning: Tuning) -> Iterator[str]:
         yield "Edits, the best first:"
     for rank, suggestion in enumerate(tuning.suggestions, 1):
         yield f"  {rank}. {_outcome(suggestion)}"
+        yield from (f"     {it}" for it in suggestion.changes if it.startswith("stars "))
     if tuning.unsupported:
         yield f"Not tried in this game: {'; '.join(tuning.unsupported)}."
     yield from (f"warning: {warning}" for warning in tuning.warnings)
