@@ -42,11 +42,13 @@ def limit_curve(
     longest: int | None = None,
     stop: Stop = None,
     cohorts: bool = True,
+    may_fall: bool = False,
 ) -> Curve:
     """The pass rate at every limit from 1 to `longest`, by default about twice the level's own.
 
     At the level's own limit this is its forecast. Elsewhere it is a guide, since the agents
     played as they would with the level's own limit. Without `MoveLimit` it ends there.
+    Unless it `may_fall`, as where a bomb must be outlived to the last move, it is made to rise.
     """
     forecaster = forecaster.in_place_of(level)
     game, manifest, own = forecaster.game, forecaster.manifest, limit_of(level)
@@ -72,6 +74,8 @@ def limit_curve(
 
     def rising(rates: np.ndarray) -> list[float]:
         rates = np.where(np.array(limits) < first_winnable, 0.0, rates)
+        if may_fall:
+            return rates[:longest].tolist()
         # Outwards from the level's own limit, where the forecast is surest.
         below = np.minimum.accumulate(rates[own - 1 :: -1])[:0:-1]
         return np.concatenate([below, np.maximum.accumulate(rates[own - 1 :])])[:longest].tolist()

@@ -14,6 +14,7 @@ MOST_LARGE_EDITS = 3
 MOST_FINE_TRIES = 3
 _SIZES = (0.25, 0.5, np.inf)  # no edit above one of these is tried while a smaller one will do
 _FAR = 0.06  # a miss that rough forecasts can see
+_ROOM = 3  # the moves that an edit leaves in hand, to correct its rough forecast with
 _PROGRESS = 0.02  # of the rate or the goals, below which an edit has done nothing
 
 
@@ -28,13 +29,14 @@ class Fitting:
     def fit(self, level: Level, rates: np.ndarray) -> tuple[Trials, list[str]]:
         """The nearest that `level`, whose curve is `rates`, can be brought, and the edits made."""
         search, game, own = self.search, self.search.forecaster.game, limit_of(level)
-        edits: list[Edit] = []
+        original, edits = level, list[Edit]()
         while True:
             if self.spans(rates):
                 best, rates = search.best_limit(level, rates)
                 if self.spans(rates):
                     break
             limit = search.nearest(rates, own)
+            limit += int(np.clip(own - limit, -_ROOM, _ROOM))
             edge = at_limit(game, level, limit)
             edit = len(edits) < MOST_LARGE_EDITS and self._large_edit(edge, rates[limit - 1], edits)
             if not edit:
@@ -44,16 +46,14 @@ class Fitting:
             level = at_limit(game, edit.level, own)
             rates = search.rough_curve(level)
         if search.miss(best.rate) > FINE:
-            best, fine = self._fine_edit(best, rates)
-            edits += fine
-        return best, [edit.description for edit in edits]
+            best = self._finely_edited(best, rates)
+        return best, game.edits_between(original, best.level) if isinstance(game, Dials) else []
 
     def spans(self, rates: np.ndarray, margin: float = _FAR) -> bool:
         """Whether the allowed limits reach the target, or all but do."""
-        allowed, target = self.search.allowed, self.search.target
+        target, allowed = self.search.target, rates[np.array(self.search.allowed) - 1]
         margin *= 2 * (target * (1 - target)) ** 0.5  # as the noise shrinks towards 0 and 1
-        lowest, highest = rates[allowed[0] - 1], rates[allowed[-1] - 1]
-        return bool(lowest - margin <= target <= highest + margin)
+        return bool(allowed.min() - margin <= target <= allowed.max() + margin)
 
     def _dials(self, level: Level, rate: float) -> list[list[Edit]]:
         game, easier = self.search.forecaster.game, bool(rate < self.search.target)
@@ -88,7 +88,7 @@ class Fitting:
         best = max((dial[-1] for dial in dials), key=progress, default=None)
         return best if best and progress(best) > _PROGRESS else None
 
-    def _fine_edit(self, best: Trials, rates: np.ndarray) -> tuple[Trials, list[Edit]]:
+    def _finely_edited(self, best: Trials, rates: np.ndarray) -> Trials:
         """For a target between two limits' rates. The edit may start from either of the two."""
         search, game, starts = self.search, self.search.forecaster.game, [best]
         other = limit_of(best.level) + (1 if best.rate < search.target else -1)
@@ -100,11 +100,10 @@ class Fitting:
             for dial in self._dials(start.level, start.rate)
             if dial[0].size < _SIZES[0] or search.miss(best.rate) > _FAR
         ]
-        edits = []
         for start, dial in sorted(tries, key=lambda each: each[1][0].size)[:MOST_FINE_TRIES]:
-            found, edit = search.best_setting(start, dial)
-            if edit and search.miss(found.rate) + FINE / found.weight < search.miss(best.rate):
-                best, edits = found, [edit]
+            found = search.best_setting(start, dial)
+            if search.miss(found.rate) + FINE / found.weight < search.miss(best.rate):
+                best = found
             if search.miss(best.rate) <= FINE:
                 break
-        return best, edits
+        return best

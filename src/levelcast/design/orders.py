@@ -43,7 +43,7 @@ SENSIBLE_LIMITS = (10, 50)  # beyond these, an edit serves a level better than i
 ON_TARGET = 0.025  # a level that misses by less is left alone
 LEAST_DIFFERENCE = 0.06  # the share of the cells in which any two new levels differ
 
-_TRIALS = 3
+_NEW_TRIALS = 3
 _NEW_REACHES = 0.03  # stricter, since another candidate costs little
 _MOST_DRAWS, _MOST_SCREENED, _MOST_FITTED = 300, 30, 8  # candidates, for each new level
 _UNEDITED = 10  # so many candidates are screened for one that its limit alone can tune
@@ -85,7 +85,7 @@ def fit_pack(
     def fit(level: Level, target: float, forecaster: Forecaster, stop: Stop) -> Fit:
         try:
             allowed = _sensible_limits(forecaster.game, level, most_moves)
-            search = Search(forecaster.in_place_of(level), target, allowed, seed, stop, _TRIALS)
+            search = Search(forecaster.in_place_of(level), target, allowed, seed, stop)
             return _fit(search, level)
         except LevelcastError as error:
             return Fit(level, target, 0.0, 0.0, 0.0, 0.0, False, [], error=str(error))
@@ -161,7 +161,9 @@ def generate_levels(
                 continue
             allowed = _sensible_limits(game, level, most_moves)
             told = forecaster.in_place_of(like or level)
-            search = Search(told, target, allowed, stable_hash(seed, level.version), stop, _TRIALS)
+            search = Search(
+                told, target, allowed, stable_hash(seed, level.version), stop, _NEW_TRIALS
+            )
             fitting, rates, screened = Fitting(search), search.rough_curve(bare), screened + 1
             if not (fitting.spans(rates, 0) or like or screened > _UNEDITED):
                 continue
@@ -249,13 +251,14 @@ def _in_order(
 ) -> Generator[Result, None, None]:
     """Shares the forecaster's threads among the jobs, and yields each result in its turn."""
     workers = min(forecaster.threads, len(jobs)) if thread_safe(forecaster.game) else 1
+    shared = replace(forecaster, threads=forecaster.threads // max(workers, 1))
+    if shared.threads == 1 and shared.manifest.reference_player:  # one large batch is quickest
+        whole = shared.manifest.model_copy(update={"batch": shared.usual_attempts})
+        shared = replace(shared, manifest=whole)
     if workers <= 1:
-        yield from (job(forecaster, stop) for job in jobs)
+        yield from (job(shared, stop) for job in jobs)
         return
-    shared, abandoned = (
-        replace(forecaster, threads=forecaster.threads // workers),
-        threading.Event(),
-    )
+    abandoned = threading.Event()
 
     def stopped() -> bool:
         return abandoned.is_set() or bool(stop and stop())

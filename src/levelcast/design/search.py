@@ -102,6 +102,7 @@ class Search:
             longest=max(self.allowed[-1], limit_of(level)),
             stop=self.stop,
             cohorts=False,
+            may_fall=not self.forecaster.manifest.calibration,  # which would be extrapolating
         ).rates
 
     def rough_forecast(self, level: Level) -> tuple[float, float]:
@@ -134,8 +135,8 @@ class Search:
                 break
         return seen[limit if seen[limit].weight else played], rates
 
-    def best_setting(self, start: Trials, dial: Sequence[Edit]) -> tuple[Trials, Edit | None]:
-        """The edit of `dial` that comes nearest the target, or none if `start` is as near."""
+    def best_setting(self, start: Trials, dial: Sequence[Edit]) -> Trials:
+        """The edit of `dial` that comes nearest the target, or `start` if that is as near."""
         sizes = np.array([0.0, *(edit.size for edit in dial)])
         seen = {0: start}
         at = min(int(np.searchsorted(sizes, _FIRST_SIZE)), len(dial))
@@ -146,8 +147,7 @@ class Search:
                 at = self._next_setting(seen, sizes)
             if at in seen and (seen[at].weight >= self.trials or self.is_off(seen[at], FINE)):
                 break
-        at = min(seen, key=lambda n: self.miss(seen[n].rate) + FINE / seen[n].weight)
-        return seen[at], dial[at - 1] if at else None
+        return min(seen.values(), key=lambda each: self.miss(each.rate) + FINE / each.weight)
 
     def _next_setting(self, seen: dict[int, Trials], sizes: np.ndarray) -> int:
         """Interpolates between the settings on each side of the target, or turns further."""

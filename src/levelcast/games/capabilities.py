@@ -171,6 +171,9 @@ class Dials(Protocol):
     ) -> list[list[Edit]]:
         """Series of ever larger edits of one kind each, the least noticeable kind first."""
 
+    def edits_between(self, old: Any, new: Any) -> list[str]:
+        """What some of those edits come to, in a designer's words."""
+
 
 @runtime_checkable
 class MadeToOrder(Protocol):

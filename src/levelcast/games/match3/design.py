@@ -209,13 +209,16 @@ def _jelly(level: Match3Level, free: dict[Place, Cell], step: int) -> Iterator[E
 
 
 def layer_edit(level: Match3Level, changes: dict[Place, Cell], name: str, step: int) -> Edit:
-    cells = f"{len(changes)} cell{'s' * (len(changes) > 1)}"
-    description = f"a layer {'more' if step > 0 else 'less'} of {name} on {cells}"
     size = len(changes) / len(list(level.cells()))
     edited = with_cells(level, changes)
     if edited.jelly != level.jelly:  # which is edited only where all of it is asked for
         edited = with_goal(edited, Goal.JELLY, edited.jelly)
-    return Edit(description, edited, step < 0, size)
+    return Edit(layer_words(name, step, len(changes)), edited, step < 0, size)
+
+
+def layer_words(name: str, step: int, cells: int) -> str:
+    layers = "a layer" if abs(step) == 1 else f"{abs(step)} layers"
+    return f"{layers} {'more' if step > 0 else 'less'} of {name} on {cells} cell{'s' * (cells > 1)}"
 
 
 def with_cells(level: Match3Level, changes: dict[Place, Cell]) -> Match3Level:

@@ -62,6 +62,7 @@ class Match3:
     level_elements = staticmethod(design.level_elements)
     small_edits = staticmethod(design.small_edits)
     dials = staticmethod(variants.dials)
+    edits_between = staticmethod(variants.edits_between)
     element_choices = generator.ELEMENT_CHOICES
     generate_from = staticmethod(generator.generate_from)
     variation = staticmethod(variants.variation)

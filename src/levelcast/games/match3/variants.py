@@ -1,6 +1,7 @@
 """Other versions of a level: edits in fine steps, and variations that keep its character."""
 
 import itertools
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
@@ -11,6 +12,7 @@ from levelcast.games.match3.design import (
     colour_edits,
     goal_supply,
     layer_edit,
+    layer_words,
     unlocked,
     with_cells,
     with_goal,
@@ -54,14 +56,13 @@ def _goal_dial(level: Match3Level, goals: set[Goal], step: int, size: float = 0)
             g: int(min(max(1, round(float(f"{n * factor:.3g}"))), most[g])) for g, n in old.items()
         }
         if new != last:
-            changed, edited, last = [g for g in old if new[g] != old[g]], level, new
-            for goal in changed:
+            edited, last = level, new
+            for goal in goals:
                 edited = with_goal(edited, goal, new[goal])
-            words = [
-                f"{plain_name(g.name)} goal of {new[g]:,} instead of {old[g]:,}" for g in changed
-            ]
             change = np.mean([abs(np.log(new[goal] / old[goal])) for goal in old])
-            yield Edit(", ".join(words), edited, step < 0, size + float(change))
+            yield Edit(
+                ", ".join(edits_between(level, edited)), edited, step < 0, size + float(change)
+            )
 
 
 def _fuse_dial(level: Match3Level, step: int) -> Iterator[Edit]:
@@ -71,9 +72,9 @@ def _fuse_dial(level: Match3Level, step: int) -> Iterator[Edit]:
         for fuse in range(
             level.fuse - step, longest + 1 if step < 0 else _SHORTEST_FUSE - 1, -step
         ):
-            description = f"a fuse of {fuse} instead of {level.fuse}"
+            edited = replace(level, fuse=fuse)
             size = abs(float(np.log(fuse / level.fuse))) / 2
-            yield Edit(description, replace(level, fuse=fuse), step < 0, size)
+            yield Edit(edits_between(level, edited)[0], edited, step < 0, size)
 
 
 def _layer_dial(
@@ -96,6 +97,22 @@ def _layer_dial(
         changes |= {place: cells[place] for place in places}
         edit = layer_edit(level, changes, name, step)
         yield replace(edit, size=edit.size / 2)
+
+
+def edits_between(old: Match3Level, new: Match3Level) -> list[str]:
+    words, was = [], dict(old.goals)
+    for goal, amount in new.goals:
+        is_whole = goal == Goal.JELLY and (was[goal], amount) == (old.jelly, new.jelly)
+        if amount != was[goal] and not is_whole:
+            words.append(f"{plain_name(goal.name)} goal of {amount:,} instead of {was[goal]:,}")
+    words += [f"a fuse of {new.fuse} instead of {old.fuse}"] * (new.fuse != old.fuse)
+    words += [f"{new.colours} colours instead of {old.colours}"] * (new.colours != old.colours)
+    if new.board != old.board:
+        pairs = [(cell, new.board[row][column]) for (row, column), cell in old.cells()]
+        steps = Counter(("jelly", after.jelly - cell.jelly) for cell, after in pairs)
+        steps.update(("frosting", after.layers - cell.layers) for cell, after in pairs)
+        words += [layer_words(*key, count) for key, count in sorted(steps.items()) if key[1]]
+    return words
 
 
 def variation(level: Match3Level, name: str, random: np.random.Generator) -> Match3Level | None:
