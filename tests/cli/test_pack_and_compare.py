@@ -47,7 +47,7 @@ def pack(tmp_path):
     return folder
 
 
-def test_a_planted_wall_is_the_one_spike_in_every_output(run, pack, tmp_path):
+def test_a_planted_hard_level_is_the_one_spike_in_every_output(run, pack, tmp_path):
     table, page = tmp_path / "pack.csv", tmp_path / "pack.html"
     result = run("forecast", pack, "--json", "--csv", table, "--html", page)
     rows = json.loads(result.stdout)
@@ -71,6 +71,20 @@ def test_a_band_names_the_levels_outside_it_in_80_columns(run, pack):
     assert result.stdout.count("synthetic players") == 1
     assert run("forecast", pack / "1.yaml", "--band", "30-100%").exit_code == 0
     assert "is above 0–30%" in run("forecast", pack / "1.yaml", "--band", "0-0.3").stderr
+
+
+def test_a_folder_is_judged_in_its_packs_order_and_against_its_band(run, pack, tmp_path):
+    (pack / "9.yaml").write_text(HARD)
+    (pack / ".pack.yaml").write_text(
+        "levels:\n- {level: 1}\n- {level: gone}\n- {level: 9, low: 40%, high: 60%}\n- level: 2-wall"
+    )
+    result = run("forecast", pack, "--json", "--html", tmp_path / "pack.html")
+    found = [(row["level"], row["wall"], row.get("band")) for row in json.loads(result.stdout)]
+    assert found == [
+        *(("1", False, None), ("9", True, "below"), ("2-wall", True, None), (MARKUP, False, None))
+    ]
+    assert (result.exit_code, "wall hard" in run("forecast", pack).stdout) == (0, True)
+    assert "2 of them in a wall" in (tmp_path / "pack.html").read_text()
 
 
 def test_a_bad_file_outranks_the_band_and_stops_no_output(run, pack, tmp_path):

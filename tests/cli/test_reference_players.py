@@ -14,7 +14,7 @@ import levelcast
 from levelcast.cli.app import app
 from levelcast.core.errors import LevelcastError
 from levelcast.design.curves import limit_curve
-from levelcast.design.packs import REFERENCE_DROP, spikes
+from levelcast.design.packs import STEEP_DROP, spikes
 from levelcast.design.tuning import Locks
 from levelcast.forecast.reference_rate import reference_warning, with_wilson_interval
 from levelcast.games.registry import load_game
@@ -133,7 +133,7 @@ def test_a_mere_dip_between_narrow_intervals_is_no_spike():
     def run_around(rate):
         return [(each - 0.03, each + 0.03) for each in (0.6, 0.6, rate, 0.6, 0.6)]
 
-    assert [spikes(run_around(it), REFERENCE_DROP)[2] for it in (0.45, 0.2)] == [False, True]
+    assert [spikes(run_around(it), STEEP_DROP)[2] for it in (0.45, 0.2)] == [False, True]
 
 
 def test_tuning_does_not_warn_of_the_first_star_that_it_has_just_set():

@@ -12,7 +12,7 @@ from designer import made_up_forecaster
 import levelcast
 from levelcast.design.comparison import resampled_rates
 from levelcast.design.curves import limit_curve
-from levelcast.design.packs import spikes
+from levelcast.design.packs import flags, spikes
 from levelcast.games.registry import load_game
 
 ROOT = Path(__file__).parents[2]
@@ -50,6 +50,23 @@ def test_threads_change_neither_a_forecast_nor_a_curve(forecaster, level):
 def test_a_spike_is_clearly_harder_than_its_neighbours(rates, half_width, expected):
     found = spikes([(rate - half_width, rate + half_width) for rate in rates])
     assert np.flatnonzero(found).tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("rates", "expected"),
+    [
+        ([85, 84, 69, 5, 6, 5, 70, 62, 60], [3, 4, 5]),
+        ([80, 80, 5, 5, 5, 5, 5, 80, 80], [2, 3, 4, 5, 6]),
+        ([5, 5, 5, 60, 60, 60], [0, 1, 2]),
+        ([60, 60, 5, 60, 60], []),  # one level is a spike
+        ([30, 30, 90, 90, 30, 30], []),  # breathers make no wall of the others
+        ([60, 45, 30] * 3, []),  # nor does a saw-tooth
+        ([90, 80, 70, 60, 50, 40, 30], []),  # or a steady climb
+    ],
+)
+def test_a_wall_is_a_run_of_levels_far_harder_than_those_around_it(rates, expected):
+    found = flags([{"low": it - 3, "high": it + 3, "calibrated": True} for it in rates])
+    assert [at for at, it in enumerate(found) if it["wall"] and it["spike"]] == expected
 
 
 def test_near_misses_are_the_losses_within_two_candies_of_twenty(forecaster, level):

@@ -57,8 +57,8 @@ def tab(context):
 
 
 def is_fault(line):
-    """Chromium also logs the answers that the page expects: a conflict, stale, a bad level."""
-    return line.type == "error" and not re.search("status of (409|410|422)", line.text)
+    """Chromium also logs the answers that the page expects, such as a conflict or a bad level."""
+    return line.type == "error" and not re.search("status of (404|409|410|422)", line.text)
 
 
 @pytest.fixture(scope="module")

@@ -113,7 +113,7 @@ def test_listed_forecasts_last_until_the_level_changes(client, study):
     forecast = client.get("/levels/one/forecast").json()
     broken, one = client.get("/levels").json()["levels"]
     assert "not valid YAML" in broken["error"]
-    assert one["forecast"] == forecast
+    assert one["forecast"].items() <= forecast.items()
     (study / "levels/one.yaml").write_text(TEXT.replace("moves: 4", "moves: 9"))
     assert client.get("/levels").json()["levels"][1]["forecast"] is None
     assert client.get("/levels/one/forecast").json()["rate"] > forecast["rate"]

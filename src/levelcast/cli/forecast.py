@@ -39,6 +39,7 @@ from levelcast.cli.tables import read_first_players, read_level_infos
 from levelcast.core.errors import OUTSIDE_BAND, LevelcastError
 
 if TYPE_CHECKING:
+    from levelcast.design.pack_file import Band
     from levelcast.forecast.forecaster import Forecast, Forecaster
     from levelcast.games.interface import Game, Level
 
@@ -79,8 +80,9 @@ def forecast(
     html: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a page.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Forecast the pass rate on levels, say why attempts are lost, and flag the spikes."""
+    """Forecast the pass rate on levels, say why attempts are lost, and flag spikes and walls."""
     from levelcast.design.api import require_game
+    from levelcast.design.pack_file import arranged, read_slots
     from levelcast.design.packs import profile, write_pack_csv
 
     counts = read_boosters(boosters)
@@ -101,6 +103,7 @@ def forecast(
             raise LevelcastError("is a folder, or named like a level", file=target, remedy=remedy)
     is_boosted = any(counts.values())
     caveats = [_BOOSTER_WARNING] if is_boosted and forecaster.manifest.calibration else []
+    slots = read_slots(paths[0]) if len(paths) == 1 and paths[0].is_dir() else []
     infos = read_level_infos(features) if features else {}
     seen = read_first_players(players, forecaster.manifest.pass_rate) if players else {}
 
@@ -120,12 +123,17 @@ def forecast(
         return asdict(found) | {"warnings": found.warnings + absent + caveats}
 
     rows = for_each_level(paths, row_of, counts, forecaster.game, threads=forecaster.threads)
+    if slots:
+        slots = arranged(paths[0], (row["level"] for row in rows), slots)
+        places = {slot.level: place for place, slot in enumerate(slots)}
+        rows.sort(key=lambda row: places[row["level"]])
+    bands = {row["level"]: wanted for row in rows} if wanted else {s.level: s.band for s in slots}
     sound = [row for row in rows if "error" not in row]
     if forecaster.manifest.ranking:
         for row in sound:  # ease also tells apart levels that lie beyond all the study's
             row["rank"] = 1 + sum(other["ease"] < row["ease"] for other in sound)
     if not forecaster.only_ranks:
-        _flag(sound, wanted)
+        _flag(sound, bands)
     if as_json:
         print_json(rows)
     elif forecaster.only_ranks:
@@ -139,7 +147,7 @@ def forecast(
         from levelcast.reports.pack import write_pack_page  # Plotly is slow to import
 
         with writing(html):
-            write_pack_page(rows, html, forecaster.manifest, wanted)
+            write_pack_page(rows, html, forecaster.manifest, bands)
     _exit(rows, wanted)
 
 
@@ -209,13 +217,12 @@ def _ranked_row(forecaster: Forecaster, level: Level, seed: int, attempts: int |
     return empty | asdict(found) | {"warnings": faults + found.warnings}
 
 
-def _flag(rows: list[Row], band: tuple[float, float] | None) -> None:
-    from levelcast.design.packs import REFERENCE_DROP, spikes
+def _flag(rows: list[Row], bands: dict[str, Band | None]) -> None:
+    from levelcast.design.packs import flags
 
-    drop = 1.0 if all(row["calibrated"] for row in rows) else REFERENCE_DROP
-    for row, spike in zip(rows, spikes([(r["low"], r["high"]) for r in rows], drop), strict=True):
-        row["spike"] = spike
-        if band:
+    for row, found in zip(rows, flags(rows), strict=True):
+        row |= found
+        if band := bands.get(row["level"]):
             rate = row["rate"]
             row["band"] = "below" if rate < band[0] else "above" if rate > band[1] else "inside"
 
@@ -243,7 +250,10 @@ def _print_pack(rows: list[Row]) -> None:
 def _cells(row: Row) -> list[str]:
     if "error" in row:
         return [*"–" * 5, "error"]
-    flags = ["spike" if row["spike"] else None, _FLAGS.get(row.get("band", ""))]
+    flags = [
+        "wall" if row["wall"] else "spike" if row["spike"] else None,
+        _FLAGS.get(row.get("band", "")),
+    ]
     return [
         f"{row['rate']:.1%}",
         _interval(row),
@@ -274,11 +284,11 @@ def _print_ranking(rows: list[Row]) -> None:
 
 
 def _exit(rows: list[Row], band: tuple[float, float] | None) -> None:
-    outside = [row for row in rows if row.get("band") in ("below", "above")]
-    if band:
-        for row in outside:
-            ends = f"{100 * band[0]:g}–{100 * band[1]:g}%"
-            complain("outside", f"{row['level']}: {row['rate']:.1%} is {row['band']} {ends}")
+    """Only `--band` is a test. A pack's own band just marks the levels."""
+    outside = [row for row in rows if band and row.get("band") in _FLAGS]
+    for row in outside:
+        ends = "–".join(f"{100 * end:g}" for end in band or ())
+        complain("outside", f"{row['level']}: {row['rate']:.1%} is {row['band']} {ends}%")
     exit_on(errors_in(rows))
     if outside:
         raise typer.Exit(OUTSIDE_BAND)

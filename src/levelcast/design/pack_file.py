@@ -1,5 +1,6 @@
 """A folder's order of play and target band, kept in a file beside its levels."""
 
+import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, Self
@@ -58,10 +59,14 @@ def read_slots(folder: Path) -> list[Slot]:
     return list({slot.level: slot for slot in slots}.values())
 
 
-def write_slots(folder: Path, slots: Iterable[Slot]) -> None:
-    document = {"format": PACK_FORMAT, "levels": [it.model_dump(exclude_none=True) for it in slots]}
-    text = yaml.safe_dump(document, allow_unicode=True, default_flow_style=None, sort_keys=False)
-    write_text(folder / PACK_FILE, text)
+def write_slots(folder: Path, slots: Sequence[Slot]) -> None:
+    lines = [f"format: {PACK_FORMAT}", "levels:" if slots else "levels: []"]
+    for slot in slots:
+        # Quoted and escaped, or a name such as 1e5 or “Ice” would be read as another.
+        name = yaml.safe_dump(slot.level, default_style='"', width=math.inf).strip()
+        band = f", low: {slot.low}, high: {slot.high}" if slot.band else ""
+        lines.append(f"  - {{level: {name}{band}}}")
+    write_text(folder / PACK_FILE, "\n".join(lines) + "\n")
 
 
 def arranged(folder: Path, names: Iterable[str], slots: Sequence[Slot] | None = None) -> list[Slot]:

@@ -1,6 +1,6 @@
 """A run of levels at a glance: how each one plays, where it is lost, and which stand out."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,8 +18,8 @@ from levelcast.games.interface import Ending, Level
 
 NEAR_MISS = 0.1  # the share of the goals that such a loss leaves, at most
 NEIGHBOURS = 2  # on each side
-# A reference player's intervals are so narrow that any dip would lie below its neighbours'.
-REFERENCE_DROP = 0.5
+STEEP_DROP = 0.5
+LONGEST_WALL = 10
 
 
 @dataclass(frozen=True)
@@ -83,6 +83,32 @@ def spikes(intervals: Sequence[tuple[float, float]], drop: float = 1.0) -> list[
         easier = sum(high < low for low in around)
         found.append(easier > max(len(around) / 2, 1))
     return found
+
+
+def walls(intervals: Sequence[tuple[float, float]]) -> list[bool]:
+    """Which levels lie in a run of hard ones, whose members would hide each other as spikes.
+
+    All of the run's intervals lie below half of those of most of the nearest levels outside it.
+    """
+    lows, found = [STEEP_DROP * low for low, _ in intervals], [False] * len(intervals)
+    for start, (_, highest) in enumerate(intervals):
+        for end in range(start + 2, min(start + LONGEST_WALL, len(intervals)) + 1):
+            highest = max(highest, intervals[end - 1][1])
+            # At either end of the pack, the other side makes up the number.
+            before = min(start, max(NEIGHBOURS, 2 * NEIGHBOURS - len(lows) + end))
+            around = lows[start - before : start] + lows[end : end + 2 * NEIGHBOURS - before]
+            if sum(highest < low for low in around) > max(len(around) / 2, 1):
+                found[start:end] = [True] * (end - start)
+    return found
+
+
+def flags(forecasts: Sequence[Mapping[str, Any]]) -> list[dict[str, bool]]:
+    """Whether each of a run of forecasts is a `spike`, and whether it lies in a `wall` of them."""
+    intervals = [(each["low"], each["high"]) for each in forecasts]
+    # A reference player's intervals are so narrow that any dip would lie below its neighbours'.
+    drop = 1.0 if all(each["calibrated"] for each in forecasts) else STEEP_DROP
+    both = zip(spikes(intervals, drop), walls(intervals), strict=True)
+    return [{"spike": spike or wall, "wall": wall} for spike, wall in both]
 
 
 def leftovers(

@@ -6,7 +6,8 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from levelcast.design.packs import NEAR_MISS, NEIGHBOURS, REFERENCE_DROP
+from levelcast.design.pack_file import Band
+from levelcast.design.packs import NEAR_MISS, NEIGHBOURS, STEEP_DROP
 from levelcast.forecast.causes import losses_in_words
 from levelcast.forecast.manifest import Manifest
 from levelcast.forecast.ranking import UNCALIBRATED
@@ -19,9 +20,9 @@ Row = dict[str, Any]
 
 
 def write_pack_page(
-    rows: list[Row], target: Path, manifest: Manifest, band: tuple[float, float] | None
+    rows: list[Row], target: Path, manifest: Manifest, bands: dict[str, Band | None]
 ) -> None:
-    """rows: as `levelcast forecast --json` prints them. band: the pass rates that are wanted."""
+    """rows: as `levelcast forecast --json` prints them. bands: the rates wanted, by level."""
     levels = [row for row in rows if "error" not in row]
     errors = [row["error"] for row in rows if "error" in row]
     player = manifest.reference_player
@@ -41,18 +42,18 @@ def write_pack_page(
         levels=levels,
         errors=errors,
         shared_warnings=[it for it in first if all(it in row["warnings"] for row in levels)],
-        band=band,
+        has_band=any(bands.values()),
         cohorts=list(manifest.cohorts),
-        curve=_curve(levels, band, axis),
+        curve=_curve(levels, bands, axis),
         cohort_curves=_cohort_curves(levels, list(manifest.cohorts)),
         near_miss=NEAR_MISS,
         neighbours=NEIGHBOURS,
-        drop=REFERENCE_DROP,
+        drop=STEEP_DROP,
         losses_in_words=losses_in_words,
     )
 
 
-def _curve(levels: list[Row], band: tuple[float, float] | None, axis: dict[str, Any]) -> go.Figure:
+def _curve(levels: list[Row], bands: dict[str, Band | None], axis: dict[str, Any]) -> go.Figure:
     figure, places = along_levels(levels, axis), list(range(1, len(levels) + 1))
     figure.add_scatter(
         name="Interval",
@@ -69,8 +70,17 @@ def _curve(levels: list[Row], band: tuple[float, float] | None, axis: dict[str, 
     rates, names = ([row[key] for row in spikes.values()] for key in ("rate", "level"))
     marker = {"color": ORANGE, "size": 15, "symbol": "triangle-down"}
     add_levels(figure, "Spike", spikes, rates, names, marker=marker)
-    for end in band or ():
-        figure.add_hline(end, line={"color": GREY, "dash": "dash", "width": 1.5}, opacity=1)
+    wanted = [bands.get(row["level"]) or (None, None) for row in levels]
+    for end in (0, 1) if any(bands.values()) else ():
+        figure.add_scatter(
+            name="Target band",
+            x=[place + side for place in places for side in (-0.5, 0.5)],
+            y=[band[end] for band in wanted for _ in range(2)],
+            mode="lines",
+            line={"color": GREY, "dash": "dash", "width": 1.5},
+            hoverinfo="skip",
+            showlegend=bool(end),
+        )
     return figure
 
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from pydantic import Field
 
 from levelcast.agents.baselines import Agent, Quitter
 from levelcast.agents.imitation import ImitationAgent
+from levelcast.agents.params import AgentParams, ImitationParams
 from levelcast.agents.planner import Planner
 from levelcast.core.documents import Model, suggest
 from levelcast.core.errors import LevelcastError
@@ -29,6 +31,10 @@ from levelcast.studio.levels import Draft
 
 FORECAST_ATTEMPTS = 1000
 _MOST_OF_A_KIND = 6  # so that waiting work never holds all of the server's 40 threads
+_LABELS = {
+    **dict.fromkeys(("mcts", "guided", "monte_carlo"), "searching player"),
+    **{"dqn": "self-taught player", "planner": "planning player", "first": "first-move player"},
+}
 
 Pause = Callable[[], None]
 """Waits while more urgent work runs, and raises `StaleError` once the work is not wanted."""
@@ -59,6 +65,11 @@ class Advisor:
         agents = forecaster.manifest.agents if forecaster else ()
         self._dqns = {each.name for each in agents if each.params.kind == "dqn"}
         self.agent_names = list(dict.fromkeys([*PLAIN_AGENTS, *self._own]))
+        kinds = PLAIN_AGENTS | {each.name: each.params for each in agents}
+        labels = {name: _label(params) for name, params in kinds.items()}
+        for cohort, its in forecaster.manifest.cohorts.items() if forecaster else ():
+            labels |= {it.name: f"{cohort} player" for it in its.agents if it.name not in labels}
+        self.agent_labels = _distinct(labels)
         self.usual_agent = forecaster.manifest.agents[0].name if forecaster else "greedy"
 
     @staticmethod
@@ -127,6 +138,12 @@ class Advisor:
         agents = [self._own.get(name) for name in names if name not in self._dqns]
         return next((each for each in agents if isinstance(each, ImitationAgent)), None)
 
+    def pausing(self, pause: Pause) -> Forecaster:
+        if self.forecaster is None:
+            raise self.missing()
+        agents = {name: pausing(agent, pause) for name, agent in self._own.items()}
+        return dataclasses.replace(self.forecaster, agents=agents)
+
     def _plays(self, game: Game) -> bool:
         return self.forecaster is not None and self.forecaster.game.name == game.name
 
@@ -139,8 +156,22 @@ class Advisor:
                 place="game",
                 remedy="Start the studio with a forecaster for this game",
             )
-        agents = {name: pausing(agent, pause) for name, agent in self._own.items()}
-        return dataclasses.replace(self.forecaster, agents=agents).editing(draft.level)
+        return self.pausing(pause).editing(draft.level)
+
+
+def _label(params: AgentParams) -> str:
+    """What a designer would call the agent."""
+    if isinstance(params, ImitationParams):
+        return "learnt player" if params.temperature else "learnt player at its best"
+    return _LABELS.get(params.kind, f"{params.kind} player")
+
+
+def _distinct(labels: dict[str, str]) -> dict[str, str]:
+    seen = Counter[str]()
+    for name, label in labels.items():
+        seen[label] += 1
+        labels[name] = label if seen[label] == 1 else f"{label} {seen[label]}"
+    return labels
 
 
 # Which simulation runs now: urgent ones first, and stale ones not at all.
@@ -153,7 +184,8 @@ class Work(IntEnum):
     DETAILS = 1
     WATCH = 2
     TUNE = 3
-    LISTING = 4
+    ORDER = 4
+    LISTING = 5
 
 
 @dataclass(eq=False)

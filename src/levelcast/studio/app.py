@@ -22,13 +22,15 @@ from levelcast.design.api import game_among
 from levelcast.forecast.forecaster import Forecaster
 from levelcast.forecast.reference_rate import USUAL_PLAYER
 from levelcast.games.capabilities import Generative
-from levelcast.studio.advisor import Advisor
+from levelcast.studio.advisor import Advisor, Turns
 from levelcast.studio.arcade import load_model
 from levelcast.studio.arcade_routes import arcade_routes
 from levelcast.studio.guards import Guard, error_response
-from levelcast.studio.levels import Draft, LevelStore, inside
+from levelcast.studio.levels import Draft, inside
+from levelcast.studio.pack_routes import pack_routes
 from levelcast.studio.plays import Plays
 from levelcast.studio.routes import design_routes
+from levelcast.studio.store import LevelStore
 
 API = "/api/v1"
 LOOPBACK = "127.0.0.1"
@@ -59,7 +61,7 @@ def create_app(
     elif has_reference_players(game := game_among([folder])) or player:
         loaded = Forecaster.of_reference_players(game, player or USUAL_PLAYER, threads=threads)
     store = LevelStore(study, folder, loaded.game if loaded else None)
-    advisor = Advisor(loaded)
+    advisor, turns = Advisor(loaded), Turns()
     _warm_up(store, advisor)
 
     # FastAPI's own pages of documentation load their scripts from the network.
@@ -70,7 +72,8 @@ def create_app(
         redoc_url=None,
         openapi_url=f"{API}/openapi.json",
     )
-    app.include_router(design_routes(store, Plays(study), advisor), prefix=API)
+    app.include_router(design_routes(store, Plays(study), advisor, turns), prefix=API)
+    app.include_router(pack_routes(store, advisor, turns), prefix=API)
     app.include_router(arcade_routes(study, tetris_model), prefix=API)
     # The registry of Windows may call these plain text, which a browser refuses to run.
     mimetypes.add_type("text/javascript", ".js")

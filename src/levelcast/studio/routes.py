@@ -1,31 +1,29 @@
 """Version 1 of the studio's API (docs/design.md)."""
 
-from pathlib import Path
 from typing import Annotated, Any, Self
 
 from fastapi import APIRouter
 from pydantic import Field, model_validator
 
 from levelcast.core.documents import Model
-from levelcast.core.errors import LevelcastError
 from levelcast.design.tuning import Locks
+from levelcast.games.capabilities import MoveLimit
 from levelcast.studio.advisor import Advisor, ForecastAnswer, Turns, Work, pausing
 from levelcast.studio.levels import (
     MOST_MOVES,
     Draft,
-    LevelStore,
-    Opened,
     read_draft,
     why_not_editable,
 )
 from levelcast.studio.plays import Plays, watch
+from levelcast.studio.store import LevelStore
 
 MOST_ATTEMPTS = 10_000
 
 Json = dict[str, Any]
 Word = Annotated[str, Field(min_length=1, max_length=200)]
 Whole = Annotated[int, Field(ge=0, lt=2**31)]
-MoveLimit = Annotated[int, Field(ge=1, le=MOST_MOVES)]
+Limit = Annotated[int, Field(ge=1, le=MOST_MOVES)]
 
 
 class LevelBody(Model):
@@ -55,7 +53,7 @@ class ForecastBody(SeededBody):
 class LocksBody(Model):
     cells: tuple[Word, ...] = ()
     goals: tuple[Word, ...] = ()
-    moves: tuple[MoveLimit, MoveLimit] | None = None
+    moves: tuple[Limit, Limit] | None = None
 
 
 class TuneBody(SeededBody):
@@ -77,33 +75,18 @@ class MoveBody(Model):
     code: Whole
 
 
-class SaveBody(Model):
-    document: dict[str, Any]
-    stamp: Word | None = None
-
-
-def design_routes(store: LevelStore, plays: Plays, advisor: Advisor) -> APIRouter:
-    router, turns = APIRouter(), Turns()
-    forecasts: dict[str, ForecastAnswer] = {}  # the latest of each file
-
-    def cached(opened: Opened) -> ForecastAnswer | None:
-        known = forecasts.get(opened.draft.level.id)
-        return known if known and known.version == opened.draft.level.version else None
-
-    def summary(path: Path) -> Json:
-        row: Json = dict.fromkeys(("game", "moves", "version", "error", "forecast"))
-        row |= {"name": path.stem, "file": path.name}
-        try:
-            opened = store.read(path)
-        except LevelcastError as error:
-            return row | {"error": str(error)}
-        game, level = opened.draft
-        row |= {"game": game.name, "moves": level.move_limit, "version": level.version}
-        return row | {"forecast": cached(opened)}
+def design_routes(store: LevelStore, plays: Plays, advisor: Advisor, turns: Turns) -> APIRouter:
+    router = APIRouter()
 
     @router.get("/studio")
     def describe_studio() -> Json:
         forecaster = advisor.forecaster
+        can_fit = bool(
+            forecaster
+            and not forecaster.only_ranks
+            and isinstance(forecaster.game, MoveLimit)
+            and not why_not_editable(forecaster.game)
+        )
         return {
             "folder": str(store.folder),
             "game": forecaster.game.name if forecaster else store.game.name,
@@ -114,31 +97,12 @@ def design_routes(store: LevelStore, plays: Plays, advisor: Advisor) -> APIRoute
             "reference_player": forecaster and forecaster.manifest.reference_player,
             "agents": advisor.agent_names,
             "agent": advisor.usual_agent,
-            "agent_labels": {name: name for name in advisor.agent_names},
+            "agent_labels": advisor.agent_labels,
             "cohorts": list(forecaster.manifest.cohorts) if forecaster else [],
             "most_moves": MOST_MOVES,
+            "can_fit": can_fit,
+            "elements": None,
         }
-
-    @router.get("/levels")
-    def list_levels() -> Json:
-        return {"levels": [summary(path) for path in store.files().values()]}
-
-    @router.get("/levels/{name}/forecast")
-    def forecast_file(name: str) -> ForecastAnswer:
-        opened = store.open(name)
-        if (answer := cached(opened)) is None:
-            with turns.take(Work.LISTING) as pause:
-                answer = forecasts[name] = advisor.forecast(opened.draft, pause)
-        return answer
-
-    @router.get("/levels/{name}")
-    def open_level(name: str) -> Json:
-        return _described(store.open(name))
-
-    @router.put("/levels/{name:path}")  # so that a name with a slash is told what is wrong
-    def save_level(name: str, body: SaveBody) -> Json:
-        saved, warnings = store.save(read_draft(name, body.document), body.stamp)
-        return _described(saved) | {"warnings": warnings}
 
     @router.post("/check")
     def check(body: LevelBody) -> Json:
@@ -180,14 +144,3 @@ def design_routes(store: LevelStore, plays: Plays, advisor: Advisor) -> APIRoute
         return plays.move(key, body.code)
 
     return router
-
-
-def _described(opened: Opened) -> Json:
-    return {
-        "name": opened.path.stem,
-        "file": opened.path.name,
-        "stamp": opened.stamp,
-        "version": opened.draft.level.version,
-        "document": opened.draft.document,
-        "converted": opened.converted,
-    }

@@ -3,7 +3,9 @@
 const CLIENT = Math.random().toString(36).slice(2);
 
 export const CONFLICT = 409;
+export const MISSING = 404;
 const DROPPED = 410;
+const REFUSALS = [403, 422, 503]; // asking again would not help
 
 export async function request(method, route, body) {
   const headers = { "Content-Type": "application/json" };
@@ -16,7 +18,9 @@ export async function request(method, route, body) {
   const reply = await response.json().catch(() => ({}));
   if (response.ok) return reply;
   const message = reply.error ?? `The studio failed with status ${response.status}`;
-  throw Object.assign(new Error(message), { status: response.status, stamp: reply.stamp });
+  const { status } = response;
+  const isRefusal = REFUSALS.includes(status);
+  throw Object.assign(new Error(message), { status, isRefusal, stamp: reply.stamp });
 }
 
 export const levelRoute = (name) => `levels/${encodeURIComponent(name)}`;

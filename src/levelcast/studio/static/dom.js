@@ -33,14 +33,58 @@ export const range = (length) => Array.from({ length }, (_, index) => index);
 
 /** Put a line in the status bar, which screen readers read out. */
 export function announce(message, { bad = false } = {}) {
-  show(byId("status"), message).classList.toggle("bad", bad);
+  const bar = byId(byId("pack").hidden ? "status" : "pack-status");
+  show(bar, message).classList.toggle("bad", bad);
 }
 
-/** Ask a question, and resolve to the label of the button chosen, or to "" for Escape. */
-export function choose(question, ...labels) {
-  const buttons = labels.map((label) => html("button", { value: label }, label));
-  const form = html("form", { method: "dialog", class: "row" }, buttons);
-  const dialog = html("dialog", { "aria-label": question }, html("p", {}, question), form);
+/**
+ * Keeps an element in `parent` for each of `items`, by name. `fill(element, item)` runs only when
+ * `looks(item)` changes, so that a long list is quick and keeps its focus.
+ */
+export function keyedList(parent, { make, fill, looks }) {
+  let known = new Map();
+  return (items) => {
+    known = new Map(items.map(({ name }) => [name, known.get(name) ?? { element: make(name) }]));
+    const elements = items.map((item) => {
+      const [entry, look] = [known.get(item.name), JSON.stringify(looks(item))];
+      if (entry.look !== look) fill(entry.element, item);
+      entry.look = look;
+      return entry.element;
+    });
+    const old = [...parent.children];
+    if (old.length === elements.length && old.every((it, index) => it === elements[index])) return;
+    const focused = document.activeElement;
+    show(parent, elements);
+    if (parent.contains(focused)) focused.focus();
+  };
+}
+
+/**
+ * Shows a form, and resolves to the label of the button that closed it, or to "" for Escape.
+ * It stays open, with the reason, if `submit(label, form)` throws.
+ */
+export function ask(title, content, labels, submit = () => {}) {
+  const fault = html("p", { class: "bad", role: "alert" });
+  const buttons = labels.map((label) =>
+    label === "Cancel"
+      ? html("button", { type: "button", click: () => dialog.close(label) }, label)
+      : html("button", { value: label }, label),
+  );
+  const attempt = async (event) => {
+    event.preventDefault();
+    if (form.ariaBusy) return;
+    form.ariaBusy = "true";
+    try {
+      await submit(event.submitter.value, form);
+      dialog.close(event.submitter.value);
+    } catch (error) {
+      show(fault, error.message);
+    }
+    form.ariaBusy = null;
+  };
+  const actions = html("div", { class: "row actions" }, buttons);
+  const form = html("form", { submit: attempt }, content, fault, actions);
+  const dialog = html("dialog", { "aria-label": title }, html("p", {}, title), form);
   document.body.append(dialog);
   dialog.showModal();
   return new Promise((resolve) => {
@@ -50,3 +94,5 @@ export function choose(question, ...labels) {
     });
   });
 }
+
+export const choose = (question, ...labels) => ask(question, [], labels);

@@ -1,6 +1,6 @@
 // The open level, with its history. Documents are never changed in place, so they compare by identity.
 
-import { CONFLICT, levelRoute, request } from "./api.js";
+import { CONFLICT, levelRoute, MISSING, request } from "./api.js";
 import { announce, choose } from "./dom.js";
 
 /** Sends "open" for another level, "change" for any new document, "lock" and "saved". */
@@ -60,7 +60,7 @@ export class Draft extends EventTarget {
   save() {
     const fault = this.commit();
     if (fault) return announce(`Not saved: ${fault}`, { bad: true });
-    this.#saving ??= this.#write(this.#stamp)
+    this.#saving ??= this.#write({ stamp: this.#stamp })
       .catch((error) => (error.status === CONFLICT ? this.#settle(error) : Promise.reject(error)))
       .catch((error) => announce(`Not saved: ${error.message}`, { bad: true }))
       .finally(() => (this.#saving = null));
@@ -77,22 +77,59 @@ export class Draft extends EventTarget {
     return answer === "Discard" || (!this.unsaved && !fault);
   }
 
-  async #write(stamp) {
+  /** Its file now has this name. */
+  rename(name) {
+    this.name = name;
+    this.dispatchEvent(new Event("saved"));
+  }
+
+  /** Its file was deleted on purpose, so there is nothing to follow or to ask about. */
+  abandon() {
+    [this.#stamp, this.#saved] = [null, this.document];
+  }
+
+  /** Looks at the file again. It is loaded only if `mayLoad()`, and nothing here would be lost. */
+  async follow(mayLoad) {
+    const [name, stamp] = [this.name, this.#stamp];
+    if (!stamp) return;
+    const file = await request("GET", levelRoute(name)).catch((error) => error);
+    if (this.#saving || name !== this.name || stamp !== this.#stamp) return;
+    if (file.stamp === stamp) return;
+    if (file.document && !this.unsaved && mayLoad()) return this.#load(file, "changed on disk");
+    if (!file.document && !file.status) return; // the studio did not answer
+    if (!file.document) this.#saved = null; // this page may hold the only sound version
+    const fate = file.document ? "changed" : file.status === MISSING ? "was removed" : "broke";
+    announce(`${name} ${fate} on disk. Saving can keep this version too`, { bad: true });
+    this.dispatchEvent(new Event("saved"));
+  }
+
+  async #write(options) {
     const { document } = this;
-    const file = await request("PUT", levelRoute(this.name), { document, stamp });
+    const file = await request("PUT", levelRoute(this.name), { document, ...options });
     [this.name, this.#stamp, this.#saved] = [file.name, file.stamp, document];
     announce([`Saved ${file.file}`, ...file.warnings].join("; "));
     this.dispatchEvent(new Event("saved"));
   }
 
   async #settle(conflict) {
-    const answer = await choose(conflict.message, "Cancel", "Load the file", "Overwrite it");
-    if (answer === "Overwrite it") return this.#write(conflict.stamp);
-    if (answer !== "Load the file") throw conflict;
-    const file = await request("GET", levelRoute(this.name));
+    const { stamp } = conflict;
+    if (!stamp && this.#stamp) return this.#write({}); // its file has gone, so nothing is at risk
+    const file = await request("GET", levelRoute(this.name)).catch((error) => error);
+    const ways = {
+      "Keep both": () => this.#write({ beside: true }),
+      "Load the file": file.document && (() => this.#load(file, "was loaded")),
+      "Overwrite it": stamp && (() => this.#write({ stamp, unseen: true })),
+    };
+    const why = file.document || !stamp ? "" : ` It no longer opens: ${file.message}`;
+    const labels = Object.keys(ways).filter((label) => ways[label]);
+    const way = ways[await choose(conflict.message + why, ...labels, "Cancel")];
+    return way ? way() : Promise.reject(conflict);
+  }
+
+  #load(file, fate) {
     [this.#stamp, this.#saved] = [file.stamp, file.document];
     this.edit(file.document);
-    announce(`Loaded ${file.file}. Undo brings your version back`);
+    announce(`${file.file} ${fate}. Undo brings back the version that was here`);
     this.dispatchEvent(new Event("saved"));
   }
 

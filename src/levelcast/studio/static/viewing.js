@@ -2,6 +2,7 @@
 
 import { levelRoute, request } from "./api.js";
 import { byId, show } from "./dom.js";
+import { Draft } from "./draft.js";
 import { showFailure, showForecast } from "./forecast.js";
 import { LevelList } from "./levels.js";
 import { studio } from "./studio.js";
@@ -17,12 +18,14 @@ class FileList extends LevelList {
     byId("headline").setAttribute("aria-busy", true);
     const isCurrent = () => name === this.draft.name;
     await request("GET", `${levelRoute(name)}/forecast`).then(
-      (forecast) => {
-        this.update(name, forecast);
-        if (isCurrent()) showForecast(forecast);
-      },
+      (forecast) => isCurrent() && showForecast(forecast),
       (error) => isCurrent() && showFailure(error),
     );
+    await this.folder.refresh();
+  }
+
+  followFile() {
+    return this.open(this.draft.name);
   }
 }
 
@@ -32,7 +35,7 @@ byId("caption").classList.add("alone");
 show(
   byId("caption"),
   `Not available for ${studio.game}: ${studio.unsupported}. `,
-  "Edit a level's file and choose it again to see its new forecast. ",
+  "Edit a level's file and its forecast here follows. ",
   "To tune its move limit, run levelcast tune.",
 );
-await new FileList({ name: null }, studio).start();
+await new FileList(new Draft(), studio).start();
