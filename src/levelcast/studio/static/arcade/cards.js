@@ -4,8 +4,39 @@ import { byId, html, show } from "../dom.js";
 
 const SCALE = ["Very bad", "Bad", "Neither", "Good", "Very good"];
 
+// Cards follow each other in one place, so what was meant for one could easily act on the next.
+
+let clickedCard = null; // the one that was up at the first click of a double-click
+let followsEnter = false; // whether the last key or click was Enter
+
+function guardClick(event) {
+  const card = byId("curtain").firstChild;
+  if (event.type === "mousedown") {
+    followsEnter = false;
+    if (event.detail === 1) clickedCard = card;
+  }
+  if (event.detail > 1 && card !== clickedCard) event.preventDefault();
+}
+
+/** Enter on the card presses its primary button, but straight after another only points to it. */
+function guardKey(event) {
+  const { key, repeat, target } = event;
+  const isSecond = followsEnter;
+  followsEnter = key === "Enter";
+  if (key !== "Enter") return;
+  if (repeat) return event.preventDefault();
+  if (!target.matches(".card")) return;
+  event.preventDefault();
+  target.querySelector(".primary")?.[isSecond ? "focus" : "click"]();
+}
+
+for (const type of ["mousedown", "click"]) addEventListener(type, guardClick, { capture: true });
+addEventListener("keydown", guardKey, { capture: true });
+
 export const button = (label, attributes = {}) =>
   html("button", { class: "primary", ...attributes }, label);
+
+export const problem = (error) => html("p", { class: "bad", role: "alert" }, error.message);
 
 export function showCard(title, ...parts) {
   const attributes = { class: "card", "aria-label": title, tabindex: -1 };
@@ -16,12 +47,9 @@ export function showCard(title, ...parts) {
   return card;
 }
 
-/** Show a card until it is submitted, and resolve to its fields. Enter presses its first button. */
+/** Show a card until it is submitted, and resolve to its fields. */
 export function ask(title, ...parts) {
   const card = showCard(title, parts);
-  card.addEventListener("keydown", ({ key, repeat, target }) => {
-    if (key === "Enter" && !repeat && target === card) card.querySelector("button").click();
-  });
   return new Promise((resolve) => {
     card.addEventListener("submit", (event) => {
       event.preventDefault();

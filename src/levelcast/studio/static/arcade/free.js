@@ -4,7 +4,9 @@ import { announce, byId, html } from "../dom.js";
 import { ask, button, choices, ratingScale } from "./cards.js";
 import { Play } from "./play.js";
 import { Screen, showTitle } from "./screen.js";
-import { call, participant } from "./server.js";
+import { call, keptId } from "./server.js";
+
+const ID_KEY = "levelcast-participant";
 
 export async function playFreely(game) {
   showTitle(game.title);
@@ -18,7 +20,7 @@ export async function playFreely(game) {
   while (true) {
     const modes = choices("mode", game.modeQuestion, game.modes, { chosen: mode });
     ({ mode } = await ask(game.title, html("p", {}, game.aim), modes, button("Start")));
-    const body = { mode, participant: participant() };
+    const body = { mode, participant: keptId(ID_KEY) };
     const view = await call("POST", `games/${game.name}/plays`, body);
     await showResult(screen, await new Play(screen, view).finish());
   }

@@ -1,7 +1,7 @@
 // One game from its first frame to its last: sends the keys of each tick and shows the answer.
 
 import { announce, byId, html } from "../dom.js";
-import { ask, button } from "./cards.js";
+import { ask, button, problem } from "./cards.js";
 import { Keyboard } from "./keyboard.js";
 import { PAUSE_KEYS } from "./screen.js";
 import { GONE, call, notify } from "./server.js";
@@ -29,32 +29,52 @@ export class Play {
   /** Resolves to the last view, which has the `result`. */
   async finish() {
     this.#screen.begin(this.#view);
+    const save = () => notify(`${this.#route}/save`);
+    addEventListener("pagehide", save); // even in a pause, whose own save may have failed
     let fault = null;
     while (!this.#view.result) {
       try {
-        if (fault) await this.#wait("Interrupted", html("p", { class: "bad" }, fault.message));
+        if (fault) await this.#wait("Interrupted", problem(fault));
         fault = null;
         await this.#runUntilPaused();
-        if (!this.#view.result) await this.#wait("Paused");
+        if (!this.#view.result) await this.#pause();
       } catch (error) {
         if (error.status === GONE) throw error;
         fault = error;
       }
     }
+    removeEventListener("pagehide", save);
     return this.#view;
   }
 
-  async #wait(title, ...why) {
+  /** Saves first, as the person may never come back. */
+  async #pause() {
+    while (true) {
+      try {
+        await call("POST", `${this.#route}/save`);
+        break;
+      } catch (error) {
+        if (error.status === GONE) throw error;
+        const again = button("Save again", { name: "again", value: "yes" });
+        if (!(await this.#wait("Paused, but not saved", problem(error), again))) return;
+      }
+    }
+    await this.#wait("Paused");
+  }
+
+  /** Resolves to whether the button `retry` was pressed. */
+  async #wait(title, why, retry) {
     const ending = button("End the game", { name: "end", value: "yes", class: null });
-    const resume = button("Resume");
-    const answer = ask(title, why, html("div", { class: "row" }, resume, ending));
+    const resume = button("Resume", retry && { class: null });
+    const answer = ask(title, why, html("div", { class: "row" }, retry, resume, ending));
     resume.form.addEventListener("keydown", (event) => {
       if (!isPauseKey(event)) return;
       event.stopPropagation(); // or the game would hear it too, and pause again
       resume.click();
     });
-    const { end } = await answer;
+    const { end, again } = await answer;
     if (end) this.#view = await call("POST", `${this.#route}/end`);
+    return Boolean(again);
   }
 
   async #runUntilPaused() {
@@ -85,13 +105,14 @@ export class Play {
 
   #listen(keyboard, running) {
     const { signal } = running;
-    const pause = () => {
-      notify(`${this.#route}/save`); // the person may never come back
-      running.abort();
+    const pause = () => running.abort();
+    const leave = () => {
+      notify(`${this.#route}/save`); // a hidden tab has no frames, and so never reaches the pause
+      pause();
     };
     for (const type of ["keydown", "keyup"]) addEventListener(type, keyboard, { signal });
-    for (const type of ["blur", "pagehide"]) addEventListener(type, pause, { signal });
-    document.addEventListener("visibilitychange", pause, { signal });
+    addEventListener("blur", leave, { signal });
+    document.addEventListener("visibilitychange", leave, { signal });
     addEventListener("keydown", (event) => isPauseKey(event) && pause(), { signal });
     byId("pause").addEventListener("click", pause, { signal });
     byId("pause").disabled = false;

@@ -1,8 +1,6 @@
-// The arcade's routes, and the random id by which they know whoever plays in this browser.
+// The arcade's routes, and the random ids by which they know whoever plays in this browser.
 
 import { request } from "../api.js";
-
-const ID_KEY = "levelcast-participant";
 
 export const GONE = 404;
 
@@ -18,9 +16,10 @@ export async function call(method, route, body) {
 /** A request that goes out even if the tab is closing. */
 export const notify = (route) => navigator.sendBeacon(`/api/v1/arcade/${route}`);
 
-export function newParticipant() {
-  localStorage.setItem(ID_KEY, crypto.randomUUID().slice(-12));
-  return localStorage.getItem(ID_KEY);
+/** Free play and the study each keep an id under their own `key`. */
+export function newId(key) {
+  localStorage.setItem(key, crypto.randomUUID().slice(-12));
+  return localStorage.getItem(key);
 }
 
-export const participant = () => localStorage.getItem(ID_KEY) ?? newParticipant();
+export const keptId = (key) => localStorage.getItem(key) ?? newId(key);
