@@ -10,7 +10,7 @@ export const tetris = {
   name: "tetris",
   title: "Tetris",
   aim: "Fill rows to clear them. The game ends when the stack reaches the top.",
-  modeQuestion: "Help that suits your skill",
+  modeQuestion: "Help chooses some pieces to suit your skill",
   modes: { help: "Judge me once", reclassify: "Keep judging", plain: "No help" },
   controls: [
     { does: "Move", keys: { ArrowLeft: "left", ArrowRight: "right" } },
