@@ -27,6 +27,7 @@ from levelcast.studio.arcade import load_model
 from levelcast.studio.arcade_routes import arcade_routes
 from levelcast.studio.guards import Guard, error_response
 from levelcast.studio.levels import Draft, inside
+from levelcast.studio.order_routes import order_routes
 from levelcast.studio.pack_routes import pack_routes
 from levelcast.studio.plays import Plays
 from levelcast.studio.routes import design_routes
@@ -74,6 +75,7 @@ def create_app(
     )
     app.include_router(design_routes(store, Plays(study), advisor, turns), prefix=API)
     app.include_router(pack_routes(store, advisor, turns), prefix=API)
+    app.include_router(order_routes(store, advisor, turns), prefix=API)
     app.include_router(arcade_routes(study, tetris_model), prefix=API)
     # The registry of Windows may call these plain text, which a browser refuses to run.
     mimetypes.add_type("text/javascript", ".js")

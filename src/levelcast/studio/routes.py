@@ -6,8 +6,9 @@ from fastapi import APIRouter
 from pydantic import Field, model_validator
 
 from levelcast.core.documents import Model
+from levelcast.design.orders import element_choices
 from levelcast.design.tuning import Locks
-from levelcast.games.capabilities import MoveLimit
+from levelcast.games.capabilities import Generative, MoveLimit
 from levelcast.studio.advisor import Advisor, ForecastAnswer, Turns, Work, pausing
 from levelcast.studio.levels import (
     MOST_MOVES,
@@ -15,6 +16,7 @@ from levelcast.studio.levels import (
     read_draft,
     why_not_editable,
 )
+from levelcast.studio.order_routes import MOST_GENERATED
 from levelcast.studio.plays import Plays, watch
 from levelcast.studio.store import LevelStore
 
@@ -81,15 +83,12 @@ def design_routes(store: LevelStore, plays: Plays, advisor: Advisor, turns: Turn
     @router.get("/studio")
     def describe_studio() -> Json:
         forecaster = advisor.forecaster
-        can_fit = bool(
-            forecaster
-            and not forecaster.only_ranks
-            and isinstance(forecaster.game, MoveLimit)
-            and not why_not_editable(forecaster.game)
-        )
+        game = forecaster.game if forecaster else store.game
+        has_rates = forecaster is not None and not forecaster.only_ranks
+        can_fit = has_rates and isinstance(game, MoveLimit) and not why_not_editable(game)
         return {
             "folder": str(store.folder),
-            "game": forecaster.game.name if forecaster else store.game.name,
+            "game": game.name,
             "unsupported": why_not_editable(store.game),
             "forecaster": str(forecaster.folder) if forecaster and forecaster.folder else None,
             "missing": None if forecaster else str(advisor.missing()),
@@ -101,7 +100,8 @@ def design_routes(store: LevelStore, plays: Plays, advisor: Advisor, turns: Turn
             "cohorts": list(forecaster.manifest.cohorts) if forecaster else [],
             "most_moves": MOST_MOVES,
             "can_fit": can_fit,
-            "elements": None,
+            "elements": element_choices(game) if can_fit and isinstance(game, Generative) else None,
+            "most_generated": MOST_GENERATED,
         }
 
     @router.post("/check")
@@ -123,7 +123,7 @@ def design_routes(store: LevelStore, plays: Plays, advisor: Advisor, turns: Turn
     def tune(body: TuneBody) -> Json:
         with turns.take(Work.TUNE, body.client) as pause:
             options = {"locks": Locks(**dict(body.locks)), "seed": body.seed, "edits": body.edits}
-            return advisor.tune(body.draft(), pause, body.target, **options)
+            return advisor.tune(body.draft(), pause, body.target, most_moves=MOST_MOVES, **options)
 
     @router.post("/watch")
     def watch_agent(body: WatchBody) -> Json:

@@ -93,7 +93,7 @@ export async function fitPack(levels, changes) {
       figure(percent(result.before)),
       figure(percent(result.target)),
       outcome(result),
-      html("td", {}, result.changes.join("; ") || "none"),
+      html("td", {}, result.error ?? (result.changes.join("; ") || "none")),
     ],
   });
   if (accepted.length) await changes.write(accepted, "Changed");
