@@ -2,6 +2,9 @@
 
 Tunes levels that a synthetic study held out, and then has the study's players play each: those who
 reached that level, with the practice that they had by then, retrying until their first win.
+
+Without a study, fits a pack of generated levels to a saw-tooth and generates ten levels at 30%, by
+the commands. A forecast by the reference player on other seeds judges both.
 """
 
 import argparse
@@ -10,6 +13,10 @@ import functools
 import json
 import multiprocessing
 import os
+import subprocess
+import sys
+import tempfile
+import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
@@ -17,7 +24,8 @@ import numpy as np
 import pandas as pd
 
 from levelcast.core.documents import read_json
-from levelcast.core.seeds import stable_hash
+from levelcast.core.seeds import generator, stable_hash
+from levelcast.design.api import load_forecaster
 from levelcast.design.tuning import tune
 from levelcast.experiments.synthetic import Careers
 from levelcast.forecast.forecaster import Forecaster
@@ -29,6 +37,8 @@ TARGET = 0.3
 ALLOWANCE = 0.02  # over the forecaster's own error
 TOLERANCE = 0.02  # edits are searched only when the limit alone misses by more
 FEWEST_ATTEMPTS = 2000
+SAW_TOOTH = (0.7, 0.55, 0.4, 0.3, 0.2)
+JUDGING_ATTEMPTS = 3000
 
 
 class Study:
@@ -107,8 +117,47 @@ def measure(study: Path, levels: int) -> dict:
     }
 
 
+def judged(*words: object) -> dict:
+    """Runs a command that writes levels, and forecasts them afresh."""
+    command = [sys.executable, "-c", "from levelcast.cli.app import main; main()"]
+    start, cpu = time.perf_counter(), sum(os.times()[2:4])
+    words = (*words, "--agent", "typical", "--json")
+    done = subprocess.run([*command, *map(str, words)], stdout=subprocess.PIPE, check=True)
+    seconds, cpu = time.perf_counter() - start, sum(os.times()[2:4]) - cpu
+    whole, misses = load_forecaster(), []
+    judge = dataclasses.replace(whole, manifest=whole.manifest.model_copy(update={"cohorts": {}}))
+    for row in json.loads(done.stdout):
+        level = judge.game.load_level(Path(row.get("written") or row["file"]))
+        rate = judge.forecast(level, seed=stable_hash("judge"), attempts=JUDGING_ATTEMPTS).rate
+        misses.append(abs(rate - row.get("target", TARGET)))
+    return {
+        "levels": len(misses),
+        "seconds": seconds,
+        "cpu_seconds": cpu,
+        "mean_absolute_miss": np.mean(misses),
+        "largest_miss": max(misses),
+    }
+
+
+def measure_orders(levels: int) -> dict:
+    forecaster = load_forecaster()
+    game, targets = forecaster.game, ",".join(map(str, SAW_TOOTH))
+    with tempfile.TemporaryDirectory() as scratch:
+        plain, fitted, new = (Path(scratch, name) for name in ("plain", "fitted", "new"))
+        for number in range(levels):
+            game.save_level(level := game.generate(f"level{number}", generator(number)), plain)
+        forecaster.forecast(level, attempts=10)  # so that compiling is not timed
+        count = max(1, levels // 3)
+        return {
+            "fit": judged("tune", plain, "--target", targets, "--out", fitted),
+            "generate": judged("generate", "--target", TARGET, "--count", count, "--out", new),
+        }
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("study", type=Path, help="such as results/demo")
-    parser.add_argument("--levels", type=int, default=40)
-    print(json.dumps(measure(**vars(parser.parse_args())), indent=2))
+    parser.add_argument("study", type=Path, nargs="?", help="such as results/demo")
+    parser.add_argument("--levels", type=int, help="40 of a study's, or else 30")
+    study, levels = (args := parser.parse_args()).study, args.levels
+    found = measure(study, levels or 40) if study else measure_orders(levels or 30)
+    print(json.dumps(found, indent=2))

@@ -61,8 +61,7 @@ def test_a_first_star_out_of_reach_is_named(forecaster):
     longer = replace(NO_STAR, move_limit=8)  # in which any player meets the goal
     found = levelcast.forecast_level(longer, forecaster, attempts=40)
     assert (found.agent_rate, next(iter(found.losses))) == (0, "first_star")
-    tuning = levelcast.tune_level(longer, forecaster, 0.3, edits=False)
-    assert all("first star" in each.warnings[0] for each in (found, tuning))
+    assert "first star" in found.warnings[0]
 
 
 def test_a_level_that_cannot_be_won_is_at_zero_everywhere(forecaster):

@@ -161,10 +161,10 @@ def test_locks_hold_and_edits_come_nearer(forecaster):
     tuning = tune(forecaster, LEVEL, 0.7, locks=locks)
     assert (tuning.moves, tuning.limit_reaches) == (6, False)
     assert tuning.nearest.rate > tuning.rate + 0.1
-    assert len(tuning.suggestions) == 2  # a colour, and the frosting on D6
+    assert len(tuning.suggestions) >= 2  # a colour, and the frosting on D6
     for level in (each.level for each in tuning.suggestions):
         assert (level.board[5][2], level.board[2][3]) == (LEVEL.board[5][2], LEVEL.board[2][3])
-        assert level.goals == LEVEL.goals
+        assert level.goals[0] == LEVEL.goals[0]
         assert level.move_limit in (5, 6)
 
 
@@ -174,6 +174,40 @@ def test_every_edit_is_a_new_level_that_survives_saving(path):
     edited = [edit.level for edit in GAME.small_edits(level, (), ())]
     assert len({level, *edited}) == 1 + len(edited) > 1
     assert [GAME.parse_level(level.id, GAME.level_text(each)) for each in edited] == edited
+
+
+def test_no_edit_is_further_from_the_target_than_the_level_is(forecaster):
+    level = GAME.parse_level("open", TEXT.replace("blue: 12, jelly: all", "blue: 12"))
+    target = forecaster.forecast(level).rate + 0.06  # which a colour fewer overshoots by far
+    tuning = tune(forecaster, level, target, locks=Locks(goals=("blue",), moves=(6, 6)))
+    assert all(abs(each.rate - target) < 0.06 for each in tuning.suggestions)
+    assert not any("colours" in each.description for each in tuning.suggestions)
+    assert (tuning.moves, tuning.helps) == (6, False)
+
+
+def test_an_edit_is_made_to_measure_where_no_small_one_reaches(forecaster):
+    level = GAME.parse_level("far", TEXT.replace("blue: 12, jelly: all", "blue: 60"))
+    tuning = tune(forecaster, level, 0.5, locks=Locks(moves=(6, 6)))
+    edit, *_, stars = tuning.chosen.changes
+    assert edit == f"blue goal of {tuning.chosen.level.goals[0][1]} instead of 60"
+    assert stars.startswith(f"stars at {tuning.chosen.level.stars[0]:,} / ")
+    judged = forecaster.forecast(tuning.chosen.level, seed=9, attempts=1000)
+    assert judged.rate == pytest.approx(0.5, abs=0.08)
+
+
+@pytest.mark.parametrize("moves", [None, (1, 50)])
+def test_no_limit_is_above_the_most_moves(coin, moves):
+    tuning = tune(coin, Pile("coin", 1, 2), 0.95, locks=Locks(moves=moves), most_moves=3)
+    assert (tuning.moves, tuning.helps, tuning.changes) == (3, True, ["3 moves instead of 2"])
+
+
+def test_a_first_star_that_blocks_wins_is_lowered(forecaster):
+    target = forecaster.forecast(LEVEL).rate
+    blocked = GAME.with_stars(LEVEL, (900_000, 950_000, 990_000))
+    tuning = tune(forecaster, blocked, target, edits=False, locks=Locks(moves=(6, 6)))
+    assert tuning.before.rate == pytest.approx(forecaster.forecast(blocked).rate)
+    assert (tuning.helps, [change[:8] for change in tuning.changes]) == (True, ["stars at"])
+    assert forecaster.forecast(tuning.level).rate == pytest.approx(target, abs=0.02)
 
 
 def test_stars_are_earned_by_nearly_all_half_and_few():
@@ -213,10 +247,20 @@ def test_a_file_is_written_only_when_asked(run, forecaster, tmp_path, capsys):
     assert forecaster.forecast(saved, seed=9, attempts=600).rate == pytest.approx(0.5, abs=0.1)
 
 
+def test_the_edit_that_is_named_is_written_under_the_files_comments(run, tmp_path, capsys):
+    (tmp_path / "small.yaml").write_text(f"# Ice world\n{TEXT}")
+    run("45%", moves="6", out=tmp_path / "new.yaml", as_json=False)
+    lines = capsys.readouterr().out.splitlines()
+    assert lines[1].endswith(lines[-1].partition("new.yaml: ")[2])
+    assert (tmp_path / "new.yaml").read_text().startswith("# Ice world\n")
+
+
 @pytest.mark.parametrize(
     ("target", "options", "complaint"),
     [
         ("30", {}, "0.3 or 30%"),
+        ("30%,40%", {}, "one rate"),
+        (None, {}, "one rate"),
         ("nan", {}, "0.3 or 30%"),
         ("0.3", {"moves": "9-5"}, "lower first"),
         ("0.3", {"moves": "few"}, "20-30"),

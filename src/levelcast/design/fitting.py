@@ -11,7 +11,7 @@ from levelcast.games.capabilities import Dials, Edit
 from levelcast.games.interface import Level
 
 MOST_LARGE_EDITS = 3
-MOST_FINE_TRIES = 3
+MOST_FINE_TRIES = 5
 _SIZES = (0.25, 0.5, np.inf)  # no edit above one of these is tried while a smaller one will do
 _FAR = 0.06  # a miss that rough forecasts can see
 _ROOM = 3  # the moves that an edit leaves in hand, to correct its rough forecast with
@@ -26,10 +26,10 @@ class Fitting:
     cells: tuple[str, ...] = ()
     goals: tuple[str, ...] = ()
 
-    def fit(self, level: Level, rates: np.ndarray) -> tuple[Trials, list[str]]:
-        """The nearest that `level`, whose curve is `rates`, can be brought, and the edits made."""
+    def fit(self, level: Level, rates: np.ndarray) -> Trials:
+        """The nearest that `level`, whose curve is `rates`, can be brought."""
         search, game, own = self.search, self.search.forecaster.game, limit_of(level)
-        original, edits = level, list[Edit]()
+        edits: list[Edit] = []
         while True:
             if self.spans(rates):
                 best, rates = search.best_limit(level, rates)
@@ -45,9 +45,7 @@ class Fitting:
             edits.append(edit)
             level = at_limit(game, edit.level, own)
             rates = search.rough_curve(level)
-        if search.miss(best.rate) > FINE:
-            best = self._finely_edited(best, rates)
-        return best, game.edits_between(original, best.level) if isinstance(game, Dials) else []
+        return self._finely_edited(best, rates) if search.miss(best.rate) > FINE else best
 
     def spans(self, rates: np.ndarray, margin: float = _FAR) -> bool:
         """Whether the allowed limits reach the target, or all but do."""
@@ -89,21 +87,25 @@ class Fitting:
         return best if best and progress(best) > _PROGRESS else None
 
     def _finely_edited(self, best: Trials, rates: np.ndarray) -> Trials:
-        """For a target between two limits' rates. The edit may start from either of the two."""
-        search, game, starts = self.search, self.search.forecaster.game, [best]
-        other = limit_of(best.level) + (1 if best.rate < search.target else -1)
-        if other in search.allowed:
-            starts.append(Trials(at_limit(game, best.level, other), 1.0, rates[other - 1]))
+        """For a target between two limits' rates. The edit may start from either of the two.
+
+        If that fails it starts from higher limits, where a step of a goal counts for less.
+        """
+        search, game, limit = self.search, self.search.forecaster.game, limit_of(best.level)
+        other = limit + (1 if best.rate < search.target else -1)
+        limits = [n for n in (other, limit + 2, limit + 3) if n in search.allowed]
+        guessed = [Trials(at_limit(game, best.level, n), [], [(rates[n - 1], 1)]) for n in limits]
         tries = [
-            (start, dial)
-            for start in starts
+            (limit_of(start.level) > limit + 1, dial[0].size, start, dial)
+            for start in (best, *guessed)
             for dial in self._dials(start.level, start.rate)
             if dial[0].size < _SIZES[0] or search.miss(best.rate) > _FAR
         ]
-        for start, dial in sorted(tries, key=lambda each: each[1][0].size)[:MOST_FINE_TRIES]:
-            found = search.best_setting(start, dial)
-            if search.miss(found.rate) + FINE / found.weight < search.miss(best.rate):
-                best = found
-            if search.miss(best.rate) <= FINE:
+        tries.sort(key=lambda each: each[:2])
+        for number, (*_, start, dial) in enumerate(tries[:MOST_FINE_TRIES]):
+            if search.miss(best.rate) <= FINE * (1 + number / 4):  # each try has less to gain
                 break
+            found = search.best_setting(start, dial)
+            if found.played and search.likely_miss(found) < search.likely_miss(best):
+                best = found
         return best

@@ -22,6 +22,7 @@ from levelcast.design.search import (
     Trials,
     changes_between,
     require_target,
+    shifted,
     unstarred,
 )
 from levelcast.forecast.forecaster import Forecast, Forecaster
@@ -44,9 +45,9 @@ ON_TARGET = 0.025  # a level that misses by less is left alone
 LEAST_DIFFERENCE = 0.06  # the share of the cells in which any two new levels differ
 
 _NEW_TRIALS = 3
-_NEW_REACHES = 0.03  # stricter, since another candidate costs little
+_CONFIRMED = 0.03  # a confirmation that misses by more sends the search back to work
 _MOST_DRAWS, _MOST_SCREENED, _MOST_FITTED = 300, 30, 8  # candidates, for each new level
-_UNEDITED = 10  # so many candidates are screened for one that its limit alone can tune
+_CHOOSY, _SHORT = 15, 34  # so many candidates are screened for one that such a limit can tune
 _MOST_REMAKES = 5  # of a level that came out like an earlier one
 
 
@@ -99,20 +100,30 @@ def _fit(search: Search, level: Level) -> Fit:
     if lost := search.unwinnable(level):
         return _as_fit(level, target, 0.0, lost.forecast, [])
     before = search.usual_forecast(level).rate
-    seen = Trials(level, 1.0, before)
+    seen = Trials(level, [before])
     while seen.weight < search.trials and not search.is_off(seen, ON_TARGET):
         search.trial(seen, f"checking {seen.weight}")
-    too_long = limit_of(level) not in search.allowed
-    if too_long or search.miss(seen.rate) > ON_TARGET:
-        bare = unstarred(game, level)
-        best, edits = Fitting(search).fit(bare, search.rough_curve(bare))
+    bare, too_long = unstarred(game, level), limit_of(level) not in search.allowed
+
+    def concluded(search: Search, best: Trials) -> Fit:
         # New stars alone help only where the first was costing wins.
         least_gain = 2 * NEAR if best.level.version == bare.version else NEAR / 2
-        if too_long or search.miss(best.rate) < search.miss(seen.rate) - least_gain:
-            fitted = search.with_stars(best, level)
-            changes = changes_between(game, level, fitted, edits)
-            return _as_fit(fitted, target, before, search.confirmation(fitted), changes)
-    return _as_fit(level, target, before, search.confirmation(level), [])
+        is_better = too_long or search.miss(best.rate) < search.miss(seen.rate) - least_gain
+        fitted = search.with_stars(best, level) if is_better else level
+        edits = game.edits_between(level, fitted) if isinstance(game, Dials) else []
+        changes = changes_between(game, level, fitted, edits)
+        return _as_fit(fitted, target, before, search.confirmation(fitted), changes)
+
+    if not too_long and search.miss(seen.rate) <= ON_TARGET:
+        return concluded(search, seen)
+    best = Fitting(search).fit(bare, search.rough_curve(bare))
+    fit = concluded(search, best)
+    if search.miss(fit.rate) <= _CONFIRMED or search.miss(best.rate) > REACHES or not fit.changes:
+        return fit
+    # The confirmation becomes evidence for a second search, which is confirmed on other seeds.
+    again = replace(search, seed=stable_hash(search.seed, "again"))
+    rates = shifted(again.rough_curve(best.level), limit_of(best.level), (best.rate + fit.rate) / 2)
+    return concluded(again, Fitting(again).fit(best.level, rates))
 
 
 def element_choices(game: Game) -> tuple[str, ...]:
@@ -159,19 +170,21 @@ def generate_levels(
             level = draw(name, random)
             if level is None or not is_sound(bare := unstarred(game, level)):
                 continue
-            allowed = _sensible_limits(game, level, most_moves)
+            is_choosy = not like and screened < _CHOOSY and isinstance(game, Dials)
+            most = min(_SHORT, most_moves or _SHORT) if is_choosy else most_moves
+            allowed = _sensible_limits(game, level, most)
             told = forecaster.in_place_of(like or level)
             search = Search(
                 told, target, allowed, stable_hash(seed, level.version), stop, _NEW_TRIALS
             )
             fitting, rates, screened = Fitting(search), search.rough_curve(bare), screened + 1
-            if not (fitting.spans(rates, 0) or like or screened > _UNEDITED):
+            if is_choosy and not fitting.spans(rates, 0):
                 continue
-            (best, _), fitted = fitting.fit(bare, rates), fitted + 1
+            best, fitted = fitting.fit(bare, rates), fitted + 1
             level = search.with_stars(best, level)
             if search.miss(best.rate) <= NEAR and best.weight > 2 and is_sound(level):
                 forecast = search.confirmation(level)
-                if search.miss(forecast.rate) <= _NEW_REACHES:
+                if search.miss(forecast.rate) <= _CONFIRMED:
                     return _as_fit(level, target, forecast.rate, forecast, [])
         problem = f"found no sound level that passes {100 * target:g}% for {name}"
         raise LevelcastError(problem, remedy="Try another target or seed, or allow more")

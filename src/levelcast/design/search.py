@@ -24,6 +24,7 @@ REACHES = 0.04  # the same as NEAR for a fitted level, whose confirmation has no
 SCREENING_SHARE = 0.2  # of a forecast's attempts
 _SPARE_TRIALS = 3  # for limits or edits that turn out to be wrong
 _NEIGHBOURS = 2  # the limits on each side that a trial also judges
+_AGREES = 0.06  # two trials of one level seldom differ by more
 _MOVE_COST = 0.0005  # so that a limit does not wander along a flat curve
 _FIRST_SIZE = 0.15  # of a dial's first trial, whose effect must stand out from the noise
 _NEAREST_END = 0.002  # to the rates 0 and 1, which have no log odds
@@ -34,17 +35,24 @@ class Trials:
     """What has been seen of one level. Each trial is a forecast on seeds of its own."""
 
     level: Level
-    weight: float = 0.0  # a trial at a neighbouring limit counts for less than 1
-    total: float = 0.0
+    played: list[float] = field(default_factory=list)  # the rates
+    inferred: list[tuple[float, float]] = field(default_factory=list)  # at other limits, weighted
     scores: list[np.ndarray] = field(default_factory=list)  # of the leading agent's wins
 
     @property
     def rate(self) -> float:
-        return self.total / self.weight
+        return sum(rate * weight for rate, weight in self._believed()) / self.weight
 
-    def add(self, rate: float, scores: np.ndarray, weight: float = 1.0) -> None:
-        self.weight, self.total = self.weight + weight, self.total + weight * rate
-        self.scores.append(scores)
+    @property
+    def weight(self) -> float:
+        return sum(weight for _, weight in self._believed())
+
+    def _believed(self) -> list[tuple[float, float]]:
+        """Play overrules inference, which fails where the limit changes the way to play."""
+        if not self.played:
+            return self.inferred
+        agreeing = [it for it in self.inferred if abs(it[0] - np.mean(self.played)) < _AGREES]
+        return [(rate, 1.0) for rate in self.played] + agreeing
 
 
 @dataclass(frozen=True)
@@ -67,6 +75,10 @@ class Search:
 
     def miss(self, rate: float) -> float:
         return abs(rate - self.target)
+
+    def likely_miss(self, seen: Trials) -> float:
+        """With an allowance for the luck of few trials, so that they can be compared."""
+        return self.miss(seen.rate) + FINE / seen.weight
 
     def is_off(self, seen: Trials, tolerance: float) -> bool:
         """Whether it misses by so much that more trials would be wasted."""
@@ -124,16 +136,15 @@ class Search:
         for number in range(self.trials + _SPARE_TRIALS):
             near = [n for n in range(limit - _NEIGHBOURS, limit + above + 1) if n in seen]
             self.trial(seen[limit], f"tuning {number}", [seen[n] for n in near if n != limit])
-            rates = expit(
-                _log_odds(rates) + _log_odds(seen[limit].rate) - _log_odds(rates[limit - 1])
-            )
+            rates = shifted(rates, limit, seen[limit].rate)
             for n, each in seen.items():
                 rates[n - 1] = each.rate if each.weight else rates[n - 1]
-            played, limit = limit, self.nearest(rates, own)
+            limit = self.nearest(rates, own)
             best = seen[limit]
-            if best.weight > self.trials - 0.5 or (limit == played and self.is_off(best, NEAR)):
+            if best.played and (best.weight > self.trials - 0.5 or self.is_off(best, NEAR)):
                 break
-        return seen[limit if seen[limit].weight else played], rates
+        tried = [each for each in seen.values() if each.played]
+        return best if best.played else min(tried, key=lambda each: self.miss(each.rate)), rates
 
     def best_setting(self, start: Trials, dial: Sequence[Edit]) -> Trials:
         """The edit of `dial` that comes nearest the target, or `start` if that is as near."""
@@ -147,7 +158,7 @@ class Search:
                 at = self._next_setting(seen, sizes)
             if at in seen and (seen[at].weight >= self.trials or self.is_off(seen[at], FINE)):
                 break
-        return min(seen.values(), key=lambda each: self.miss(each.rate) + FINE / each.weight)
+        return min(seen.values(), key=self.likely_miss)
 
     def _next_setting(self, seen: dict[int, Trials], sizes: np.ndarray) -> int:
         """Interpolates between the settings on each side of the target, or turns further."""
@@ -166,9 +177,12 @@ class Search:
         tables = self._play(seen.level, levels, purpose, None)
         leading = next(iter(tables.values()))
         for (name, each), rate in zip(judged.items(), self._rates(levels, tables), strict=True):
-            scores = leading["score"][leading["won"] & (leading["level"] == name)].to_numpy()
-            distance = abs(limit_of(each.level) - limit_of(seen.level))
-            each.add(rate, scores, 1 - distance / (_NEIGHBOURS + 1))
+            if distance := abs(limit_of(each.level) - limit_of(seen.level)):
+                each.inferred.append((rate, 1 - distance / (_NEIGHBOURS + 1)))
+            else:
+                each.played.append(rate)
+                won = leading["won"] & (leading["level"] == name)
+                each.scores.append(leading["score"][won].to_numpy())
 
     def confirm(self, level: Level, rates: np.ndarray) -> Confirmed:
         """`level` with its best limit and new stars. `rates` is a curve of it `unstarred`."""
@@ -228,6 +242,11 @@ def require_target(target: float) -> None:
             place="target",
             remedy="Give one between 0 and 1, such as 0.3",
         )
+
+
+def shifted(rates: np.ndarray, limit: int, rate: float) -> np.ndarray:
+    """The curve, moved in log odds so that it has this rate at this limit."""
+    return expit(_log_odds(rates) + _log_odds(rate) - _log_odds(rates[limit - 1]))
 
 
 def unstarred(game: Game, level: Level) -> Level:

@@ -17,7 +17,15 @@ from levelcast.design.search import (
 )
 from levelcast.forecast.causes import faults_of
 from levelcast.forecast.forecaster import Estimate, Forecaster
-from levelcast.games.capabilities import Edit, Editable, MoveLimit, Stars, require, unsupported
+from levelcast.games.capabilities import (
+    Dials,
+    Edit,
+    Editable,
+    MoveLimit,
+    Stars,
+    require,
+    unsupported,
+)
 from levelcast.games.interface import Game, Level
 
 MOST_SCREENED = 8
@@ -253,7 +261,10 @@ def _fitted(
 ) -> list[Suggestion]:
     """The suggestions with one more, whose edits are made to measure, if it is the nearest."""
     search, game = fitting.search, fitting.search.forecaster.game
-    best, edits = fitting.fit(unstarred(game, level), curve.rates)
+    if not isinstance(game, Dials):
+        return others
+    best = fitting.fit(unstarred(game, level), curve.rates)
+    edits = game.edits_between(level, best.level)
     if not edits or any(other.description == ", ".join(edits) for other in others):
         return others
     fitted = search.with_stars(best, level)

@@ -4,7 +4,7 @@ from drawn import GAME
 
 from levelcast.agents.baselines import GreedyAgent
 from levelcast.agents.simulation import simulate
-from levelcast.core.seeds import generator
+from levelcast.core.seeds import generator, stable_hash
 from levelcast.games.match3.elements import CANNONS, Cover, Goal, Kind
 from levelcast.games.match3.level import reachable
 
@@ -66,3 +66,46 @@ def test_move_limits_and_difficulty_are_spread(levels):
     assert 0.05 < rates.mean() < 0.35
     assert (rates == 0).mean() > 0.3
     assert (rates > 0.5).any()
+
+
+def test_seeds_keep_their_levels():
+    versions = [GAME.generate("g", generator("same", seed)).version for seed in range(100)]
+    assert stable_hash(*versions) == 16198483086219356571
+
+
+@pytest.mark.parametrize("element", GAME.element_choices)
+def test_an_order_has_its_elements_and_no_others(element):
+    chosen = frozenset({element, "lock"} if element == "mixer" else {element})
+    drawn = [GAME.generate_from(chosen, "new", generator(seed)) for seed in range(4)]
+    used = [GAME.level_elements(level) for level in drawn if level]
+    pieces = {name for names in used for name in names if not name.endswith(" goal")}
+    assert pieces - {"key"} == chosen
+    assert len(used) >= 3
+
+
+def test_variations_and_edits_keep_what_makes_a_level_and_survive_their_file(levels):
+    varied = [(old, GAME.variation(old, "new", generator(1))) for old in levels[:40]]
+    assert sum(new is not None for _, new in varied) > 30
+    for old, new in varied:
+        if new:
+            assert GAME.parse_level("new", GAME.level_text(new)) == new
+            assert 0.1 <= GAME.difference(old, new) < 0.5
+            assert (new.portals, new.conveyors) == (old.portals, old.conveyors)
+            assert dict(new.goals).keys() == dict(old.goals).keys()
+        for dial in GAME.dials(old, True, (), ()) + GAME.dials(old, False, (), ()):
+            edited = dial[-1].level
+            assert GAME.parse_level(old.id, GAME.level_text(edited)) == edited
+            assert GAME.edits_between(old, edited)
+            assert GAME.check(edited).errors == []
+
+
+def test_cannons_without_candy_supply_no_ingredient():
+    text = (
+        "moves: 9\ncolours: 4\ngoals: {ingredients: 1}\nsupply: {swirl: {keep: 2}}\n"
+        + "board: |\n" + "  . . . .\n" * 4
+        + "spawners: |\n  S! S! S! S!\n" + "  . . . .\n" * 3
+        + "exits: |\n" + "  . . . .\n" * 3 + "  v v v v\n"
+    )  # fmt: skip
+    (error,) = GAME.check(GAME.parse_level("dry", text)).errors
+    assert "can supply 0" in error
+    assert GAME.check(GAME.parse_level("fed", text.replace("S!", "S", 1))).errors == []

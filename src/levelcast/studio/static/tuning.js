@@ -78,7 +78,7 @@ export class Tuning {
     const more = cells.length > MOST_NAMED ? ` and ${cells.length - MOST_NAMED} more` : "";
     byId("locked-cells").textContent = cells.length
       ? `Locked cells: ${named}${more}`
-      : "To keep cells as they are, paint them with the lock brush.";
+      : "To keep cells as they are, paint them with the tuning lock brush.";
   }
 
   #suggest(form) {
