@@ -1,5 +1,6 @@
 """Bringing a level to its target without a designer's choice: the limit first, and then edits."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,12 +11,12 @@ from levelcast.design.search import FINE, Search, Trials
 from levelcast.games.capabilities import Dials, Edit
 from levelcast.games.interface import Level
 
-MOST_LARGE_EDITS = 3
+MOST_LARGE_EDITS = 4
 MOST_FINE_TRIES = 5
 _SIZES = (0.25, 0.5, np.inf)  # no edit above one of these is tried while a smaller one will do
 _FAR = 0.06  # a miss that rough forecasts can see
 _ROOM = 3  # the moves that an edit leaves in hand, to correct its rough forecast with
-_PROGRESS = 0.02  # of the rate or the goals, below which an edit has done nothing
+_PROGRESS = 0.025  # in ease, below which an edit has done nothing
 
 
 @dataclass(frozen=True)
@@ -72,8 +73,12 @@ class Fitting:
         def passes(edit: Edit) -> bool:
             return way * (forecast(edit.level)[0] - search.target) >= 0
 
-        def progress(edit: Edit) -> float:  # the goals left tell apart levels that nobody wins
-            return way * float(np.subtract(forecast(edit.level), forecast(level)) @ (1, -0.25))
+        def ease(level: Level) -> float:  # the goals done tell apart levels that nobody wins
+            rate, goals_left = forecast(level)
+            return rate + 0.1 * math.log(1.03 - goals_left)
+
+        def progress(edit: Edit) -> float:
+            return way * (ease(edit.level) - ease(level))
 
         for size in _SIZES:
             for dial in dials:

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -17,15 +17,24 @@ from levelcast.games.match3.design import (
     with_cells,
     with_goal,
 )
-from levelcast.games.match3.elements import ELEMENTS, MAX_FUSE, Goal, Kind
+from levelcast.games.match3.elements import (
+    ELEMENTS,
+    MAX_FUSE,
+    ORDERED_AS,
+    PERMANENT,
+    Cover,
+    Goal,
+    Kind,
+)
 from levelcast.games.match3.level import Cell, Match3Level, Place
 from levelcast.games.match3.level_file import MAX_AMOUNT
 from levelcast.games.match3.notation import plain_name
 
 _GOAL_STEP, _GOAL_STEPS = 1.015, 110  # as far as a fifth of a goal, or five times it
-_PARTIAL_JELLY_SIZE = 0.3  # a level that asks for only some of its jelly is of another kind
+_BOLD = 0.3  # added to the size of an edit that changes a level's character
 _SHORTEST_FUSE = 5
 _VARIED = (0.1, 0.3)  # the share of its cells that a variation changes
+_BLOCKERS = (Kind.FROSTING, Kind.SWIRL, Kind.CHOCOLATE, Kind.POPCORN, Kind.MIXER, *PERMANENT)
 _BULK = (Kind.CANDY, Kind.FROSTING, Kind.SWIRL, Kind.CHOCOLATE)  # what a patch may hold
 
 
@@ -36,14 +45,19 @@ def dials(
     free, fixed = unlocked(level, cells, goals)
     asked, step = dict(level.goals), -1 if easier else 1
     whole = {Goal.JELLY} if asked.get(Goal.JELLY) == level.jelly else set()
-    found = [
+    found: list[Iterable[Edit]] = [
         _goal_dial(level, set(asked) - fixed - whole, step),
         _fuse_dial(level, step),
         _layer_dial(level, free, "jelly", step) if whole - fixed else (),
         _layer_dial(level, free, "frosting", step) if Goal.FROSTING not in asked else (),
         colour_edits(level, step),
-        _goal_dial(level, set(asked) - fixed, step, _PARTIAL_JELLY_SIZE) if whole - fixed else (),
+        _clearing_dial(level, free) if easier else (),
+        _goal_dial(level, set(asked) - fixed, step, _BOLD) if whole - fixed else (),
     ]
+    if easier and len(asked) > 1:  # jelly and ingredients would be left lying about
+        for goal in sorted(set(asked) - fixed - {Goal.JELLY, Goal.INGREDIENTS}):
+            edited = replace(level, goals=tuple(it for it in level.goals if it[0] != goal))
+            found.append([Edit(edits_between(level, edited)[0], edited, True, 1.0)])
     return [edits for dial in found if (edits := list(dial))]
 
 
@@ -80,7 +94,7 @@ def _fuse_dial(level: Match3Level, step: int) -> Iterator[Edit]:
 def _layer_dial(
     level: Match3Level, free: dict[Place, Cell], name: str, step: int
 ) -> Iterator[Edit]:
-    """A layer more or less on ever more cells, in mirrored pairs. Each cell keeps at least one."""
+    """A layer more or less on ever more cells. Each cell keeps at least one."""
     field, most = ("jelly", 2) if name == "jelly" else ("layers", ELEMENTS[Kind.FROSTING].layers)
     cells = {
         place: cell._replace(**{field: layers + step})
@@ -88,15 +102,37 @@ def _layer_dial(
         if (layers := getattr(cell, field)) and 1 <= layers + step <= most
         if name == "jelly" or cell.kind == Kind.FROSTING
     }
+    for changes in _in_pairs(level, cells):
+        edit = layer_edit(level, changes, name, step)
+        yield replace(edit, size=edit.size / 2)
+
+
+def _clearing_dial(level: Match3Level, free: dict[Place, Cell]) -> Iterator[Edit]:
+    """Ever more cells without their blockers and covers, but for those that a goal needs."""
+    asked = dict(level.goals)
+    needed = {kind for kind, goal in ORDERED_AS.items() if goal in asked}
+    needed |= {Kind.MIXER, Kind.CHOCOLATE_SPAWNER} if needed & set(_BLOCKERS) else set()
+    cells = {}
+    for place, cell in free.items():
+        if cell.kind in _BLOCKERS and cell.kind not in needed:
+            cells[place] = cell._replace(kind=Kind.CANDY, layers=0, cover=Cover.NONE)
+        elif cell.cover:
+            cells[place] = cell._replace(cover=Cover.NONE)
+    for changes in _in_pairs(level, cells):
+        edited, size = with_cells(level, changes), _BOLD + len(changes) / len(free)
+        yield Edit(edits_between(level, edited)[0], edited, True, size)
+
+
+def _in_pairs(level: Match3Level, cells: dict[Place, Cell]) -> Iterator[dict[Place, Cell]]:
+    """Ever more of the cells, from the bottom up, each with its mirror image."""
 
     def pair(place: Place) -> tuple[int, int]:
         return -place[0], min(place[1], level.shape[1] - 1 - place[1])
 
-    changes: dict[Place, Cell] = {}
+    taken: dict[Place, Cell] = {}
     for _, places in itertools.groupby(sorted(cells, key=pair), pair):
-        changes |= {place: cells[place] for place in places}
-        edit = layer_edit(level, changes, name, step)
-        yield replace(edit, size=edit.size / 2)
+        taken = taken | {place: cells[place] for place in places}
+        yield taken
 
 
 def edits_between(old: Match3Level, new: Match3Level) -> list[str]:
@@ -105,12 +141,15 @@ def edits_between(old: Match3Level, new: Match3Level) -> list[str]:
         is_whole = goal == Goal.JELLY and (was[goal], amount) == (old.jelly, new.jelly)
         if amount != was[goal] and not is_whole:
             words.append(f"{plain_name(goal.name)} goal of {amount:,} instead of {was[goal]:,}")
+    words += [f"no {plain_name(goal.name)} goal" for goal in was if goal not in dict(new.goals)]
     words += [f"a fuse of {new.fuse} instead of {old.fuse}"] * (new.fuse != old.fuse)
     words += [f"{new.colours} colours instead of {old.colours}"] * (new.colours != old.colours)
     if new.board != old.board:
         pairs = [(cell, new.board[row][column]) for (row, column), cell in old.cells()]
         steps = Counter(("jelly", after.jelly - cell.jelly) for cell, after in pairs)
-        steps.update(("frosting", after.layers - cell.layers) for cell, after in pairs)
+        steps.update(("frosting", b.layers - a.layers) for a, b in pairs if a.kind == b.kind)
+        if cleared := sum((a.kind, a.cover) != (b.kind, b.cover) for a, b in pairs):
+            words.append(f"the blockers gone from {cleared} cell{'s' * (cleared > 1)}")
         words += [layer_words(*key, count) for key, count in sorted(steps.items()) if key[1]]
     return words
 
