@@ -58,7 +58,7 @@ export class Folder extends EventTarget {
   async follow() {
     // A studio that has stopped is reported by whatever the designer does next.
     if (!document.hidden) await this.refresh().catch(() => {});
-    setTimeout(() => this.follow(), POLL_MILLISECONDS);
+    setTimeout(() => this.follow(), POLL_MILLISECONDS + this.levels.length); // a long list costs more
   }
 
   async #forecast() {
