@@ -54,6 +54,42 @@ class MoveCells(Protocol):
 
 
 @dataclass(frozen=True)
+class Route:
+    """The cells, as (row, column), that a piece passes. Between two that do not touch it jumps."""
+
+    cells: list[tuple[int, int]]
+    new: bool = False  # it enters the board at the first
+
+
+@dataclass(frozen=True)
+class Effect:
+    """What a special does: a "row", a "column", a "square", or else a reach for each cell."""
+
+    shape: str
+    origin: tuple[int, int] | None
+    cells: list[tuple[int, int]]  # those that it changes
+
+
+@dataclass
+class Stage:
+    """A part of a move. Each "clear" after the first is a cascade, and a "shuffle" is drawn so."""
+
+    kind: str
+    batch: Batch  # the attempt once the stage is over, only to be drawn and observed
+    bonus: bool = False  # it comes after play is over
+    routes: list[Route] = field(default_factory=list)
+    effects: list[Effect] = field(default_factory=list)
+    made: list[str] = field(default_factory=list)  # a name for each special
+    fired: list[str] = field(default_factory=list)
+
+
+@runtime_checkable
+class MoveStages(Protocol):
+    def move_stages(self, batch: Batch, code: int) -> list[Stage]:
+        """What `step` would do to a batch of one, in order. The batch is left as it is."""
+
+
+@dataclass(frozen=True)
 class MoveFeature:
     """A number in `range(size)` for each legal move. It never depends on future random draws."""
 
@@ -209,6 +245,7 @@ USES: dict[str, tuple[type, ...]] = {
     "levelcast show": (Drawable,),
     "editing, watching and playing in the studio": (LevelText, Drawable),
     "the studio's heat map": (CellsLeft,),
+    "the studio's animation of each move": (MoveStages,),
     "generated levels": (Generative,),
     "Deng's comparison of DQN with search": (ScoreAttack, Searchable),
 }

@@ -13,9 +13,9 @@ from levelcast.core.documents import suggest, validate
 from levelcast.core.errors import LevelcastError, OutOfScopeError
 from levelcast.core.files import MOST_LEVEL_BYTES, read_text, write_text
 from levelcast.core.seeds import Seeds, derive, streams
-from levelcast.games.capabilities import Findings
+from levelcast.games.capabilities import Findings, Stage
 from levelcast.games.interface import WAIT, Ending, Moves, Observation, Outcome
-from levelcast.games.match3 import candy_crush, design, generator, level_file, records
+from levelcast.games.match3 import candy_crush, design, generator, level_file, records, stages
 from levelcast.games.match3.elements import BOOSTERS, Kind
 from levelcast.games.match3.engine import turn as engine
 from levelcast.games.match3.engine.cells import MAX_CELLS, board_view
@@ -122,6 +122,12 @@ class Match3:
 
     def move_cells(self, batch: Attempts, moves: Moves) -> np.ndarray:
         return engine.move_cells(moves.codes)
+
+    def move_stages(self, batch: Attempts, code: int) -> list[Stage]:
+        if engine.first_illegal(batch.states[:1], np.array([code], np.int32)) >= 0:
+            raise ValueError(f"move {code} is not legal")
+        as_batch = functools.partial(Attempts, batch.level)
+        return stages.stages(batch.level, batch.states[:1], code, as_batch)
 
     def describe_moves(self, batch: Attempts, moves: Moves) -> np.ndarray:
         return describe_moves(batch.states, moves.codes, moves.offsets)

@@ -26,6 +26,7 @@ from levelcast.games.match3.engine.cells import (
     never_inline,
     never_unroll,
 )
+from levelcast.games.match3.engine.film import Moment, film
 from levelcast.games.match3.engine.hits import (
     BLAST_POINTS,
     BOMB_POINTS,
@@ -86,6 +87,7 @@ def run_blasts(state: State) -> None:
             _drop_wrapped(state)
         else:
             _roll_wheel(state, cell, argument - cell, blast == Blast.LONG_WHEEL)
+        film(state, Moment.BLAST)
     state.blast_count = 0
 
 

@@ -137,6 +137,7 @@ STATE = _record(
         # Working space within one move.
         *_numbers("chain"),  # the matches so far in this cascade, which multiplies their points
         *_numbers("primed", "blast_count", "made_count", "match_number", "touched_count"),
+        *[(name, np.uint16) for name in ("film_length", "filmed", "moment")],  # see `film`
         ("matchable", np.uint8, GRID + CACHE_LINE),  # the search for swaps reads past the end
         *_layers("in_line", "vacated", "hit_by_match"),
         *_layers("unsettled"),  # by chute, not by cell

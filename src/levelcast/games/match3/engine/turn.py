@@ -4,7 +4,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from levelcast.core.compiled import entry_point, helper
+from levelcast.core.compiled import entry_point, helper, inlined
 from levelcast.games.interface import WAIT, Ending
 from levelcast.games.match3.elements import FALLS, SPECIAL, Goal, Kind
 from levelcast.games.match3.engine import mechanics
@@ -18,6 +18,7 @@ from levelcast.games.match3.engine.cells import (
     having,
     never_inline,
 )
+from levelcast.games.match3.engine.film import Moment, film
 from levelcast.games.match3.engine.gravity import place_ingredients, settle, tick_cannons
 from levelcast.games.match3.engine.hits import FISH_IN_SCHOOL, Cause, hit, release_fish
 from levelcast.games.match3.engine.matches import (
@@ -55,6 +56,7 @@ class Task(IntEnum):
     PLAY_OUT = 2
     REVIVE = 3
     END = 4
+    SETTLE = 5
 
 
 @entry_point
@@ -76,6 +78,8 @@ def advance(states: np.ndarray, task: int, codes: np.ndarray) -> int:
             if state.ending == Ending.PLAYING:
                 state.moves_left = 0
                 _conclude(state)
+        elif task == Task.SETTLE:
+            settle(state)
         elif task == Task.PLAY_OUT:
             while state.ending == Ending.PLAYING:
                 _play(state, int64(state.legal[roll(state, state.legal_count)]))
@@ -160,6 +164,7 @@ def _play(state: State, code: int) -> None:
     if ending_so_far(state) != Ending.WON:
         mechanics.grow_chocolate(state)
         mechanics.fire_mixers(state)
+        film(state, Moment.SPREAD)
     _conclude(state)
 
 
@@ -174,19 +179,29 @@ def swap_and_settle(state: State, code: int) -> None:
 
     first, second = cells_of(code)
     exchange(state, first, second)
+    film(state, Moment.SWAP)
     combine(state, first, second)
     _cascade(state, first, second)
 
     if ending_so_far(state) != Ending.WON:
         shifted = mechanics.shift_conveyors(state)
+        if shifted:
+            film(state, Moment.BELT)
         if mechanics.switch_chameleons(state) or shifted:
             _settle_and_cascade(state)
 
 
 @helper
 def _settle_and_cascade(state: State) -> None:
-    settle(state)
+    _fall(state)
     _cascade(state, int64(NOWHERE), int64(NOWHERE))
+
+
+@inlined
+def _fall(state: State) -> None:
+    film(state, Moment.CHANGE)
+    settle(state)
+    film(state, Moment.FALL)
 
 
 @helper
@@ -199,10 +214,11 @@ def _cascade(state: State, first: int, second: int) -> None:
             clear_matches(state, first, second)
         elif not (state.blast_count or collected):
             break
+        film(state, Moment.CLEAR)
         run_blasts(state)
         place_deferred(state)
         state.refill = Refill.CALM.value if depth >= CALM_DEPTH else state.usual_refill
-        settle(state)
+        _fall(state)
         first = second = NOWHERE
         for cell in range(FIRST, LAST):
             state.vacated[cell] = state.hit_by_match[cell] = 0
@@ -234,6 +250,7 @@ def _reshuffle(state: State) -> Ending:
     """Shuffle a board that has no legal move."""
     if shuffle(state):
         state.shuffles += 1
+        film(state, Moment.SHUFFLE)
         return Ending.PLAYING
     return Ending.NO_LEGAL_MOVE if share_of_goals_left(state) else Ending.WON
 
@@ -242,6 +259,7 @@ def _reshuffle(state: State) -> Ending:
 def _fire_leftover_specials(state: State) -> None:
     """Set off every special, and then those that their cascades leave."""
     never_inline()
+    film(state, Moment.BONUS)
     for _ in range(MAX_VOLLEYS):
         for cell in having(state.traits, SPECIAL) & having(state.traits, FALLS):
             hit(state, cell, Cause.BLAST)
