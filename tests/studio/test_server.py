@@ -200,7 +200,7 @@ def test_links_out_of_the_study_are_not_followed(plain, study):
     assert plain.put("/levels/dangling", json={"document": DOCUMENT}).status_code == 403
     play = plain.post("/plays", json={"document": DOCUMENT | {"moves": 1}, "seed": 1}).json()
     move = {"code": play["frame"]["legal"][0]["code"]}
-    assert plain.post(f"/plays/{play['id']}/moves", json=move).status_code == 403
+    assert "leads out" in plain.post(f"/plays/{play['id']}/moves", json=move).json()["not_recorded"]
     assert list(outside.iterdir()) == [outside / "level.yaml"]
     with pytest.raises(LevelcastError, match="leads out"):
         create_app(study, study / "data")
