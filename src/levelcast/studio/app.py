@@ -22,11 +22,12 @@ from levelcast.design.api import game_among
 from levelcast.forecast.forecaster import Forecaster
 from levelcast.forecast.reference_rate import USUAL_PLAYER
 from levelcast.games.capabilities import Generative
-from levelcast.studio.advisor import Advisor
+from levelcast.studio.advisor import Advisor, Turns
 from levelcast.studio.arcade import load_model
 from levelcast.studio.arcade_routes import arcade_routes
 from levelcast.studio.guards import Guard, error_response
 from levelcast.studio.levels import Draft, LevelStore, inside
+from levelcast.studio.play_routes import play_routes
 from levelcast.studio.plays import Plays
 from levelcast.studio.routes import design_routes
 
@@ -70,7 +71,9 @@ def create_app(
         redoc_url=None,
         openapi_url=f"{API}/openapi.json",
     )
-    app.include_router(design_routes(store, Plays(study), advisor), prefix=API)
+    turns = Turns()
+    app.include_router(design_routes(store, advisor, turns), prefix=API)
+    app.include_router(play_routes(Plays(study), advisor, turns), prefix=API)
     app.include_router(arcade_routes(study, tetris_model), prefix=API)
     # The registry of Windows may call these plain text, which a browser refuses to run.
     mimetypes.add_type("text/javascript", ".js")

@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 from levelcast.core.documents import Model
 from levelcast.core.errors import LevelcastError
 from levelcast.design.tuning import Locks
-from levelcast.studio.advisor import Advisor, ForecastAnswer, Turns, Work, pausing
+from levelcast.studio.advisor import Advisor, ForecastAnswer, Turns, Work
 from levelcast.studio.levels import (
     MOST_MOVES,
     Draft,
@@ -18,7 +18,6 @@ from levelcast.studio.levels import (
     read_draft,
     why_not_editable,
 )
-from levelcast.studio.plays import Plays, watch
 
 MOST_ATTEMPTS = 10_000
 
@@ -64,26 +63,13 @@ class TuneBody(SeededBody):
     edits: bool = True
 
 
-class WatchBody(SeededBody):
-    agent: Word | None = None
-    attempt: Whole = 0
-
-
-class PlayBody(LevelBody):
-    seed: Whole | None = None
-
-
-class MoveBody(Model):
-    code: Whole
-
-
 class SaveBody(Model):
     document: dict[str, Any]
     stamp: Word | None = None
 
 
-def design_routes(store: LevelStore, plays: Plays, advisor: Advisor) -> APIRouter:
-    router, turns = APIRouter(), Turns()
+def design_routes(store: LevelStore, advisor: Advisor, turns: Turns) -> APIRouter:
+    router = APIRouter()
     forecasts: dict[str, ForecastAnswer] = {}  # the latest of each file
 
     def cached(opened: Opened) -> ForecastAnswer | None:
@@ -160,24 +146,6 @@ def design_routes(store: LevelStore, plays: Plays, advisor: Advisor) -> APIRoute
         with turns.take(Work.TUNE, body.client) as pause:
             options = {"locks": Locks(**dict(body.locks)), "seed": body.seed, "edits": body.edits}
             return advisor.tune(body.draft(), pause, body.target, **options)
-
-    @router.post("/watch")
-    def watch_agent(body: WatchBody) -> Json:
-        draft, name = body.draft().playable(), body.agent or advisor.usual_agent
-        agent, imitator = advisor.agent(draft.game, name), advisor.imitator(draft.game, name)
-        with turns.take(Work.WATCH, body.client) as pause:
-            agent = pausing(agent, pause)
-            frames = watch(draft, agent, imitator, seed=body.seed, attempt=body.attempt)
-        return {"agent": name, "frames": frames}
-
-    @router.post("/plays")
-    def start_play(body: PlayBody) -> Json:
-        draft = body.draft().playable()
-        return plays.start(draft, advisor.imitator(draft.game, advisor.usual_agent), body.seed)
-
-    @router.post("/plays/{key}/moves")
-    def make_move(key: str, body: MoveBody) -> Json:
-        return plays.move(key, body.code)
 
     return router
 
