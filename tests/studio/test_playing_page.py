@@ -67,3 +67,10 @@ def test_rush_hour_has_a_plain_board_a_move_limit_and_a_forecast(page, tmp_path)
             for place in move.split():
                 cell(page, place).click()
         expect(page.locator("#caption")).to_contain_text("Won")
+
+        press(page, "Watch")
+        expect(page.locator("#caption")).to_contain_text("Move 1 of")
+        page.emulate_media(reduced_motion="no-preference")
+        press(page, "Forward")
+        page.locator("#step").press("End")
+        expect(page.locator("#ending")).to_contain_text(re.compile("Won|Lost"))
