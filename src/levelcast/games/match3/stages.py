@@ -65,7 +65,7 @@ def stages(
     return shown
 
 
-def _place(cell: int) -> Place:
+def _place(cell: int | np.integer) -> Place:
     return int(cell) // DOWN - BORDER, int(cell) % DOWN - BORDER
 
 
