@@ -29,6 +29,7 @@ from levelcast.studio.guards import Guard, error_response
 from levelcast.studio.levels import Draft, inside
 from levelcast.studio.order_routes import order_routes
 from levelcast.studio.pack_routes import pack_routes
+from levelcast.studio.play_routes import play_routes
 from levelcast.studio.plays import Plays
 from levelcast.studio.routes import design_routes
 from levelcast.studio.store import LevelStore
@@ -73,7 +74,8 @@ def create_app(
         redoc_url=None,
         openapi_url=f"{API}/openapi.json",
     )
-    app.include_router(design_routes(store, Plays(study), advisor, turns), prefix=API)
+    app.include_router(design_routes(store, advisor, turns), prefix=API)
+    app.include_router(play_routes(Plays(study), advisor, turns), prefix=API)
     app.include_router(pack_routes(store, advisor, turns), prefix=API)
     app.include_router(order_routes(store, advisor, turns), prefix=API)
     app.include_router(arcade_routes(study, tetris_model), prefix=API)

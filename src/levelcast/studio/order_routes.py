@@ -9,7 +9,7 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter
 from pydantic import Field
@@ -24,11 +24,9 @@ from levelcast.forecast.forecaster import Forecaster
 from levelcast.studio.advisor import Advisor, Turns, Work
 from levelcast.studio.guards import NotFoundError
 from levelcast.studio.levels import MOST_MOVES, Draft
+from levelcast.studio.routes import MOST_GENERATED, Json, Whole
 from levelcast.studio.store import LevelStore
 
-MOST_GENERATED = 50
-
-Json = dict[str, Any]
 Job = Callable[[Forecaster, Stop], Iterator[Json]]
 
 
@@ -42,7 +40,7 @@ class GenerateBody(Model):
     name: str
     elements: tuple[str, ...] = ()
     like: str | None = None
-    seed: Annotated[int, Field(ge=0, lt=2**31)] = 0
+    seed: Whole = 0
 
 
 @dataclass
