@@ -166,3 +166,22 @@ def test_a_fault_in_json_is_named(tmp_path, text, message):
     (tmp_path / "a.json").write_text(text)
     with pytest.raises(LevelcastError, match=rf"a\.json.*{message}"):
         read_json(tmp_path / "a.json")
+
+
+@pytest.mark.parametrize(
+    ("kind", "value", "message"),
+    [
+        (Annotated[dict, Field(min_length=1)], {}, "is empty. Give at least 1."),
+        (tuple[int, int], [1, 2, 3], "has 3 items. Give at most 2."),
+        (Annotated[int, Field(le=10_000)], 10_001, "found 10001. Give at most 10,000."),
+        (Annotated[float, Field(gt=0)], 0, "found 0. Give a number above 0."),
+        (dict[str, int], 3, "found 3. Give keys, each with its value."),
+        (Settings, 3, "found 3. Give keys, each with its value."),
+        (tuple[str, ...], "A1", "found 'A1'. Give a list, such as [a, b]."),
+        (Literal["open", "solid"], "shut", "found 'shut'. Use 'open' or 'solid'."),
+    ],
+)
+def test_a_fault_is_told_without_pythons_words(kind, value, message):
+    with pytest.raises(LevelcastError) as caught:
+        validate(kind, value)
+    assert str(caught.value) == message

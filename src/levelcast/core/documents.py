@@ -47,11 +47,30 @@ Share = Annotated[float, pydantic.Field(gt=0, lt=1)]
 
 _IN_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}([, '])[0-9]{3}(\1[0-9]{3})*")
 _DATE_FORMATS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
-_REMEDIES = {  # by the first word of pydantic's name for the fault
+_REMEDIES = {  # by pydantic's name for the fault, or by its first word
     "int": "Give a whole number",
     "float": "Give a number, such as 0.25 or 1500",
+    "finite": "Give a number, such as 0.25 or 1500",
     "bool": "Write true or false",
     "date": "Write a date such as 2025-01-31",
+    "datetime": "Write a date and time such as 2025-01-31 09:30",
+    "greater_than": "Give a number above {gt}",
+    "greater_than_equal": "Give {ge} or more",
+    "less_than": "Give a number below {lt}",
+    "less_than_equal": "Give at most {le}",
+    "too_short": "Give at least {min_length}",
+    "too_long": "Give at most {max_length}",
+    "string_too_short": "Lengthen it to {min_length} or more characters",
+    "string_too_long": "Shorten it to {max_length} characters",
+    "string_pattern_mismatch": "Write text that matches {pattern}",
+    "string": "Give text",
+    "path": "Give the name of a file or folder",
+    "literal": "Use {expected}",
+    "enum": "Use {expected}",
+    "union_tag_invalid": "Set {discriminator} to one of {expected_tags}",
+    "union_tag_not_found": "Add the key {discriminator}",
+    **dict.fromkeys(("list", "tuple", "set", "frozen_set_type"), "Give a list, such as [a, b]"),
+    **dict.fromkeys(("dict", "mapping", "model", "dataclass"), "Give keys, each with its value"),
 }
 
 
@@ -132,12 +151,19 @@ def validate(model: type[T], data: Any, *, file: Path | str | None = None) -> T:
     try:
         return pydantic.TypeAdapter(model).validate_python(data)
     except pydantic.ValidationError as error:
-        fault = error.errors(include_url=False)[0]
+        raise explain(error.errors(include_url=False)[0], file) from None
+
+
+def explain(fault: Mapping[str, Any], file: Path | str | None = None) -> LevelcastError:
+    """One of pydantic's faults, in words that need no knowledge of Python."""
     kind, found, context = fault["type"], fault["input"], fault.get("ctx", {})
     problem = "has no value" if found is None else f"found {found!r:.60}"
-    remedy = _REMEDIES.get(kind.split("_")[0], fault["msg"].replace("Input should", "It should"))
+    remedy = _REMEDIES.get(kind) or _REMEDIES.get(kind.split("_")[0], "Correct it")
+    remedy = remedy.format_map({key: _in_figures(value) for key, value in context.items()})
     if kind == "value_error":
         problem, remedy = str(context["error"]), ""
+    elif kind in ("too_short", "too_long") and (count := context["actual_length"]) is not None:
+        problem = f"has {count} item{'s' * (count > 1)}" if count else "is empty"
     elif kind == "missing":
         problem = f"this {'item' if isinstance(found, list) else 'key'} is missing"
         remedy = "Add it"
@@ -146,7 +172,11 @@ def validate(model: type[T], data: Any, *, file: Path | str | None = None) -> T:
     elif context.get("pattern") == _NAME_PATTERN:
         remedy = "Use only the letters A to Z, digits, and after the first of them _ and -"
     place = ".".join(f"{part!s:.60}" for part in fault["loc"])
-    raise LevelcastError(problem, file=file, place=place, remedy=remedy)
+    return LevelcastError(problem, file=file, place=place, remedy=remedy)
+
+
+def _in_figures(limit: object) -> str:
+    return f"{limit:,}".removesuffix(".0") if isinstance(limit, int | float) else str(limit)
 
 
 def read_yaml(path: Path) -> dict[str, Any]:

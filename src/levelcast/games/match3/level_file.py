@@ -65,7 +65,7 @@ class LevelFile(Model):
     game: Literal["match3"] = "match3"
     moves: Annotated[int, Field(ge=1, le=MAX_MOVES)]
     colours: Annotated[int, Field(ge=2, le=len(COLOURS))]
-    goals: Annotated[dict[str, Any], Field(min_length=1)]
+    goals: dict[str, Any]
     stars: tuple[Amount, Amount, Amount] = (0, 0, 0)
     board: str
     jelly: str | None = None
@@ -173,6 +173,8 @@ def _read_supplies(entries: dict[str, SupplyEntry], ingredients: bool) -> tuple[
 
 
 def _read_goals(amounts: dict[str, Any], *, jelly: int) -> dict[Goal, int]:
+    if not amounts:
+        raise LevelcastError("the level has no goal", place="goals", remedy="Add one")
     for name in amounts:
         if folded(name) not in _GOALS:
             remedy = suggest(name, list(_GOALS))
@@ -185,7 +187,8 @@ def _read_amount(goal: Goal, amount: Any, jelly: int) -> int:
     place = f"goals.{goal.name.lower()}"
     if goal == Goal.JELLY and folded(amount) == "all":
         if not jelly:
-            raise LevelcastError("the board has no jelly", place=place, remedy="Draw it in `jelly`")
+            remedy = "Draw some jelly, or remove the goal"
+            raise LevelcastError("the board has no jelly", place=place, remedy=remedy)
         return jelly
     try:
         return validate(GoalAmount, as_typed(amount, int))
