@@ -186,3 +186,19 @@ export const drawEraser = () => [
   path("pink", "M3-14 15-2 5 8-7-4z"),
   path("cream", "M-7-4 5 8 0 13h-8l-8-8z"),
 ];
+
+export const drawPadlock = () => [
+  path("shackle", "M-7 0v-7a7 7 0 0 1 14 0v7"),
+  path("padlock", "M-12-2h24v18h-24z"),
+];
+
+const mouth = (look, y) =>
+  svg("g", { class: look }, svg("rect", { x: -14, y, width: 28, height: 8, rx: 4 }));
+
+export const drawPortalIcon = () => [
+  mouth("portal", -16),
+  path("belt", "M0-5v10M-5 1l5 5 5-5"),
+  mouth("portal out", 9),
+];
+
+export const drawBeltIcon = () => path("belt", "M-16-12h32M-16 12h32M-10-6l6 6-6 6M3-6l6 6-6 6");

@@ -7,6 +7,7 @@ import { describe, placeName } from "./notation.js";
 import { centre, CELL, drawLinks } from "./overlays.js";
 
 const MARGIN = 16;
+const STEPS_A_CELL = 4;
 const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 
 export class Board {
@@ -16,13 +17,14 @@ export class Board {
   #over = svg("g", { class: "over", "aria-hidden": true });
   #cells = [];
   #cursor = null;
-  #pressed = false;
+  #pointer = null; // where it is on the board, while it is pressed
 
   constructor() {
     this.#root.addEventListener("contextmenu", (event) => event.preventDefault());
     for (const name of ["pointerup", "pointercancel"]) {
-      addEventListener(name, () => (this.#pressed = false));
+      addEventListener(name, () => (this.#pointer = null));
     }
+    addEventListener("pointermove", (event) => this.#pointer && this.#drag(event));
   }
 
   draw(level, grid, { over = [], selected = null } = {}) {
@@ -65,17 +67,37 @@ export class Board {
       "data-place": placeName(...place),
       transform: `translate(${centre(place)})`,
       pointerdown: (event) => {
-        // A touch captures the pointer, which would hide the cells that it is dragged over.
-        event.target.releasePointerCapture(event.pointerId);
-        this.#pressed = true;
+        this.#pointer = { ...this.#locate(event), place };
         this.#moveCursor(event.currentTarget);
         this.handler.press?.(place, { erase: event.button === 2 });
       },
-      pointerenter: () => this.#pressed && this.handler.drag?.(place),
       keydown: (event) => this.#key(event, place),
     };
     const ring = svg("rect", { class: "ring", x: -19, y: -19, width: 38, height: 38, rx: 4 });
     return svg("g", attributes, svg("g", { class: "over", "aria-hidden": true }), ring);
+  }
+
+  /** In cells from the top left corner. */
+  #locate({ clientX, clientY }) {
+    const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(
+      this.#root.getScreenCTM().inverse(),
+    );
+    return { x: x / CELL, y: y / CELL };
+  }
+
+  /** A quick pointer is reported only now and then, so every cell on its way is worked out. */
+  #drag(event) {
+    const [from, to] = [this.#pointer, this.#locate(event)];
+    const steps = Math.ceil(STEPS_A_CELL * Math.hypot(to.x - from.x, to.y - from.y));
+    let last = from.place;
+    for (const step of range(steps)) {
+      const along = (axis) => from[axis] + ((to[axis] - from[axis]) * (step + 1)) / steps;
+      const place = [Math.floor(along("y")), Math.floor(along("x"))];
+      if (String(place) === String(last) || !this.#cells[place[0]]?.[place[1]]) continue;
+      last = place;
+      this.handler.drag?.(place);
+    }
+    this.#pointer = { ...to, place: last };
   }
 
   #moveCursor(cell) {

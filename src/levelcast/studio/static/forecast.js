@@ -9,25 +9,28 @@ import {
   drawSwatch,
   intervalText,
 } from "./charts.js";
-import { byId, html, percent, show, spoken } from "./dom.js";
+import { byId, html, percent, show } from "./dom.js";
+import { studio } from "./studio.js";
+import { causeInWords, faultInWords } from "./wording.js";
 
 const QUIET_MILLISECONDS = 150;
 const PARTS = ["headline", "findings", "losses", "details"];
 
 const settle = (id, ...children) => show(byId(id), children).setAttribute("aria-busy", false);
+const agentLabel = (name) => studio.agent_labels[name] ?? name;
 const note = (text) => html("p", { class: "muted" }, text);
 const lossRow = ([cause, share]) =>
   html(
     "div",
     { class: "loss" },
-    html("span", {}, spoken(cause)),
+    html("span", {}, causeInWords(cause)),
     drawInterval({ rate: share, low: 0, high: share }),
-    html("b", {}, percent(share)),
+    html("b", {}, share < 0.01 ? "<1%" : percent(share)),
   );
 const section = (title, ...children) => html("section", {}, html("h2", {}, title), children);
 
 function showFindings({ errors = [], warnings = [] }) {
-  const item = (look) => (text) => html("li", { class: look }, text);
+  const item = (look) => (text) => html("li", { class: look }, faultInWords(text));
   settle("findings", errors.map(item("bad")), warnings.map(item(null)));
 }
 
@@ -46,7 +49,8 @@ export function showForecast(forecast) {
   );
   showFindings(forecast);
   const rows = Object.entries(losses).map(lossRow);
-  settle("losses", rows.length > 0 && section(`Why ${agent} loses`, rows));
+  const player = note(`Played by: ${agentLabel(agent)}`);
+  settle("losses", rows.length > 0 && section("Why attempts are lost", rows, player));
 }
 
 export function showFailure(error) {
@@ -61,7 +65,7 @@ function showDetails({ cohorts, curve }, limit, calibrated) {
     html(
       "div",
       { class: "cohort", title: intervalText(estimate) },
-      html("span", {}, drawSwatch(index), name),
+      html("span", {}, drawSwatch(index), calibrated ? name : agentLabel(name)),
       drawInterval(estimate),
       html("b", {}, percent(estimate.rate)),
     ),
@@ -81,7 +85,7 @@ export class ForecastPane {
   constructor(draft, { missing, uncalibrated, reference_player: player }, showHeat) {
     Object.assign(this, { draft, missing, showHeat });
     const onlyRanks = uncalibrated && !player;
-    if (player) show(byId("measure"), `Pass rate of ${player}`);
+    if (player) show(byId("measure"), `Pass rate of ${agentLabel(player)}`);
     if (onlyRanks) show(byId("measure"), "Difficulty (uncalibrated)");
     byId("tuning").hidden = onlyRanks;
   }

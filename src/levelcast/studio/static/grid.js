@@ -1,7 +1,5 @@
 // Between a level's drawings and a grid of cells: {piece, jelly, spawner, exit}, "" for no mark.
 
-import { range } from "./dom.js";
-
 const OVERLAYS = { jelly: "jelly", spawners: "spawner", exits: "exit" };
 
 export const MOST_CELLS = 12;
@@ -36,30 +34,22 @@ export function readGrid(level) {
   return grid;
 }
 
-/** Until `placesSpawners`, a level without a drawing of them keeps one atop each column. */
-export function withGrid(level, grid, { placesSpawners = false } = {}) {
+export function withGrid(level, grid) {
   const changed = { ...level, board: writeDrawing(grid, (cell) => cell.piece) };
+  const usual = readGrid({ board: changed.board });
   for (const [key, field] of Object.entries(OVERLAYS)) {
-    const needed =
-      key === "spawners" ? placesSpawners || key in level : grid.flat().some((cell) => cell[field]);
-    if (needed)
-      changed[key] = writeDrawing(grid, (cell) => (cell.piece === "#" ? "#" : cell[field] || "."));
-    else delete changed[key];
+    const mark = (cell) => (cell.piece === "#" ? "#" : cell[field] || ".");
+    changed[key] = writeDrawing(grid, mark);
+    if (changed[key] === writeDrawing(usual, mark)) delete changed[key];
   }
   return changed;
 }
 
-export function resized(level, size) {
-  const grid = readGrid(level);
-  const { rows = grid.length, columns = grid[0].length } = size;
-  const fresh = (row) => ({ ...PLAIN, spawner: row ? "" : "v" });
-  const cells = range(rows).map((row) =>
-    range(columns).map((column) => grid[row]?.[column] ?? fresh(row)),
-  );
-  return withGrid(level, cells);
-}
-
-export const BLANK_LEVEL = resized(
-  { format: 1, game: "match3", moves: 20, colours: 5, goals: { blue: 40 }, board: "." },
-  { rows: 8, columns: 8 },
-);
+export const BLANK_LEVEL = {
+  format: 1,
+  game: "match3",
+  moves: 20,
+  colours: 5,
+  goals: { blue: 40 },
+  board: ". . . . . . . .\n".repeat(8),
+};

@@ -33,6 +33,20 @@ export const NAMES = {
 
 export const COVERS = { L: "lock", M: "marmalade", C: "chest" };
 
+export const CANNONS = {
+  I: "ingredient",
+  K: "key",
+  "*": "lucky",
+  "-": "striped",
+  W: "wrapped",
+  B: "bomb",
+  S: "swirl",
+  "?": "mystery",
+  "~": "chameleon",
+};
+
+export const MOST_FUSE = 250;
+
 export const MOST_LAYERS = { F: 5, P: 3, M: 5 };
 
 export const takesColour = (glyph) => ".-|W>BK?~*".includes(glyph);
@@ -51,10 +65,13 @@ export const placeName = (row, column) => `${String.fromCharCode(65 + column)}${
 
 export const readPlace = (name) => [name.slice(1) - 1, name.toUpperCase().charCodeAt(0) - 65];
 
+/** The names of each conveyor's cells, in the order of travel. */
+export const readBelts = ({ conveyors = [] }) => conveyors.map((loop) => loop.trim().split(/\s+/));
+
 const emitted = (glyph) => (glyph === "!" ? "no candy" : NAMES[glyph]);
 
 /** A cell in words, for screen readers and tooltips. */
-export function describe({ piece, jelly, spawner, exit }) {
+export function describe({ piece, jelly, spawner, exit, note }) {
   const { colour, glyph, number, cover } = readPiece(piece);
   return [
     [COLOURS[colour], NAMES[glyph] ?? glyph].filter(Boolean).join(" "),
@@ -63,6 +80,7 @@ export function describe({ piece, jelly, spawner, exit }) {
     jelly && `jelly ${jelly}`,
     spawner === "v" ? "spawner" : spawner && `cannon: ${[...spawner].map(emitted)}`,
     exit && "exit",
+    note,
   ]
     .filter(Boolean)
     .join(", ");

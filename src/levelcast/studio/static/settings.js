@@ -1,8 +1,12 @@
-// The fields above the board: moves, colours, size, stars, holes, goals and the cannons' supply.
+// The fields above the board: moves, colours, size, holes, stars and goals.
 
-import { byId, html, show, spoken } from "./dom.js";
-import { isMatch3, MOST_CELLS, readGrid, resized } from "./grid.js";
+import { byId, html } from "./dom.js";
+import { extraFields } from "./extras.js";
+import { adder, chip, Fields, without } from "./fields.js";
+import { isMatch3, MOST_CELLS, readGrid } from "./grid.js";
 import { COLOURS } from "./notation.js";
+import { resized } from "./sheet.js";
+import { goalName } from "./wording.js";
 
 /** Each goal, with the amount that it starts at. */
 const GOALS = {
@@ -24,156 +28,114 @@ const GOALS = {
   chocolate: 10,
   swirl: 10,
 };
+const GOAL_RULES = { score: { look: "points" }, jelly: { word: "all" } };
 const MOST_MOVES = 999;
 const ORDINALS = ["First", "Second", "Third"];
 
-const without = (object, key) =>
-  Object.fromEntries(Object.entries(object).filter(([name]) => name !== key));
+const row = (...parts) => html("div", { class: "row" }, parts);
 
-const amend = (draft, keys) => draft.edit({ ...draft.document, ...keys });
-
-function field(name, value, limits, set) {
-  const change = ({ target }) => {
-    if (target.reportValidity()) set(target.value === "all" ? "all" : Number(target.value));
-  };
-  return html("input", {
-    type: "number",
-    required: "",
-    "aria-label": name,
-    value,
-    ...limits,
-    change,
-  });
+function movesField({ level, fields, amend }) {
+  const rules = { steps: true, min: 1, max: isMatch3(level()) ? MOST_MOVES : undefined };
+  const field = fields.number("Moves", level().moves, rules, (moves) => amend({ moves }));
+  return html("label", {}, "Moves ", field);
 }
 
-const labelled = (name, ...rest) => html("label", {}, `${name} `, field(name, ...rest));
-
-const chip = (name, remove, ...parts) =>
-  html(
-    "span",
-    { class: "chip" },
-    parts,
-    html("button", { "aria-label": `Remove ${name}`, click: remove }, "×"),
-  );
-
-function boardFields(draft) {
-  const level = draft.document;
-  const grid = readGrid(level);
-  const side = { min: 1, max: MOST_CELLS };
-  const stars = level.stars ?? [0, 0, 0];
-  const starField = (score, index) =>
-    field(
-      `${ORDINALS[index]} star`,
-      score,
-      { type: "text", class: "amount", pattern: "[0-9]+" },
-      (value) => amend(draft, { stars: (draft.document.stars ?? stars).with(index, value) }),
+function boardFields({ level, fields, amend, edit }) {
+  const grid = readGrid(level());
+  const side = (name, key, value) =>
+    fields.number(name, value, { steps: true, min: 1, max: MOST_CELLS }, (count) =>
+      edit(resized(level(), { [key]: count })),
     );
+  const rules = { steps: true, min: 2, max: Object.keys(COLOURS).length };
+  const colours = fields.number("Colours", level().colours, rules, (n) => amend({ colours: n }));
   return [
-    labelled("Colours", level.colours, { min: 2, max: 6 }, (colours) => amend(draft, { colours })),
-    html(
-      "span",
-      { class: "row" },
-      "Size",
-      field("Columns", grid[0].length, side, (columns) =>
-        draft.edit(resized(draft.document, { columns })),
-      ),
-      "×",
-      field("Rows", grid.length, side, (rows) => draft.edit(resized(draft.document, { rows }))),
-    ),
-    html("span", { class: "row" }, "Stars", stars.map(starField)),
-    holesField(draft),
+    html("label", {}, "Colours ", colours),
+    row("Size", side("Columns", "columns", grid[0].length), "×", side("Rows", "rows", grid.length)),
   ];
 }
 
-function holesField(draft) {
-  const chosen = draft.document.holes ?? "open";
-  const options = ["open", "solid"].map((holes) =>
-    html("option", { selected: holes === chosen ? "" : null }, holes),
-  );
-  const change = ({ target }) => amend(draft, { holes: target.value });
+function holesField({ level, amend }) {
+  const options = ["open", "solid"].map((holes) => html("option", {}, holes));
+  const change = ({ target }) => amend({ holes: target.value });
   const title = "Pieces fall past open holes, and cross solid ones only by a portal";
   const select = html("select", { "aria-label": "Holes", change }, options);
+  select.value = level().holes ?? "open";
   return html("label", { title }, "Holes ", select);
 }
 
-function goalFields(draft) {
-  const level = draft.document;
+function starFields({ level, fields, amend }) {
+  const stars = () => level().stars ?? [0, 0, 0];
+  const field = (score, index) =>
+    fields.number(`${ORDINALS[index]} star`, score, { look: "points" }, (value) => {
+      // Later stars that stood at the same score rise with it, since the scores may not fall.
+      const follows = (old, at) => at > index && old === stars()[index] && old < value;
+      amend({ stars: stars().map((old, at) => (at === index || follows(old, at) ? value : old)) });
+    });
+  return row("Stars", stars().map(field));
+}
+
+function goalFields({ level, fields, amend }) {
   const set = (goal, amount) => {
-    const { goals, stars } = draft.document;
+    const { goals, stars } = level();
     // A win needs the first star, so one that stood at the score goal follows it down.
-    const follows = goal === "score" && stars?.[0] === goals.score && amount < goals.score;
+    const follows = goal === "score" && stars && stars[0] === goals.score && amount < goals.score;
     const lowered = follows && { stars: [amount, ...stars.slice(1)] };
-    amend(draft, { goals: { ...goals, [goal]: amount }, ...lowered });
+    amend({ goals: { ...goals, [goal]: amount }, ...lowered });
   };
-  const chips = Object.entries(level.goals).map(([goal, amount]) => {
-    const name = `${spoken(goal)} goal`;
-    const limits = {
-      type: "text",
-      class: "amount",
-      pattern: `[1-9][0-9]*${goal === "jelly" ? "|all" : ""}`,
-    };
-    const remove = () => amend(draft, { goals: without(draft.document.goals, goal) });
-    return chip(
-      name,
-      remove,
-      spoken(goal),
-      field(name, amount, limits, (value) => set(goal, value)),
-    );
+  const chips = Object.entries(level().goals).map(([goal, amount]) => {
+    const name = `${goalName(goal)} goal`;
+    const rules = { min: 1, ...GOAL_RULES[goal] };
+    const field = fields.number(name, amount, rules, (value) => set(goal, value));
+    return chip(name, () => amend({ goals: without(level().goals, goal) }), goalName(goal), field);
   });
-  const options = Object.keys(GOALS)
-    .filter((goal) => !(goal in level.goals))
-    .map((goal) => html("option", { value: goal }, spoken(goal)));
-  const change = ({ target }) => set(target.value, GOALS[target.value]);
+  const choices = Object.keys(GOALS)
+    .filter((goal) => !(goal in level().goals))
+    .map((goal) => [goal, goalName(goal)]);
+  const add = (goal) => {
+    set(goal, GOALS[goal]);
+    fields.focus(`${goalName(goal)} goal`);
+  };
+  return ["Goals", chips, adder("Add a goal", choices, add)];
+}
+
+function allFields(form) {
+  if (!isMatch3(form.level())) return row(movesField(form));
   return [
-    "Goals",
-    chips,
-    html("select", { "aria-label": "Add a goal", change }, html("option", {}, "Add…"), options),
+    row(movesField(form), boardFields(form), holesField(form)),
+    row(goalFields(form)),
+    row(starFields(form), extraFields(form)),
   ];
 }
 
-function supplyFields(draft) {
-  const level = draft.document;
-  return Object.entries(level.supply ?? {}).map(([piece, supply]) => {
-    const set = (key, value) => {
-      const all = draft.document.supply;
-      const changed = value ? { ...all[piece], [key]: value } : without(all[piece], key);
-      amend(draft, { supply: { ...all, [piece]: changed } });
+export class Settings {
+  #fields;
+
+  constructor(draft) {
+    this.#fields = new Fields(byId("settings"), () => allFields(form));
+    // Controls outlive the document that they were drawn for, so `level()` gives the latest.
+    const form = {
+      fields: this.#fields,
+      level: () => draft.document,
+      edit: (level) => draft.edit(level),
+      amend: (keys) => draft.edit({ ...draft.document, ...keys }),
     };
-    const fields = ["every", "keep", "most"].map((key) => [
-      html("span", { class: "muted" }, key),
-      field(`${piece} ${key}`, supply[key], { min: 0, required: null }, (value) => set(key, value)),
-    ]);
-    const remove = () => amend(draft, { supply: without(draft.document.supply, piece) });
-    return chip(`${piece} supply`, remove, `${piece} supply`, fields);
-  });
-}
-
-/** Fields that are there already only take their new values, so that focus stays where it is. */
-function update(bar, fresh) {
-  const controls = (element) => [...element.querySelectorAll("[aria-label]")];
-  const names = (element) =>
-    controls(element)
-      .map((control) => control.ariaLabel)
-      .join();
-  if (names(bar) === names(fresh)) {
-    const values = controls(fresh).map((control) => control.value);
-    controls(bar).forEach((control, index) => (control.value = values[index]));
-  } else {
-    const hadFocus = bar.contains(document.activeElement);
-    show(bar, [...fresh.children]);
-    if (hadFocus) bar.querySelector("[aria-label='Add a goal']")?.focus();
+    draft.commit = () => this.#fields.commit();
+    draft.addEventListener("open", () => this.discardTyping());
+    const fold = () => byId("extras")?.removeAttribute("open");
+    addEventListener("pointerdown", ({ target }) => target.closest("#extras") || fold());
+    addEventListener("keydown", ({ key, target }) => {
+      if (key !== "Escape") return;
+      if (target.closest("#extras")) byId("extras").firstChild.focus();
+      fold();
+    });
   }
-}
 
-export function showSettings(draft) {
-  const match3 = isMatch3(draft.document);
-  const limits = { min: 1, max: match3 ? MOST_MOVES : null };
-  const moves = labelled("Moves", draft.document.moves, limits, (moves) => amend(draft, { moves }));
-  const fresh = html(
-    "div",
-    {},
-    html("div", { class: "row" }, moves, match3 && boardFields(draft)),
-    match3 && html("div", { class: "row" }, goalFields(draft), supplyFields(draft)),
-  );
-  update(byId("settings"), fresh);
+  show() {
+    this.#fields.show();
+  }
+
+  /** Whether there was any. */
+  discardTyping() {
+    return this.#fields.discard();
+  }
 }

@@ -7,7 +7,7 @@ import { Editing } from "./editing.js";
 import { ForecastPane } from "./forecast.js";
 import { LevelList } from "./levels.js";
 import { Playing } from "./playing.js";
-import { showSettings } from "./settings.js";
+import { Settings } from "./settings.js";
 import { studio } from "./studio.js";
 import { Tuning } from "./tuning.js";
 import { Watching } from "./watching.js";
@@ -21,6 +21,7 @@ const modes = {
   watch: new Watching(draft, board, studio),
   play: new Playing(draft, board),
 };
+const settings = new Settings(draft);
 const levels = new LevelList(draft, studio);
 const forecast = new ForecastPane(draft, studio, (shares) => modes.edit.showHeat(shares));
 const tuning = new Tuning(draft, studio);
@@ -50,23 +51,34 @@ function showHeader() {
 function onKey(event) {
   if (!draft.document || event.altKey || document.querySelector("dialog")) return;
   if (!byId("pack").hidden) return;
+  const { target } = event;
   const key = event.key.toLowerCase();
-  const typing = event.target.matches("select, input:not([type=checkbox], [type=range])");
+  const inNumber = target.matches("[type=number], [inputmode=numeric]");
+  const inText = !inNumber && target.matches("textarea, input:not([type=checkbox], [type=range])");
   if (event.ctrlKey || event.metaKey) {
     const action = { s: "save", z: event.shiftKey ? "redo" : "undo", y: "redo" }[key];
-    if (!action || (typing && action !== "save")) return;
+    if (!action || (inText && action !== "save")) return;
     event.preventDefault();
-    if (typing) byId("save").focus(); // leaving a field commits what was typed in it
-    draft[action]();
-  } else if (!typing) {
-    if (key in MODE_KEYS) byId(`mode-${MODE_KEYS[key]}`).click();
-    else modes[mode].key(key);
+    act(action);
+    return;
   }
+  // A field keeps the keys that could be part of its value, such as the letters of "all".
+  const isValue = /^[^a-z]$/.test(key) || (key.length === 1 && target.dataset.word?.includes(key));
+  if (inText || (inNumber && isValue)) return;
+  if (key in MODE_KEYS) byId(`mode-${MODE_KEYS[key]}`).click();
+  const isTaken = !(key in MODE_KEYS) && modes[mode].key(key);
+  // A closed list would jump to the choice that starts with the key.
+  if (isTaken === true || (target.matches("select") && /^\S$/.test(key))) event.preventDefault();
+}
+
+/** What is still being typed is the latest edit, and so the first to be undone. */
+function act(action) {
+  if (action !== "undo" || !settings.discardTyping()) draft[action]();
 }
 
 draft.addEventListener("change", () => {
   showHeader();
-  showSettings(draft);
+  settings.show();
   levels.markCurrent();
   tuning.reset();
   forecast.refresh();
@@ -79,8 +91,10 @@ draft.addEventListener("saved", () => {
 for (const name of Object.keys(modes))
   byId(`mode-${name}`).addEventListener("click", () => name === mode || enter(name));
 for (const action of ["undo", "redo", "save"])
-  byId(action).addEventListener("click", () => draft[action]());
+  byId(action).addEventListener("click", () => act(action));
 addEventListener("keydown", onKey);
-addEventListener("beforeunload", (event) => draft.unsaved && event.preventDefault());
+addEventListener("beforeunload", (event) => {
+  if (draft.commit() || draft.unsaved) event.preventDefault();
+});
 
 await levels.start();
