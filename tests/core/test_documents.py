@@ -175,6 +175,7 @@ def test_a_fault_in_json_is_named(tmp_path, text, message):
         (tuple[int, int], [1, 2, 3], "has 3 items. Give at most 2."),
         (Annotated[int, Field(le=10_000)], 10_001, "found 10001. Give at most 10,000."),
         (Annotated[float, Field(gt=0)], 0, "found 0. Give a number above 0."),
+        (Annotated[int, Field(ge=2)] | Literal["auto"], 1, "found 1. Give 2 or more."),
         (dict[str, int], 3, "found 3. Give keys, each with its value."),
         (Settings, 3, "found 3. Give keys, each with its value."),
         (tuple[str, ...], "A1", "found 'A1'. Give a list, such as [a, b]."),

@@ -288,7 +288,7 @@ def test_keys_after_adding_a_goal_add_no_more_and_shortcuts_work_in_fields(page,
 
 def test_findings_and_losses_are_in_a_designers_words_and_long_scores_fit(page, opened):
     opened(goals={"blue": 600})
-    expect(page.locator("#losses")).to_contain_text("Blue goal not met")
+    expect(page.locator("#losses")).to_contain_text("Short of the blue goal")
     field(page, "Add a goal").select_option("popcorn")
     expect(page.locator("#findings .bad")).to_contain_text("Popcorn goal: asks for 1")
     for goal in ("blue", "popcorn"):

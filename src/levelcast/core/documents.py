@@ -47,6 +47,8 @@ Share = Annotated[float, pydantic.Field(gt=0, lt=1)]
 
 _IN_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}([, '])[0-9]{3}(\1[0-9]{3})*")
 _DATE_FORMATS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
+# What pydantic adds to a fault's place, to name a member of a union or a mapping's key.
+_TYPE_LABEL = re.compile(r"constrained-|[a-z-]*\[")
 _REMEDIES = {  # by pydantic's name for the fault, or by its first word
     "int": "Give a whole number",
     "float": "Give a number, such as 0.25 or 1500",
@@ -58,6 +60,7 @@ _REMEDIES = {  # by pydantic's name for the fault, or by its first word
     "greater_than_equal": "Give {ge} or more",
     "less_than": "Give a number below {lt}",
     "less_than_equal": "Give at most {le}",
+    "multiple_of": "Give a multiple of {multiple_of}",
     "too_short": "Give at least {min_length}",
     "too_long": "Give at most {max_length}",
     "string_too_short": "Lengthen it to {min_length} or more characters",
@@ -171,7 +174,8 @@ def explain(fault: Mapping[str, Any], file: Path | str | None = None) -> Levelca
         remedy = "It should be text: put it in quotes"
     elif context.get("pattern") == _NAME_PATTERN:
         remedy = "Use only the letters A to Z, digits, and after the first of them _ and -"
-    place = ".".join(f"{part!s:.60}" for part in fault["loc"])
+    keys = [part for part in fault["loc"] if not _TYPE_LABEL.match(str(part))]
+    place = ".".join(f"{key!s:.60}" for key in keys)
     return LevelcastError(problem, file=file, place=place, remedy=remedy)
 
 

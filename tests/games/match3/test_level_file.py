@@ -47,6 +47,7 @@ def test_the_version_follows_what_is_played_and_nothing_else(tmp_path):
         ("moves: 20", "moves: 20\nmoves: 21", "line 2: .*appears twice"),
         ("colours: 4\n", "", "colours: this key is missing"),
         ("red: 2", "rde: 2", "goals.rde: unknown goal. Did you mean 'red'"),
+        ("jelly: all, red: 2", "", "goals: the level has no goal. Add one"),
         ("red: 2", "red: many", "goals.red: found 'many'"),
         ("F3", "F9", "board row 2, column 1: cannot read 'F9'. Frosting has 1 to 5 layers"),
         ("F3", "rF", "Frosting has no colour"),

@@ -20,7 +20,7 @@ const SHORTCUTS = { ".": "d", F: "f", C: "c", S: "s", I: "i", W: "w", L: "l", M:
 
 const nextLayer = (number, most) => String((Number(number) % most) + 1);
 const after = (steps, step) => steps[steps.indexOf(step) + 1] ?? "";
-const pieceAt = (sheet, place) => readPiece(sheet.at(place)?.piece ?? "#");
+const pieceAt = (sheet, place) => readPiece(sheet.piece(place));
 const fill = (sheet, [row, column]) => (sheet.cells[row][column].hole = false);
 const onCell = (change) => (sheet, place) => sheet.at(place) && change(sheet.at(place));
 const onPiece = (change) => (sheet, place) => {
@@ -75,7 +75,8 @@ const CAKE = {
       const isFree = (quarter) => !"#Q".includes(pieceAt(sheet, quarter).glyph);
       const corners = cakeAt([place[0] - 1, place[1] - 1]).reverse();
       const cake = corners.map(cakeAt).find((quarters) => quarters.every(isFree));
-      for (const quarter of cake ?? []) sheet.at(quarter).piece = "Q";
+      // What is left of a cut cake goes first.
+      for (const piece of ".Q") for (const quarter of cake ?? []) sheet.put(quarter, piece);
     };
   },
 };
@@ -85,12 +86,13 @@ const coverBrush = (letter) => ({
   key: letter === "C" ? undefined : SHORTCUTS[letter],
   sample: { piece: `.+${letter}` },
   help: `Paint a cell again ${letter === "C" ? "for more layers" : "to take it off"}.`,
-  dip(sheet, first) {
+  dip(start, first) {
     const steps = letter === "C" ? ["C1", "C2", "C3", "C4", "C5"] : [letter];
-    const cover = after(steps, pieceAt(sheet, first).cover);
-    return onCell((cell) => {
-      if (cell.piece !== "_") cell.piece = writePiece({ ...readPiece(cell.piece), cover });
-    });
+    const cover = after(steps, pieceAt(start, first).cover);
+    return (sheet, place) => {
+      const old = pieceAt(sheet, place);
+      if (!"#_".includes(old.glyph)) sheet.put(place, writePiece({ ...old, cover }));
+    };
   },
 });
 
@@ -137,7 +139,7 @@ function erase(sheet, place) {
     fill(sheet, place);
   } else if (Object.keys(cell.cannons).length) {
     cell.cannons = {};
-  } else if (cell.piece !== "." || cell.jelly || sheet.has("exit", place)) {
+  } else if (sheet.piece(place) !== "." || cell.jelly || sheet.has("exit", place)) {
     sheet.put(place, ".");
     sheet.set("exit", place, false);
     cell.jelly = "";

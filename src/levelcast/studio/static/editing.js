@@ -28,11 +28,8 @@ export class Editing {
     byId("palette").hidden = !isMatch3(level);
     const over = [heat && drawHeat(heat), drawLocks(this.draft.locked)];
     this.board.draw(level, this.#grid(), { over, selected: this.#picked });
-    const help = [
-      isMatch3(level) && [this.#palette.brush.help, "Right-click or Delete erases."],
-      heat && heat.flat().some(Boolean) && "Amber: the share of losses that left a cell uncleared.",
-    ];
-    show(byId("caption"), help.flat().filter(Boolean).join(" "));
+    const help = `${this.#palette.brush.help ?? ""} Right-click or Delete erases.`;
+    show(byId("caption"), isMatch3(level) && help.trim());
   }
 
   leave() {

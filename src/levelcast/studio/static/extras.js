@@ -34,9 +34,9 @@ function supplyFields({ level, fields, amend }) {
       `${piece} supply`,
       () => amend({ supply: without(supplies(), piece) }),
       html("b", {}, piece),
-      phrase("one in ", field("every", "moves between drops"), " moves;"),
-      phrase("top up to ", field("keep", "top up to"), ";"),
-      phrase("pause at ", field("most", "pause at"), " on the board"),
+      phrase("drops once in ", field("every", "moves between drops"), " moves,"),
+      phrase("tops up to ", field("keep", "top up to")),
+      phrase("and pauses at ", field("most", "pause at"), " on the board"),
     );
   });
   const choices = Object.values(CANNONS).filter((piece) => !(piece in supplies()));

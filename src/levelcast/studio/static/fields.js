@@ -26,7 +26,7 @@ export function adder(label, choices, add) {
     // In a closed list these keys would add the next choice unseen.
     if (!/^(Arrow|Page|Home|End)/.test(event.key) || event.altKey) return;
     event.preventDefault();
-    if (event.key === "ArrowDown") event.target.showPicker();
+    if (event.key === "ArrowDown") event.target.showPicker?.();
   };
   const change = ({ target }) => add(target.value);
   const first = html("option", { value: "" }, "Add…");
@@ -47,6 +47,14 @@ function demand(name, { min = 0, max = MOST_AMOUNT, word }) {
 }
 
 const labelOf = (node) => node.getAttribute?.("aria-label");
+
+/** Text that was selected, to be typed over, stays so. */
+function setValue(input, value) {
+  if (input.value === value) return;
+  const isSelected = input.selectionEnd > input.selectionStart;
+  input.value = value;
+  if (isSelected) input.setSelectionRange(0, value.length);
+}
 
 export class Fields {
   #known = new Map(); // each field's value, rules and setter, by its name
@@ -142,7 +150,7 @@ export class Fields {
       if (node instanceof Text) {
         node.data = next.data;
       } else if (node.matches("input")) {
-        if (!this.#typed.has(labelOf(node)) && node.value !== next.value) node.value = next.value;
+        if (!this.#typed.has(labelOf(node))) setValue(node, next.value);
         for (const key of ["checked", "disabled", "ariaInvalid", "max"]) node[key] = next[key];
       } else if (node.matches("select")) {
         const { value } = next;

@@ -2,7 +2,7 @@
 
 import { drawBeltIcon, drawPortalIcon } from "./art.js";
 import { range } from "./dom.js";
-import { placeName, readBelts, readPiece } from "./notation.js";
+import { placeName, readBelts } from "./notation.js";
 
 export const PORTAL = {
   name: "portal",
@@ -37,13 +37,12 @@ export const CONVEYOR = {
   help: "Drag along a belt, or on from its end. Its last cell leads back to its first.",
   followsPointer: true,
   join(sheet, from, to) {
-    const rides = (place) => !"#QM".includes(readPiece(sheet.at(place)?.piece ?? "#").glyph);
     const beltOf = (name) => sheet.belts.find((belt) => belt.includes(name));
-    if (!rides(from)) return;
-    let last = placeName(...from);
+    let [last] = sheet.riders([placeName(...from)]);
+    if (!last) return;
+    sheet.belts = sheet.belts.filter((belt) => sheet.riders(belt).length > 1);
     const belt = beltOf(last) ?? [last];
-    for (const place of way(from, to).filter(rides)) {
-      const name = placeName(...place);
+    for (const name of sheet.riders(way(from, to).map((place) => placeName(...place)))) {
       if (!beltOf(name)) belt.splice(belt.indexOf(last) + 1, 0, name);
       if (belt.includes(name)) last = name;
     }

@@ -76,7 +76,7 @@ export const drawHeat = (shares) =>
     // A frame, since a wash would change the colour of the candy under it.
     const strength = { "stroke-width": 1 + 2.5 * share, "stroke-opacity": 0.4 + 0.6 * share };
     const frame = { x, y, width: CELL - 4, height: CELL - 4, rx: 4, ...strength };
-    const figure = svg("text", { x: x + 11, y: y + 5 }, percent(share));
+    const figure = svg("text", { x: x + 10, y: y + 9 }, percent(share));
     return share >= FAINTEST_HEAT && svg("g", { class: "heat" }, svg("rect", frame), figure);
   });
 

@@ -25,7 +25,7 @@ class Sheet {
   }
 
   /** The four places of each cake bomb. */
-  cakes() {
+  #cakes() {
     const taken = new Set();
     const corners = mapGrid(this.cells, (cell, ...place) => {
       if (readPiece(cell.piece).glyph !== "Q" || taken.has(String(place))) return [];
@@ -35,12 +35,28 @@ class Sheet {
     return corners.flat(2);
   }
 
+  /** The places of the cake bomb that has a quarter at `place`, or none. */
+  #cake(place) {
+    if (readPiece(this.at(place).piece).glyph !== "Q") return [];
+    return this.#cakes().find((quarters) => quarters.map(String).includes(String(place)));
+  }
+
+  /** The piece that shows. A cake bomb that a hole or an edge cuts does not. */
+  piece(place) {
+    if (!this.at(place)) return "#";
+    return this.#cake(place).every((quarter) => this.at(quarter)) ? this.at(place).piece : ".";
+  }
+
   /** Whatever replaces a quarter of a cake bomb takes the rest of it away. */
   put(place, piece) {
-    const cake = this.cakes().find((quarters) => quarters.map(String).includes(String(place)));
-    if (cake && readPiece(piece).glyph !== "Q")
-      for (const [row, column] of cake) this.cells[row][column].piece = ".";
+    if (readPiece(piece).glyph !== "Q")
+      for (const [row, column] of this.#cake(place)) this.cells[row][column].piece = ".";
     this.at(place).piece = piece;
+  }
+
+  /** The cells of a belt that can carry a piece. With fewer than two it does not show. */
+  riders(belt) {
+    return belt.filter((name) => !"#QM".includes(readPiece(this.piece(readPlace(name))).glyph));
   }
 
   /** Whether the cell has a "spawner" or an "exit". */
@@ -61,15 +77,13 @@ class Sheet {
 
   /** What is on the board, as `readGrid` gives it. */
   grid() {
-    const cut = this.cakes().filter((quarters) => !quarters.every((place) => this.at(place)));
-    const crumbs = cut.flat().map(String);
     const shown = (place) => {
       const cell = this.at(place);
       if (!cell) return { piece: "#" };
       const noCandy = Object.values(cell.cannons).includes("!") ? "!" : "";
       const cannons = Object.keys(cell.cannons).join("") + noCandy;
       return {
-        piece: crumbs.includes(String(place)) ? "." : cell.piece,
+        piece: this.piece(place),
         jelly: cell.jelly,
         spawner: cannons || (this.has("spawner", place) ? "v" : ""),
         exit: this.has("exit", place) ? "v" : "",
@@ -141,13 +155,10 @@ export function edited(level, change) {
   change(sheet);
   if (JSON.stringify(sheet) === before) return level;
   const grid = sheet.grid();
-  const holdsNone = (glyphs) => (name) => {
-    const [row, column] = readPlace(name);
-    return !glyphs.includes(readPiece(grid[row]?.[column]?.piece ?? "#").glyph);
-  };
-  const belts = sheet.belts.map((belt) => belt.filter(holdsNone("#QM")));
+  const isCell = (name) => sheet.at(readPlace(name));
+  const belts = sheet.belts.map((belt) => sheet.riders(belt));
   const parts = {
-    portals: Object.fromEntries(sheet.portals.filter((ends) => ends.every(holdsNone("#")))),
+    portals: Object.fromEntries(sheet.portals.filter((ends) => ends.every(isCell))),
     conveyors: belts.filter((belt) => belt.length > 1).map((belt) => belt.join(" ")),
     supply: supplyFor(level, grid, sheet),
   };

@@ -22,7 +22,7 @@ export const goalName = (goal) => spoken(goal.replace(/^(striped|wrapped)_/, "$1
 
 export function causeInWords(cause) {
   const goal = cause.match(/^(.+)_goal$/)?.[1];
-  return CAUSES[cause] ?? capital(goal ? `${goalName(goal)} goal not met` : spoken(cause));
+  return CAUSES[cause] ?? (goal ? `Short of the ${goalName(goal)} goal` : capital(spoken(cause)));
 }
 
 export const faultInWords = (message) =>
