@@ -96,7 +96,7 @@ def test_a_manifest_cannot_ask_for_endless_work(forecaster, change, place):
 def test_parameters_cannot_ask_for_endless_work(key):
     *_, last = parts = key.split(".")
     overrides = reduce(lambda value, part: {part: value}, reversed(parts), VAST)
-    with pytest.raises(LevelcastError, match=f"{last}.* less than or equal to"):
+    with pytest.raises(LevelcastError, match=f"{last}.* Give at most"):
         read_params(overrides, "params.yaml", REPOSITORY)
 
 
@@ -104,7 +104,7 @@ def test_parameters_cannot_ask_for_endless_work(key):
     ("model", "key"), [(QuartileParams, "seeds"), (DqnStudyParams, "boards"), (DqnParams, "memory")]
 )
 def test_nor_can_an_experiments_parameters(model, key):
-    with pytest.raises(LevelcastError, match=f"{key}.* less than or equal to"):
+    with pytest.raises(LevelcastError, match=f"{key}.* Give at most"):
         validate(model, {key: VAST})
 
 

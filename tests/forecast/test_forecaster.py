@@ -177,7 +177,7 @@ def test_a_moved_folder_forecasts_without_torch_or_statsmodels(folder):
         ({"layers": ["counter", "ice"]}, r"other layers .*\(ice\)"),
         ({"agents": []}, "agents"),
         ({"networks": {}}, "lacks its network 'net'"),
-        ({"networks": {"net": {"../../manifest.json": "0"}}}, "should match pattern"),
+        ({"networks": {"net": {"../../manifest.json": "0"}}}, "text that matches"),
         ({"calibration": {"terms": []}}, "calibration.coefficients"),
     ],
 )

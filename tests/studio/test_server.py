@@ -240,7 +240,7 @@ def test_a_real_server_is_on_loopback_and_limits_a_body_of_unknown_size(study):
 @pytest.mark.parametrize(
     ("body", "said"),
     [
-        (LEVEL | {"attempts": 10_001}, "attempts: it should be less"),
+        (LEVEL | {"attempts": 10_001}, "attempts: found 10001. Give at most 10,000"),
         (LEVEL | {"atempts": 5}, "Did you mean 'attempts'"),
         (LEVEL | {"text": TEXT}, "give the level once"),
         ({"document": DOCUMENT | {"moves": 201}}, "at most 200 moves"),

@@ -19,7 +19,7 @@ def test_eisens_network_defaults_to_his_optimiser():
         ({"architecture": "eisen", "reach": 3}, "only the fast"),
         ({"architecture": "eisen", "depth": 6}, "only the edge"),
         ({"architecture": "eisen", "dropout": 0.4}, "only the dense head"),
-        ({"architecture": "eisen", "head": "dense", "dropout": 1}, "less than 1"),
+        ({"architecture": "eisen", "head": "dense", "dropout": 1}, "below 1"),
         ({"architecture": "edge", "batch_norm": True}, "only the eisen"),
         ({"filters": 64}, "only the eisen or edge"),
         ({"width": 40}, "multiple of 32"),

@@ -127,7 +127,8 @@ def forecast(
         slots = arranged(paths[0], (row["level"] for row in rows), slots)
         places = {slot.level: place for place, slot in enumerate(slots)}
         rows.sort(key=lambda row: places[row["level"]])
-    bands = {row["level"]: wanted for row in rows} if wanted else {s.level: s.band for s in slots}
+    bands = {slot.level: slot.band for slot in slots}
+    bands |= {row["level"]: wanted for row in rows if wanted}
     sound = [row for row in rows if "error" not in row]
     if forecaster.manifest.ranking:
         for row in sound:  # ease also tells apart levels that lie beyond all the study's

@@ -16,7 +16,7 @@ from starlette.exceptions import HTTPException
 
 from levelcast.agents.reference import has_reference_players
 from levelcast.agents.simulation import usual_threads
-from levelcast.core.documents import read_yaml
+from levelcast.core.documents import explain, read_yaml
 from levelcast.core.errors import LevelcastError
 from levelcast.design.api import game_among
 from levelcast.forecast.forecaster import Forecaster
@@ -156,10 +156,7 @@ def _answer_error(request: Request, error: Exception) -> Response:
 
 def _bad_body(error: RequestValidationError) -> LevelcastError:
     fault = error.errors()[0]
-    place = ".".join(str(part) for part in fault["loc"][1:])
-    if fault["type"] == "value_error":
-        return LevelcastError(str(fault["ctx"]["error"]), place=place)
-    if fault["type"] == "json_invalid" or not place:
-        remedy = "Send one, with Content-Type: application/json"
-        return LevelcastError("the request is not a JSON object", remedy=remedy)
-    return LevelcastError(fault["msg"].replace("Input should", "it should"), place=place)
+    if fault["type"] == "value_error" or (fault["type"] != "json_invalid" and fault["loc"][1:]):
+        return explain(fault | {"loc": fault["loc"][1:]})
+    remedy = "Send one, with Content-Type: application/json"
+    return LevelcastError("the request is not a JSON object", remedy=remedy)

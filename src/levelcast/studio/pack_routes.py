@@ -68,7 +68,7 @@ class Listing:
             path = files[slot.level]
             if (facts := self.facts(path, may_read=False)) is None and reads < MOST_READ:
                 facts, reads = self.facts(path), reads + 1
-            row = {"name": slot.level, "file": path.name, "modified": modified(path)}
+            row: Json = {"name": slot.level, "file": path.name, "modified": modified(path)}
             row |= dict.fromkeys(("moves", "error", "forecast"))
             rows.append(row | {"band": slot.band} | (facts or {}))
             rows[-1].pop("answer", None)

@@ -2,6 +2,7 @@
 
 import { CONFLICT, levelRoute, MISSING, request } from "./api.js";
 import { announce, choose } from "./dom.js";
+import { faultInWords } from "./wording.js";
 
 /** Sends "open" for another level, "change" for any new document, "lock" and "saved". */
 export class Draft extends EventTarget {
@@ -62,7 +63,7 @@ export class Draft extends EventTarget {
     if (fault) return announce(`Not saved: ${fault}`, { bad: true });
     this.#saving ??= this.#write({ stamp: this.#stamp })
       .catch((error) => (error.status === CONFLICT ? this.#settle(error) : Promise.reject(error)))
-      .catch((error) => announce(`Not saved: ${error.message}`, { bad: true }))
+      .catch((error) => announce(`Not saved: ${faultInWords(error.message)}`, { bad: true }))
       .finally(() => (this.#saving = null));
     return this.#saving;
   }

@@ -8,6 +8,7 @@ import { announce, ask, counted, html, percent, show, spoken, svg } from "./dom.
 import { targetOf } from "./folder.js";
 import { isMatch3, mapGrid, readGrid } from "./grid.js";
 import { CELL, centre } from "./overlays.js";
+import { goalName } from "./wording.js";
 
 const POLL_MILLISECONDS = 400;
 
@@ -141,7 +142,7 @@ export async function generateLevels({ elements, most_generated: most }, selecte
   await ask("Generate levels", [fields, like, choices], ["Cancel", "Generate"], start);
   if (!key) return;
   const goals = ({ goals = {} }) =>
-    Object.entries(goals).map(([goal, amount]) => `${spoken(goal)} ${amount}`);
+    Object.entries(goals).map(([goal, amount]) => `${goalName(goal)} ${amount}`);
   const accepted = await review(key, {
     title: `${counted(order.count, "new level")} at ${percent(order.target)}`,
     count: order.count,

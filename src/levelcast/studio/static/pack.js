@@ -1,11 +1,12 @@
 // The pack view: the difficulty curve against its band, and a table in which levels are managed.
 
 import { drawInterval, intervalText } from "./charts.js";
-import { ask, byId, counted, html, keyedList, percent, show, spoken } from "./dom.js";
+import { ask, byId, counted, html, keyedList, percent, show } from "./dom.js";
 import { marksOf, targetOf } from "./folder.js";
 import { fitPack, generateLevels } from "./orders.js";
 import { PackChanges } from "./pack-changes.js";
 import { drawMark, PackChart } from "./pack-chart.js";
+import { causeInWords } from "./wording.js";
 
 const MARKS = ["hard", "easy", "unwinnable", "spike", "wall", "error"];
 const rateOf = ({ forecast }) => forecast?.rate ?? (forecast && 1 - forecast.difficulty) ?? null;
@@ -19,7 +20,7 @@ const COLUMNS = {
   "Pass rate": rateOf,
   Target: targetOf,
   Marks: (level) => marksOf(level)[0] ?? null,
-  "Most often lost to": (level) => mainLoss(level)?.[0] ?? null,
+  "Main cause of losses": (level) => mainLoss(level)?.[0] ?? null,
 };
 
 const collator = new Intl.Collator("en", { numeric: true });
@@ -43,7 +44,7 @@ function cellsOf(level) {
     rate || (forecast && `difficulty ${Math.round(100 * forecast.difficulty)}`),
     band && intervalText({ low: band[0], high: band[1] }),
     marksOf(level).map((mark) => html("span", { class: `tag ${mark}` }, mark)),
-    error ?? (loss && `${spoken(loss[0])} (${percent(loss[1])})`),
+    error ?? (loss && `${causeInWords(loss[0])} (${percent(loss[1])})`),
   ].map((content) => html("td", {}, content));
 }
 
@@ -201,6 +202,7 @@ export class PackView {
 
   #draw() {
     if (byId("pack").hidden) return;
+    this.#selected ??= this.list.draft.name;
     const [stretch, { by, sign }] = [this.#stretch, this.#sort];
     const rows = this.#rows;
     this.chart.draw(stretch, this.#selected);

@@ -73,7 +73,9 @@ export class Tuning {
 
   #locksChanged() {
     this.#drop();
-    const cells = [...this.draft.locked].sort((a, b) => a.localeCompare(b, "en", { numeric: true }));
+    const cells = [...this.draft.locked].sort((a, b) =>
+      a.localeCompare(b, "en", { numeric: true }),
+    );
     const named = cells.slice(0, MOST_NAMED).join(" ");
     const more = cells.length > MOST_NAMED ? ` and ${cells.length - MOST_NAMED} more` : "";
     byId("locked-cells").textContent = cells.length
