@@ -11,9 +11,10 @@ from levelcast.games.capabilities import Dials, Edit
 from levelcast.games.interface import Level
 
 MOST_LARGE_EDITS = 3
-MOST_FINE_TRIES = 3
+MOST_FINE_TRIES = 5
 _SIZES = (0.25, 0.5, np.inf)  # no edit above one of these is tried while a smaller one will do
 _FAR = 0.06  # a miss that rough forecasts can see
+_ROOM = 3  # the moves that an edit leaves in hand, to correct its rough forecast with
 _PROGRESS = 0.02  # of the rate or the goals, below which an edit has done nothing
 
 
@@ -25,8 +26,8 @@ class Fitting:
     cells: tuple[str, ...] = ()
     goals: tuple[str, ...] = ()
 
-    def fit(self, level: Level, rates: np.ndarray) -> tuple[Trials, list[str]]:
-        """The nearest that `level`, whose curve is `rates`, can be brought, and the edits made."""
+    def fit(self, level: Level, rates: np.ndarray) -> Trials:
+        """The nearest that `level`, whose curve is `rates`, can be brought."""
         search, game, own = self.search, self.search.forecaster.game, limit_of(level)
         edits: list[Edit] = []
         while True:
@@ -35,6 +36,7 @@ class Fitting:
                 if self.spans(rates):
                     break
             limit = search.nearest(rates, own)
+            limit += int(np.clip(own - limit, -_ROOM, _ROOM))
             edge = at_limit(game, level, limit)
             edit = len(edits) < MOST_LARGE_EDITS and self._large_edit(edge, rates[limit - 1], edits)
             if not edit:
@@ -43,17 +45,13 @@ class Fitting:
             edits.append(edit)
             level = at_limit(game, edit.level, own)
             rates = search.rough_curve(level)
-        if search.miss(best.rate) > FINE:
-            best, fine = self._fine_edit(best, rates)
-            edits += fine
-        return best, [edit.description for edit in edits]
+        return self._finely_edited(best, rates) if search.miss(best.rate) > FINE else best
 
     def spans(self, rates: np.ndarray, margin: float = _FAR) -> bool:
         """Whether the allowed limits reach the target, or all but do."""
-        allowed, target = self.search.allowed, self.search.target
+        target, allowed = self.search.target, rates[np.array(self.search.allowed) - 1]
         margin *= 2 * (target * (1 - target)) ** 0.5  # as the noise shrinks towards 0 and 1
-        lowest, highest = rates[allowed[0] - 1], rates[allowed[-1] - 1]
-        return bool(lowest - margin <= target <= highest + margin)
+        return bool(allowed.min() - margin <= target <= allowed.max() + margin)
 
     def _dials(self, level: Level, rate: float) -> list[list[Edit]]:
         game, easier = self.search.forecaster.game, bool(rate < self.search.target)
@@ -88,23 +86,26 @@ class Fitting:
         best = max((dial[-1] for dial in dials), key=progress, default=None)
         return best if best and progress(best) > _PROGRESS else None
 
-    def _fine_edit(self, best: Trials, rates: np.ndarray) -> tuple[Trials, list[Edit]]:
-        """For a target between two limits' rates. The edit may start from either of the two."""
-        search, game, starts = self.search, self.search.forecaster.game, [best]
-        other = limit_of(best.level) + (1 if best.rate < search.target else -1)
-        if other in search.allowed:
-            starts.append(Trials(at_limit(game, best.level, other), 1.0, rates[other - 1]))
+    def _finely_edited(self, best: Trials, rates: np.ndarray) -> Trials:
+        """For a target between two limits' rates. The edit may start from either of the two.
+
+        If that fails it starts from higher limits, where a step of a goal counts for less.
+        """
+        search, game, limit = self.search, self.search.forecaster.game, limit_of(best.level)
+        other = limit + (1 if best.rate < search.target else -1)
+        limits = [n for n in (other, limit + 2, limit + 3) if n in search.allowed]
+        guessed = [Trials(at_limit(game, best.level, n), [], [(rates[n - 1], 1)]) for n in limits]
         tries = [
-            (start, dial)
-            for start in starts
+            (limit_of(start.level) > limit + 1, dial[0].size, start, dial)
+            for start in (best, *guessed)
             for dial in self._dials(start.level, start.rate)
             if dial[0].size < _SIZES[0] or search.miss(best.rate) > _FAR
         ]
-        edits = []
-        for start, dial in sorted(tries, key=lambda each: each[1][0].size)[:MOST_FINE_TRIES]:
-            found, edit = search.best_setting(start, dial)
-            if edit and search.miss(found.rate) + FINE / found.weight < search.miss(best.rate):
-                best, edits = found, [edit]
-            if search.miss(best.rate) <= FINE:
+        tries.sort(key=lambda each: each[:2])
+        for number, (*_, start, dial) in enumerate(tries[:MOST_FINE_TRIES]):
+            if search.miss(best.rate) <= FINE * (1 + number / 4):  # each try has less to gain
                 break
-        return best, edits
+            found = search.best_setting(start, dial)
+            if found.played and search.likely_miss(found) < search.likely_miss(best):
+                best = found
+        return best
