@@ -2,11 +2,10 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any, Self
 
 from fastapi import APIRouter, Response
 from fastapi.responses import JSONResponse
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from levelcast.core.documents import Model
 from levelcast.core.errors import LevelcastError
@@ -14,29 +13,18 @@ from levelcast.core.files import MOST_LEVEL_BYTES, read_text
 from levelcast.design.pack_file import Band, arranged
 from levelcast.design.packs import flags
 from levelcast.studio.advisor import Advisor, ForecastAnswer, Turns, Work
-from levelcast.studio.levels import read_draft
+from levelcast.studio.routes import Json, Source, Word
 from levelcast.studio.store import LevelStore, Opened, is_yaml, modified
 
 MOST_READ = 30  # files in one listing, so that a large folder opens at once
 
-Json = dict[str, Any]
-Word = Annotated[str, Field(min_length=1, max_length=200)]
-
 _LISTED = {"rate", "low", "high", "difficulty", "calibrated", "losses"}
 
 
-class SaveBody(Model):
-    document: dict[str, Any] | None = None
-    text: str | None = None
+class SaveBody(Source):
     stamp: Word | None = None
     unseen: bool = False  # the stamp came with a conflict, so the file's version is kept too
     beside: bool = False  # save under a free name, and leave the file alone
-
-    @model_validator(mode="after")
-    def _one_level(self) -> Self:
-        if (self.document is None) == (self.text is None):
-            raise ValueError("give the level once, as `document` or as `text`")
-        return self
 
 
 class NameBody(Model):
@@ -80,7 +68,7 @@ class Listing:
             path = files[slot.level]
             if (facts := self.facts(path, may_read=False)) is None and reads < MOST_READ:
                 facts, reads = self.facts(path), reads + 1
-            row = {"name": slot.level, "file": path.name, "modified": modified(path)}
+            row: Json = {"name": slot.level, "file": path.name, "modified": modified(path)}
             row |= dict.fromkeys(("moves", "error", "forecast"))
             rows.append(row | {"band": slot.band} | (facts or {}))
             rows[-1].pop("answer", None)
@@ -122,7 +110,7 @@ def pack_routes(store: LevelStore, advisor: Advisor, turns: Turns) -> APIRouter:
 
     @router.put("/levels/{name:path}")  # so that a name with a slash is told what is wrong
     def save_level(name: str, body: SaveBody) -> Json:
-        draft = read_draft(name, body.document or body.text or "")
+        draft = body.named(name)
         if body.beside:
             return _described(store.save_beside(draft)) | {"warnings": []}
         saved, warnings = store.save(draft, body.stamp, text=body.text, unseen=body.unseen)

@@ -9,18 +9,17 @@ from levelcast.core.documents import Model
 from levelcast.design.orders import element_choices
 from levelcast.design.tuning import Locks
 from levelcast.games.capabilities import Generative, MoveLimit
-from levelcast.studio.advisor import Advisor, ForecastAnswer, Turns, Work, pausing
+from levelcast.studio.advisor import Advisor, ForecastAnswer, Turns, Work
 from levelcast.studio.levels import (
     MOST_MOVES,
     Draft,
     read_draft,
     why_not_editable,
 )
-from levelcast.studio.order_routes import MOST_GENERATED
-from levelcast.studio.plays import Plays, watch
 from levelcast.studio.store import LevelStore
 
 MOST_ATTEMPTS = 10_000
+MOST_GENERATED = 50
 
 Json = dict[str, Any]
 Word = Annotated[str, Field(min_length=1, max_length=200)]
@@ -28,11 +27,9 @@ Whole = Annotated[int, Field(ge=0, lt=2**31)]
 Limit = Annotated[int, Field(ge=1, le=MOST_MOVES)]
 
 
-class LevelBody(Model):
-    name: Word = "draft"  # an edit of a study's level of this name stands in its place
+class Source(Model):
     document: dict[str, Any] | None = None
     text: str | None = None
-    client: Word | None = None
 
     @model_validator(mode="after")
     def _one_level(self) -> Self:
@@ -40,8 +37,16 @@ class LevelBody(Model):
             raise ValueError("give the level once, as `document` or as `text`")
         return self
 
+    def named(self, name: str) -> Draft:
+        return read_draft(name, self.document or self.text or "")
+
+
+class LevelBody(Source):
+    name: Word = "draft"  # an edit of a study's level of this name stands in its place
+    client: Word | None = None
+
     def draft(self) -> Draft:
-        return read_draft(self.name, self.document or self.text or "")
+        return self.named(self.name)
 
 
 class SeededBody(LevelBody):
@@ -64,20 +69,7 @@ class TuneBody(SeededBody):
     edits: bool = True
 
 
-class WatchBody(SeededBody):
-    agent: Word | None = None
-    attempt: Whole = 0
-
-
-class PlayBody(LevelBody):
-    seed: Whole | None = None
-
-
-class MoveBody(Model):
-    code: Whole
-
-
-def design_routes(store: LevelStore, plays: Plays, advisor: Advisor, turns: Turns) -> APIRouter:
+def design_routes(store: LevelStore, advisor: Advisor, turns: Turns) -> APIRouter:
     router = APIRouter()
 
     @router.get("/studio")
@@ -124,23 +116,5 @@ def design_routes(store: LevelStore, plays: Plays, advisor: Advisor, turns: Turn
         with turns.take(Work.TUNE, body.client) as pause:
             options = {"locks": Locks(**dict(body.locks)), "seed": body.seed, "edits": body.edits}
             return advisor.tune(body.draft(), pause, body.target, most_moves=MOST_MOVES, **options)
-
-    @router.post("/watch")
-    def watch_agent(body: WatchBody) -> Json:
-        draft, name = body.draft().playable(), body.agent or advisor.usual_agent
-        agent, imitator = advisor.agent(draft.game, name), advisor.imitator(draft.game, name)
-        with turns.take(Work.WATCH, body.client) as pause:
-            agent = pausing(agent, pause)
-            frames = watch(draft, agent, imitator, seed=body.seed, attempt=body.attempt)
-        return {"agent": name, "frames": frames}
-
-    @router.post("/plays")
-    def start_play(body: PlayBody) -> Json:
-        draft = body.draft().playable()
-        return plays.start(draft, advisor.imitator(draft.game, advisor.usual_agent), body.seed)
-
-    @router.post("/plays/{key}/moves")
-    def make_move(key: str, body: MoveBody) -> Json:
-        return plays.move(key, body.code)
 
     return router
