@@ -50,6 +50,7 @@ def test_levels_are_fitted_by_steps_finer_than_a_move(reference):
         (_, was), (_, now) = *old.goals, *fit.level.goals
         assert fit.changes == [
             *[f"blue goal of {now} instead of {was}"] * (now != was),
+            *[f"{fit.level.colours} colours instead of 5"] * (fit.level.colours != 5),
             *[f"{moves} moves instead of 4"] * (moves != 4),
             "stars at {:,} / {:,} / {:,} instead of 0 / 0 / 0".format(*fit.level.stars),
         ]
