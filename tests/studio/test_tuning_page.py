@@ -5,7 +5,7 @@ import re
 import pytest
 import yaml
 from playwright.sync_api import expect
-from studio_page import SMALL, press, shown_rate
+from studio_page import SMALL, cell, press, shown_rate
 
 pytestmark = pytest.mark.xdist_group("tuning-page")
 
@@ -47,3 +47,13 @@ def test_locks_stay_with_their_level(page, opened, studio):
     expect(page.locator("#goal-locks input")).not_to_be_checked()
     expect(page.locator("#tune [name=most]")).to_have_value("")
     expect(page.locator("#locked-cells")).to_contain_text("lock brush")
+
+
+def test_a_painted_lock_is_named_and_drops_the_tweaks(page, opened):
+    opened(moves=1, goals={"blue": 14})
+    press(page, "Suggest tweaks")
+    expect(page.locator("#tweaks button").first).to_be_visible()
+    page.get_by_label("tuning lock").click()
+    cell(page, "B2").click()
+    expect(page.locator("#locked-cells")).to_have_text("Locked cells: B2")
+    expect(page.locator("#tweaks li")).to_have_count(0)
