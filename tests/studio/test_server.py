@@ -15,7 +15,7 @@ from levelcast.cli.study import locate
 from levelcast.core.errors import LevelcastError
 from levelcast.forecast.forecaster import Forecaster
 from levelcast.games.registry import load_game, load_levels
-from levelcast.studio import advisor
+from levelcast.studio import advisor, order_routes
 from levelcast.studio.advisor import Turns, Work
 from levelcast.studio.app import create_app, running
 from levelcast.studio.guards import MOST_BYTES, BusyError, StaleError
@@ -287,6 +287,24 @@ def test_heavy_work_waits_for_a_forecast():
             order.append("forecast")
         waiting.result()
     assert order == ["forecast", "tune"]
+
+
+def test_no_order_is_at_work_once_the_studio_has_stopped(study, forecaster, monkeypatch):
+    began, ended = Event(), Event()
+
+    def endless(*_, stop, **__):
+        began.set()
+        while not stop():
+            ended.wait(0.01)
+        ended.set()
+        return []
+
+    monkeypatch.setattr(order_routes, "generate_levels", endless)
+    with running(create_app(study, None, forecaster)) as address:
+        order = {"target": 0.3, "count": 1, "name": "new"}
+        httpx.post(f"{address}/api/v1/orders/generate", json=order, trust_env=False)
+        assert began.wait(60)
+    assert ended.is_set()
 
 
 def test_work_is_replaced_by_its_client_and_bounded_without_one():

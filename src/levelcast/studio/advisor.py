@@ -205,6 +205,15 @@ class Turns:
     def __init__(self) -> None:
         self._changed = threading.Condition()
         self._wanted: list[_Turn] = []
+        self._running = 0  # stale work too, until it notices
+        self.is_closed = False
+
+    def close(self) -> None:
+        """Ends all work, and waits for it. Python may crash if it exits during compiled code."""
+        with self._changed:
+            self.is_closed = True
+            self._changed.notify_all()
+            self._changed.wait_for(lambda: not self._running)
 
     @contextmanager
     def take(self, work: Work, client: str | None = None) -> Iterator[Pause]:
@@ -212,11 +221,12 @@ class Turns:
         self._admit(turn)
 
         def may_go_on() -> bool:
-            return turn.stale or all(other.work >= work for other in self._wanted)
+            return turn.stale or self.is_closed or all(other.work >= work for other in self._wanted)
 
         def pause() -> None:
             with self._changed:
                 self._changed.wait_for(may_go_on)
+            self._require_open()
             if turn.stale:
                 raise StaleError("a newer request from this client replaced this one")
 
@@ -225,10 +235,16 @@ class Turns:
         finally:
             with self._changed:
                 self._wanted = [other for other in self._wanted if other is not turn]
+                self._running -= 1
                 self._changed.notify_all()
+
+    def _require_open(self) -> None:
+        if self.is_closed:
+            raise StaleError("the studio is stopping")
 
     def _admit(self, turn: _Turn) -> None:
         with self._changed:
+            self._require_open()
             for older in self._wanted:
                 older.stale = turn.replaces(older)
             self._wanted = [older for older in self._wanted if not older.stale]
@@ -236,6 +252,7 @@ class Turns:
             if sum(older.work == turn.work for older in self._wanted) >= _MOST_OF_A_KIND:
                 raise BusyError("the studio is busy", remedy="Wait for your earlier requests")
             self._wanted.append(turn)
+            self._running += 1
 
 
 def pausing(agent: Agent, pause: Pause) -> Agent:

@@ -74,6 +74,7 @@ def create_app(
         redoc_url=None,
         openapi_url=f"{API}/openapi.json",
     )
+    app.state.turns = turns
     app.include_router(design_routes(store, advisor, turns), prefix=API)
     app.include_router(play_routes(Plays(study), advisor, turns), prefix=API)
     app.include_router(pack_routes(store, advisor, turns), prefix=API)
@@ -99,8 +100,9 @@ def running(app: FastAPI, port: int = 0) -> Iterator[str]:
             f"cannot listen on port {port} ({error})", place="--port", remedy="Choose another"
         ) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+    # Requests are waited for, since one that takes no turn may be inside the compiler.
     config = uvicorn.Config(
-        app, log_level="warning", ws="none", proxy_headers=False, timeout_graceful_shutdown=1
+        app, log_level="warning", ws="none", proxy_headers=False, timeout_graceful_shutdown=60
     )
     server = uvicorn.Server(config)
     thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
@@ -110,6 +112,7 @@ def running(app: FastAPI, port: int = 0) -> Iterator[str]:
             yield f"http://{LOOPBACK}:{listener.getsockname()[1]}"
         finally:
             server.should_exit = True
+            app.state.turns.close()
             thread.join()
 
 

@@ -64,9 +64,14 @@ def order_routes(store: LevelStore, advisor: Advisor, turns: Turns) -> APIRouter
         return {"key": key}
 
     def run(order: _Order, work: Job) -> None:
+        def stop() -> bool:
+            return order.is_stopped or turns.is_closed
+
         try:
             with suppress(Stopped), turns.take(Work.ORDER) as pause:
-                for result in work(advisor.pausing(pause), lambda: order.is_stopped):
+                for result in work(advisor.pausing(pause), stop):
+                    if stop():  # a level whose search was cut short has no result
+                        break
                     order.results.append(result)
         except LevelcastError as error:
             order.error = str(error)
