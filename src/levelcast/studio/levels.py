@@ -1,6 +1,5 @@
 """Levels as they travel between the page and their files."""
 
-import itertools
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -92,17 +91,3 @@ def inside(path: Path, folder: Path) -> Path:
     raise ForbiddenError(
         "leads out of the studio's folder", file=path.name, remedy="Copy it there instead"
     )
-
-
-def comments_of(text: str) -> tuple[str, list[str]]:
-    """The comments that open a file, which are kept, and a warning if it has any others."""
-    lines = text.splitlines()
-    heading = list(itertools.takewhile(lambda line: line.lstrip()[:1] in ("", "#"), lines))
-    rest = "\n".join(lines[len(heading) :])
-    try:  # a # inside a value, such as a hole in a grid, is no comment
-        values = [token.value for token in yaml.scan(rest) if isinstance(token, yaml.ScalarToken)]
-    except yaml.YAMLError:
-        values = []
-    has_more = rest.count("#") > "".join(values).count("#")
-    warnings = ["only the comments at the top of the file were kept"] if has_more else []
-    return "".join(f"{line}\n" for line in heading), warnings

@@ -16,11 +16,12 @@ from typing import NamedTuple
 from levelcast.core.documents import validate
 from levelcast.core.errors import LevelcastError
 from levelcast.core.files import MOST_DOCUMENT_BYTES, read_bytes, read_text, write_text
+from levelcast.design.comments import comments_of
 from levelcast.design.pack_file import PACK_FILE, Band, Slot, arranged, read_slots, write_slots
 from levelcast.games.interface import Game
 from levelcast.games.registry import folder_game, game_of
 from levelcast.studio.guards import ConflictError, NotFoundError
-from levelcast.studio.levels import Draft, comments_of, inside
+from levelcast.studio.levels import Draft, inside
 
 DELETED = ".deleted-levels"  # in the study. It also holds each version that was overwritten unseen
 
