@@ -1,6 +1,9 @@
 """The list of levels, their files and the pack view, in headless Chromium."""
 
+import json
 import re
+import shutil
+from pathlib import Path
 
 import pytest
 import yaml
@@ -16,9 +19,17 @@ from levelcast.studio.app import create_app, running
 
 pytestmark = pytest.mark.xdist_group("pack-page")
 
+LEVEL_FILES = Path(__file__).parents[1] / "cli/level_files"
+
 
 def moves_in(file):
     return yaml.safe_load(file.read_text())["moves"]
+
+
+def replace(file, text):
+    """In one step, or the page could see the file half written."""
+    (draft := file.with_name(".draft")).write_text(text)
+    draft.replace(file)
 
 
 def listed(page):
@@ -50,7 +61,7 @@ def pack(page, studio):
 def test_both_versions_are_kept_when_the_file_changed_or_broke(page, opened, studio, theirs):
     file = opened()
     type_in(page, "Moves", "4")
-    file.write_text(theirs)
+    replace(file, theirs)
     expect(page.get_by_role("status")).to_contain_text("on disk")
     press(page, "Save")
     press(page, "Cancel")
@@ -64,7 +75,7 @@ def test_both_versions_are_kept_when_the_file_changed_or_broke(page, opened, stu
 def test_overwriting_keeps_the_version_that_was_never_seen(page, opened, studio):
     file = opened()
     type_in(page, "Moves", "4")
-    file.write_text("theirs")
+    replace(file, "theirs")
     press(page, "Save")
     press(page, "Overwrite it")
     expect(page.locator("#unsaved")).to_be_hidden()
@@ -74,7 +85,7 @@ def test_overwriting_keeps_the_version_that_was_never_seen(page, opened, studio)
 
 def test_the_list_and_the_open_level_follow_the_disk(page, opened, studio):
     file = opened()
-    file.write_text(yaml.safe_dump(SMALL | {"moves": 9}))
+    replace(file, yaml.safe_dump(SMALL | {"moves": 9}))
     (studio.levels / "next.yaml").write_text(yaml.safe_dump(SMALL))
     expect(listed(page)).to_have_text(["next", "small"])
     expect(page.get_by_label("Moves", exact=True)).to_have_value("9")
@@ -83,6 +94,60 @@ def test_the_list_and_the_open_level_follow_the_disk(page, opened, studio):
     press(page, "Save")
     expect(page.locator("#unsaved")).to_be_hidden()
     assert moves_in(file) == 9
+
+
+def test_a_file_that_breaks_and_is_mended_is_followed_again(page, opened):
+    file = opened()
+    replace(file, "<<<<<<< a bad merge")
+    expect(page.locator("#unsaved")).to_be_visible()
+    replace(file, yaml.safe_dump(SMALL | {"moves": 9}))
+    expect(page.get_by_label("Moves", exact=True)).to_have_value("9")
+    expect(page.locator("#unsaved")).to_be_hidden()
+
+
+def test_a_change_on_disk_waits_until_the_attempt_is_left(page, opened):
+    file = opened()
+    press(page, "Play")
+    expect(page.get_by_role("status")).to_contain_text("0 moves made")
+    replace(file, yaml.safe_dump(SMALL | {"moves": 9}))
+    expect(page.get_by_role("status")).to_contain_text("Saving can keep this version too")
+    press(page, "Edit")
+    expect(page.get_by_label("Moves", exact=True)).to_have_value("9")
+
+
+def test_the_only_level_is_deleted_restored_and_saved(page, pack):
+    folder = pack(6)
+    press(page, "Delete")
+    expect(listed(page)).to_have_count(0)
+    press(page, "Undo")
+    expect(page.locator("#status")).to_contain_text("changed on disk")
+    press(page, "Open")
+    type_in(page, "Moves", "4")
+    press(page, "Save")
+    expect(page.locator("#unsaved")).to_be_hidden()
+    assert moves_in(folder / "a.yaml") == 4
+
+
+def test_unsaved_edits_are_asked_about_before_their_file_is_used(page, opened, studio):
+    opened()
+    type_in(page, "Moves", "4")
+    press(page, "Pack")
+    for answer, count, moves in (("Use the saved version", 2, 3), ("Save", 3, 4)):
+        press(page, "Duplicate")
+        press(page, answer)
+        expect(listed(page)).to_have_count(count)
+        assert moves_in(studio.levels / f"{listed(page).nth(1).inner_text()}.yaml") == moves
+
+
+def test_a_new_level_is_of_the_open_level_s_game(page, studio):
+    shutil.copy(LEVEL_FILES / "rush-walls.yaml", studio.levels)
+    page.goto(studio.url)
+    expect(page.locator("#name")).to_have_text("rush-walls")
+    type_in(page, "Name of a new level", "jam")
+    expect(page.locator("#name")).to_have_text("jam")
+    press(page, "Save")
+    expect(page.locator("#unsaved")).to_be_hidden()
+    assert yaml.safe_load((studio.levels / "jam.yaml").read_text())["game"] == "rush_hour"
 
 
 def test_a_broken_file_opens_with_its_error_and_is_mended_there(page, opened, studio):
@@ -147,12 +212,12 @@ def test_levels_are_managed_and_every_change_is_undone(page, pack):
 
 def test_a_drawn_band_marks_the_levels_which_are_then_filtered_and_sorted(page, pack):
     folder = pack(1, 1, 400, 300, 1, 1)
-    chart = page.locator("#pack-chart")
-    ends = [chart.locator(".point").nth(end).bounding_box()["x"] for end in (0, 5)]
-    half = chart.locator(".rule").nth(2).bounding_box()
-    page.mouse.move(ends[0], half["y"] + half["height"] / 2)
+    half = page.evaluate(  # in one step, as the chart may be drawn anew at any time
+        "document.querySelectorAll('#pack-chart .rule')[2].getBoundingClientRect().toJSON()"
+    )
+    page.mouse.move(half["left"] + 9, half["y"] + half["height"] / 2)
     page.mouse.down()
-    page.mouse.move(ends[1], half["y"] + half["height"] / 2)  # in one leap
+    page.mouse.move(half["right"] - 9, half["y"] + half["height"] / 2)  # in one leap
     page.mouse.up()
     expect(page.locator("#pack-summary")).to_have_text("6 levels · 2 hard · 4 easy · 2 in a wall")
     assert [slot.band for slot in read_slots(folder)] == [(0.45, 0.55)] * 6
@@ -182,13 +247,36 @@ def test_a_fit_is_shown_before_it_is_applied_and_can_be_undone(page, pack):
     assert (folder / "a.yaml").read_text() == before
     dialog.get_by_label("Apply b").uncheck()
     press(page, "Apply those ticked")
-    expect(page.locator("#pack-status")).to_have_text("Changed 1 level")
+    expect(page.locator("#status")).to_contain_text("changed on disk")
+    expect(page.locator("#pack-status")).to_contain_text("Changed 1 level")
+    assert before in [file.read_text() for file in folder.parent.glob(".deleted-levels/*/a.yaml")]
     assert (folder / "a.yaml").read_text() != before
     assert (folder / "a.yaml").read_text().startswith("# a\n")
     assert yaml.safe_load((folder / "b.yaml").read_text()) == yaml.safe_load(before)
     press(page, "Undo")
     expect(page.locator("#pack-status")).to_contain_text("Undone")
     assert (folder / "a.yaml").read_text() == before
+
+
+def test_a_fitted_level_takes_the_place_of_a_file_that_cannot_be_written(page, studio):
+    top, row, none = ([tile] * 5 + ["000"] * 4 for tile in ("002005", "002", "000"))
+    level = {"gameModeName": "Classic moves", "moveLimit": 9, "numberOfColours": 4}
+    level |= {"scoreTargets": [60, 90, 120], "tileMap": [top, *[row] * 4, *[none] * 4]}
+    (source := studio.levels / "a.json").write_text(json.dumps(level | {"protocolVersion": "0.3"}))
+    before = source.read_bytes()
+    page.goto(f"{studio.url}#pack")
+    expect(listed(page)).to_have_text(["a"])
+    press(page, "Shape the band…")
+    press(page, "Set the band")
+    press(page, "Fit to the band…")
+    expect(page.get_by_role("dialog")).to_contain_text("1 of 1 done")
+    press(page, "Apply those ticked")
+    expect(page.locator("#pack-status")).to_contain_text("Changed 1 level")
+    assert [file.name for file in studio.levels.glob("[!.]*")] == ["a.yaml"]
+    assert [(it.level, it.band) for it in read_slots(studio.levels)] == [("a", (0.55, 0.65))]
+    press(page, "Undo")
+    expect(page.locator("#pack-status")).to_contain_text("Undone")
+    assert [file.read_bytes() for file in studio.levels.glob("[!.]*")] == [before]
 
 
 def test_generated_levels_are_added_once_they_are_accepted(page, pack):
@@ -222,7 +310,7 @@ def test_without_a_forecaster_the_page_shows_a_reference_player(page, tmp_path):
     (tmp_path / "small.yaml").write_text(yaml.safe_dump(SMALL | {"goals": {"blue": 99}}))
     with running(create_app(tmp_path, tmp_path)) as url, page:
         page.goto(url)
-        expect(page.locator("#measure")).to_have_text("Pass rate of typical")
+        expect(page.locator("#measure")).to_have_text("Pass rate of typical player")
         expect(page.locator("#findings")).to_contain_text("not a calibrated forecast")
         expect(page.locator(".loss").first).to_contain_text("blue goal")
         expect(page.locator(".cohort")).to_have_text([re.compile("novice"), re.compile("expert")])
@@ -240,7 +328,7 @@ def test_a_game_that_cannot_be_edited_has_its_list_and_forecasts(page, tmp_path,
         expect(page.locator("#tune")).to_be_hidden()
         page.locator("#levels button").last.click()
         expect(page.locator("#name")).to_have_text("pond")
-        (pond := tmp_path / "levels/pond.flood").write_text("9\n123")
+        replace(pond := tmp_path / "levels/pond.flood", "9\n123")
         loaded = Forecaster.load(forecaster)
         rate = f"{loaded.forecast(loaded.game.load_level(pond)).rate:.0%}"
         expect(page.locator("#rate")).to_have_text(rate)

@@ -9,7 +9,8 @@ const REFUSALS = [403, 422, 503]; // asking again would not help
 
 export async function request(method, route, body) {
   const headers = { "Content-Type": "application/json" };
-  const options = body ? { method, headers, body: JSON.stringify(body) } : { method };
+  const keepalive = method === "DELETE"; // so that a page that is closing can stop its order
+  const options = body ? { method, headers, body: JSON.stringify(body) } : { method, keepalive };
   const response = await fetch(`/api/v1/${route}`, options).catch(() => {
     throw new Error(
       "The studio does not answer. Start `levelcast studio` again; your edits are still here",

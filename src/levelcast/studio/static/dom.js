@@ -31,9 +31,9 @@ export const counted = (count, thing) => `${count} ${thing}${count === 1 ? "" : 
 
 export const range = (length) => Array.from({ length }, (_, index) => index);
 
-/** Put a line in the status bar, which screen readers read out. */
-export function announce(message, { bad = false } = {}) {
-  const bar = byId(byId("pack").hidden ? "status" : "pack-status");
+/** Put a line in a status bar, which screen readers read out: by default, the one in sight. */
+export function announce(message, { bad = false, inEditor = byId("pack").hidden } = {}) {
+  const bar = byId(inEditor ? "status" : "pack-status");
   show(bar, message).classList.toggle("bad", bad);
 }
 

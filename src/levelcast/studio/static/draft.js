@@ -15,11 +15,18 @@ export class Draft extends EventTarget {
   #stamp = null;
   #saved = null;
   #saving = null;
+  #difference = null; // how the file was last seen to differ: {mark, isSound}
   /** Takes in what is still being typed. Gives the reason, if a field holds something unusable. */
   commit = () => null;
 
   get unsaved() {
-    return this.document !== this.#saved;
+    // While the file is missing or broken, this page may hold the only sound version.
+    return this.document !== this.#saved || this.#difference?.isSound === false;
+  }
+
+  /** Whether the file has a newer version, which could be loaded with nothing lost. */
+  get isBehind() {
+    return this.#difference !== null && !this.unsaved;
   }
 
   /** The save that is under way, if any. */
@@ -30,8 +37,7 @@ export class Draft extends EventTarget {
   /** A level that has no file yet has no `stamp`. */
   open({ name, document, stamp = null }) {
     Object.assign(this, { name, past: [], future: [], locked: new Set() });
-    this.#stamp = stamp;
-    this.#saved = stamp && document;
+    this.#agree(stamp, stamp && document);
     this.dispatchEvent(new Event("open"));
     this.#become(document);
   }
@@ -68,14 +74,14 @@ export class Draft extends EventTarget {
     return this.#saving;
   }
 
-  /** Whether another level may be opened. Asks about unsaved work. */
-  async mayClose() {
+  /** Whether the designer goes on: having saved, or by the button `without`. */
+  async mayGoOn(without = "Discard") {
     await this.#saving;
     const fault = this.commit();
     if (!this.unsaved && !fault) return true;
-    const answer = await choose(`${this.name} has unsaved changes.`, "Cancel", "Discard", "Save");
+    const answer = await choose(`${this.name} has unsaved changes.`, "Cancel", without, "Save");
     if (answer === "Save") await this.save();
-    return answer === "Discard" || (!this.unsaved && !fault);
+    return answer === without || (!this.unsaved && !fault);
   }
 
   /** Its file now has this name. */
@@ -84,30 +90,36 @@ export class Draft extends EventTarget {
     this.dispatchEvent(new Event("saved"));
   }
 
-  /** Its file was deleted on purpose, so there is nothing to follow or to ask about. */
+  /** Its file was deleted on purpose, so there is nothing to ask about. */
   abandon() {
-    [this.#stamp, this.#saved] = [null, this.document];
+    this.#agree(null, this.document);
+    this.dispatchEvent(new Event("saved"));
   }
 
   /** Looks at the file again. It is loaded only if `mayLoad()`, and nothing here would be lost. */
   async follow(mayLoad) {
     const [name, stamp] = [this.name, this.#stamp];
-    if (!stamp) return;
+    if (!stamp && this.unsaved) return; // it has never had a file
     const file = await request("GET", levelRoute(name)).catch((error) => error);
     if (this.#saving || name !== this.name || stamp !== this.#stamp) return;
-    if (file.stamp === stamp) return;
-    if (file.document && !this.unsaved && mayLoad()) return this.#load(file, "changed on disk");
-    if (!file.document && !file.status) return; // the studio did not answer
-    if (!file.document) this.#saved = null; // this page may hold the only sound version
-    const fate = file.document ? "changed" : file.status === MISSING ? "was removed" : "broke";
-    announce(`${name} ${fate} on disk. Saving can keep this version too`, { bad: true });
+    const isSound = Boolean(file.document);
+    if (!isSound && !(file.status && stamp)) return; // no answer, or deleted on purpose
+    const [known, mark] = [this.#difference?.mark ?? stamp, file.stamp ?? file.message];
+    this.#difference = mark === stamp ? null : { mark, isSound };
+    if (this.isBehind && mayLoad()) return this.#load(file, "changed on disk");
+    if (mark === known) return;
+    const fate = isSound ? "changed" : file.status === MISSING ? "was removed" : "broke";
+    const news = `${fate} on disk. Saving can keep this version too`;
+    const bad = mark !== stamp;
+    announce(`${name} ${bad ? news : "is back on disk as it was"}`, { bad, inEditor: true });
     this.dispatchEvent(new Event("saved"));
   }
 
   async #write(options) {
     const { document } = this;
     const file = await request("PUT", levelRoute(this.name), { document, ...options });
-    [this.name, this.#stamp, this.#saved] = [file.name, file.stamp, document];
+    this.name = file.name;
+    this.#agree(file.stamp, document);
     announce([`Saved ${file.file}`, ...file.warnings].join("; "));
     this.dispatchEvent(new Event("saved"));
   }
@@ -128,10 +140,16 @@ export class Draft extends EventTarget {
   }
 
   #load(file, fate) {
-    [this.#stamp, this.#saved] = [file.stamp, file.document];
+    this.#agree(file.stamp, file.document);
     this.edit(file.document);
-    announce(`${file.file} ${fate}. Undo brings back the version that was here`);
+    announce(`${file.file} ${fate}. Undo brings back the version that was here`, {
+      inEditor: true,
+    });
     this.dispatchEvent(new Event("saved"));
+  }
+
+  #agree(stamp, document) {
+    [this.#stamp, this.#saved, this.#difference] = [stamp, document, null];
   }
 
   #travel(from, to, message) {

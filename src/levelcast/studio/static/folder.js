@@ -3,6 +3,7 @@
 import { levelRoute, request } from "./api.js";
 
 const POLL_MILLISECONDS = 1500;
+const FAILED = 500;
 
 /** What is amiss with a level, the gravest first. */
 export function marksOf({ error, forecast, band, wall, spike }) {
@@ -68,7 +69,8 @@ export class Folder extends EventTarget {
       try {
         level.forecast = await request("GET", `${levelRoute(level.name)}/forecast`);
       } catch (error) {
-        if (!error.isRefusal) break; // the next listing tries again
+        // The next listing tries again, but a level that makes the server fail must not block others.
+        if (!error.isRefusal && error.status !== FAILED) break;
         this.#refusals.set(level.name + level.modified, (level.error = error.message));
       }
       if (!this.#next())

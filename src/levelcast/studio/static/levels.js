@@ -4,13 +4,17 @@ import { levelRoute, request } from "./api.js";
 import { difficultyText, drawDifficulty, drawInterval } from "./charts.js";
 import { announce, ask, byId, html, keyedList, percent, show } from "./dom.js";
 import { Folder, marksOf } from "./folder.js";
-import { BLANK_LEVEL } from "./grid.js";
+import { BLANK_LEVEL, isMatch3 } from "./grid.js";
 import { PackView } from "./pack.js";
 
 const summarise = (forecast) =>
   forecast.rate === null
     ? [`${difficultyText(forecast)}/100`, drawDifficulty(forecast)]
     : [percent(forecast.rate), drawInterval(forecast)];
+
+/** Whether a new version of the level would interrupt neither an attempt nor typing. */
+const isIdle = () =>
+  byId("mode-play").ariaPressed !== "true" && !document.activeElement.matches("#settings input");
 
 export class LevelList {
   #draw;
@@ -34,6 +38,7 @@ export class LevelList {
     });
     this.folder.isUrgent = (level) => this.pack.shows(level);
     this.folder.addEventListener("change", () => this.#update());
+    addEventListener("click", () => draft.isBehind && isIdle() && this.followFile());
     byId("filter").addEventListener("input", () => this.markCurrent());
     byId("new").addEventListener("submit", (event) => {
       event.preventDefault();
@@ -83,7 +88,7 @@ export class LevelList {
     try {
       const file = await request("GET", levelRoute(name));
       if (name !== this.#wanted || name === this.draft.name) return;
-      if (await this.draft.mayClose()) this.draft.open(file);
+      if (await this.draft.mayGoOn()) this.draft.open(file);
       if (this.draft.document !== agreed && byId("pack").hidden) announce(`Opened ${file.file}`);
     } catch (error) {
       if (error.isRefusal) await this.#mend(name, error);
@@ -92,9 +97,8 @@ export class LevelList {
   }
 
   /** The open level's file is no longer as it was. */
-  followFile() {
-    const isIdle = () =>
-      byId("mode-edit").ariaPressed === "true" && !document.activeElement.matches("main input");
+  async followFile() {
+    await this.pack.changes.underWay; // in the middle of one, the file may be missing
     return this.draft.follow(isIdle);
   }
 
@@ -143,7 +147,8 @@ export class LevelList {
   async #create(form) {
     const name = new FormData(form).get("name").trim();
     // Only match-3 can be painted, so another game's new level starts as a copy of the open one.
-    const document = this.studio.game === "match3" ? BLANK_LEVEL : this.draft.document;
+    const open = this.draft.document;
+    const document = (open ? isMatch3(open) : this.studio.game === "match3") ? BLANK_LEVEL : open;
     if (!document) return announce("Write this game's first level as a file", { bad: true });
     try {
       await request("POST", "names", { name });
@@ -154,7 +159,7 @@ export class LevelList {
       field.addEventListener("input", () => field.setCustomValidity(""), { once: true });
       return announce(error.message, { bad: true });
     }
-    if (!(await this.draft.mayClose())) return;
+    if (!(await this.draft.mayGoOn())) return;
     form.reset();
     form.elements.name.blur(); // so that the brushes' keys work
     this.#wanted = name;

@@ -70,18 +70,22 @@ async function review(key, { title, count, headings, cellsOf, verb }) {
       await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
     }
   };
+  const stop = () => request("DELETE", `orders/${key}`);
+  addEventListener("pagehide", stop); // or it would hold up the next page's forecasts
   poll().catch((error) => show(state, html("span", { class: "bad" }, error.message)));
   const accept = `${verb} those ticked`;
   const answer = await ask(title, [bar, state, table], ["Cancel", accept]);
   isOpen = false;
   const accepted = answer === accept ? results.filter((_, index) => boxes[index].checked) : [];
-  await request("DELETE", `orders/${key}`);
+  removeEventListener("pagehide", stop);
+  await stop();
   return accepted;
 }
 
 export async function fitPack(levels, changes) {
   const banded = levels.filter(({ band, error }) => band && !error);
   if (!banded.length) return announce("Draw a band on the chart first", { bad: true });
+  if (!(await changes.mayUseFiles(banded.map(({ name }) => name)))) return;
   const targets = Object.fromEntries(banded.map((level) => [level.name, targetOf(level)]));
   const { key } = await request("POST", "orders/fit", { targets });
   const accepted = await review(key, {
@@ -137,6 +141,7 @@ export async function generateLevels({ elements, most_generated: most }, selecte
       like: form.get("like"),
       seed: Math.floor(Math.random() * 2 ** 31), // so that asking again gives others
     };
+    if (!(await changes.mayUseFiles([order.like]))) return;
     ({ key } = await request("POST", "orders/generate", order));
   };
   await ask("Generate levels", [fields, like, choices], ["Cancel", "Generate"], start);

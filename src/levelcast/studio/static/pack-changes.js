@@ -7,7 +7,7 @@ import { announce, counted } from "./dom.js";
 export class PackChanges extends EventTarget {
   /** Functions, each of which undoes a change. */
   past = [];
-  #underWay = Promise.resolve();
+  underWay = Promise.resolve();
 
   constructor(list) {
     super();
@@ -29,7 +29,14 @@ export class PackChanges extends EventTarget {
     });
   }
 
-  duplicate(name) {
+  /** These levels' files are about to be read, and the open one's may lack the latest edits. */
+  mayUseFiles(names) {
+    const { draft } = this.list;
+    return !names.includes(draft.name) || draft.mayGoOn("Use the saved version");
+  }
+
+  async duplicate(name) {
+    if (!(await this.mayUseFiles([name]))) return;
     return this.#change(async () => {
       const copy = await request("POST", `${levelRoute(name)}/duplicate`, {});
       return [`Copied ${name} as ${copy.name}`, () => this.#delete(copy.name)];
@@ -51,7 +58,7 @@ export class PackChanges extends EventTarget {
     return this.#change(async () => {
       const { key, kept } = await this.#delete(name);
       const restore = () => request("POST", `deleted/${key}`, {});
-      return [`Deleted ${name}. Its file is kept in ${kept}`, restore];
+      return [`Deleted ${name}`, restore, `Its file is kept in ${kept}`];
     });
   }
 
@@ -78,17 +85,13 @@ export class PackChanges extends EventTarget {
   write(levels, verb) {
     return this.#change(async () => {
       const [steps, faults] = [[], []];
-      for (const { name, document, stamp, original } of levels) {
-        try {
-          const file = await request("PUT", levelRoute(name), { document, stamp });
-          const revert = () =>
-            request("PUT", levelRoute(name), { text: original, stamp: file.stamp });
-          steps.push(stamp && file.name === name ? revert : () => this.#delete(file.name));
-        } catch (error) {
-          faults.push(error.message);
-        }
-      }
-      const said = `${verb} ${counted(steps.length, "level")}`;
+      for (const level of levels)
+        await this.#write(level).then(
+          (step) => steps.push(step),
+          (error) => faults.push(error.message),
+        );
+      const kept = steps.length && levels[0].stamp && "The old files are kept in .deleted-levels";
+      const left = faults.length && `Left out: ${faults.splice(0).join(" ")}`;
       const undo = async () => {
         while (steps.length)
           await steps
@@ -96,14 +99,27 @@ export class PackChanges extends EventTarget {
             .catch((error) => faults.push(error.message));
         if (faults.length) throw new Error(`Not all undone: ${faults.splice(0).join(" ")}`);
       };
-      return [faults.length ? `${said}. Left out: ${faults.splice(0).join(" ")}` : said, undo];
+      return [`${verb} ${counted(steps.length, "level")}`, undo, kept, left];
     });
+  }
+
+  /** Resolves to what undoes it. */
+  async #write({ name, document, stamp, original }) {
+    const route = levelRoute(name);
+    const file = await request("PUT", route, { document, stamp, unseen: true });
+    if (!stamp) return () => this.#delete(name);
+    if (file.name === name)
+      return () => request("PUT", route, { text: original, stamp: file.stamp });
+    // Its format cannot be written. The YAML takes its place, or the pack would have it twice.
+    const { key } = await request("DELETE", route);
+    await request("POST", `${levelRoute(file.name)}/rename`, { name });
+    return () => request("DELETE", route).then(() => request("POST", `deleted/${key}`, {}));
   }
 
   async #delete(name) {
     const { draft, folder } = this.list;
     const isOpen = draft.name === name;
-    if (isOpen && !(await draft.mayClose())) throw new Error(`${name} was not deleted`);
+    if (isOpen && !(await draft.mayGoOn())) throw new Error(`${name} was not deleted`);
     const deleted = await request("DELETE", levelRoute(name));
     if (isOpen) {
       draft.abandon();
@@ -113,22 +129,22 @@ export class PackChanges extends EventTarget {
     return deleted;
   }
 
-  /** `work()` gives what it did, in words, and what undoes it. */
+  /** `work()` gives what it did, in words, what undoes it, and any notes. */
   #change(work) {
     return this.#inTurn(async () => {
-      const [said, undo] = await work();
+      const [said, undo, ...notes] = await work();
       this.past.push({ said, undo });
-      announce(said);
+      announce([said, ...notes].filter(Boolean).join(". "));
     });
   }
 
   /** Each change starts from the listing that the one before it left. */
   #inTurn(work) {
-    const turn = this.#underWay.then(work).finally(async () => {
+    const turn = this.underWay.then(work).finally(async () => {
       this.dispatchEvent(new Event("change"));
       await this.list.folder.refresh();
     });
-    this.#underWay = turn.catch(() => {});
+    this.underWay = turn.catch(() => {});
     return turn;
   }
 }

@@ -195,7 +195,8 @@ export class PackView {
       click: () => this.#select(name),
       dblclick: () => this.list.choose(name),
       dragstart: () => (this.#dragged = name),
-      dragover: (event) => this.#sort.by === "#" && event.preventDefault(),
+      dragend: () => (this.#dragged = null),
+      dragover: (event) => this.#dragged && this.#sort.by === "#" && event.preventDefault(),
       drop: () => this.#move(this.#dragged, (order) => order.indexOf(name)),
     });
   }

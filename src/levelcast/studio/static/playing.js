@@ -140,7 +140,7 @@ export class Playing {
       this.#gain = `Your earlier move had been played, and this one was not. ${this.#gain}`;
     this.#draw();
     if (!this.#open) return;
-    announce(byId("caption").textContent);
+    announce(byId("caption").textContent, { inEditor: true });
     if (before) this.#motion.play(this.#level.document, before, play.stages, play.frame);
     for (const act of waiting) this.#input(act);
   }

@@ -91,7 +91,7 @@ export class Watching {
   #pauseAt(step) {
     this.#pause();
     this.#show(step);
-    if (this.#frames[step]) announce(this.#summary());
+    if (this.#frames[step]) announce(this.#summary(), { inEditor: true });
   }
 
   /** Only a step forward by one is animated. Resolves when that is over. */
