@@ -63,7 +63,7 @@ class Listing:
             slots = self._store.slots(files)
         except LevelcastError as fault:
             slots, error = arranged(self._store.folder, files, []), str(fault)
-        rows = []
+        rows: list[Json] = []
         for slot in slots:
             path = files[slot.level]
             if (facts := self.facts(path, may_read=False)) is None and reads < MOST_READ:

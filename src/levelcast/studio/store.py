@@ -126,7 +126,7 @@ class LevelStore:
         name, heading, warnings = draft.level.id, "", list[str]()
         with self._changing:
             path = self.files().get(name)
-            if stamp != (now := path and self.stamp(path)):
+            if stamp != (now := self.stamp(path) if path else None):
                 raise _conflict(name, stamp, now)
             if path is None:
                 path = self.folder / f"{self.require_new(name)}.yaml"
