@@ -32,8 +32,9 @@ export const counted = (count, thing) => `${count} ${thing}${count === 1 ? "" : 
 export const range = (length) => Array.from({ length }, (_, index) => index);
 
 /** Put a line in a status bar, which screen readers read out: by default, the one in sight. */
-export function announce(message, { bad = false, inEditor = byId("pack").hidden } = {}) {
-  const bar = byId(inEditor ? "status" : "pack-status");
+export function announce(message, { bad = false, inEditor = false } = {}) {
+  const showsPack = byId("pack")?.hidden === false; // the arcade has none
+  const bar = byId(showsPack && !inEditor ? "pack-status" : "status");
   show(bar, message).classList.toggle("bad", bad);
 }
 
