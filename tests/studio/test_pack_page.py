@@ -261,7 +261,7 @@ def test_a_fit_is_shown_before_it_is_applied_and_can_be_undone(page, pack):
 def test_a_fitted_level_takes_the_place_of_a_file_that_cannot_be_written(page, studio):
     top, row, none = ([tile] * 5 + ["000"] * 4 for tile in ("002005", "002", "000"))
     level = {"gameModeName": "Classic moves", "moveLimit": 9, "numberOfColours": 4}
-    level |= {"scoreTargets": [60, 90, 120], "tileMap": [top, *[row] * 4, *[none] * 4]}
+    level |= {"scoreTargets": [8000, 9000, 9900], "tileMap": [top, *[row] * 4, *[none] * 4]}
     (source := studio.levels / "a.json").write_text(json.dumps(level | {"protocolVersion": "0.3"}))
     before = source.read_bytes()
     page.goto(f"{studio.url}#pack")
