@@ -1,5 +1,8 @@
 """The folder of Numba's cache, which must move whenever the compiled code could change."""
 
+import ast
+from pathlib import Path
+
 import grimp
 import numba
 import pytest
@@ -54,3 +57,21 @@ def test_the_pattern_misses_no_import_that_a_parser_finds():
         assert imported <= compiled._sources(file_of(module)).keys(), module
     turn = file_of("levelcast.games.match3.engine.turn")
     assert file_of("levelcast.games.match3.elements") in compiled._sources(turn)
+
+
+def test_compiled_code_makes_no_array_of_records():
+    """Numba frees such an array after its last use, though a record of it may still be written."""
+    made = []
+    for path in Path(compiled.__file__).parents[1].rglob("*.py"):
+        for function in ast.walk(ast.parse(path.read_text())):
+            decorators = set(map(ast.unparse, getattr(function, "decorator_list", [])))
+            if decorators & {"entry_point", "helper", "inlined"}:
+                made += [
+                    (path.name, ast.unparse(call.args[-1]))
+                    for call in ast.walk(function)
+                    if isinstance(call, ast.Call)
+                    and ast.unparse(call.func) in ("np.empty", "np.zeros")
+                    and len(call.args) == 2
+                ]
+    assert len(made) > 20
+    assert [array for array in made if not array[1].startswith("np.")] == []

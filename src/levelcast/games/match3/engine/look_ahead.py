@@ -111,11 +111,21 @@ _DECISIVE = 100  # in place of 1, so that a network learns these rare features s
 _TALLY = np.dtype([("of", np.int32, _COLUMNS)])
 
 
-@entry_point
 def look_ahead(states: np.ndarray, codes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     """The features of the moves that `codes` and `offsets` list, uint8 (m, features)."""
+    # A record does not keep its array alive in compiled code, so Python must own these.
+    return _look_ahead(states, codes, offsets, np.empty(1, STATE), np.zeros(3, _TALLY))
+
+
+@entry_point
+def _look_ahead(
+    states: np.ndarray,
+    codes: np.ndarray,
+    offsets: np.ndarray,
+    copies: np.ndarray,
+    tallies: np.ndarray,
+) -> np.ndarray:
     features = np.empty((len(codes), _COLUMNS + _PROSPECT_COUNT), np.uint8)
-    copies, tallies = np.empty(1, STATE), np.zeros(3, _TALLY)
     trial, before, after, ahead = copies[0], tallies[0], tallies[1], tallies[2]
     for row in range(len(states)):
         state = states[row]
