@@ -210,8 +210,8 @@ def written_suffixes(game: Game) -> tuple[str, ...]:
 
 def write_level(game: Game, level: Level, target: Path, *, source: Path) -> None:
     """Writes `level` under the comments that open `source`, the file that it came from."""
+    from levelcast.design.comments import comments_of
     from levelcast.games.capabilities import LevelText, require
-    from levelcast.studio.levels import comments_of
 
     has_comments = {source.suffix.lower(), target.suffix.lower()} <= set(YAML)
     heading, warnings = comments_of(read_text(source)) if has_comments else ("", [])
