@@ -138,7 +138,7 @@ def test_a_manifest_names_nothing_outside_its_folder(folder, path):
         ({"architecture": "edge", "filters": 4000}, "is far larger than weights"),
         ({"architecture": "eisen", "residual_blocks": 10**3}, "residual_blocks: .* 500"),
         ({"width": 4096}, "do not fit"),
-        ({"width": 2**40}, "width: .* 4096"),
+        ({"width": 2**40}, "width: .* 4,096"),
     ],
 )
 def test_a_description_cannot_ask_for_a_vast_network(folder, shape, message):

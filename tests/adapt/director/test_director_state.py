@@ -83,7 +83,7 @@ def test_a_damaged_file_is_refused_with_its_name_and_the_place(tmp_path, path, v
     ("design", "message"),
     [
         ((0, PARTS), "states: found 0"),
-        ((3, []), "parts: found"),
+        ((3, []), "parts: is empty"),
         ((3, PARTS * 2), "same name"),
         ((3, {Part(**part) for part in PARTS}), "parts: is a set"),
         ((3, [{"name": "gap", "choices": [1, 1]}]), "parts.0: has the same choice twice"),
@@ -102,7 +102,7 @@ def test_a_faulty_design_is_refused(design, message):
     [
         (Part, {"name": "enemy type", "choices": ["a"]}, "name: found 'enemy type'. Use only"),
         (Part, {}, "name: this key is missing"),
-        (Part, {"name": "a", "choices": ()}, "choices: found"),
+        (Part, {"name": "a", "choices": ()}, "choices: is empty"),
         (Part, {"name": "a", "choices": ("b", "b")}, "same choice twice"),
         (Part, {"name": "a", "choices": {"easy", "hard"}}, "choices: is a set"),
         (Part, {"name": "a", "choices": (True, False)}, "choices.0: found True"),
