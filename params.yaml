@@ -154,6 +154,7 @@ forecast:
 # The demo's generated levels and players.
 synthetic:
   levels: 250
+  unreleased: 12  # more levels, which nobody plays
   players: 400
   tracked_share: 0.75  # of the players, whose moves are logged
   patience: 4000  # the losses that a typical player bears before quitting

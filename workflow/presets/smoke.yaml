@@ -2,6 +2,7 @@
 study: smoke
 synthetic:
   levels: 10
+  unreleased: 2
   players: 60
   tracked_share: 1.0
 splits:

@@ -27,7 +27,7 @@ rule generate_levels:
     resources:
         **needs(mem_mb=1000, runtime=30),
     params:
-        settings("game", "seed", "synthetic.levels"),
+        settings("game", "seed", "synthetic.levels", "synthetic.unreleased"),
     shell:
         call("levelcast.experiments.synthetic:generate_levels")
 
@@ -46,7 +46,7 @@ rule generate_telemetry:
     resources:
         **needs(mem_mb=2000, runtime=60),
     params:
-        settings("game", "seed", "synthetic"),
+        settings("game", "seed", "synthetic", "data.source"),
     shell:
         call("levelcast.experiments.synthetic:generate_telemetry")
 

@@ -53,13 +53,16 @@ _USER = "a synthetic player"
 
 
 def generate_levels(job: Job) -> None:
-    count, seed = job.param("synthetic.levels", int), job.param("seed", int)
-    write_levels(rules_of(game_of(job)), job.draft, count=count, seed=seed)
+    count = job.param("synthetic.levels", int) + job.param("synthetic.unreleased", int)
+    write_levels(rules_of(game_of(job)), job.draft, count=count, seed=job.param("seed", int))
 
 
 def generate_telemetry(job: Job) -> None:
     params, seed = job.param("synthetic", SyntheticParams), job.param("seed", int)
-    write_telemetry(rules_of(game_of(job)), levels_of(job), job.draft, params=params, seed=seed)
+    levels = levels_of(job)
+    if job.param("data.source", str) == "synthetic":  # the rest are unreleased
+        levels = dict(list(levels.items())[: params.levels])
+    write_telemetry(rules_of(game_of(job)), levels, job.draft, params=params, seed=seed)
 
 
 @dataclass(frozen=True)

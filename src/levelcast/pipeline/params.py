@@ -36,6 +36,7 @@ from levelcast.training.params import PLAYS_BY, AnyNetwork
 
 class SyntheticParams(Model):
     levels: Levels = 250
+    unreleased: Annotated[int, Field(ge=0, le=1000)] = 0  # more levels, which nobody plays
     players: Annotated[int, Field(gt=0, le=1_000_000)] = 400
     tracked_share: Annotated[float, Field(gt=0, le=1)] = 0.75  # of players, whose moves are logged
     patience: Annotated[int, Field(gt=0, le=10_000_000)] = 4000  # a typical player's, in losses
