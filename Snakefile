@@ -61,10 +61,12 @@ include: "workflow/rules/simulate.smk"
 include: "workflow/rules/players.smk"
 include: "workflow/rules/calibrate.smk"
 include: "workflow/rules/report.smk"
+include: "workflow/rules/summary.smk"
 include: "workflow/rules/experiments/reference.smk"
 include: "workflow/rules/experiments/eisen.smk"
 include: "workflow/rules/experiments/deng.smk"
 include: "workflow/rules/experiments/adaptive.smk"
+include: "workflow/rules/experiments/headlines.smk"
 
 
 rule all:
@@ -75,3 +77,4 @@ rule all:
         "<results>/forecaster",
         "<results>/report.html",
         "<results>/metrics.json",
+        "<results>/summary",

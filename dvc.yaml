@@ -79,16 +79,16 @@ stages:
       - results/${study}/review: {persist: true}
       - results/${study}/report.html: {persist: true}
       - results/${study}/.report.html.receipt.json: {persist: true}
-      - results/${study}/.metrics.json.receipt.json: {persist: true}
-    metrics:
       - results/${study}/metrics.json: {persist: true}
+      - results/${study}/.metrics.json.receipt.json: {persist: true}
+      - results/${study}/summary: {persist: true}
 
   # Optional targets, each with a folder and a page of its own. params.yaml lists those wanted.
   extra:
     foreach: ${extras}
     do:
       cmd:
-        - snakemake ${item}
+        - snakemake ${item} results/${study}/${item}/headline.json
         # Every step may be skipped, and only adapt makes models.
         - mkdir -p results/${study}/${item}/steps results/${study}/${item}/models
       deps:
@@ -108,12 +108,24 @@ stages:
         - results/${study}/${item}/${item}.html: {persist: true}
         - results/${study}/${item}/.${item}.html.receipt.json: {persist: true}
         - results/${study}/${item}/.metrics.json.receipt.json: {persist: true}
-      metrics:
         - results/${study}/${item}/metrics.json: {persist: true}
+        - results/${study}/${item}/.headline.json.receipt.json: {persist: true}
+      metrics:
+        - results/${study}/${item}/headline.json: {persist: true}
+
+metrics:
+  - results/${study}/summary/headline.json
 
 plots:
-  - results/${study}/evaluation/forecasts.csv:
+  - results/${study}/summary/forecasts.csv:
       template: scatter
       x: rate
       y: observed
-      title: Forecast and observed pass rates on unseen levels
+      x_label: forecast pass rate
+      y_label: observed pass rate
+      title: The forecaster on held-out levels
+  - results/${study}/summary/curves.csv:
+      template: workflow/plots/curves.json
+      x: step
+      y: loss
+      title: Training curves

@@ -21,7 +21,6 @@ import pandas as pd
 from loopback import Slurm, last_lines, mlflow_server, one_node_slurm, running
 
 from levelcast import LevelcastError
-from levelcast.pipeline.job import journal_of
 from levelcast.pipeline.scaffold import init_study
 
 SNAKEMAKE = [sys.executable, "-m", "snakemake"]
@@ -88,9 +87,9 @@ def _trial(folder: Path) -> Iterator[tuple[bool, str]]:
         "rule_simulate_wildcards_any_mcts_0": lambda: any(
             cluster.glob(f"{RESULTS}/simulations/any/mcts/.partial-*")
         ),
-        "rule_train_wildcards_main_fast": (  # once it has a run in MLflow
-            cluster / journal_of(f"{RESULTS}/networks/main/fast")
-        ).exists,
+        "rule_train_wildcards_main_fast": lambda: any(
+            cluster.glob(f"{RESULTS}/checkpoints/*/fast/*")
+        ),
     }
     chosen = list(victims)
     with ExitStack() as stack:
@@ -116,8 +115,7 @@ def _trial(folder: Path) -> Iterator[tuple[bool, str]]:
     yield count > 0 and not differing, " ".join([verdict, *differing])
     yield not any(cluster.rglob(".partial-*")), "no draft of a killed job is left"
     expected = _runs(f"sqlite:///{local}/mlflow/mlflow.db")
-    verdict = f"the server has the local run's {expected.total()} runs, and the killed training"
-    yield runs == expected + Counter([("train fast (main)", "KILLED")]), verdict
+    yield runs == expected, f"the server has the local run's {expected.total()} runs"
 
 
 def main() -> int:

@@ -134,7 +134,7 @@ def test_the_smoke_study_runs_on_the_wheel_alone(built):
     where = built.run("python", "-c", "import levelcast; print(levelcast.__file__)")
     assert where.startswith(str(built.install.packages))
     shown = json.loads(built.run("dvc", "metrics", "show", "--json"))
-    assert 0 < shown[""]["data"]["results/smoke/metrics.json"]["data"]["forecast"]["cnn"]["mae"] < 1
+    assert 0 < shown[""]["data"]["results/smoke/summary/headline.json"]["data"]["mae"] < 1
     assert built.run("git", "status", "--porcelain") == ""
 
 

@@ -10,10 +10,9 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from countdown import Countdown, Pile
 
 from levelcast import LevelcastError
-from levelcast.pipeline import tracking, train
+from levelcast.pipeline import tracking
 from levelcast.pipeline.job import Job, journal_of, run_job
 from levelcast.pipeline.opening import start_run
 from levelcast.pipeline.tracking import SERVER, check_tracking, tracked_run
@@ -74,23 +73,39 @@ def fail(*_, **__):
     raise OSError("broken")
 
 
-@pytest.mark.parametrize("call", ["create_run", "log_batch", "log_text", "set_terminated"])
-def test_a_failing_call_gives_one_warning_and_the_network_is_kept(call, monkeypatch, capsys):
+@pytest.mark.parametrize(
+    "call", ["create_run", "log_batch", "log_text", "create_logged_model", "set_terminated"]
+)
+def test_a_failing_call_gives_one_warning_and_the_output_is_kept(call, monkeypatch, capsys):
+    def function(job):
+        with tracked_run(job, "forecaster", "build", {}) as run:
+            run.log_text("", "note.txt")
+            if call == "create_logged_model":
+                run.log_forecaster(Path("forecaster"), "s", "id")
+        job.draft.write_text("made")
+
     monkeypatch.setattr(f"mlflow.MlflowClient.{call}", fail)
-    monkeypatch.setattr(train, "game_of", lambda job: Countdown())
-    monkeypatch.setattr(train, "_training_levels", lambda job: {"a": Pile("a", 3, 2)})
-    params = SETTINGS | {"networks": {"q": {"method": "dqn", "moves": 40, "attempts": 10}}}
-    run_job(train.by_dqn, SPEC | {"wildcards": {"network": "q", "split": "main"}, "params": params})
-    assert Path("out/weights.safetensors").exists()
+    run_job(function, SPEC)
+    assert Path("out").read_text() == "made"
     assert capsys.readouterr().err.count("Warning: MLflow failed (broken)") == 1
     if call.startswith("log"):
-        assert runs() == [("train q (main)", "FINISHED")]
+        assert runs() == [("build", "FINISHED")]
+
+
+def test_the_pages_open_on_the_builds_even_after_an_experiments_run(monkeypatch, tmp_path):
+    with tracked_run(Job(SPEC, Path("out")), "forecaster", "build", {}):
+        pass
+    log_note("later")
+    ((number,),) = query("SELECT experiment_id FROM experiments WHERE name = 's'")
+    assert tracking.runs_page().startswith(f"/#/experiments/{number}/runs?")
+    monkeypatch.chdir(tmp_path / "mlflow")  # where there is no store
+    assert tracking.runs_page().startswith("/#/experiments?")
 
 
 def test_the_logger_reaches_the_run_from_another_process():
     with tracked_run(Job(SPEC, Path("out")), "kind", "name", {}) as run:
         pickle.loads(pickle.dumps(run.lightning_logger())).log_metrics({"loss": 0.5}, step=3)
-    assert query("SELECT key, value, step FROM metrics") == [("loss", 0.5, 3)]
+    assert query("SELECT value, step FROM metrics WHERE key = 'loss'") == [(0.5, 3)]
 
 
 def test_a_jobs_own_error_passes_through_and_fails_the_run():

@@ -1,8 +1,6 @@
 """Both training stages, on Countdown played by a planted mix of bold and timid players."""
 
 import json
-from contextlib import contextmanager
-from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -63,13 +61,8 @@ def study(tmp_path, monkeypatch):
     write_json(tmp_path / "splits", {"main": {"train": list("abc"), "held_out": ["d"]}})
     plant(tmp_path)
 
-    @contextmanager
-    def untracked(self, name):
-        yield None, Mock()
-
     monkeypatch.setattr(train, "game_of", lambda job: GAME)
     monkeypatch.setattr(train, "levels_of", lambda job: LEVELS)
-    monkeypatch.setattr(teams.Trainer, "tracked", untracked)
     return tmp_path
 
 

@@ -19,10 +19,11 @@ def reproduced(built, tmp_path_factory):
 
 def test_dvc_shows_the_results_that_snakemake_gave(reproduced, built):
     shown = json.loads(reproduced.run("dvc", "metrics", "show", "--json"))
-    metrics = shown[""]["data"]["results/smoke/metrics.json"]["data"]
-    expected = json.loads((built.results / "metrics.json").read_text())
-    assert metrics["forecast"]["cnn"] == expected["forecast"]["cnn"]
-    assert "observed" in reproduced.run("dvc", "plots", "show", "--json")
+    (file,) = shown[""]["data"].values()
+    expected = json.loads((built.results / "metrics.json").read_text())["forecast"]["forecaster"]
+    for key in ("mae", "rmse", "coverage", "levels"):
+        assert file["data"][key] == pytest.approx(expected[key], abs=1e-4)
+    assert max(map(len, reproduced.run("dvc", "metrics", "show").splitlines())) <= 120
 
 
 def test_after_dvc_nothing_is_left_to_do(reproduced):
@@ -57,8 +58,8 @@ def test_optional_targets_are_built_declared_and_restored(study, tmp_path):
     study.run("dvc", "repro")
     assert json.loads(study.run("dvc", "status", "--json")) == {}
     shown = json.loads(study.run("dvc", "metrics", "show", "--json"))[""]["data"]
-    assert "random" in shown["results/smoke/dqn/metrics.json"]["data"]["score"]
-    assert "tier_accuracy" in shown["results/smoke/adapt/metrics.json"]["data"]
+    assert shown["results/smoke/dqn/headline.json"]["data"]["dqn_times_random"] > 0
+    assert "tier_accuracy" in shown["results/smoke/adapt/headline.json"]["data"]
     for extra in extras:
         receipts = set((study.results / extra).rglob(".*receipt.json"))
         assert checked_receipts(study, stages_of(study, extra)[-1]) == receipts

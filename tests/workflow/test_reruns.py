@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pytest
 
-RESULTS = {"evaluation", "report.html", "metrics.json", "forecaster", "review"}
+RESULTS = {"evaluation", "report.html", "metrics.json", "forecaster", "review", "summary"}
 RANDOM = {"simulations/any/random/0.parquet"}
 FAST = {
     "networks/main/fast",

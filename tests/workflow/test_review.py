@@ -2,8 +2,6 @@
 
 import json
 import shutil
-import sqlite3
-from contextlib import closing
 
 import pandas as pd
 import pytest
@@ -63,10 +61,8 @@ def test_forecasts_are_entered_and_then_scored(unbuilt):
     comparison = review["comparison"]
     assert [row["level"] for row in comparison["forecasts"]] == NEW
     assert comparison["entry"] in (study.results / "report.html").read_text(encoding="utf-8")
-    with closing(sqlite3.connect(study.folder / "mlflow/mlflow.db")) as database:
-        logs = dict(database.execute("select key, value from metrics"))
-    assert logs["previous.mae"] == pytest.approx(comparison["previous"]["mae"])
-    assert logs["ledger.mae"] == pytest.approx(error, abs=1e-5)
+    logged = (study.folder / "mlflow").rglob("review.json")
+    assert review in [json.loads(file.read_text()) for file in logged]
 
     shutil.rmtree(ledger)
     assert study.planned() == set()

@@ -1,6 +1,5 @@
 import contextlib
 import json
-import sqlite3
 import zipfile
 from pathlib import Path
 
@@ -94,31 +93,11 @@ def test_the_users_folder_is_left_alone(built):
     assert [path.name for path in (built.folder / "data/raw").iterdir()] == [".gitkeep"]
 
 
-def test_mlflow_has_comparable_runs(built):
-    with contextlib.closing(sqlite3.connect(built.folder / "mlflow/mlflow.db")) as database:
-        runs = dict(database.execute("select name, run_uuid from runs where status = 'FINISHED'"))
-
-        def logged(table, name):
-            query = f"select key, value from {table} where run_uuid = ?"
-            return dict(database.execute(query, [runs[name]]))
-
-        trainings = {"train fast (main)", "train eisen (main)", "train planner (main)"}
-        of_players = {name for name in runs if logged("tags", name)["kind"] == "players"}
-        assert {"players cohorts", "players strategies", "level demands"} < of_players
-        runs = {name: run for name, run in runs.items() if name not in of_players}
-        assert set(runs) == {"forecaster", *trainings, *(f"agent {agent}" for agent in AGENTS)}
-        commit = built.run("git", "rev-parse", "HEAD").strip()
-        assert {logged("tags", name)["mlflow.source.git.commit"] for name in runs} == {commit}
-        for same_data in (trainings, set(runs) - trainings):
-            assert len({logged("tags", name)["data_hash"] for name in same_data}) == 1
-        for name in trainings:
-            own = "patience" if "planner" in name else "train_loss"
-            assert {own, "test.top1", "seconds"} <= set(logged("metrics", name))
-        for name in set(runs) - trainings:
-            assert {"mae", "rmse", "coverage"} <= set(logged("metrics", name))
-            assert (built.folder / f"mlflow/artifacts/{runs[name]}/artifacts/plots.html").exists()
-        assert "seconds" in logged("metrics", "agent mcts")
-        assert logged("params", "agent mcts")["agent.simulations"] == "4"
+def test_a_build_adds_little_to_mlflows_store_and_no_pickle(built):
+    files = [path for path in (built.folder / "mlflow").rglob("*") if path.is_file()]
+    assert sum(path.stat().st_size for path in files) < 3e6
+    assert "MLmodel" in {path.name for path in files}
+    assert not {path.suffix for path in files} & {".pkl", ".parquet"}
 
 
 def test_one_core_and_other_shards_give_the_same_tables(built, study):

@@ -14,6 +14,7 @@ import pytest
 PINNED = "2025-01-13"  # players meet a level a day, and level008 on this one
 RETUNED, OLD = "level002", "level002@2025-01-20"
 EDITED = "level003"  # in place
+HEADLINE = "results/smoke/summary/headline.json"
 
 
 def log_two_weeks(study, exports):
@@ -58,7 +59,9 @@ def runs_of(study):
 
 
 def trainings(study):
-    return [name for name, _ in runs_of(study) if re.match("train|cohorts |strategies ", name)]
+    """How long each took, which a second training would change."""
+    files = study.results.glob("**/networks/**/.receipt.json")
+    return {path: json.loads(path.read_text())["seconds"] for path in files}
 
 
 def weights(study):
@@ -83,7 +86,7 @@ def test_the_weekly_routine(unbuilt, tmp_path):
     study.run("dvc", "repro")
     study.commit()
     trained, first_weights = trainings(study), weights(study)
-    assert {name.split()[0] for name in trained} == {"train", "cohorts", "strategies"}
+    assert {"fast", "cohorts", "strategies"} <= {part for path in trained for part in path.parts}
 
     shutil.copytree(exports / "week2", raw, dirs_exist_ok=True)
     retune(raw / "levels")
@@ -104,10 +107,10 @@ def test_the_weekly_routine(unbuilt, tmp_path):
     unplayed = pd.read_csv(study.results / "evaluation/unplayed.csv")
     assert set(unplayed["level"]) == {RETUNED, "level011"}
 
-    diff = json.loads(study.run("dvc", "metrics", "diff", "--json"))["results/smoke/metrics.json"]
-    assert diff["forecast.cnn.levels"] == {"old": 2, "new": 4, "diff": 2}
-    assert not [key for key in diff if key.startswith("policy.")]
-    assert len({data for name, data in runs_of(study) if name == "forecaster"}) == 2
+    diff = json.loads(study.run("dvc", "metrics", "diff", "--json"))[HEADLINE]
+    assert diff["levels"] == {"old": 2, "new": 4, "diff": 2}
+    builds = [data for name, data in runs_of(study) if name.startswith("build")]
+    assert len(builds) == len(set(builds)) == 2
     assert study.planned() == set()
 
     ease(raw / f"levels/{EDITED}.yaml")
@@ -124,5 +127,5 @@ def test_the_weekly_routine(unbuilt, tmp_path):
     study.run("dvc", "exp", "run", "--name", "narrow", "-S", "forecast.coverage=0.5")
     changed = json.loads(study.run("dvc", "exp", "diff", "HEAD", "narrow", "--json"))
     assert list(changed["params"]["params.yaml"]) == ["forecast.coverage"]
-    assert changed["metrics"]["results/smoke/metrics.json"]
+    assert changed["metrics"][HEADLINE]
     assert trainings(study) == trained

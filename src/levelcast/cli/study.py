@@ -121,6 +121,8 @@ def mlflow(
     """Serve MLflow's pages for the runs of this study."""
     if not find_spec("mlflow"):
         raise missing_extra("mlflow")
+    from levelcast.pipeline.tracking import runs_page
+
     if not Path("Snakefile").is_file():
         raise LevelcastError("there is no study here", remedy="Run this beside its Snakefile")
     if os.environ.get("MLFLOW_TRACKING_URI"):
@@ -131,7 +133,8 @@ def mlflow(
     # -P keeps the study's folder, with its own mlflow/, off the path of imports.
     command = [sys.executable, "-P", "-m", "mlflow", "ui", *store, *address, "--workers", "1"]
     os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
-    print(f"MLflow's pages will be at http://127.0.0.1:{port} (Ctrl+C stops them)", flush=True)
+    page = f"http://127.0.0.1:{port}{runs_page()}"
+    print(f"MLflow's pages will be at {page} (Ctrl+C stops them)", flush=True)
     raise typer.Exit(CRASHED if subprocess.call(command) else 0)
 
 

@@ -1,7 +1,6 @@
 """`snakemake reference`: the network of the reference players, from generated levels alone."""
 
 import itertools
-import time
 from collections.abc import Iterator
 
 from levelcast.core.seeds import generator
@@ -20,8 +19,7 @@ def train_reference(job: Job) -> None:
     game, seed = game_of(job), job.param("seed", int)
     params = job.param("reference", SelfPlayParams)
     with tracked_run(job, "reference", "reference", {"network": params.model_dump()}) as tracked:
-        started = time.monotonic()
-        final = self_play(
+        self_play(
             game,
             generated_levels(game, seed),
             params,
@@ -31,7 +29,6 @@ def train_reference(job: Job) -> None:
             device=granted(job.gpus).kind,
             threads=job.threads,
         )
-        tracked.log_metrics({"final": final, "seconds": time.monotonic() - started})
 
 
 def generated_levels(game: Game, seed: int) -> Iterator[Level]:

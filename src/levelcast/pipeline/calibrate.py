@@ -10,7 +10,7 @@ import pandas as pd
 from levelcast.agents.params import AgentParams, ImitationParams
 from levelcast.agents.reference import REFERENCE_PLAYERS
 from levelcast.core.documents import read_json
-from levelcast.core.files import csv_text, write_csv, write_json
+from levelcast.core.files import write_csv, write_json
 from levelcast.forecast.causes import fault_warnings, faults_of, with_zero_rates
 from levelcast.forecast.evaluation import Evaluation, evaluate_forecasts
 from levelcast.forecast.manifest import Cohort, NamedAgent, write_forecaster
@@ -34,10 +34,8 @@ from levelcast.pipeline.inputs import (
     splits_of,
 )
 from levelcast.pipeline.job import Job, read_receipt
-from levelcast.pipeline.tracking import tracked_run
 from levelcast.players.forecasts import forecast_cohorts, player_agent_name
 from levelcast.players.params import POOLED, purpose_of
-from levelcast.reports.figures import forecast_plots_html
 from levelcast.reports.metrics import Findings, records
 from levelcast.telemetry.database import database, parquet
 from levelcast.telemetry.params import MAIN_SPLIT, SplitParams
@@ -100,7 +98,6 @@ def _calibrate(job: Job) -> tuple[Document, Document, Document]:
     unplayed = _with_warnings_joined(findings.unseen[findings.unseen["observed"].isna()])
     write_csv(findings.forecasts(), job.draft / "forecasts.csv", float_format="%.6g")
     write_csv(unplayed[_UNPLAYED_COLUMNS], job.draft / "unplayed.csv", float_format="%.6g")
-    _track(job, findings, metrics)
     choice = {
         "team": shipped.team,
         "calibration": shipped.fitted.calibration.model_dump(mode="json"),
@@ -169,9 +166,6 @@ def _rank(job: Job) -> tuple[Document, Document, Document]:
     hardest_first = _with_warnings_joined(ranked.assign(warnings=[it + caveats for it in warnings]))
     hardest_first = hardest_first.sort_values("rank", kind="stable")
     write_csv(hardest_first, job.draft / "ranking.csv", float_format="%.6g")
-    with tracked_run(job, FORECASTER, FORECASTER, {"team": team, "calibrated": False}) as tracked:
-        tracked.log_metrics(agents)
-        tracked.log_text(csv_text(hardest_first, float_format="%.6g"), "ranking.csv")
     metrics = {
         "players": "none",
         "calibrated": False,
@@ -327,29 +321,6 @@ def _shipped_cohorts(findings: Findings) -> Document:
         }
         for name, model in findings.cohorts.shipped.items()
     }
-
-
-def _track(job: Job, findings: Findings, metrics: Document) -> None:
-    """An MLflow run for the forecaster, and one for each agent."""
-    evaluation = findings.evaluation
-    sections = ("telemetry", "splits", "simulation", "forecast")
-    shared = {key: job.setting(key, dict) for key in sections}
-
-    def log(name: str, kind: str, title: str, params: Document, figures: Document) -> None:
-        forecasts = evaluation.results[name].forecasts
-        with tracked_run(job, kind, title, params | shared) as tracked:
-            tracked.log_metrics(metrics["forecast"][name] | figures)
-            tracked.log_text(forecast_plots_html(forecasts), "plots.html")
-            tracked.log_text(csv_text(_with_warnings_joined(forecasts)), "forecasts.csv")
-
-    team, cohorts = evaluation.forecaster.shipped.team, metrics.get("cohorts", {})
-    log(FORECASTER, FORECASTER, FORECASTER, {"team": team}, {"cohorts": cohorts})
-    for agent in evaluation.agents:
-        params, figures = {"agent": job.param(f"agents.{agent}", dict)}, findings.speed(agent)
-        if network := params["agent"].get("network"):
-            params["network"] = job.param(f"networks.{network}", dict)
-            figures |= metrics["policy"].get(network, {})
-        log(agent, "agent", f"agent {agent}", params, figures)
 
 
 def _with_warnings_joined(forecasts: pd.DataFrame) -> pd.DataFrame:

@@ -1,7 +1,6 @@
 """The rules of workflow/rules/players.smk that find cohorts and compare approaches."""
 
 import shutil
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,6 @@ from levelcast.networks.policy import load_policy
 from levelcast.networks.stored import as_learnt
 from levelcast.pipeline.inputs import PINNED_NAMES, game_of, levels_of, splits_of
 from levelcast.pipeline.job import Job
-from levelcast.pipeline.tracking import Run, tracked_run
 from levelcast.players.analysis import write_groups
 from levelcast.players.cohorts import rates_of_members
 from levelcast.players.comparison import Cohort, Trial, compare
@@ -27,8 +25,6 @@ from levelcast.telemetry.splits import split_named
 from levelcast.telemetry.tables import read_table, write_table
 
 _NO_AGENTS = "No agent was trained where levels are held out. See how the kinds of player play."
-
-_MEASURES = ["strategy", "observability", "agreement", "confidence"]
 
 
 def find_cohorts(job: Job) -> None:
@@ -73,24 +69,7 @@ def rate_cohorts(job: Job) -> None:
 
 
 def compare_players(job: Job) -> None:
-    comparison, params = comparison_of(job), {"players": job.setting("players", dict)}
-    write_json(job.draft, comparison)
-    for approach, result in comparison.items():
-        with tracked_run(job, "players", f"players {approach}", params) as tracked:
-            tracked.log_metrics(result)
-            if result["lack"]:
-                tracked.log_text(result["lack"], "lack.txt")
-            if approach == COHORTS:
-                _log_groups(tracked, job.inputs("groups"))
-
-
-def _log_groups(tracked: Run, folders: list[Path]) -> None:
-    for folder in folders:
-        groups = read_json(folder / "cohorts.json")
-        cohorts = {cohort["name"]: cohort for cohort in groups["cohorts"]}
-        tracked.log_metrics({folder.name: groups | {"cohorts": cohorts}})
-        for file in folder.glob("[!.]*.json"):
-            tracked.log_text(file.read_text(encoding="utf-8"), f"{folder.name}/{file.name}")
+    write_json(job.draft, comparison_of(job))
 
 
 def comparison_of(job: Job) -> dict[str, Any]:
@@ -166,6 +145,3 @@ def level_demands(job: Job) -> None:
         "steps": np.linspace(0, 1, params.steps).tolist(),
     }
     write_json(job.draft, {"lack": None, **setting, "levels": rows})
-    with tracked_run(job, "players", "level demands", {"demands": params.model_dump()}) as tracked:
-        tracked.log_metrics(pd.DataFrame(rows)[_MEASURES].astype(float).mean().dropna().to_dict())
-        tracked.log_text(job.draft.read_text(encoding="utf-8"), "demands.json")

@@ -66,12 +66,10 @@ def review(job: Job) -> None:
     }
     write_json(job.draft / REVIEW, review)
     write_csv(table, job.draft / "ledger.csv", float_format="%.6g")
-    if review["comparison"]["lack"] is None or review["ledger"]["scores"]:
-        _track(job, review)
 
 
 def _snapshot(job: Job, levels: dict[str, Level]) -> Snapshot:
-    # It loads statsmodels and MLflow, which take seconds, and the other rules do without them.
+    # It loads statsmodels, which takes seconds, and the other rules do without it.
     from levelcast.pipeline.calibrate import (
         read_player_simulations,
         read_simulations,
@@ -95,14 +93,3 @@ def _snapshot(job: Job, levels: dict[str, Level]) -> Snapshot:
         coverage=params.coverage,
         unwinnable=unwinnable_levels(job, outcomes, evidence[MAIN_SPLIT]),
     )
-
-
-def _track(job: Job, review: dict[str, Any]) -> None:
-    from levelcast.pipeline.tracking import tracked_run
-
-    comparison = review["comparison"]
-    params = {"previous": comparison.get("entry"), "forecast": job.param("forecast", dict)}
-    with tracked_run(job, "review", "review", params) as tracked:
-        tracked.log_metrics(comparison | {"ledger": review["ledger"]["scores"]})
-        for name in (REVIEW, "ledger.csv"):
-            tracked.log_text((job.draft / name).read_text(encoding="utf-8"), name)

@@ -2,15 +2,12 @@
 
 import functools
 import shutil
-import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from lightning.pytorch.loggers import Logger
 
 from levelcast.agents.imitation import QUITTING, write_quitting
 from levelcast.core.documents import read_json
@@ -22,7 +19,6 @@ from levelcast.networks.stored import write_network
 from levelcast.networks.torch_policy import build_network
 from levelcast.pipeline.inputs import splits_of
 from levelcast.pipeline.job import Job
-from levelcast.pipeline.tracking import tracked_run
 from levelcast.pipeline.train import replays_of
 from levelcast.players.params import COHORTS, POOLED, STRATEGIES, StrategyParams
 from levelcast.players.strategies import (
@@ -76,10 +72,10 @@ def train_strategies(job: Job) -> None:
 
 
 class Trainer:
-    """Trains one split's networks into the job's draft, each as an MLflow run."""
+    """Trains one split's networks into the job's draft."""
 
     def __init__(self, job: Job, approach: str) -> None:
-        self.job, self.approach = job, approach
+        self.job = job
         kinds = job.param("players.network.move_features", FeatureKinds)
         self.replays, self.seed = job.once(replays_of, job, kinds), job.param("seed", int)
         self.game, self.levels = self.replays.game, self.replays.levels
@@ -118,38 +114,20 @@ class Trainer:
     def train(self, group: str) -> Accuracy:
         """The ordinary network of a group's moves, in a folder of the group's name."""
         target = self.job.draft / group
-        with self.tracked(group) as (logger, log_accuracy):
-            accuracy = fit(
-                self.game,
-                functools.partial(self.examples, group),
-                self.params,
-                seed=self.seed,
-                target=target,
-                checkpoints=self.checkpoints / "epochs" / group,
-                logger=logger,
-                devices=granted(self.job.gpus),
-            )
-            sample = self.samples / group
-            attempts = sampled_attempts(self.job.input("tables"), sample)
-            quitting = learn_quitting(self.game, self.levels, attempts, sample, self.replays)
-            write_quitting(target, self.game, quitting)
-            log_accuracy(accuracy)
+        accuracy = fit(
+            self.game,
+            functools.partial(self.examples, group),
+            self.params,
+            seed=self.seed,
+            target=target,
+            checkpoints=self.checkpoints / "epochs" / group,
+            devices=granted(self.job.gpus),
+        )
+        sample = self.samples / group
+        attempts = sampled_attempts(self.job.input("tables"), sample)
+        quitting = learn_quitting(self.game, self.levels, attempts, sample, self.replays)
+        write_quitting(target, self.game, quitting)
         return accuracy
-
-    @contextmanager
-    def tracked(self, name: str) -> Iterator[tuple[Logger, Callable[[Accuracy], None]]]:
-        logged = {
-            "approach": self.approach,
-            "agent": name,
-            "split": self.split_name,
-            "network": self.params.model_dump(),
-            "moves_per_level": self.caps.model_dump(),
-        }
-        title = f"{self.approach} {name} ({self.split_name})"
-        with tracked_run(self.job, "players", title, logged) as run:
-            started = time.monotonic()
-            yield run.lightning_logger(), run.log_metrics
-            run.log_metrics({"seconds": time.monotonic() - started})
 
     def finish(self, team: dict[str, Any]) -> None:
         write_json(self.job.draft / "team.json", team)
@@ -267,10 +245,6 @@ def _train_conditioned(trainer: Trainer, players: pd.DataFrame) -> tuple[Conditi
 
     network = Conditioned(build_network(game, params, seed), len(TRAITS))
     checkpoints = trainer.checkpoints / "epochs" / _CONDITIONED
-    with trainer.tracked(_CONDITIONED) as (logger, log_accuracy):
-        devices = granted(trainer.job.gpus)
-        accuracy, _ = learn(
-            game, network, examples, params, seed, checkpoints, logger=logger, devices=devices
-        )
-        log_accuracy(accuracy)
+    devices = granted(trainer.job.gpus)
+    accuracy, _ = learn(game, network, examples, params, seed, checkpoints, devices=devices)
     return network, accuracy

@@ -5,12 +5,15 @@ import, so it is imported only when it is used.
 """
 
 import functools
+import json
 import logging
 import os
 import sqlite3
 import subprocess
 import sys
+import tempfile
 import time
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from importlib.metadata import version
@@ -30,8 +33,28 @@ SERVER = "MLFLOW_TRACKING_URI"
 
 _DATABASE = "mlflow.db"
 _OPENED_BY = ".version"  # of the MLflow that last opened the database
+_OF_A_BUILD = ("forecaster", "training", "players", "agent")  # the kinds of run
+_RUNTIME = "runtime_seconds"
+# MLflow's pages open on GenAI's traces, and show no metric, unless they are told otherwise.
+_KIND_TAG = {"mlflow.experimentKind": "custom_model_development"}
+_VIEW = "builds"
+_COLUMNS = [
+    *(f"metrics.`{name}`" for name in ("accuracy", "mae", "rmse", "coverage", _RUNTIME)),
+    *(f"tags.`{name}`" for name in ("git_commit", "data_hash", "training")),
+    "attributes.`Models`",
+]
+_VIEW_TAG = f"mlflow.sharedViewState.{_VIEW}"
+# Where MLflow keeps the absolute paths of files.
+_PLACES = (
+    ("experiments", "artifact_location"),
+    ("runs", "artifact_uri"),
+    ("logged_models", "artifact_location"),
+    ("model_versions", "source"),
+    ("model_versions", "storage_location"),
+)
 _MOST_SECONDS_LOST = 15  # on failed calls, after which a job makes no more
 _MLFLOW_DEFAULTS = {
+    "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1",  # MLflow's own would wait four minutes for a server
     "MLFLOW_HTTP_REQUEST_TIMEOUT": "10",
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",  # the address may hold a password
@@ -39,22 +62,44 @@ _MLFLOW_DEFAULTS = {
 
 
 @contextmanager
-def tracked_run(job: Job, kind: str, name: str, params: Mapping[str, Any]) -> Iterator["Run"]:
-    """Opens a run in the experiment that is named after the study.
+def tracked_run(
+    job: Job,
+    kind: str,
+    name: str,
+    params: Mapping[str, Any],
+    tags: Mapping[str, str] | None = None,
+    seconds: float | None = None,
+) -> Iterator["Run"]:
+    """Opens a run: a build's in the experiment `<study>`, and any other in `<study>/<kind>`.
 
     Args:
         job: Gives the run its study, game, seed and data hash.
         kind: The tag by which runs are filtered.
         name: The run's name. It replaces a run of that name that a killed try of the job opened.
         params: Logged under dotted keys. They may name another game or seed.
+        tags: Besides the kind and the commit.
+        seconds: The duration of work that is already done. By default, that of the block.
     """
     run, status = Run(job.once(_Guard)), "FAILED"
     try:
-        run.open(job, kind, name, params)
+        run.open(job, kind, name, params, tags or {})
         yield run
         status = "FINISHED"
     finally:
-        run.close(status)
+        run.close(status, seconds)
+
+
+def runs_page() -> str:
+    """The path, among MLflow's pages for `mlflow/`, of the table with the latest run in it."""
+    latest = """SELECT experiment_id, key FROM runs LEFT JOIN
+        (SELECT * FROM experiment_tags WHERE key = ?) USING (experiment_id)
+        WHERE lifecycle_stage = 'active' ORDER BY key IS NULL, start_time DESC LIMIT 1"""
+    address, mode = f"file:{_store() / _DATABASE}?mode=ro", "workflowType=machine_learning"
+    with suppress(sqlite3.Error), closing(sqlite3.connect(address, uri=True)) as database:
+        for experiment, has_view in database.execute(latest, [_VIEW_TAG]):
+            view = f"&viewStateShareKey={_VIEW}" if has_view else ""
+            return f"/#/experiments/{experiment}/runs?{mode}{view}"
+    return f"/#/experiments?{mode}"
 
 
 def check_tracking(study: str) -> None:
@@ -94,20 +139,49 @@ class Run:
         self._guard = guard
         self._client: MlflowClient
         self._id: str | None = None
+        self._started = time.time()
+        self.tags_of_children: dict[str, str] = {}
+        self.tags_of_agents: dict[str, str] = {}  # which link them to this training
 
-    def log_metrics(self, metrics: Mapping[str, Any], step: int = 0) -> None:
-        """Logs the numbers among nested `metrics`, under dotted keys."""
+    def log_metrics(self, metrics: Mapping[str, float], step: int = 0) -> None:
+        self.log_curves({step: metrics})
 
+    def log_curves(self, by_step: Mapping[int, Mapping[str, float]]) -> None:
         def log(run_id: str) -> None:
             from mlflow.entities import Metric
 
             now = int(time.time() * 1000)
-            numbers = [
+            points = [
                 Metric(key, value, now, step)
-                for key, value in _flatten(metrics).items()
-                if isinstance(value, int | float)
+                for step, metrics in by_step.items()
+                for key, value in metrics.items()
             ]
-            self._client.log_batch(run_id, metrics=numbers)
+            self._client.log_batch(run_id, metrics=points)
+
+        self._if_open(log)
+
+    def log_file(self, file: Path, folder: str | None = None) -> None:
+        self._if_open(lambda run_id: self._client.log_artifact(run_id, str(file), folder))
+
+    def log_forecaster(self, folder: Path, name: str, identity: str) -> None:
+        """Logs the forecaster in `folder` as a model, and registers it as a version of `name`."""
+
+        def log(run_id: str) -> None:
+            from mlflow.entities import LoggedModelOutput
+
+            client, tags = self._client, {"forecaster": identity}
+            experiment = client.get_run(run_id).info.experiment_id
+            logged = client.create_logged_model(experiment, "forecaster", run_id, tags)
+            model, place = logged.model_id, logged.artifact_location
+            with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings():
+                warnings.filterwarnings("ignore", ".*An input example")
+                _save_model(folder, Path(scratch))
+                client.log_model_artifacts(model, scratch)
+            client.finalize_logged_model(model, "READY")
+            client.log_outputs(run_id, [LoggedModelOutput(model, step=0)])
+            with suppress(Exception):  # it exists, or else the next call fails too
+                client.create_registered_model(name)
+            client.create_model_version(name, place, run_id, tags, model_id=model)
 
         self._if_open(log)
 
@@ -121,25 +195,40 @@ class Run:
 
         return MetricsLogger(self.log_metrics)
 
-    def open(self, job: Job, kind: str, name: str, params: Mapping[str, Any]) -> None:
+    def open(
+        self, job: Job, kind: str, name: str, params: Mapping[str, Any], tags: Mapping[str, str]
+    ) -> None:
         study, game = job.setting("study", str), params.get("game") or job.setting("game", str)
         flat = _flatten({"game": game, "seed": job.setting("seed", int), **params})
-        tags = {"kind": kind, **_data_tags(job), **job.once(_git_tags)}
+        tags = {"kind": kind, **_data_tags(job), **job.once(_git_tags), **tags}
 
         def create() -> None:
             with _connected() as self._client:
-                experiment = _experiment(self._client, study)
+                experiment = _experiment(self._client, study, kind)
             from mlflow.entities import Param
 
-            self._id = self._client.create_run(experiment, tags=tags, run_name=name).info.run_id
-            _supersede(self._client, job, name, self._id)
+            self._started = time.time()
+            run = self._client.create_run(experiment, int(self._started * 1000), dict(tags), name)
+            self._id = run_id = run.info.run_id
+            self.tags_of_children = {"mlflow.parentRunId": run_id}
+            link = f"[{name}](#/experiments/{experiment}/runs/{run_id})"
+            self.tags_of_agents = {
+                "training": name,
+                "training_run": run_id,
+                "mlflow.note.content": f"Plays the network of {link}.",
+            }
+            _supersede(self._client, job, name, run_id)
             logged = [Param(key, str(value)) for key, value in flat.items()]
-            self._client.log_batch(self._id, params=logged)
+            self._client.log_batch(run_id, params=logged)
 
         self._guard.call(create)
 
-    def close(self, status: str) -> None:
-        self._if_open(lambda run_id: self._client.set_terminated(run_id, status))
+    def close(self, status: str, seconds: float | None) -> None:
+        """Earlier work is dated from the run's opening, so that builds are listed in order."""
+        seconds = round(time.time() - self._started if seconds is None else seconds, 2)
+        self.log_metrics({_RUNTIME: seconds})
+        end = int(self._started * 1000) + round(seconds * 1000)
+        self._if_open(lambda run_id: self._client.set_terminated(run_id, status, end))
 
     def _if_open(self, action: Callable[[str], object]) -> None:
         if self._id:
@@ -164,6 +253,21 @@ class _Guard:
                 warning = f"Warning: MLflow failed ({_describe(error)})."
                 print(warning, "The job goes on, but its runs may be incomplete.", file=sys.stderr)
             self._has_warned = True
+
+
+def _save_model(forecaster: Path, target: Path) -> None:
+    """Given its requirements and signature, MLflow does not run the model to infer them."""
+    from mlflow.models import ModelSignature
+    from mlflow.pyfunc import save_model
+    from mlflow.types import ColSpec, Schema
+
+    save_model(
+        str(target),
+        python_model=str(Path(__file__).with_name("forecaster_model.py")),
+        artifacts={"forecaster": str(forecaster)},
+        signature=ModelSignature(inputs=Schema([ColSpec("string")])),
+        pip_requirements=[f"levelcast=={version('levelcast')}"],
+    )
 
 
 def _describe(error: Exception) -> str:
@@ -217,26 +321,31 @@ def _follow_move(folder: Path) -> None:
     new = _artifacts(folder)
     with closing(sqlite3.connect(folder / _DATABASE, timeout=60)) as database, database:
         stale = (
-            "SELECT experiment_id, artifact_location FROM experiments "
+            "SELECT DISTINCT artifact_location FROM experiments "
             "WHERE artifact_location LIKE 'file:%/artifacts' AND artifact_location != ?"
         )
-        for experiment, old in database.execute(stale, [new]).fetchall():
-            for table, column in (("experiments", "artifact_location"), ("runs", "artifact_uri")):
+        for (old,) in database.execute(stale, [new]).fetchall():
+            for table, column in _PLACES:
                 update = f"UPDATE {table} SET {column} = replace({column}, ?, ?)"
-                database.execute(f"{update} WHERE experiment_id = ?", [old, new, experiment])
+                database.execute(update, [old, new])
 
 
 def _artifacts(folder: Path) -> str:
     return (folder / "artifacts").resolve().as_uri()
 
 
-def _experiment(client: "MlflowClient", study: str) -> str:
-    experiment = client.get_experiment_by_name(study)
+def _experiment(client: "MlflowClient", study: str, kind: str) -> str:
+    name, tags = f"{study}/{kind}", _KIND_TAG
+    if kind in _OF_A_BUILD:
+        name, tags = study, tags | {_VIEW_TAG: json.dumps({"selectedColumns": _COLUMNS})}
+    experiment = client.get_experiment_by_name(name)
     if experiment is None:
         artifacts = None if os.environ.get(SERVER) else _artifacts(_store())
-        return client.create_experiment(study, artifact_location=artifacts)
+        return client.create_experiment(name, artifacts, tags)
     if experiment.lifecycle_stage == "deleted":  # its name stays taken
         client.restore_experiment(experiment.experiment_id)
+    for key, value in tags.items() - experiment.tags.items():
+        client.set_experiment_tag(experiment.experiment_id, key, value)
     return experiment.experiment_id
 
 
@@ -265,7 +374,9 @@ def _git_tags() -> dict[str, str]:
         commit, changes = _git("rev-parse", "HEAD"), _git("status", "--porcelain", "-uno")
     except (OSError, subprocess.CalledProcessError):
         return {}
-    return {"mlflow.source.git.commit": commit, "git_dirty": str(bool(changes)).lower()}
+    # Compare hides MLflow's own tag.
+    shown = {"git_commit": commit[:12], "git_dirty": str(bool(changes)).lower()}
+    return {"mlflow.source.git.commit": commit, **shown}
 
 
 def _git(*arguments: str) -> str:

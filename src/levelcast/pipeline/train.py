@@ -2,13 +2,8 @@
 
 import functools
 import shutil
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-
-from lightning.pytorch.loggers import Logger
 
 from levelcast.agents.imitation import write_quitting
 from levelcast.agents.planner import PLANNER, usual_weights
@@ -18,19 +13,12 @@ from levelcast.games.look_ahead import with_kinds
 from levelcast.networks.stored import as_learnt
 from levelcast.pipeline.inputs import catalogue_of, game_of, levels_of, splits_of
 from levelcast.pipeline.job import Job
-from levelcast.pipeline.tracking import tracked_run
 from levelcast.telemetry.params import MovesPerLevel
 from levelcast.telemetry.splits import split_named
 from levelcast.training.dqn import fit_dqn
 from levelcast.training.fine_tuning import fine_tune, players_moves
 from levelcast.training.imitation import fit
-from levelcast.training.params import (
-    DqnParams,
-    FeatureKinds,
-    FineTuneParams,
-    NetworkParams,
-    PlannerFitParams,
-)
+from levelcast.training.params import DqnParams, FeatureKinds, FineTuneParams, NetworkParams
 from levelcast.training.planner import counted_rates, fit_to_moves, fit_to_rates
 from levelcast.training.quitting import learn_quitting, sampled_attempts
 from levelcast.training.replays import Replays
@@ -45,28 +33,25 @@ def by_imitation(job: Job) -> None:
     # Outside the output and DVC's folders, both of which a rerun or a checkout may empty.
     place = job.wildcards["split"], job.wildcards["network"]
     checkpoints = Path("results", job.setting("study", str), "checkpoints", *place)
-    with _training(job, NetworkParams) as (params, logger, figures):
-        figures |= fit(
-            game,
-            functools.partial(replays.examples, examples),
-            params,
-            seed=job.param("seed", int),
-            target=job.draft,
-            checkpoints=checkpoints / job.fingerprint(),
-            logger=logger,
-            devices=granted(job.gpus),
-        )
-        attempts = sampled_attempts(job.input("tables"), examples)
-        write_quitting(job.draft, game, learn_quitting(game, levels, attempts, examples, replays))
+    fit(
+        game,
+        functools.partial(replays.examples, examples),
+        _network_params(job, NetworkParams),
+        seed=job.param("seed", int),
+        target=job.draft,
+        checkpoints=checkpoints / job.fingerprint(),
+        devices=granted(job.gpus),
+    )
+    attempts = sampled_attempts(job.input("tables"), examples)
+    write_quitting(job.draft, game, learn_quitting(game, levels, attempts, examples, replays))
     shutil.rmtree(checkpoints, ignore_errors=True)
 
 
 def by_dqn(job: Job) -> None:
     """A network that learns from its own play, and needs nothing but levels."""
     game, levels, seed = game_of(job), list(_training_levels(job).values()), job.param("seed", int)
-    with _training(job, DqnParams) as (params, logger, figures):
-        game = with_kinds(game, params.move_features)
-        figures["final"] = fit_dqn(game, levels, params, seed=seed, target=job.draft, logger=logger)
+    params = _network_params(job, DqnParams)
+    fit_dqn(with_kinds(game, params.move_features), levels, params, seed=seed, target=job.draft)
 
 
 def by_fine_tune(job: Job) -> None:
@@ -74,34 +59,29 @@ def by_fine_tune(job: Job) -> None:
     game = as_learnt(job.input("start"), game_of(job))
     levels, seed = _training_levels(job), job.param("seed", int)
     usual = job.param("splits.moves_per_level", MovesPerLevel)
-    with _training(job, FineTuneParams) as (params, logger, figures):
-        figures |= fine_tune(
-            game,
-            levels,
-            job.input("start"),
-            params,
-            seed=seed,
-            target=job.draft,
-            more_examples=players_moves(game, levels, job.input("tables"), usual, seed),
-            logger=logger,
-        )
+    fine_tune(
+        game,
+        levels,
+        job.input("start"),
+        _network_params(job, FineTuneParams),
+        seed=seed,
+        target=job.draft,
+        more_examples=players_moves(game, levels, job.input("tables"), usual, seed),
+    )
 
 
 def by_planner(job: Job) -> None:
     """Fitted to its split's moves, or else to its pass rates. With no players it is not fitted."""
     game, levels = game_of(job), job.once(levels_of, job)
-    with _training(job, PlannerFitParams) as (_, _, figures):
-        fitted = usual_weights(game)
-        if job.inputs("examples"):
-            fitted, accuracy = fit_to_moves(game, levels, job.input("examples"), fitted)
-            write_json(job.draft / "accuracy.json", accuracy)
-            figures |= accuracy
-        elif job.inputs("tables"):
-            rates = job.once(counted_rates, job.input("tables"))
-            own = split_named(splits_of(job), job.wildcards["split"]).train
-            fitted = fit_to_rates(game, levels, rates[rates.index.isin(own)], fitted)
-        write_json(job.draft / PLANNER, fitted.model_dump())
-        figures |= {"weights": fitted.weights, "patience": fitted.patience}
+    fitted = usual_weights(game)
+    if job.inputs("examples"):
+        fitted, accuracy = fit_to_moves(game, levels, job.input("examples"), fitted)
+        write_json(job.draft / "accuracy.json", accuracy)
+    elif job.inputs("tables"):
+        rates = job.once(counted_rates, job.input("tables"))
+        own = split_named(splits_of(job), job.wildcards["split"]).train
+        fitted = fit_to_rates(game, levels, rates[rates.index.isin(own)], fitted)
+    write_json(job.draft / PLANNER, fitted.model_dump())
 
 
 def replays_of(job: Job, kinds: FeatureKinds) -> Replays:
@@ -110,22 +90,8 @@ def replays_of(job: Job, kinds: FeatureKinds) -> Replays:
     return Replays(game, levels_of(job), job.input("tables") if job.in_bundle else None)
 
 
-@contextmanager
-def _training(job: Job, model: type) -> Iterator[tuple[Any, Logger, dict[str, Any]]]:
-    """An MLflow run. Yields the network's parameters, a logger, and a place for its figures."""
-    name, split = job.wildcards["network"], job.wildcards["split"]
-    key, figures = f"networks.{name}", dict[str, Any]()
-    logged = {
-        "network": job.param(key, dict),
-        "split": split,
-        "splits": job.setting("splits", dict),
-    }
-    with tracked_run(job, "training", f"train {name} ({split})", logged) as tracked:
-        started = time.monotonic()
-        yield job.param(key, model), tracked.lightning_logger(), figures
-        tracked.log_metrics({**figures, "seconds": time.monotonic() - started})
-        if (curves := job.draft / "curves.json").exists():
-            tracked.log_text(curves.read_text(), curves.name)
+def _network_params(job: Job, model: type) -> Any:
+    return job.param(f"networks.{job.wildcards['network']}", model)
 
 
 def _training_levels(job: Job) -> dict[str, Level]:

@@ -75,13 +75,6 @@ def fit_figure(forecasts: pd.DataFrame | Rows) -> go.Figure:
     return figure.update_layout(showlegend=False)
 
 
-def forecast_plots_html(forecasts: pd.DataFrame) -> str:
-    """Both plots of the forecasts on one page, since each page carries its own copy of Plotly."""
-    first = forecast_figure(forecasts).to_html(full_html=False, include_plotlyjs=True)
-    second = fit_figure(forecasts).to_html(full_html=False, include_plotlyjs=False)
-    return f'<!doctype html><meta charset="utf-8">{first}{second}'
-
-
 def error_figure(metrics: Mapping[str, Any]) -> go.Figure:
     """Every MAE with its 95% interval, best at the top, and the floor that noise sets."""
     scores = metrics["forecast"]

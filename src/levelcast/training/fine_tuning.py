@@ -7,7 +7,6 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import numpy as np
-from lightning.pytorch.loggers import Logger
 
 from levelcast.agents.imitation import QUITTING, ImitationAgent
 from levelcast.agents.simulation import simulate
@@ -40,7 +39,6 @@ def fine_tune(
     seed: int,
     target: Path,
     more_examples: MoreExamples | None = None,
-    logger: Logger | None = None,
 ) -> dict[str, float]:
     """Writes the folder `target`. If no level is rarely won, the network is stored as it was.
 
@@ -74,7 +72,7 @@ def fine_tune(
         if rare and params.by == "policy_gradient":
             visits = shuffled_cycle(list(rare.values()), generator(seed, "tuning"))
             module = PolicyGradient(game, visits, network, as_policy, params, seed)
-            train_in_rounds(module, logger, params.rounds)
+            train_in_rounds(module, None, params.rounds)
             curves = module.curves
         elif rare and more_examples:
             wanted = _with_other_levels(list(rare), list(levels), params.times, seed)
@@ -83,7 +81,7 @@ def fine_tune(
             )
             with tempfile.TemporaryDirectory(dir=draft) as name:
                 examples = more_examples(wanted, scratch := Path(name))
-                _, curves = learn(game, network, examples, schedule, seed, scratch, logger=logger)
+                _, curves = learn(game, network, examples, schedule, seed, scratch)
         figures: dict[str, float] = {"rarely_won_levels": len(rare)}
         for when, policy in {"before": first, "after": as_policy()}.items():
             # On fresh seeds: the survey picked these levels partly for their bad luck.

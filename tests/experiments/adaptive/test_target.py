@@ -49,15 +49,16 @@ def test_the_target_needs_none_of_the_studys_data_and_then_is_done(built):
 
 def test_each_experiment_is_a_run_with_its_parameters_and_figures(built):
     client = MlflowClient(f"sqlite:///{built.folder}/mlflow/mlflow.db")
-    found = client.search_runs([client.get_experiment_by_name("smoke").experiment_id])
+    found = client.search_runs([client.get_experiment_by_name("smoke/adapt").experiment_id])
     runs = {run.info.run_name: run for run in found}
     assert sorted(runs) == sorted(f"adapt {name}" for name in EXPERIMENTS)
     for name in EXPERIMENTS:
         run, figures = runs[f"adapt {name}"], read(built, "metrics.json")[name]
         assert (run.info.status, run.data.params["game"]) == ("FINISHED", name)
         assert f"{name}.players" in run.data.params
-        numbers = {key: value for key, value in figures.items() if value is not None}
-        assert {key: run.data.metrics[key] for key in numbers} == pytest.approx(numbers)
+        logged = built.folder / f"mlflow/artifacts/{run.info.run_id}/artifacts/metrics.json"
+        assert json.loads(logged.read_text()) == figures
+        assert run.data.metrics.get("tier_accuracy") == figures.get("tier_accuracy")
 
 
 def test_the_fitted_model_can_help_in_a_game(built):

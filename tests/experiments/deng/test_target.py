@@ -27,7 +27,7 @@ def test_the_target_trains_plays_and_reports_without_the_studys_data(tmp_path):
     assert "the best DQN" in (study.results / "dqn/dqn.html").read_text()
 
     client = MlflowClient(f"sqlite:///{tmp_path}/mlflow/mlflow.db")
-    experiment = client.get_experiment_by_name("smoke").experiment_id
+    experiment = client.get_experiment_by_name("smoke/dqn").experiment_id
     (run,) = client.search_runs([experiment], "attributes.run_name = 'dqn dqn'")
     curves = json.loads((study.results / "dqn/steps/networks/dqn/curves.json").read_text())
     logged = {each.step: each.value for each in client.get_metric_history(run.info.run_id, "loss")}

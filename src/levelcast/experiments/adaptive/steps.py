@@ -1,7 +1,6 @@
 """The rules of `snakemake adapt`. Each experiment imports only its own game."""
 
 import json
-import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -37,10 +36,11 @@ def _run(job: Job, experiment: Callable[..., Mapping[str, Any]], model: type, **
     name, seed = job.wildcards["experiment"], job.param("seed", int)
     logged = {"game": name, name: job.param(f"adapt.{name}", dict)}
     with tracked_run(job, "adapt", f"adapt {name}", logged) as tracked:
-        started = time.process_time()
         findings = experiment(job.param(f"adapt.{name}", model), seed=seed, **more)
         write_json(job.draft, findings)
-        tracked.log_metrics({**findings["metrics"], "cpu_seconds": time.process_time() - started})
+        if (accuracy := findings["metrics"].get("tier_accuracy")) is not None:
+            tracked.log_metrics({"tier_accuracy": accuracy})
+        tracked.log_text(json.dumps(findings["metrics"], indent=2), "metrics.json")
         if "model" in findings:
             tracked.log_text(json.dumps(findings["model"], indent=2), "model.json")
 

@@ -9,7 +9,7 @@ from levelcast.agents.build import load_agent
 from levelcast.agents.params import AgentParams, DqnAgentParams
 from levelcast.agents.simulation import simulate
 from levelcast.core.errors import LevelcastError
-from levelcast.core.files import read_text, write_json
+from levelcast.core.files import write_json
 from levelcast.experiments.deng.plan import Learner, SettingParams
 from levelcast.games.capabilities import ScoreAttack, require
 from levelcast.games.interface import Game, Level
@@ -29,14 +29,12 @@ def dqn_train(job: Job) -> None:
         logger = tracked.lightning_logger()
         started = time.process_time()
         if params.method == "dqn":
-            figures = fit_dqn(game, [level], params, seed=seed, target=job.draft, logger=logger)
+            fit_dqn(game, [level], params, seed=seed, target=job.draft, logger=logger)
         else:
             levels = itertools.repeat(level)
-            figures = self_play(game, levels, params, seed=seed, target=job.draft, logger=logger)
-        cost = {"cpu_seconds": time.process_time() - started}
-        write_json(job.draft / "cost.json", cost)
-        tracked.log_metrics({"final": figures, **cost})
-        tracked.log_text(read_text(job.draft / "curves.json"), "curves.json")
+            self_play(game, levels, params, seed=seed, target=job.draft, logger=logger)
+        write_json(job.draft / "cost.json", {"cpu_seconds": time.process_time() - started})
+        tracked.log_file(job.draft / "curves.json")
 
 
 def dqn_play(job: Job) -> None:

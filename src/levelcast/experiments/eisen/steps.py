@@ -152,7 +152,9 @@ def _train(
             raise
         accuracy, curves = {}, []
     size = {"train_moves": moves["train"], "seconds": time.monotonic() - started}
-    tracked.log_metrics({**accuracy, **size})
+    if "test" in accuracy:
+        tracked.log_metrics({"accuracy": accuracy["test"]["top1"]})
+    tracked.log_text(json.dumps(accuracy, indent=2), "accuracy.json")
     return {"accuracy": accuracy, "curves": curves, **size}
 
 
