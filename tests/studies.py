@@ -1,5 +1,6 @@
 """A copy of the repository's study, in which the tests run the real tools."""
 
+import json
 import os
 import re
 import shutil
@@ -15,6 +16,23 @@ SMOKE = ("--configfile", "workflow/presets/smoke.yaml")
 _FOLDERS = ["workflow", "profiles", "game"]
 _SOURCE = "src/levelcast/py.typed"  # DVC wants the folder, but jobs run the checkout's code
 _FILES = ["Snakefile", "params.yaml", "dvc.yaml", ".dvcignore", ".gitignore", ".dvc/config"]
+_PREDICT = """
+import json, os, sys, mlflow
+mlflow.set_tracking_uri(os.environ.get("MLFLOW_TRACKING_URI") or "sqlite:///mlflow/mlflow.db")
+table = mlflow.pyfunc.load_model(f"models:/{sys.argv[1]}").predict(sys.argv[2:])
+print(json.dumps(table.to_dict("records")))
+"""
+
+
+def prediction_of(model, *levels):
+    """A command whose last line is an MLflow model's forecasts, in JSON."""
+    return sys.executable, "-c", _PREDICT, model, *levels
+
+
+def assert_predicted(output, rows, keys=("rate", "low", "high")):
+    """`output` is that command's, and `rows` are those of `levelcast forecast --json`."""
+    expected = [{key: row[key] for key in ("level", *keys, "warnings")} for row in rows]
+    assert json.loads(output.splitlines()[-1]) == expected
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,9 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from studies import REPOSITORY, assert_predicted, prediction_of
 
-from levelcast import LevelcastError
+from levelcast import LevelcastError, forecast_level, load_forecaster, load_level
 from levelcast.pipeline import tracking
 from levelcast.pipeline.job import Job, journal_of, run_job
 from levelcast.pipeline.opening import start_run
@@ -173,6 +174,18 @@ def test_a_copied_study_keeps_its_files_to_itself(original, tmp_path):
         assert len(list(study.rglob("note.txt"))) == count
         places = query("SELECT artifact_uri FROM runs", study)
         assert [place.startswith(study.as_uri()) for (place,) in places] == [True] * count
+
+
+def test_a_model_with_a_network_still_loads_after_its_study_has_moved(tmp_path, monkeypatch):
+    forecaster = next(REPOSITORY.glob("tests/released/ledger/*/forecaster"))
+    level = REPOSITORY / "tests/released/level008.yaml"
+    with tracked_run(Job(SPEC, Path("out")), "forecaster", "build", {}) as run:
+        run.log_forecaster(forecaster, "s", "id")
+    shutil.move("mlflow", tmp_path / "moved/mlflow")
+    monkeypatch.chdir("moved")
+    log_note("next")
+    output = subprocess.check_output(prediction_of("s/1", level), env=os.environ, text=True)
+    assert_predicted(output, [vars(forecast_level(load_level(level), load_forecaster(forecaster)))])
 
 
 @pytest.mark.parametrize("inside", ["", "studies/one"])

@@ -1,12 +1,10 @@
 """Two builds of one study, as MLflow and DVC compare them."""
 
 import json
-import sys
 
-import pandas as pd
 import pytest
 from mlflow import MlflowClient
-from studies import REPOSITORY
+from studies import REPOSITORY, assert_predicted, prediction_of
 
 from levelcast.pipeline.job import read_receipt
 
@@ -51,7 +49,7 @@ def facts_of(study):
     }
 
 
-def test_each_build_is_one_parent_run_with_its_children_and_its_model(study, server):
+def test_each_build_is_one_parent_run_with_its_children_and_its_model(study, server, tmp_path):
     def on_server(*command, **options):
         return study.run("env", f"MLFLOW_TRACKING_URI={server}", *command, **options)
 
@@ -62,13 +60,12 @@ def test_each_build_is_one_parent_run_with_its_children_and_its_model(study, ser
 
     study.set("forecast.coverage", 0.5)
     study.set("agents.mcts.simulations", 5)
-    (blocked := study.results / "logs/report.log").unlink()
-    blocked.mkdir()  # which fails the report's job
-    on_server("snakemake", "--keep-going", fails=True)
+    (tmp_path / "plotly.py").write_text("raise OSError('no plots today')")  # fails the report
+    broken = f"PYTHONPATH={tmp_path}:{study.source}"
+    assert "no plots today" in on_server(broken, "snakemake", "--keep-going", fails=True)
     client = MlflowClient(server)
     experiment = [client.get_experiment_by_name("smoke").experiment_id]
     assert len(client.search_runs(experiment)) == 1 + len(CHILDREN)
-    blocked.rmdir()
     on_server("dvc", "repro")
     expected.append(facts_of(study))
     assert "Nothing to be done" in on_server("snakemake")
@@ -97,19 +94,8 @@ def test_each_build_is_one_parent_run_with_its_children_and_its_model(study, ser
         assert link == children["train fast"].info.run_id
         assert len(client.get_metric_history(link, "train_loss")) == 2
         assert client.get_model_version("smoke", str(version)).run_id == parent.info.run_id
-
-    predict = f"""
-import mlflow
-for version in 1, 2:
-    model = mlflow.pyfunc.load_model(f"models:/smoke/{{version}}")
-    model.predict({LEVELS}).to_csv(f"version{{version}}.csv")
-"""
-    on_server(sys.executable, "-c", predict)
+        assert_predicted(on_server(*prediction_of(f"smoke/{version}", *LEVELS)), facts["forecasts"])
     assert expected[0]["forecasts"] != expected[1]["forecasts"]
-    for version, facts in enumerate(expected, 1):
-        columns = ["level", "rate", "low", "high"]
-        predicted = pd.read_csv(study.folder / f"version{version}.csv")[columns]
-        pd.testing.assert_frame_equal(predicted, pd.DataFrame(facts["forecasts"])[columns])
 
     plots = json.loads(study.run("dvc", "plots", "diff", "--json"))
     assert "errors" not in plots

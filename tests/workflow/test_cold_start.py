@@ -6,7 +6,7 @@ import shutil
 
 import pandas as pd
 import pytest
-from studies import REPOSITORY, Study
+from studies import REPOSITORY, Study, assert_predicted, prediction_of
 
 pytestmark = pytest.mark.acceptance
 
@@ -59,6 +59,8 @@ def test_the_commands_answer_as_the_study_did(cold):
         expected = table.loc[row["level"]]
         assert [row[key] for key in keys] == pytest.approx(list(expected[keys]), abs=1e-5)
         assert row["cohorts"]["expert"]["rate"] == pytest.approx(expected["agent_rate_expert"])
+    files = [f"data/raw/levels/{row['level']}.yaml" for row in rows]
+    assert_predicted(cold.run(*prediction_of("smoke/latest", *files)), rows)
     tune = ("levelcast", "tune", "data/raw/levels/a.yaml", "--target", "30%", "--json")
     assert json.loads(cold.run(*tune))["reachable"]
 
@@ -69,6 +71,9 @@ def test_without_a_reference_player_on_offer_levels_are_only_ranked(cold, tmp_pa
     study.run("snakemake")
     assert set(metrics_of(study)["team"]) == {"dqn", "greedy"}
     assert "This ranking is uncalibrated" in (study.results / "report.html").read_text()
+    level = "data/raw/levels/d.yaml"
+    rows = json.loads(study.run("levelcast", "forecast", level, "--json"))
+    assert_predicted(study.run(*prediction_of("smoke/latest", level)), rows, ["difficulty"])
 
 
 def test_pass_rates_without_moves_calibrate(cold, tmp_path):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from own_games import folder_of
+from studies import assert_predicted, prediction_of
 
 
 @pytest.mark.acceptance
@@ -38,3 +39,5 @@ def test_an_example_goes_through_the_workflow_as_its_guide_says(tmp_path, exampl
     options = ("--forecaster", f"results/{name}/forecaster", "--json")
     rows = json.loads(run("levelcast", "forecast", source / "levels", *options))
     assert [0 < row["low"] < row["rate"] < row["high"] <= 1 for row in rows] == [True, True]
+    levels = sorted((source / "levels").iterdir())
+    assert_predicted(run(*prediction_of(f"{name}/latest", *levels)), rows)
