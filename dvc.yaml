@@ -118,11 +118,9 @@ metrics:
 
 plots:
   - results/${study}/summary/forecasts.csv:
-      template: scatter
+      template: workflow/plots/forecasts.json
       x: rate
       y: observed
-      x_label: forecast pass rate
-      y_label: observed pass rate
       title: The forecaster on held-out levels
   - results/${study}/summary/curves.csv:
       template: workflow/plots/curves.json
