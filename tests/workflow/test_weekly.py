@@ -109,6 +109,9 @@ def test_the_weekly_routine(unbuilt, tmp_path):
 
     diff = json.loads(study.run("dvc", "metrics", "diff", "--json"))[HEADLINE]
     assert diff["levels"] == {"old": 2, "new": 4, "diff": 2}
+    full = "results/smoke/metrics.json"
+    diff = json.loads(study.run("dvc", "metrics", "diff", "--json", "--targets", full))[full]
+    assert not [key for key in diff if key.startswith("policy.")]
     builds = [data for name, data in runs_of(study) if name.startswith("build")]
     assert len(builds) == len(set(builds)) == 2
     assert study.planned() == set()
