@@ -72,11 +72,12 @@ stages:
       - src/levelcast
       - game
     params:
-      [study, seed, game, games, data, telemetry, splits, networks, agents, simulation, players, forecast, extras]
+      [study, seed, game, games, data, telemetry, splits, networks, agents, simulation, players, forecast, band, extras]
     outs:
       - results/${study}/evaluation: {persist: true}
       - results/${study}/forecaster: {persist: true}
       - results/${study}/review: {persist: true}
+      - results/${study}/advice: {persist: true}
       - results/${study}/report.html: {persist: true}
       - results/${study}/.report.html.receipt.json: {persist: true}
       - results/${study}/.metrics.json.receipt.json: {persist: true}

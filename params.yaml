@@ -151,6 +151,11 @@ forecast:
   equal_attempts: 50  # agents are also compared on their first so many attempts
   baseline_features: []  # level features, each of which also forecasts alone
 
+# The report lists the unreleased levels whose forecast is outside these pass rates.
+band:
+  low: 10%
+  high: 60%
+
 # The demo's generated levels and players.
 synthetic:
   levels: 250

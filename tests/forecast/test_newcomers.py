@@ -95,12 +95,13 @@ def test_the_report_and_the_metrics_speak_of_newcomers_only_where_there_are_some
     def written(study):
         metrics = json.loads(json.dumps(study.metrics() | {"skipped": {}}, allow_nan=False))
         details = study.details() | {"name": "s", "game": "g"}
-        write_report(tmp_path / "report.html", metrics, details)
+        advice = {"forecaster": None, "band": [0, 1], "levels": []}
+        write_report(tmp_path / "report.html", metrics, details, advice)
         return metrics, (tmp_path / "report.html").read_text(encoding="utf-8")
 
     study = Findings(evaluation, RATES, synthetic=True, kinds=KINDS)
     metrics, page = written(study)
-    section = page.split('<section id="newcomers">')[1].split("</section>")[0]
+    section = page.split('<h3 id="newcomers">')[1].split("</section>")[0]
     assert "&lt;apt&gt;" in section
     assert "<td>1 of 3</td>" in section
     assert "Yes" in section

@@ -1,10 +1,12 @@
 import json
+import re
 from dataclasses import replace
 from html.parser import HTMLParser
 
 import pytest
 from made_up_study import facts_of, hold_out_last, noisy_study, players_table, simulation_table
 
+from levelcast.design.advice import outside
 from levelcast.forecast.evaluation import evaluate_forecasts
 from levelcast.forecast.params import CalibrationParams
 from levelcast.pipeline.reruns import digest_code
@@ -15,7 +17,7 @@ from levelcast.reports.rendering import write_report
 MARKUP = '</script><script>alert(1)</script><a href="x">&amp;'
 PLAYED = [*(f"level{number}" for number in range(28)), "007", MARKUP]
 EPOCH = {"train_loss": 2.0, "validation_loss": 2.1, "validation_top1": 0.3, "validation_top3": 0.6}
-OPTIONAL_PAGES = {"adapt/adapt.html", "dqn/dqn.html", "thesis/thesis.html"}
+NO_ADVICE = {"forecaster": "0123456789ab", "band": [0.1, 0.6], "levels": []}
 CURVES = [{"epoch": 1, **EPOCH}, {"epoch": 2, **EPOCH}]
 
 
@@ -48,10 +50,10 @@ def stored(study):
 
 
 class Page(HTMLParser):
-    def __init__(self, study, folder, **rest):
+    def __init__(self, study, folder, advice=NO_ADVICE, **rest):
         super().__init__()
         self.tags, self.texts, self.scripts = [], [], []
-        write_report(folder / "report.html", *stored(study), **rest)
+        write_report(folder / "report.html", *stored(study), advice, **rest)
         self.feed((folder / "report.html").read_text(encoding="utf-8"))
 
     def handle_starttag(self, tag, attributes):
@@ -80,9 +82,9 @@ def test_the_headline_says_when_simulation_added_nothing(tmp_path, helps):
     assert ("added nothing: the forecast is no better than the level’s size" in text) != helps
 
 
-def test_the_report_leads_with_every_unseen_level(study, page):
+def test_the_report_shows_every_unseen_level(study, page):
     sections = [attributes["id"] for tag, attributes in page.tags if tag == "section"]
-    assert sections == ["forecast", "trust", "agents", "inside", "moves", "data", "extras"]
+    assert sections == ["advice", "trust", "agents", "data"]
     forecasts = study.evaluation.forecaster.forecasts
     assert set(forecasts["level"]) == {*PLAYED[-8:], "draft"}
     for row in forecasts.itertuples():
@@ -97,23 +99,72 @@ def test_the_report_gives_speeds_and_skipped_agents(page):
 
 def test_the_report_needs_no_network(page):
     links = [a[key] for _, a in page.tags for key in ("src", "href") if key in a]
-    assert {link for link in links if not link.startswith("#")} == OPTIONAL_PAGES
+    assert set(links) <= {f"#{a['id']}" for _, a in page.tags if "id" in a}
     assert sum("plotly.js v" in script for script in page.scripts) == 1
 
 
-def test_an_extra_comes_with_its_command_and_is_at_the_top_once_listed(study, page, tmp_path):
-    assert "snakemake --cores all adapt" in page.texts
-    listed = Page(study, tmp_path, extras=["adapt"])
-    for each, at_the_top in (page, False), (listed, True):
-        header = each.tags[: each.tags.index(("main", {}))]
-        assert (("a", {"href": "adapt/adapt.html"}) in header) == at_the_top
+def test_an_extra_comes_with_its_command_and_is_linked_once_built(study, tmp_path):
+    (tmp_path / "adapt").mkdir()
+    (tmp_path / "adapt/adapt.html").touch()
+    page = Page(study, tmp_path, results=tmp_path)
+    assert "snakemake --cores all dqn" in page.texts
+    assert [a["href"] for _, a in page.tags if "/" in a.get("href", "")] == ["adapt/adapt.html"]
+
+
+def test_a_page_says_when_and_from_what_it_was_built(page):
+    stamp = r"\d{4}-\d\d-\d\d · levelcast \d\S+( · commit \w+)? · forecaster 0123456789ab"
+    assert re.search(stamp, " ".join(page.texts))
+
+
+def test_the_report_opens_on_the_levels_to_fix_and_how_far_to_trust_that(study, tmp_path):
+    row = {"level": MARKUP, "rate": 0.0002, "low": 0.0001, "high": 0.12, "warnings": []}
+    (row,) = outside([row], (0.1, 0.6))
+    row |= {
+        "board": {"board": [["<i>", "7"], ["."]], "layers": {"pile": [[3]]}, "labels": None},
+        "losses": {"jelly_goal": 0.9, "bomb": 0.1},
+        "moves": 20,
+        "suggestion": {"moves": 26, "rate": 0.22, "low": 0.18, "high": 0.27},
+    }
+    page = Page(study, tmp_path, NO_ADVICE | {"levels": [row]})
+    first = " ".join(" ".join(page.texts).split()).partition("Every unreleased level")[0]
+    for words in (
+        "1 of 1 unreleased level is outside the target pass rate of 10–60%",
+        f"{100 * study.evaluation.forecaster.scores.mae:.1f} points on average",
+        f"<i> 7 {MARKUP} Probably too hard: <0.1% pass Range <1% – 12%, partly in the target",
+        "90% of losses: out of moves, short of the jelly goal",
+        "Try 26 moves, not 20: 22% pass (18% – 27%)",
+    ):
+        assert words in first
+
+
+def test_a_network_comes_with_its_agents_and_whose_moves_it_was_scored_on(study, tmp_path):
+    agents = {"bot": {"network": "net"}, "<i>": {"kind": "random"}}
+    params = {"networks": {"net": {"players": "best"}}, "agents": agents}
+    assert "net|bot|the best quarter" in "|".join(Page(study, tmp_path, params=params).texts)
+
+
+def test_an_agent_that_is_also_a_baseline_is_shown_once(tmp_path):
+    rates, simulation = noisy_study(PLAYED)
+    arguments = hold_out_last(PLAYED, 8), {"greedy": {"main": simulation}}, facts_of(PLAYED)
+    found = evaluate_forecasts(rates, *arguments, CalibrationParams(), baseline_agents=["greedy"])
+    assert "baseline-greedy" in found.results
+    texts = Page(Findings(found, rates, synthetic=False), tmp_path).texts
+    assert {"greedy", "baseline-mean", "baseline-greedy"} - set(texts) == {"baseline-greedy"}
+
+
+def test_a_plot_has_room_for_the_name_of_each_of_many_levels():
+    names = [f"level{number}" for number in range(499)] + ["a" * 200 + "-last"]
+    rates = {"rate": 0.3, "low": 0.2, "high": 0.4, "observed": 0.3}
+    layout = forecast_figure([{"level": name, **rates} for name in names]).layout
+    assert list(layout.xaxis.ticktext) == [*names[:-1], "aaaaaaaaaaaa…aaaaaa-last"]
+    assert layout.meta["least_width"] > 500 * layout.xaxis.tickfont.size
 
 
 def test_names_stay_text(page):
     assert MARKUP in page.texts
     assert not {"i", "u"} & {tag for tag, _ in page.tags}
     plots = [json.loads(script) for script in page.scripts[:-2]]
-    assert '&lt;a href=\\"x\\"&gt;&amp;amp;' in json.dumps(plots[0]["layout"])
+    assert '&lt;a href=\\"x\\"&gt;&amp;amp;' in json.dumps(plots[0]["data"])
     assert not any(tag in json.dumps(plots) for tag in ("<a ", "<script", "<i>"))
 
 

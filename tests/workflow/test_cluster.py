@@ -74,6 +74,7 @@ def test_slurm_retries_a_killed_job_and_keeps_finished_work(unbuilt, slurm, scri
     shard = "results/demo/simulations/any/random/0.parquet"
     environment = slurm.environment | {"PYTHONPATH": str(unbuilt.source)}
     unbuilt.set("synthetic.levels", 4)
+    unbuilt.set("synthetic.unreleased", 0)
     unbuilt.run("snakemake", shard)
     expected = pd.read_parquet(unbuilt.folder / shard)
     expected.head(3).to_parquet(unbuilt.folder / shard)

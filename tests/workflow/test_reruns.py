@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pytest
 
-RESULTS = {"evaluation", "report.html", "metrics.json", "forecaster", "review"}
+RESULTS = {"evaluation", "report.html", "metrics.json", "forecaster", "review", "advice"}
 RANDOM = {"simulations/any/random/0.parquet"}
 FAST = {
     "networks/main/fast",
@@ -47,6 +47,7 @@ def test_a_parameter_changed_while_snakemakes_records_are_missing(study):
         ("networks.fast.learning_rate", 0.1, FAST | RESULTS),
         ("players.demands.steps", 4, {"players/demands.json"} | RESULTS),
         ("forecast.coverage", 0.5, RESULTS),
+        ("band.low", "15%", {"advice", "report.html"}),
         ("agents.greedy", None, RESULTS),
         ("agents.cnn_sampled.temperature", 1.0, set()),
     ],

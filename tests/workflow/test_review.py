@@ -18,7 +18,7 @@ def test_forecasts_are_entered_and_then_scored(unbuilt):
     study, raw, ledger = unbuilt, unbuilt.folder / "data/raw", unbuilt.folder / "ledger/smoke"
     study.use_preset("smoke")
     for key, value in {
-        "synthetic": {"levels": 24, "players": 30},
+        "synthetic": {"levels": 24, "unreleased": 0, "players": 30},
         "networks": None,
         "players": None,
         "agents": {"greedy": {"kind": "greedy", "attempts": 20}},

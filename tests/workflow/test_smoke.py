@@ -45,6 +45,19 @@ def test_the_forecaster_repeats_the_studys_play(built):
     assert row.level in (built.results / "report.html").read_text()
 
 
+def test_unreleased_levels_are_judged_and_are_no_fault(built):
+    unplayed = pd.read_csv(built.results / "evaluation/unplayed.csv", index_col="level")["rate"]
+    advice = json.loads((built.results / "advice/advice.json").read_text())
+    assert (set(unplayed.index), advice["band"]) == ({"level011", "level012"}, [0.1, 0.6])
+    outside = unplayed[~unplayed.between(0.1, 0.6)]
+    assert {row["level"] for row in advice["levels"]} == set(outside.index)
+    page = (built.results / "report.html").read_text(encoding="utf-8")
+    assert "of 2 unreleased levels" in page
+    assert "<td>Unreleased levels" not in page
+    checked = Forecaster.load(built.results / "forecaster").manifest.trained_on["held_out"]
+    assert checked["levels"] == 3
+
+
 def test_both_approaches_to_players_reach_the_results(built):
     metrics = json.loads((built.results / "metrics.json").read_text())
     assert [each["lack"] for each in metrics["player_modelling"].values()] == [None, None]

@@ -71,6 +71,7 @@ def test_the_weekly_routine(unbuilt, tmp_path):
     study, exports, raw = unbuilt, tmp_path / "exports", unbuilt.folder / "data/raw"
     study.use_preset("smoke")
     study.set("synthetic.levels", 11)
+    study.set("synthetic.unreleased", 0)
     study.set("networks.eisen", None)
     study.set("agents", {"cnn": {"kind": "imitation", "network": "fast", "attempts": 20}})
     study.set("players.network.max_epochs", 1)

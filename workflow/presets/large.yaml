@@ -2,6 +2,7 @@
 study: large
 synthetic:
   levels: 840
+  unreleased: 0
   tracked_share: 0.3
 splits:
   first_held_out: level321

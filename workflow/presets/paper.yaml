@@ -3,6 +3,7 @@
 study: paper
 synthetic:
   levels: 2400
+  unreleased: 0
   players: 2000
   tracked_share: 1.0
   patience: 100000  # or nobody would reach the last levels

@@ -23,11 +23,34 @@ rule review:
         call("levelcast.pipeline.report:review")
 
 
+rule advise:
+    """Find the unreleased levels outside the band, why they are lost, and a limit that fits."""
+    input:
+        **by_content(
+            evaluation="<results>/evaluation",
+            forecaster="<results>/forecaster",
+            levels="<results>/data/levels",
+        ),
+    output:
+        directory("<results>/advice"),
+    log:
+        "<logs>/advise.log",
+    benchmark:
+        "<benchmarks>/advise.tsv"
+    resources:
+        **needs(mem_mb=2000, runtime=60),
+    params:
+        settings("game", "seed", "band"),
+    shell:
+        call("levelcast.pipeline.report:advise")
+
+
 rule report:
     """Show the stored results as one page."""
     input:
         **by_content(
             evaluation="<results>/evaluation",
+            advice="<results>/advice",
             review="<results>/review" if study.calibrated else [],
             quality="<results>/data/tables/quality.json" if study.calibrated else [],
         ),
@@ -40,7 +63,7 @@ rule report:
     resources:
         **needs(mem_mb=1000, runtime=10),
     params:
-        settings("extras"),
+        settings("networks", "agents"),
     shell:
         call("levelcast.pipeline.report:report")
 

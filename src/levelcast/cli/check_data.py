@@ -28,6 +28,7 @@ def check_data(
     as_json: Json = False,
 ) -> None:
     """Count what is wrong with a study's data, as the workflow would before training."""
+    from levelcast.core.build import build_stamp
     from levelcast.telemetry.ingest import examine
     from levelcast.telemetry.quality import stop_if_too_faulty, write_page
 
@@ -35,7 +36,7 @@ def check_data(
     report = examine(_config(folder, settings), folder, sample=not whole)
     if html:
         with writing(html):
-            write_page(report, html)
+            write_page(report, html, build_stamp())
     if as_json:
         print_json(report)
     else:

@@ -148,7 +148,7 @@ def forecast(
         from levelcast.reports.pack import write_pack_page  # Plotly is slow to import
 
         with writing(html):
-            write_pack_page(rows, html, forecaster.manifest, bands)
+            write_pack_page(rows, html, forecaster, bands, counts)
     _exit(rows, wanted)
 
 

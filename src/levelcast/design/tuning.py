@@ -138,7 +138,7 @@ def tune(
     require_target(target)
     forecaster = forecaster.in_place_of(level)
     game, own = forecaster.game, limit_of(level)
-    allowed = _allowed_limits(game, level, locks, most_moves)
+    allowed = allowed_limits(game, level, locks, most_moves)
     candidates = []
     if isinstance(game, Editable) or locks.cells or locks.goals:
         editor = require(game, Editable, "a lock on cells or goals")
@@ -199,7 +199,7 @@ def tune(
     )
 
 
-def _allowed_limits(game: Game, level: Level, locks: Locks, most_moves: int | None) -> range:
+def allowed_limits(game: Game, level: Level, locks: Locks, most_moves: int | None) -> range:
     own, most = limit_of(level), highest_limit(game, level)
     most = min(most, most_moves or most)
     lowest, highest = locks.moves or (1, min(max(3 * own, own + 20), most))

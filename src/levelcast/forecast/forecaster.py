@@ -24,6 +24,7 @@ from levelcast.forecast.manifest import (
     Cohort,
     Manifest,
     NamedAgent,
+    checksum,
     read_manifest,
     rebuild_warnings,
     require_same_game,
@@ -178,6 +179,11 @@ class Forecaster:
             weights = folder / NETWORKS / network if folder and network else None
             agents[each.name] = load_agent(game, each.params, weights)
         return cls(folder, manifest, game, agents, threads)
+
+    @property
+    def id(self) -> str | None:
+        """The start of its manifest's SHA-256. The reference players have none."""
+        return checksum(self.folder / MANIFEST)[:12] if self.folder else None
 
     @property
     def agent(self) -> Agent:

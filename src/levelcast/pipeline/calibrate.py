@@ -113,6 +113,9 @@ def _calibrate(job: Job) -> tuple[Document, Document, Document]:
             "data_hash": job.input_digest("tables"),
             "levels": splits_of(job)[MAIN_SPLIT].learnt,
             "calibrated_on": list(findings.evaluation.outcomes.settled.index),
+            "held_out": {
+                key: metrics["forecast"][FORECASTER][key] for key in ("levels", "mae", "coverage")
+            },
         },
     }
     return metrics, findings.details(), choice

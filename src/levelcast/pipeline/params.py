@@ -43,6 +43,19 @@ class SyntheticParams(Model):
     skip_after: PositiveInt | None = None  # losses on one level, after which a player moves on
 
 
+class BandParams(Model):
+    """The pass rates wanted of unreleased levels."""
+
+    low: Annotated[float, Field(ge=0, le=1)] = 0.1
+    high: Annotated[float, Field(ge=0, le=1)] = 0.6
+
+    @model_validator(mode="after")
+    def _check_order(self) -> Self:
+        if self.low >= self.high:
+            raise ValueError("this is no band. Give `low` and a greater `high`")
+        return self
+
+
 class ComputeParams(Model):
     """What each job of a kind asks of the machine or the cluster. None of it reruns a job."""
 
@@ -86,6 +99,7 @@ class Params(Model):
     simulation: SimulationParams = Field(default_factory=SimulationParams)
     players: PlayerParams | None = None
     forecast: CalibrationParams = Field(default_factory=CalibrationParams)
+    band: BandParams = Field(default_factory=BandParams)
     extras: tuple[Literal["thesis", "dqn", "adapt"], ...] = ()  # for `dvc repro` to build too
     # Each experiment checks its own section, and has its own defaults.
     thesis: dict[str, Any] = Field(default_factory=dict)

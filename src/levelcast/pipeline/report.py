@@ -7,6 +7,8 @@ from typing import Any
 
 from levelcast.core.documents import read_json
 from levelcast.core.files import write_csv, write_json
+from levelcast.design.advice import advice_on
+from levelcast.forecast.forecaster import Forecaster
 from levelcast.forecast.ledger import LevelVersion, append, read_entries
 from levelcast.forecast.params import CalibrationParams
 from levelcast.forecast.review import Snapshot, compare_with_previous, score_ledger, summarise
@@ -30,6 +32,16 @@ from levelcast.telemetry.tables import read_table
 
 LEDGERS = Path("ledger")  # no input of a job: it grows as one runs, and a clone may be without it
 REVIEW = "review.json"
+ADVICE = "advice.json"
+
+
+def advise(job: Job) -> None:
+    forecaster = Forecaster.load(job.input("forecaster"), game_of(job))
+    rows = read_json(job.input("evaluation") / DETAILS)["levels"]
+    unreleased = [row for row in rows if row.get("observed") is None]
+    band = job.param("band.low", float), job.param("band.high", float)
+    levels = advice_on(forecaster, unreleased, levels_of(job), band, job.param("seed", int))
+    write_json(job.draft / ADVICE, {"forecaster": forecaster.id, "band": band, "levels": levels})
 
 
 def report(job: Job) -> None:
@@ -38,9 +50,11 @@ def report(job: Job) -> None:
         job.draft,
         metrics,
         details,
+        read_json(job.input("advice") / ADVICE),
         review=read_json(job.input("review") / REVIEW) if job.inputs("review") else None,
         faults=read_summary(job.input("quality").parent) if job.inputs("quality") else None,
-        extras=job.param("extras", list),
+        params={key: job.param(key, dict) for key in ("networks", "agents")},
+        results=job.input("evaluation").parent,
     )
 
 

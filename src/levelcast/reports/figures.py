@@ -15,33 +15,20 @@ from levelcast.reports.style import (
     PALE_BLUE,
     RATE_AXIS,
     add_levels,
+    along_levels,
     as_text,
     new_figure,
 )
 
 Rows = Sequence[Mapping[str, Any]]
 
-_MOST_LEVEL_LABELS = 60
-_MOST_SLANTED_LABELS = 30
-
 
 def forecast_figure(forecasts: pd.DataFrame | Rows) -> go.Figure:
     """Each unseen level's forecast and interval beside its observed rate, hardest first."""
     rows = pd.DataFrame(forecasts).sort_values("rate", kind="stable", ignore_index=True)
-    # Levels stand at numbered places, or Plotly would read names such as "7" as coordinates.
-    figure = new_figure(
-        {
-            "title": "Unseen levels, from the hardest forecast to the easiest",
-            "tickvals": list(rows.index),
-            "ticktext": as_text(rows["level"]),
-            "showticklabels": len(rows) <= _MOST_LEVEL_LABELS,
-            "tickfont_size": 11,
-            "showgrid": False,
-        },
-        {"title": "Players' pass rate", **RATE_AXIS},
-        height=440,
-    )
-    played, size = rows["observed"].notna(), 8 if len(rows) <= 150 else 4
+    rows.index += 1
+    figure = along_levels(rows["level"], {"title": "Players' pass rate", **RATE_AXIS})
+    played = rows["observed"].notna()
     for name, part, symbol in (
         ("Forecast and interval", rows[played], "circle"),
         ("Forecast, not played yet", rows[~played], "circle-open"),
@@ -53,12 +40,12 @@ def forecast_figure(forecasts: pd.DataFrame | Rows) -> go.Figure:
             "thickness": 3,
             "width": 0,
         }
-        marker = {"color": BLUE, "symbol": symbol, "size": size}
+        marker = {"color": BLUE, "symbol": symbol, "size": 8}
         add_levels(
             figure, name, part.index, part["rate"], part["level"], marker=marker, error_y=bars
         )
     seen = rows[played]
-    marker = {"color": ORANGE, "symbol": "diamond", "size": size}
+    marker = {"color": ORANGE, "symbol": "diamond", "size": 8}
     add_levels(figure, "Observed", seen.index, seen["observed"], seen["level"], marker=marker)
     return figure
 
@@ -82,10 +69,10 @@ def forecast_plots_html(forecasts: pd.DataFrame) -> str:
     return f'<!doctype html><meta charset="utf-8">{first}{second}'
 
 
-def error_figure(metrics: Mapping[str, Any]) -> go.Figure:
-    """Every MAE with its 95% interval, best at the top, and the floor that noise sets."""
+def error_figure(metrics: Mapping[str, Any], methods: Sequence[str]) -> go.Figure:
+    """Each method's MAE with its 95% interval, best at the top, and the floor that noise sets."""
     scores = metrics["forecast"]
-    names = sorted(scores, key=lambda name: -scores[name]["mae"])
+    names = sorted(methods, key=lambda name: -scores[name]["mae"])
     mae, low, high = (
         100 * np.array([scores[name][key] for name in names])
         for key in ("mae", "mae_low", "mae_high")
@@ -93,7 +80,7 @@ def error_figure(metrics: Mapping[str, Any]) -> go.Figure:
     colours = {name: PALE_BLUE for name in names if "alone" in scores[name]}  # the agents
     colours[metrics["default"]] = BLUE
     figure = new_figure(
-        {"title": "Mean absolute error on unseen levels, in percentage points"},
+        {"title": "MAE on held-out levels, in percentage points"},
         {"tickvals": list(range(len(names))), "ticktext": as_text(names), "showgrid": False},
         height=110 + 30 * len(names),
     )
@@ -145,7 +132,9 @@ def rates_figure(rates: Rows) -> go.Figure:
 
 def difficulty_figure(levels: Rows) -> go.Figure:
     """Ranked levels in the order of play."""
-    figure = along_levels(levels, {"title": "Difficulty (uncalibrated)", "range": [-3, 103]})
+    figure = along_levels(
+        (row["level"] for row in levels), {"title": "Difficulty (uncalibrated)", "range": [-3, 103]}
+    )
     difficulties = [100 * row["difficulty"] for row in levels]
     look = {
         "line": {"color": BLUE, "width": 1},
@@ -157,7 +146,9 @@ def difficulty_figure(levels: Rows) -> go.Figure:
 
 def reference_figure(levels: Rows, player: str) -> go.Figure:
     """A reference player's rates in the order of play, with their intervals."""
-    figure = along_levels(levels, {"title": f"Pass rate of {player}", **RATE_AXIS})
+    figure = along_levels(
+        (row["level"] for row in levels), {"title": f"Pass rate of {player}", **RATE_AXIS}
+    )
     bars = {
         "array": [row["high"] - row["rate"] for row in levels],
         "arrayminus": [row["rate"] - row["low"] for row in levels],
@@ -165,18 +156,6 @@ def reference_figure(levels: Rows, player: str) -> go.Figure:
     }
     add_line(figure, player, levels, [row["rate"] for row in levels], line_color=BLUE, error_y=bars)
     return figure
-
-
-def along_levels(levels: Rows, y_axis: dict[str, Any]) -> go.Figure:
-    """An empty figure on which the levels stand at 1, 2, 3 and so on."""
-    step = 1 + len(levels) // _MOST_SLANTED_LABELS
-    ticks = {
-        "tickangle": -40,
-        "ticklabeloverflow": "allow",
-        "tickvals": list(range(1, len(levels) + 1, step)),
-        "ticktext": as_text(row["level"] for row in levels[::step]),
-    }
-    return new_figure(ticks, y_axis, height=400)
 
 
 def add_line(figure: go.Figure, name: str, levels: Rows, y: list[float], **style: Any) -> None:

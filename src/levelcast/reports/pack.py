@@ -9,38 +9,66 @@ import plotly.graph_objects as go
 from levelcast.design.pack_file import Band
 from levelcast.design.packs import NEAR_MISS, NEIGHBOURS, STEEP_DROP
 from levelcast.forecast.causes import losses_in_words
-from levelcast.forecast.manifest import Manifest
+from levelcast.forecast.forecaster import Forecaster
 from levelcast.forecast.ranking import UNCALIBRATED
 from levelcast.forecast.reference_rate import COVERAGE, reference_warning
-from levelcast.reports.figures import add_line, along_levels, difficulty_figure
+from levelcast.reports.figures import add_line, difficulty_figure
 from levelcast.reports.rendering import write_page
-from levelcast.reports.style import BAND, BLUE, GREY, ORANGE, RATE_AXIS, SERIES, add_levels, as_text
+from levelcast.reports.style import (
+    BAND,
+    BLUE,
+    GREY,
+    ORANGE,
+    RATE_AXIS,
+    SERIES,
+    add_levels,
+    along_levels,
+    as_text,
+)
 
 Row = dict[str, Any]
 
 
 def write_pack_page(
-    rows: list[Row], target: Path, manifest: Manifest, bands: dict[str, Band | None]
+    rows: list[Row],
+    target: Path,
+    forecaster: Forecaster,
+    bands: dict[str, Band | None],
+    boosters: dict[str, int],
 ) -> None:
-    """rows: as `levelcast forecast --json` prints them. bands: the rates wanted, by level."""
-    levels = [row for row in rows if "error" not in row]
-    errors = [row["error"] for row in rows if "error" in row]
+    """Writes the page `target`.
+
+    Args:
+        rows: As `levelcast forecast --json` prints them.
+        bands: The rates wanted, by level.
+        boosters: How many of each the levels were played with.
+    """
+    manifest, levels = forecaster.manifest, [row for row in rows if "error" not in row]
     player = manifest.reference_player
-    if manifest.ranking and not player:
-        values = {"levels": levels, "errors": errors, "curve": difficulty_figure(levels)}
-        write_page("ranking/pack.html.j2", target, synthetic=None, caveat=UNCALIBRATED, **values)
+    values = {
+        "synthetic": {"synthetic": True, "real": False}.get(manifest.players),
+        "levels": levels,
+        "errors": [row["error"] for row in rows if "error" in row],
+        "boosters": [
+            f"{count} {name.replace('_', ' ')}" for name, count in boosters.items() if count
+        ],
+        "player": player,
+        "only_ranks": forecaster.only_ranks,
+    }
+    if forecaster.only_ranks:
+        values |= {"curve": difficulty_figure(levels), "caveat": UNCALIBRATED}
+        write_page("pack.html.j2", target, forecaster.id, **values)
         return
     first = levels[0]["warnings"] if levels else []
     axis = RATE_AXIS | {"title": f"Pass rate of {player}" if player else "Players’ pass rate"}
     write_page(
         "pack.html.j2",
         target,
-        synthetic=None if player else manifest.players == "synthetic",
-        player=player,
+        forecaster.id,
+        **values,
+        held_out=manifest.trained_on.get("held_out"),
         caveat=player and reference_warning(player),
         coverage=manifest.calibration.coverage if manifest.calibration else COVERAGE,
-        levels=levels,
-        errors=errors,
         shared_warnings=[it for it in first if all(it in row["warnings"] for row in levels)],
         has_band=any(bands.values()),
         cohorts=list(manifest.cohorts),
@@ -54,7 +82,10 @@ def write_pack_page(
 
 
 def _curve(levels: list[Row], bands: dict[str, Band | None], axis: dict[str, Any]) -> go.Figure:
-    figure, places = along_levels(levels, axis), list(range(1, len(levels) + 1))
+    figure, places = (
+        along_levels((row["level"] for row in levels), axis),
+        list(range(1, len(levels) + 1)),
+    )
     figure.add_scatter(
         name="Interval",
         x=places + places[::-1],
@@ -85,7 +116,7 @@ def _curve(levels: list[Row], bands: dict[str, Band | None], axis: dict[str, Any
 
 
 def _cohort_curves(levels: list[Row], cohorts: list[str]) -> go.Figure:
-    figure = along_levels(levels, RATE_AXIS | {"title": "Pass rate"})
+    figure = along_levels((row["level"] for row in levels), RATE_AXIS | {"title": "Pass rate"})
     for cohort, label, colour in zip(cohorts, as_text(cohorts), cycle(SERIES)):
         rates = [row["cohorts"][cohort]["rate"] for row in levels]
         add_line(figure, label, levels, rates, line_color=colour)

@@ -18,6 +18,7 @@ from levelcast.reports.style import (
     RATE_AXIS,
     SERIES,
     add_levels,
+    along_levels,
     as_text,
     new_figure,
 )
@@ -121,11 +122,7 @@ def cohort_figure(levels: list[dict[str, Any]]) -> go.Figure:
     """Each cohort's forecast for each unseen level."""
     forecasts = pd.DataFrame(levels)
     places = forecasts.groupby("level")["rate"].mean().rank(method="first")
-    title = "Unseen levels, from the hardest forecast to the easiest"
-    figure = new_figure(
-        {"title": title, "showticklabels": False, "showgrid": False},
-        {"title": "Forecast pass rate", **RATE_AXIS},
-    )
+    figure = along_levels(places.sort_values().index, {"title": "Forecast pass rate", **RATE_AXIS})
     looks = zip(itertools.cycle(SERIES), itertools.cycle(_SYMBOLS))
     for name, (colour, symbol) in zip(weakest_first(levels), looks, strict=False):
         rows = forecasts[forecasts["cohort"] == name]

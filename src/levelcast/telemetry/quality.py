@@ -159,12 +159,12 @@ KINDS = {
         "Check that the seed, the level and the rules are those that the players met",
     ),
     "unplayed_levels": Kind(
-        "Levels without players",
+        "Unreleased levels",
         "levels",
         "have no attempt that counts",
         "They have no pass rate, and are only forecast",
         "If they have been played, export their attempts",
-        "volume",
+        "design",
     ),
     "few_attempts": Kind(
         "Levels with few attempts",
@@ -383,8 +383,9 @@ def write_report(report: dict[str, Any], folder: Path) -> None:
     write_page(report, folder / PAGE)
 
 
-def write_page(report: dict[str, Any], target: Path) -> None:
-    write_text(target, _template().render(report))
+def write_page(report: dict[str, Any], target: Path, build: str = "") -> None:
+    """Among a study's tables it has no `build`, or a new date would retrain every network."""
+    write_text(target, _template().render(report, build=build))
 
 
 @functools.cache
