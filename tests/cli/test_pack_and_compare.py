@@ -62,13 +62,13 @@ def test_a_planted_hard_level_is_the_one_spike_in_every_output(run, pack, tmp_pa
     assert (html.count(">Spike.<"), MARKUP in html, "3 &lt;img" in html) == (1, False, True)
 
 
-def test_the_page_names_its_boosters_and_the_measured_coverage(run, pack, tmp_path):
+def test_the_page_names_its_boosters_and_the_measured_coverage(pack, tmp_path):
     folder = made_up_forecaster(tmp_path)
     manifest = json.loads((folder / "manifest.json").read_text())
     manifest["trained_on"]["held_out"] = {"levels": 50, "mae": 0.021, "coverage": 0.84}
     (folder / "manifest.json").write_text(json.dumps(manifest))
     options = "--booster", "colour_bomb=1", "--forecaster", folder, "--html", tmp_path / "a.html"
-    run("forecast", pack / "1.yaml", *options)
+    CliRunner().invoke(app, ["forecast", *map(str, (pack / "1.yaml", *options))])
     page = (tmp_path / "a.html").read_text(encoding="utf-8")
     assert "<h1>The difficulty of 1 level, with boosters: 1 colour bomb</h1>" in page
     assert "84% of 50 held-out levels fell inside" in page

@@ -2,10 +2,14 @@ from dataclasses import replace
 
 import pytest
 from designer import made_up_forecaster
-from test_tuning import LEVEL
 
 from levelcast.design import advice
 from levelcast.forecast.forecaster import Forecaster
+from levelcast.games.registry import load_game
+
+BOARD = ["  . . . . . ."] * 5 + ["  . . F2 F2 . ."]
+TEXT = "\n".join(["moves: 6", "colours: 5", "goals: {blue: 25}", "board: |", *BOARD])
+LEVEL = load_game("match3").parse_level("small", TEXT)
 
 
 @pytest.fixture(scope="module")

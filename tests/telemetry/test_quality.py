@@ -117,7 +117,11 @@ def test_there_is_a_report_when_no_attempt_counts(tmp_path):
 
 def test_every_kind_but_those_by_design_has_a_limit():
     limited = {name for name, kind in KINDS.items() if kind.group != "design"}
-    assert set(QualityParams.model_fields) == limited | {"fewest_attempts", "fewest_moves"}
+    assert set(QualityParams.model_fields) == limited | {
+        "unplayed_levels",
+        "fewest_attempts",
+        "fewest_moves",
+    }
 
 
 def test_odd_sums_are_taken_as_given_unless_their_level_is_impossible(tmp_path):

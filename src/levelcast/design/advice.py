@@ -96,10 +96,12 @@ def suggest_limit(
         return None
     target = low + (high - low) * (_INSET if easier else 1 - _INSET)
     search = Search(forecaster.in_place_of(level), target, allowed, seed, None)
-    rates, tried = search.rough_curve(level), set[int]()
+    rates, tried = search.rough_curve(level), dict[int, Row]()
     while len(tried) < _TRIES and (moves := search.nearest(rates, own)) not in tried:
         found = search.confirmation(at_limit(game, level, moves))
-        if low <= found.rate <= high:
-            return {"moves": moves, "rate": found.rate, "low": found.low, "high": found.high}
-        rates, tried = shifted(rates, moves, found.rate), tried | {moves}
-    return None
+        tried[moves] = {"moves": moves, "rate": found.rate, "low": found.low, "high": found.high}
+        if search.miss(found.rate) < (high - low) * _INSET / 2:
+            break
+        rates = shifted(rates, moves, found.rate)
+    inside = [row for row in tried.values() if low <= row["rate"] <= high]
+    return min(inside, key=lambda row: search.miss(row["rate"]), default=None)
