@@ -72,7 +72,7 @@ stages:
       - src/levelcast
       - game
     params:
-      [study, seed, game, games, data, telemetry, splits, networks, agents, simulation, players, forecast, band, extras]
+      - params.yaml:  # all of it, since `band` may be absent
     outs:
       - results/${study}/evaluation: {persist: true}
       - results/${study}/forecaster: {persist: true}

@@ -38,9 +38,9 @@ def test_a_suggested_limit_holds_on_other_seeds(forecaster, moves, easier):
     assert not low <= forecaster.forecast(level).rate <= high
     found = advice.suggest_limit(forecaster, level, (low, high), easier=easier)
     assert (found["moves"] > moves) == easier
-    again = forecaster.forecast(replace(level, move_limit=found["moves"]), seed=7)
+    again = forecaster.forecast(replace(level, move_limit=found["moves"]), seed=7, attempts=2000)
     assert low <= again.rate <= high
-    assert again.rate == pytest.approx(found["rate"], abs=0.12)
+    assert again.rate == pytest.approx(found["rate"], abs=0.09)  # 2.5 standard errors
 
 
 def test_no_limit_is_suggested_where_none_would_do(forecaster):

@@ -119,7 +119,7 @@ def _format(value: float | None, style: str) -> str:
 def _percent(share: float | None, digits: int = 1) -> str:
     """Only a rate of exactly zero reads as 0%."""
     least = 0.01 / 10**digits
-    if pd.notna(share) and 0 < share <= least / 2:
+    if share and 0 < share <= least / 2:
         return f"<{least:.{digits}%}"
     return _format(share, f".{digits}%")
 
