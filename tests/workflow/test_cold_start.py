@@ -46,7 +46,7 @@ def test_levels_alone_get_a_reference_players_rates_and_are_called_uncalibrated(
     assert (metrics["calibrated"], metrics["players"], metrics["forecast"]) == (False, "none", {})
     assert (metrics["reference_player"], metrics["team"]) == ("typical", {"typical": 40})
     assert "no table of players' attempts" in metrics["skipped"]["cnn"]
-    assert (report.count("not a calibrated forecast"), report.count("cannot be won")) == (1, 1)
+    assert (report.count("not a calibrated forecast"), report.count("cannot be won")) == (1, 2)
     assert cold.planned() == set()
 
 
