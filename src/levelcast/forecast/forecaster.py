@@ -24,7 +24,7 @@ from levelcast.forecast.manifest import (
     Cohort,
     Manifest,
     NamedAgent,
-    checksum,
+    forecaster_id,
     read_manifest,
     rebuild_warnings,
     require_same_game,
@@ -182,8 +182,8 @@ class Forecaster:
 
     @property
     def id(self) -> str | None:
-        """The start of its manifest's SHA-256. The reference players have none."""
-        return checksum(self.folder / MANIFEST)[:12] if self.folder else None
+        """The reference players have none."""
+        return forecaster_id(self.folder) if self.folder else None
 
     @property
     def agent(self) -> Agent:

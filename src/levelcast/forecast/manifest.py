@@ -94,6 +94,11 @@ class Manifest(Model):
         return self
 
 
+def forecaster_id(folder: Path) -> str:
+    """The start of its manifest's SHA-256, which the ledger holds whole."""
+    return checksum(folder / MANIFEST)[:12]
+
+
 def checksum(path: Path) -> str:
     return hashlib.sha256(read_bytes(path, MOST_WEIGHT_BYTES, remedy=_REBUILD)).hexdigest()
 

@@ -13,7 +13,7 @@ import pandas as pd
 
 from levelcast.core.documents import read_json
 from levelcast.core.files import csv_text, read_text, write_csv, write_json
-from levelcast.forecast.manifest import MANIFEST, checksum
+from levelcast.forecast.manifest import forecaster_id
 from levelcast.forecast.params import FORECASTER
 from levelcast.pipeline.inputs import METRICS
 from levelcast.pipeline.job import Job, read_receipt
@@ -93,7 +93,7 @@ class Build:
 
     def track(self) -> None:
         job, forecaster = self.job, self.job.input("forecaster")
-        identity = checksum(forecaster / MANIFEST)[:12]  # as in the ledger
+        identity = forecaster_id(forecaster)
         tags = {
             "forecaster": identity,
             "data_hash": self.manifest["trained_on"]["data_hash"],
