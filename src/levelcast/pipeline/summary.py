@@ -13,7 +13,7 @@ import pandas as pd
 
 from levelcast.core.documents import read_json
 from levelcast.core.files import csv_text, read_text, write_csv, write_json
-from levelcast.forecast.manifest import forecaster_id
+from levelcast.forecast.manifest import MANIFEST, forecaster_id
 from levelcast.forecast.params import FORECASTER
 from levelcast.pipeline.inputs import METRICS
 from levelcast.pipeline.job import Job, read_receipt
