@@ -154,7 +154,10 @@ def test_new_elements_and_ranges_are_warned_of():
     result = run(rates, hold_out_last(LEVELS, 4), simulation_table(wins), facts).forecaster
     assert list(result.forecasts["warnings"]) == [
         [],
-        ["agent bot won 90.0%, outside the range that training saw (10.0% to 14.0%)"],
+        [
+            "easier than any training level for agent bot, which won 90.0% here and "
+            "10.0% to 14.0% there"
+        ],
         ["board size is 12, outside the range that training saw (5 to 9)"],
         ["no training level had: lava flow"],
     ]

@@ -144,7 +144,7 @@ def test_warnings(tmp_path):
     forecaster = Forecaster.load(save(tmp_path / "f", synthetic=True), GAME)
     assert forecaster.forecast(LEVEL).warnings == [SYNTHETIC_WARNING]
     assert "no agent ever won" in forecaster.forecast(Pile("hopeless", 12, 1)).warnings[0]
-    assert "outside the range" in forecaster.forecast(Pile("sure", 1, 1)).warnings[0]
+    assert "easier than any training level" in forecaster.forecast(Pile("sure", 1, 1)).warnings[0]
     assert "assumes 200 attempts" in forecaster.forecast(LEVEL, attempts=50).warnings[0]
 
 

@@ -10,6 +10,7 @@ from levelcast.design.advice import outside
 from levelcast.forecast.evaluation import evaluate_forecasts
 from levelcast.forecast.params import CalibrationParams
 from levelcast.pipeline.reruns import digest_code
+from levelcast.reports.boards import board_key, tiles
 from levelcast.reports.figures import forecast_figure
 from levelcast.reports.metrics import Findings, policy_metrics
 from levelcast.reports.rendering import write_report
@@ -130,11 +131,25 @@ def test_the_report_opens_on_the_levels_to_fix_and_how_far_to_trust_that(study, 
     for words in (
         "1 of 1 unreleased level is outside the target pass rate of 10–60%",
         f"{100 * study.evaluation.forecaster.scores.mae:.1f} points on average",
-        f"<i> 7 {MARKUP} Probably too hard: <0.1% pass Range <1% – 12%, partly in the target",
+        f"<i> 7 {MARKUP} Probably too hard: <0.1% pass Range <0.1% – 12%, partly in the target",
         "90% of losses: out of moves, short of the jelly goal",
         "Try 26 moves, not 20: 22% pass (18% – 27%)",
     ):
         assert words in first
+
+
+def test_an_easy_level_shows_no_losses_and_is_not_rounded_into_the_band(study, tmp_path):
+    row = {"level": "a", "rate": 0.66, "low": 0.603, "high": 0.71, "warnings": []}
+    (row,) = outside([row], (0.1, 0.6))
+    row |= {"board": None, "losses": {"bomb": 1.0}, "moves": None, "suggestion": None}
+    text = " ".join(" ".join(Page(study, tmp_path, NO_ADVICE | {"levels": [row]}).texts).split())
+    assert "Too easy: 66% pass Range 60.3% – 71%, all outside the target Edit the level" in text
+
+
+def test_a_board_comes_with_a_key_to_its_marks():
+    layers = {"kind": [[8, 8, 12, 0]], "jelly": [[0, 0, 0, 1]]}
+    board = {"board": [["F1", "F3", "@", "."]], "layers": layers, "labels": None}
+    assert board_key(tiles("match3", board)) == "1, 3 = frosting; @ = swirl; pink = jelly"
 
 
 def test_a_network_comes_with_its_agents_and_whose_moves_it_was_scored_on(study, tmp_path):

@@ -156,8 +156,9 @@ class Calibration(Model):
                 )
             elif name in rates and any(rates.values()):
                 found.append(
-                    f"agent {subject.rpartition(':')[0]} won {value:.1%}, outside the range that "
-                    f"training saw ({low:.1%} to {high:.1%})"
+                    f"{'easier' if value > high else 'harder'} than any training level for agent "
+                    f"{subject.rpartition(':')[0]}, which won {value:.1%} here and "
+                    f"{low:.1%} to {high:.1%} there"
                 )
         if novel:
             found.append(f"no training level had: {', '.join(novel)}")

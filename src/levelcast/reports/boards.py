@@ -1,13 +1,15 @@
 """A level's first board as tiles, which the macro `board` draws."""
 
-from collections import Counter
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 from levelcast.games.match3.elements import Kind
+from levelcast.games.match3.notation import plain_name
 from levelcast.reports.style import INK, SERIES
 
-_FLOOR, _WALL, _RED = "#e9edf5", "#4a5468", "#d92d20"
+_FLOOR, _WALL, _RED, _GOAL = "#e9edf5", "#4a5468", "#d92d20", "#86d3a5"
 _JELLY = (_FLOOR, "#f9c0dd", "#ee7fb8")
 _CANDY = ("#6b7280", "#4f8df0", "#45b36b", "#f59a3c", "#a56be0", "#e5484d", "#e8c525")
 _BLOCKERS = {Kind.FROSTING: "#8b9bb4", Kind.CHOCOLATE: "#6b3f23", Kind.SWIRL: INK}
@@ -20,16 +22,17 @@ class Tile(NamedTuple):
     is_round: bool = False
     text: str = ""
     is_covered: bool = False
+    name: str = ""  # of the piece, where its text needs a key
 
 
 _SOKOBAN = {
     "#": Tile(_WALL),
     "-": Tile(),
-    ".": Tile(_JELLY[2]),
+    ".": Tile(_GOAL),
     "$": Tile(piece="#a9712f", size=0.76),
-    "*": Tile(_JELLY[2], "#a9712f", 0.76),
+    "*": Tile(_GOAL, "#a9712f", 0.76),
     "@": Tile(piece=SERIES[0], size=0.7, is_round=True),
-    "+": Tile(_JELLY[2], SERIES[0], 0.7, is_round=True),
+    "+": Tile(_GOAL, SERIES[0], 0.7, is_round=True),
 }
 
 
@@ -57,6 +60,19 @@ def tiles(game: str, board: Mapping[str, Any]) -> list[list[Tile]]:
     ]
 
 
+def board_key(drawn: Sequence[Sequence[Tile]]) -> str:
+    """What a board's marks stand for, such as "1, 2 = frosting; pink = jelly"."""
+    marks = defaultdict[str, set[str]](set)
+    for tile in chain.from_iterable(drawn):
+        if tile.name:
+            marks[tile.name].add(tile.text)
+        if tile.ground in _JELLY[1:]:
+            marks["jelly"].add("pink")
+        if tile.is_covered:
+            marks["covered"].add("a cross")
+    return "; ".join(f"{', '.join(sorted(texts))} = {name}" for name, texts in marks.items())
+
+
 def _match3(word: str, cell: Mapping[str, int]) -> Tile:
     """Plain candy is small, so that the jelly and the blockers stand out."""
     cell = Counter(cell)  # a missing layer stands for zeros
@@ -68,4 +84,5 @@ def _match3(word: str, cell: Mapping[str, int]) -> Tile:
     colour = _CANDY[cell["colour"]] if cell["colour"] else _BLOCKERS.get(Kind(kind), _WALL)
     text = word.partition("+")[0][bool(cell["colour"]) :]
     text = text[1:] if kind == Kind.FROSTING else text[:1]
-    return Tile(ground, colour, 0.84, bool(cell["colour"]) or kind == Kind.SWIRL, text, covered)
+    is_round = bool(cell["colour"]) or kind == Kind.SWIRL
+    return Tile(ground, colour, 0.84, is_round, text, covered, plain_name(Kind(kind).name))

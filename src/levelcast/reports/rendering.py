@@ -13,7 +13,7 @@ from levelcast.core.build import build_stamp
 from levelcast.core.files import write_text
 from levelcast.forecast.predictors import ELEMENT, GROUP, LEVEL, PLAY, TABLE
 from levelcast.reports import figures, players
-from levelcast.reports.boards import tiles
+from levelcast.reports.boards import board_key, tiles
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _MACROS = ("plot", "board", "gain_cell", "interval", "uncalibrated")
@@ -67,6 +67,7 @@ def write_report(
         figures=figures,
         player_figures=players,
         tiles=tiles,
+        board_key=board_key,
     )
 
 
