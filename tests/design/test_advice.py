@@ -56,3 +56,14 @@ def test_only_the_worst_are_played_and_none_is_dropped(forecaster, monkeypatch):
     assert (other["level"], "losses" in other) == ("b", False)
     assert sum(worst["losses"].values()) == pytest.approx(1)
     assert worst["board"]["board"][5][2:4] == ["F2", "F2"]
+
+
+def test_no_limit_is_suggested_for_what_only_first_players_have_shown(forecaster):
+    level, band = replace(LEVEL, move_limit=4), (0.2, 0.6)
+    moves = advice.suggest_limit(forecaster, level, band, easier=True)["moves"]
+    levels = {"short": level, "fine": replace(level, move_limit=moves)}
+    rows = [row(name, 0.03) | {"provisional": True} for name in levels]
+    short, fine = advice.advice_on(forecaster, rows, levels, band)
+    assert short["suggestion"]["moves"] == moves
+    assert fine["suggestion"] is None
+    assert fine["rate_without_players"] == forecaster.forecast(levels["fine"]).rate

@@ -8,6 +8,7 @@ from made_up_study import facts_of, hold_out_last, noisy_study, players_table, s
 
 from levelcast.design.advice import outside
 from levelcast.forecast.evaluation import evaluate_forecasts
+from levelcast.forecast.first_players import FirstPlayers
 from levelcast.forecast.params import CalibrationParams
 from levelcast.pipeline.reruns import digest_code
 from levelcast.reports.boards import board_key, tiles
@@ -144,6 +145,28 @@ def test_an_easy_level_shows_no_losses_and_is_not_rounded_into_the_band(study, t
     row |= {"board": None, "losses": {"bomb": 1.0}, "moves": None, "suggestion": None}
     text = " ".join(" ".join(Page(study, tmp_path, NO_ADVICE | {"levels": [row]}).texts).split())
     assert "Too easy: 66% pass Range 60.3% – 71%, all outside the target Edit the level" in text
+
+
+@pytest.mark.parametrize(
+    ("more", "words"),
+    [
+        ({"warnings": ["cannot be won: no exit"]}, "It cannot be won: no exit."),
+        (
+            {"warnings": [FirstPlayers(1, 90, 9).note], "provisional": True},
+            "Provisional: updated by 9 players so far.",
+        ),
+        (
+            {"warnings": [], "rate_without_players": 0.3},
+            "Only its first players show this. Without them the forecast is 30%",
+        ),
+    ],
+)
+def test_a_proof_or_first_players_are_not_called_doubts(study, tmp_path, more, words):
+    (row,) = outside([{"level": "a", "rate": 0.0, "low": 0.0, "high": 0.0, **more}], (0.1, 0.6))
+    row |= {"board": None, "losses": {}, "moves": 20, "suggestion": None}
+    text = " ".join(Page(study, tmp_path, NO_ADVICE | {"levels": [row]}).texts)
+    assert words in text
+    assert "Less certain" not in text
 
 
 def test_a_board_comes_with_a_key_to_its_marks():

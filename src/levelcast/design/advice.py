@@ -38,14 +38,15 @@ def advice_on(
     Returns:
         The rows outside the band, each with a `verdict` of "hard" or "easy", and `is_clear` if
         the whole interval is outside. Without rates, the hardest rows. The first `MOST_EXAMINED`
-        also have `board`, `losses`, `moves` and `suggestion`.
+        also have `board`, `losses`, `moves` and `suggestion`, and `rate_without_players` where
+        the verdict is due to a provisional level's first players alone.
     """
     if forecaster.only_ranks:
         rows = sorted(forecasts, key=lambda row: row["rank"])[:_HARDEST_SHOWN]
     else:
         rows = outside(forecasts, band)
     examined = [
-        row | _examine(forecaster, levels[row["level"]], row.get("verdict"), band, seed)
+        row | _examine(forecaster, levels[row["level"]], row, band, seed)
         for row in rows[:MOST_EXAMINED]
     ]
     return examined + rows[MOST_EXAMINED:]
@@ -67,19 +68,22 @@ def outside(forecasts: Sequence[Row], band: Band) -> list[Row]:
     return sorted(hard + easy, key=lambda row: not row["is_clear"])
 
 
-def _examine(
-    forecaster: Forecaster, level: Level, verdict: str | None, band: Band, seed: int
-) -> Row:
+def _examine(forecaster: Forecaster, level: Level, row: Row, band: Band, seed: int) -> Row:
     game, attempts = forecaster.game, min(_ATTEMPTS_FOR_CAUSES, forecaster.usual_attempts)
     leading, *_ = forecaster.play(level, seed=seed, attempts=attempts).values()
     board = suggestion = None
     if isinstance(game, Drawable):
         labels = next((layer.name for layer in game.layers if layer.interchangeable), None)
         board = frame_row(record(game, level, None, seed, 0)[0]) | {"labels": labels}
+    verdict, found = row.get("verdict"), dict[str, Any](losses=loss_shares(game, leading))
+    if verdict and row.get("provisional"):
+        # A search knows nothing of the first players. It cannot mend what only they have shown.
+        rate = forecaster.forecast(level, seed=seed).rate
+        if (rate >= band[0]) if verdict == "hard" else (rate <= band[1]):
+            found["rate_without_players"], verdict = rate, None
     if verdict and level.move_limit:
         suggestion = suggest_limit(forecaster, level, band, easier=verdict == "hard", seed=seed)
-    losses = loss_shares(game, leading)
-    return {"board": board, "losses": losses, "moves": level.move_limit, "suggestion": suggestion}
+    return found | {"board": board, "moves": level.move_limit, "suggestion": suggestion}
 
 
 def suggest_limit(

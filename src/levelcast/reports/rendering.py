@@ -11,6 +11,7 @@ from plotly.offline import get_plotlyjs
 
 from levelcast.core.build import build_stamp
 from levelcast.core.files import write_text
+from levelcast.forecast.causes import CANNOT_BE_WON
 from levelcast.forecast.predictors import ELEMENT, GROUP, LEVEL, PLAY, TABLE
 from levelcast.reports import figures, players
 from levelcast.reports.boards import board_key, tiles
@@ -68,6 +69,7 @@ def write_report(
         player_figures=players,
         tiles=tiles,
         board_key=board_key,
+        cannot_be_won=CANNOT_BE_WON,
     )
 
 
