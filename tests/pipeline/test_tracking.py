@@ -188,6 +188,16 @@ def test_a_model_with_a_network_still_loads_after_its_study_has_moved(tmp_path, 
     assert_predicted(output, [vars(forecast_level(load_level(level), load_forecaster(forecaster)))])
 
 
+def test_a_dvc_experiments_model_is_logged_but_never_becomes_the_latest_version():
+    forecaster = next(REPOSITORY.glob("tests/released/ledger/*/forecaster"))
+    for name in ("shipped", "tried"):
+        with tracked_run(Job(SPEC, Path("out")), "forecaster", name, {}) as run:
+            run.log_forecaster(forecaster, "s", name)
+        os.environ["DVC_EXP_BASELINE_REV"] = "0123abc"
+    assert query("SELECT count(*) FROM logged_models") == [(2,)]
+    assert query("SELECT version, value FROM model_version_tags") == [(1, "shipped")]
+
+
 @pytest.mark.parametrize("inside", ["", "studies/one"])
 def test_a_temporary_dvc_experiment_logs_to_the_real_study(inside, tmp_path, monkeypatch):
     root = tmp_path / "repository"

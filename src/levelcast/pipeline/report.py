@@ -1,6 +1,5 @@
 """One function for each rule of workflow/rules/report.smk."""
 
-import os
 import shutil
 from pathlib import Path
 from typing import Any
@@ -25,6 +24,7 @@ from levelcast.pipeline.inputs import (
     splits_of,
 )
 from levelcast.pipeline.job import Job
+from levelcast.pipeline.tracking import is_variation
 from levelcast.reports.rendering import write_report
 from levelcast.telemetry.params import MAIN_SPLIT
 from levelcast.telemetry.quality import read_summary
@@ -66,8 +66,7 @@ def review(job: Job) -> None:
     ledger, levels = LEDGERS / job.param("study", str), levels_of(job)
     snapshot = _snapshot(job, levels)
     today = snapshot.record(job.input("forecaster"))
-    # `dvc exp run` tries a variation, whose forecasts nobody will act on.
-    if variation := "DVC_EXP_BASELINE_REV" in os.environ:
+    if variation := is_variation():
         print("A DVC experiment is not entered in the ledger.")
     else:
         print(f"In the ledger as {append(ledger, today, job.input('forecaster')).folder}")

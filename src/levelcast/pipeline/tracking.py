@@ -89,6 +89,11 @@ def tracked_run(
         run.close(status, seconds)
 
 
+def is_variation() -> bool:
+    """`dvc exp run` tries a variation, whose forecasts nobody will act on."""
+    return "DVC_EXP_BASELINE_REV" in os.environ
+
+
 def runs_page() -> str:
     """The path, among MLflow's pages for `mlflow/`, of the table with the latest run in it."""
     latest = """SELECT experiment_id, key FROM runs LEFT JOIN
@@ -179,6 +184,8 @@ class Run:
                 client.log_model_artifacts(model, scratch)
             client.finalize_logged_model(model, "READY")
             client.log_outputs(run_id, [LoggedModelOutput(model, step=0)])
+            if is_variation():  # or `latest` would load a forecaster that never shipped
+                return
             with suppress(Exception):  # it exists, or else the next call fails too
                 client.create_registered_model(name)
             client.create_model_version(name, place, run_id, tags, model_id=model)
