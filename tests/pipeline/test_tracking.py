@@ -103,6 +103,14 @@ def test_the_pages_open_on_the_builds_even_after_an_experiments_run(monkeypatch,
     assert tracking.runs_page().startswith("/#/experiments?")
 
 
+def test_the_runs_table_says_whose_moves_an_accuracy_is_for():
+    with tracked_run(Job(SPEC, Path("out")), "training", "net", {"network": {"players": "best"}}):
+        pass
+    ((key,),) = query("SELECT key FROM params WHERE value = 'best'")
+    ((view,),) = query("SELECT value FROM experiment_tags WHERE key LIKE '%ViewState%'")
+    assert f"params.`{key}`" in view
+
+
 def test_the_logger_reaches_the_run_from_another_process():
     with tracked_run(Job(SPEC, Path("out")), "kind", "name", {}) as run:
         pickle.loads(pickle.dumps(run.lightning_logger())).log_metrics({"loss": 0.5}, step=3)

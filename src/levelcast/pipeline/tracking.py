@@ -40,6 +40,7 @@ _KIND_TAG = {"mlflow.experimentKind": "custom_model_development"}
 _VIEW = "builds"
 _COLUMNS = [
     *(f"metrics.`{name}`" for name in ("accuracy", "mae", "rmse", "coverage", _RUNTIME)),
+    "params.`network.players`",  # whose moves the accuracy is for
     *(f"tags.`{name}`" for name in ("git_commit", "data_hash", "training")),
     "attributes.`Models`",
 ]
