@@ -11,6 +11,6 @@ def build_stamp(forecaster: str | None = None) -> str:
     parts = [f"{datetime.now(UTC):%Y-%m-%d}", f"levelcast {version('levelcast')}"]
     with suppress(OSError, subprocess.CalledProcessError):
         command = ["git", "rev-parse", "--short", "HEAD"]
-        found = subprocess.run(command, check=True, capture_output=True, text=True)
+        found = subprocess.run(command, check=True, capture_output=True, encoding="utf-8")
         parts.append(f"commit {found.stdout.strip()}")
     return " · ".join(parts + [f"forecaster {forecaster}"] * bool(forecaster))
