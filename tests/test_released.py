@@ -94,13 +94,15 @@ def test_a_skill_model_and_a_saved_game_decide_as_they_did():
     assert [helper.should_help() for _ in range(12)] == EXPECTED["helps"]
 
 
-def test_a_saved_director_sends_the_same_waves():
-    director = Director.load(RELEASED / "director.json")
-    for number, action in enumerate(EXPECTED["waves"]):
-        wave = director.start_wave(state=number % 3)
-        assert wave.action == action
-        director.report(close_calls=number % 4, deaths=int(number == 5))
-        director.finish_wave(wave.number, state=(number + 1) % 3)
+def test_a_saved_director_keeps_its_preferences_ceilings_and_waves_under_way():
+    old = json.loads((RELEASED / "director.json").read_text("utf-8"))
+    old["queue"] = [{"number": 7, "state": 1, "choices": [2, 0], "close_calls": 1.5, "deaths": 0}]
+    director = Director.from_json(old)
+    new = director.to_json()
+    assert all(new[key] == old[key] for key in ("queue", "started", "stream"))
+    assert [(part["ceiling"], part["calm"]) for part in new["learnt"]] == [(2, 0), (0, 2)]
+    assert [director.start_wave(state).action for state in range(3)] == EXPECTED["waves"][:3]
+    director.finish_wave(7, state=0)
 
 
 @pytest.fixture

@@ -105,16 +105,16 @@ def test_ceilings_alone_answer_deaths_and_not_close_calls():
     assert max(wave["count"] for wave in actions(ARMS["ceilings"](1), 40, deaths=1)) == 3
 
 
-def test_a_frozen_director_repeats_what_it_had_learnt_whatever_happens():
+def test_a_frozen_director_learns_nothing_whatever_happens():
     director = ARMS["director"](1)
     actions(director, 40, close_calls=4)
-    frozen = actions(FrozenDirector.of(director), 20, deaths=1)
-    assert frozen == actions(director, 1) * 20
+    calm, deadly = (FrozenDirector.from_json(director.to_json()) for _ in range(2))
+    assert actions(calm, 20) == actions(deadly, 20, deaths=1) != actions(director, 20, deaths=1)
 
 
 def test_the_branches_of_a_game_share_its_past_and_the_unchanged_one_its_future():
-    (player,) = draw_players("expert", 1, seed=0, purpose="test")
-    branches = play_branches("director", *CHANGES["worse_weapon"][1](player), MINUTE)
+    (player,) = draw_players("newbie", 1, seed=0, purpose="test")
+    branches = play_branches(*CHANGES["worse_weapon"][1](player), MINUTE)
     pasts = [[w.action for w in trace.waves if w.tick <= MINUTE] for trace in branches.values()]
     assert pasts[0] == pasts[1] == pasts[2]
     fan_player, _ = CHANGES["worse_weapon"][1](player)

@@ -25,14 +25,16 @@ def _names(kinds: type[IntEnum]) -> tuple[str, ...]:
 
 # The shooter in the director's terms: twelve states, and the parts of a wave.
 MOVEMENT_BANDS = (0.5, 0.75)  # their borders, as shares of flying at full speed all the time
-STATES = len(Weapon) * (len(MOVEMENT_BANDS) + 1)
+FACTORS = (len(Weapon), len(MOVEMENT_BANDS) + 1)
+STATES = FACTORS[0] * FACTORS[1]
 ENEMY_PARTS = ("enemy_1", "enemy_2", "enemy_3")  # a wave's members are of these in turn
 PARTS = (
     Part(name="formation", choices=_names(Formation)),
     Part(name="path", choices=_names(Route)),
     Part(name="count", choices=(3, 4, 6, 8, 10, 12), graded=True),
-    *(Part(name=name, choices=_names(Enemy)) for name in ENEMY_PARTS),
-    Part(name="gap", choices=(7, 5, 4, 3, 2), graded=True),  # seconds until the next wave
+    Part(name="enemy_1", choices=_names(Enemy)),
+    *(Part(name=name, choices=_names(Enemy), like="enemy_1") for name in ENEMY_PARTS[1:]),
+    Part(name="gap", choices=(7, 5, 4, 3, 2), graded=True, pace=True),  # seconds
 )
 _WEAPON_NAMES = _names(Weapon)
 
@@ -41,7 +43,7 @@ Count = Annotated[int, Field(ge=0, le=10**9)]
 
 
 def state_of(weapon: Weapon, movement: float) -> int:
-    return weapon * (len(MOVEMENT_BANDS) + 1) + bisect.bisect(MOVEMENT_BANDS, movement)
+    return weapon * FACTORS[1] + bisect.bisect(MOVEMENT_BANDS, movement)
 
 
 def enemies_of(action: Action) -> list[Enemy]:
@@ -82,7 +84,7 @@ class RandomWaves:
 WaveSource = Callable[[int], Director | RandomWaves]  # from a seed
 Source = Literal["director", "random", "fixed"]
 SOURCES: dict[str, WaveSource] = {
-    "director": lambda seed: Director(STATES, PARTS, seed=seed),
+    "director": lambda seed: Director(STATES, PARTS, factors=FACTORS, seed=seed),
     "random": RandomWaves,
     # One script for everybody, in which waves grow and quicken after every ten.
     "fixed": lambda seed: RandomWaves(0, grade=lambda number: number // 10),

@@ -12,7 +12,8 @@ from levelcast.core.errors import LevelcastError
 
 PARTS = [
     {"name": "path", "choices": ["weave", "chase"]},
-    {"name": "gap", "choices": [4, 2.5, 1], "graded": True},
+    {"name": "gap", "choices": [4, 2.5, 1], "graded": True, "pace": True},
+    {"name": "exit", "choices": ["weave", "chase"], "like": "path"},
 ]
 EVENTS = st.lists(st.tuples(st.integers(0, 2), st.integers(0, 9), st.booleans()), max_size=25)
 
@@ -51,22 +52,19 @@ def test_it_saves_to_a_file_and_loads(tmp_path):
 @pytest.mark.parametrize(
     ("path", "value", "message"),
     [
-        (["format"], 2, "Upgrade levelcast"),
-        (["states"], 4, "learnt.0.rewards: does not fit"),
+        (["format"], 3, "Upgrade levelcast"),
+        (["states"], 4, "learnt.0.effects: does not fit"),
         (["parts", 1, "choices", 0], True, "parts.1.choices.0: found True"),
-        (["learning", "alpha1"], 2, "learning.alpha1: found 2"),
+        (["learning", "memory"], 2, "learning.memory: found 2"),
         (["learnt"], [], "learnt: does not fit"),
-        (["learnt", 1, "rewards", 2], [0, 0], "learnt.1.rewards: does not fit"),
-        (["learnt", 0, "rewards", 0, 0], 1e308, "learnt.0.rewards.0.0: found"),
-        (["learnt", 0, "values"], [0], "learnt.0.values: does not fit"),
-        (["learnt", 0, "transitions", 0], [0, 2, 0, 1], "transitions.0: does not fit"),
-        (["learnt", 0, "transitions", 0], [0, 0, 3, 1], "transitions.0: does not fit"),
+        (["learnt", 0, "effects", 0, 0, 1], -1, "learnt.0.effects.0.0.1: found"),
+        (["format"], 1, "is damaged"),
         (["learnt", 0, "ceiling"], 0, "learnt.0.ceiling: does not fit"),
         (["learnt", 1, "ceiling"], 3, "learnt.1.ceiling: does not fit"),
         (["queue", 1, "number"], 2, "queue.1.number: does not fit"),
         (["started"], 3, "queue.1.number: does not fit"),
         (["queue", 0, "state"], 3, "queue.0.state: does not fit"),
-        (["queue", 0, "choices"], [0, 3], "queue.0.choices: does not fit"),
+        (["queue", 0, "choices"], [0, 3, 0], "queue.0.choices: does not fit"),
         (["queue", 0, "choices"], [0], "queue.0.choices: does not fit"),
         (["stream"], 12, "stream: .* in quotes"),
     ],
@@ -87,9 +85,9 @@ def test_a_damaged_file_is_refused_with_its_name_and_the_place(tmp_path, path, v
         ((3, PARTS * 2), "same name"),
         ((3, {Part(**part) for part in PARTS}), "parts: is a set"),
         ((3, [{"name": "gap", "choices": [1, 1]}]), "parts.0: has the same choice twice"),
-        ((3, PARTS, {"alpha1": 0.99}), "alpha1 is above alpha2"),
-        ((3, PARTS, {"discount": 1}), "learning.discount"),
-        ((3, PARTS, {"bonis": 1}), "Did you mean 'bonus'"),
+        ((3, PARTS[::-1]), "exit is not like path"),
+        ((3, [PARTS[0] | {"pace": True}]), "Give numbers above 0"),
+        ((3, [PARTS[1], PARTS[1] | {"name": "lull"}]), "two parts set the pace"),
     ],
 )
 def test_a_faulty_design_is_refused(design, message):
@@ -109,7 +107,6 @@ def test_a_faulty_design_is_refused(design, message):
         (Part, {"name": "a", "choices": np.array([True])}, "choices.0: found .*True"),
         (Part, {"name": "a", "choices": ("boss", None)}, "choices.1: found None"),
         (Part, {"name": "a", "choices": (1, np.nan)}, "choices.1: found nan"),
-        (Learning, {"alpha1": 0.95}, "alpha1 is above alpha2"),
         (Learning, {"death_penality": 3}, "Did you mean 'death_penalty'"),
     ],
 )

@@ -2,6 +2,7 @@
 
 import copy
 import json
+import math
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,6 @@ import pytest
 from levelcast.adapt.director import Director
 
 VECTORS = json.loads((Path(__file__).parents[3] / "docs/vectors/director.json").read_text("utf-8"))
-each_case = pytest.mark.parametrize("case", VECTORS["cases"], ids=lambda case: case["name"])
 
 
 class Port:
@@ -17,41 +17,51 @@ class Port:
 
     def __init__(self, state):
         self.saved = copy.deepcopy(state)
-        self.learning, self.states = state["learning"], range(state["states"])
+        self.learning, self.recent = state["learning"], self.saved["recent"]
+        self.parts = list(zip(state["parts"], self.saved["learnt"], strict=True))
+        self.effects = {part["name"]: learnt["effects"] for part, learnt in self.parts}
 
     def to_json(self):
         return self.saved
 
-    def below(self, count):
+    def uniform(self):
         z = (int(self.saved["stream"]) + 0x9E3779B97F4A7C15) % 2**64
         self.saved["stream"] = str(z)
         z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9 % 2**64
         z = (z ^ (z >> 27)) * 0x94D049BB133111EB % 2**64
-        return int(((z ^ (z >> 31)) >> 11) / 2**53 * count)
+        return ((z ^ (z >> 31)) >> 11) / 2**53
 
-    def worth(self, part, state, choice):
-        total, tries = 0.0, 0
-        for s, a, after, times in part["transitions"]:
-            if (s, a) == (state, choice):
-                total, tries = total + times * part["values"][after], tries + times
-        ahead = total / tries if tries else part["values"][state]
-        return part["rewards"][state][choice] + self.learning["discount"] * ahead
+    def rows(self, part, state):
+        effects = self.effects[part["like"] or part["name"]]
+        rows, first = [effects[0]], 1
+        for size in (self.saved["factors"] or [self.saved["states"]])[::-1]:
+            rows.append(effects[first + state % size])
+            state, first = state // size, first + size
+        return rows
 
-    def choose(self, part, state):
-        open_choices = range(part["ceiling"] + 1)
-        for _ in range(100):
-            worths = [[self.worth(part, s, a) for a in open_choices] for s in self.states]
-            old, part["values"] = part["values"], [max(row) for row in worths]
-            if all(abs(part["values"][s] - old[s]) < 1e-6 for s in self.states):
-                break
-        best = [a for a in open_choices if worths[state][a] == part["values"][state]]
-        choice = best[self.below(len(best))]
-        for row in part["rewards"]:
-            row[:] = [r if a == choice else r + self.learning["bonus"] for a, r in enumerate(row)]
-        return choice
+    def reward(self, of, waves):
+        penalty, cost = self.learning["death_penalty"], self.learning["wave_cost"]
+        return of["close_calls"] - penalty * of["deaths"] - cost * waves
+
+    def risk(self):
+        penalty = self.learning["death_penalty"]
+        return penalty * self.recent["deaths"] / (self.recent["close_calls"] + 2.5 * penalty + 1)
+
+    def choose(self, part, learnt, state):
+        time, mean, scores = self.recent["time"], 0, []
+        rate = time and self.reward(self.recent, self.recent["waves"]) / time
+        for a, choice in enumerate(part["choices"][: learnt["ceiling"] + 1]):
+            steep = 2 + 20 * a / len(part["choices"]) if part["graded"] else 1
+            mean, variance = mean * part["graded"], 0
+            for row in self.rows(part, state):
+                mean += (1 - self.risk() * steep) * row[a][0] + row[a][2]
+                variance += row[a][1]
+            draw = self.learning["exploration"] * math.sqrt(variance) * (2 * self.uniform() - 1)
+            scores.append(mean - (rate * choice if part["pace"] else 0) + draw)
+        return scores.index(max(scores))
 
     def start_wave(self, state):
-        choices = [self.choose(part, state) for part in self.saved["learnt"]]
+        choices = [self.choose(*part, state) for part in self.parts]
         number = self.saved["started"]
         self.saved["started"] += 1
         wave = {"number": number, "state": state, "choices": choices}
@@ -67,19 +77,28 @@ class Port:
     def finish_wave(self, number, state):
         (wave,) = (wave for wave in self.saved["queue"] if wave["number"] == number)
         self.saved["queue"].remove(wave)
-        reward = wave["close_calls"] - self.learning["death_penalty"] * wave["deaths"]
-        reward -= self.learning["wave_cost"]
-        for index, part in enumerate(self.saved["learnt"]):
-            choice = wave["choices"][index]
-            for s, row in enumerate(part["rewards"]):
-                alpha = self.learning["alpha1" if s == wave["state"] else "alpha2"]
-                row[choice] = row[choice] * alpha + reward * (1 - alpha)
-            counts = {tuple(row[:3]): row[3] for row in part["transitions"]}
-            seen = (wave["state"], choice, state)
-            counts[seen] = counts.get(seen, 0) + 1
-            part["transitions"] = sorted([*key, times] for key, times in counts.items())
-            if self.saved["parts"][index]["graded"]:
-                self.move_ceiling(part, choice, wave["deaths"])
+        used, time, memory = {}, 0, self.learning["memory"]
+        for (part, learnt), a in zip(self.parts, wave["choices"], strict=True):
+            time += part["choices"][a] if part["pace"] else 0
+            for row in self.rows(part, wave["state"]):
+                for effect in row[0 if part["graded"] else a : a + 1]:
+                    used.setdefault(id(effect), [effect, 0])[1] += 1
+            if part["graded"]:
+                self.move_ceiling(learnt, a, wave["deaths"])
+        latest = wave | {"waves": 1, "time": time}
+        self.recent.update({key: old * memory + latest[key] for key, old in self.recent.items()})
+        rest = self.reward(wave, 1) - (1 - self.risk()) * wave["close_calls"]
+        excess = wave["close_calls"] - self.recent["close_calls"] / self.recent["waves"]
+        for m, error, prior in [(0, excess, 0.05), (2, rest, 0.001)]:
+            total = 1
+            for effect, n in used.values():
+                error, total = error - n * effect[m], total + n * n * effect[m + 1]
+            for effect, n in used.values():
+                gain = n * effect[m + 1] / total
+                effect[m : m + 2] = effect[m] + gain * error, effect[m + 1] * (1 - gain * n)
+            for part in (part for part, _ in self.parts if not part["like"]):
+                for effect in sum(self.rows(part, wave["state"]), []):  # noqa: RUF017
+                    effect[m + 1] += (1 - memory) * (prior - effect[m + 1])
 
     def move_ceiling(self, part, choice, deaths):
         if deaths > 0:
@@ -87,10 +106,10 @@ class Port:
         elif part["calm"] + 1 < self.learning["patience"]:
             part["calm"] += 1
         else:
-            part.update(ceiling=min(part["ceiling"] + 1, len(part["rewards"][0]) - 1), calm=0)
+            part.update(ceiling=min(part["ceiling"] + 1, len(part["effects"][0]) - 1), calm=0)
 
 
-@each_case
+@pytest.mark.parametrize("case", VECTORS["cases"], ids=lambda case: case["name"])
 @pytest.mark.parametrize("restore", [Director.from_json, Port], ids=["levelcast", "port"])
 def test_every_call_and_the_last_state_match_to_the_bit(case, restore):
     director = restore(case["before"])
@@ -99,10 +118,3 @@ def test_every_call_and_the_last_state_match_to_the_bit(case, restore):
         wave = returned and dict(zip(("number", "action"), returned, strict=True))
         assert wave == step.get("returns")
     assert director.to_json() == case["after"]
-
-
-@each_case
-def test_a_case_starts_from_a_new_director(case):
-    start = case["before"]
-    new = Director(start["states"], start["parts"], start["learning"], seed=int(start["stream"]))
-    assert new.to_json() == start

@@ -1,129 +1,75 @@
-"""Every expected figure here is worked out by hand."""
+"""Figures worked out by hand, and made-up players whose best waves are known."""
 
-import numpy as np
 import pytest
 
-from levelcast.adapt.director import Director, iterate_values
+from levelcast.adapt.director import Director
+from levelcast.core.errors import LevelcastError
 
 ONLY = {"name": "size", "choices": ["only"]}
 SIZES = {"name": "size", "choices": [1, 2, 3], "graded": True}
-HALVES = {"death_penalty": 10, "wave_cost": 1, "alpha1": 0.5, "alpha2": 0.75, "bonus": 0}
+KINDS = {"name": "size", "choices": [0, 1]}
 
 
-def learnt(director, key):
-    return director.to_json()["learnt"][0][key]
-
-
-def play_wave(director, state=0, then=0, **tally):
+def play_wave(director, state=0, player=lambda size: (0, 0)):
     wave = director.start_wave(state)
-    director.report(**tally)
-    director.finish_wave(wave.number, then)
+    close_calls, deaths = player(wave.action["size"])
+    director.report(close_calls=close_calls, deaths=deaths)
+    director.finish_wave(wave.number, state)
     return wave.action["size"]
 
 
-def solve(rewards, counts, discount, choices=2):
-    transitions, values = np.zeros((2, 2, 2), np.int64), np.zeros(2)
-    for where, count in counts.items():
-        transitions[where] = count
-    worths = iterate_values(np.array(rewards, float), transitions, values, discount, choices)
-    return values.tolist(), worths.tolist()
+def test_an_error_is_shared_by_the_effects_used_and_twins_count_twice():
+    twins = [ONLY, ONLY | {"name": "twin", "like": "size"}]
+    new = Director(2, twins, {"death_penalty": 0, "memory": 0.5}).to_json()
+    director = Director.from_json(new | {"recent": {"waves": 2}})
+    play_wave(director, 1, lambda size: (28, 0))  # 14 more than the mean
+    # The gain is 2 × 0.05 / (1 + 2 × 4 × 0.05) = 1/14. The variance loses 1/7, and regains half.
+    (shared,), (other,), (own,) = director.to_json()["learnt"][0]["effects"]
+    assert shared == own
+    assert own[:3] == pytest.approx([1, 0.05 * 13 / 14, -0.002 / 1.008])
+    assert other == [0, 0.05, 0, 0.001]
 
 
-def test_value_iteration_gives_up_a_reward_now_for_a_better_state():
-    # V1 = 4 + V1/2 = 8.  V0 = 0 + (V0/4 + 3·V1/4)/2 = 24/7, and staying is worth 1 + 12/7.
-    counts = {(0, 0, 0): 5, (0, 1, 0): 1, (0, 1, 1): 3, (1, 0, 1): 2, (1, 1, 0): 1}
-    values, worths = solve([[1, 0], [4, 0]], counts, 0.5)
-    assert values == pytest.approx([24 / 7, 8], abs=1e-5)
-    assert worths[0] == pytest.approx([19 / 7, 24 / 7], abs=1e-5)
-    assert worths[1] == pytest.approx([8, 12 / 7], abs=1e-5)
-
-
-def test_an_untried_choice_is_taken_to_keep_the_state():
-    values, _ = solve([[1, 0], [-3, -2]], {}, 0.5)
-    assert values == pytest.approx([2, -4], abs=1e-5)
-
-
-def test_a_closed_choice_adds_nothing_to_a_states_value():
-    values, _ = solve([[1, 50], [2, 50]], {}, 0.5, choices=1)
-    assert values == pytest.approx([2, 4], abs=1e-5)
-
-
-def test_a_reward_is_smoothed_into_its_own_state_and_less_into_the_others():
-    director = Director(3, [ONLY], HALVES)
-    play_wave(director, state=0, then=2, close_calls=9)  # 9 − 1 = 8
-    assert learnt(director, "rewards") == [[4], [2], [2]]
-    play_wave(director, state=2, then=2, close_calls=5, deaths=1)  # 5 − 10 − 1 = −6
-    assert learnt(director, "rewards") == [[1.5], [0], [-2]]
-
-
-def test_transitions_are_counted_from_the_state_in_which_a_wave_was_sent():
-    director = Director(3, [ONLY])
-    for state, then in [(0, 1), (0, 1), (0, 2), (2, 0)]:
-        play_wave(director, state, then)
-    assert learnt(director, "transitions") == [[0, 0, 1, 2], [0, 0, 2, 1], [2, 0, 0, 1]]
-
-
-def test_overlapping_waves_share_equally_and_may_end_in_any_order():
-    director = Director(2, [ONLY], HALVES)
+def test_overlapping_waves_share_equally():
+    director = Director(1, [ONLY])
     director.report(close_calls=100)  # no wave is under way, so it is nobody's
-    first = director.start_wave(0)
-    director.report(close_calls=2)
-    second = director.start_wave(1)
-    director.report(close_calls=6, deaths=1)
-    director.finish_wave(second.number, 1)  # 3 − 5 − 1 = −3
-    assert learnt(director, "rewards") == [[-0.75], [-1.5]]
-    director.report(close_calls=4)
-    director.finish_wave(first.number, 1)  # 2 + 3 + 4 − 5 − 1 = 3
-    assert learnt(director, "rewards") == [[1.125], [-0.375]]
-
-
-def test_each_part_learns_the_whole_reward_for_its_own_choice():
-    parts = [{"name": "size", "choices": [1, 2]}, {"name": "path", "choices": ["a", "b", "c"]}]
-    director = Director(1, parts, HALVES, seed=3)
-    wave = director.start_wave(0)
-    director.report(close_calls=5)
-    director.finish_wave(wave.number, 0)
-    for part, tables in zip(parts, director.to_json()["learnt"], strict=True):
-        expected = [2 * (choice == wave.action[part["name"]]) for choice in part["choices"]]
-        assert tables["rewards"] == [expected]
-
-
-def test_the_bonus_brings_back_a_choice_that_has_gone_unused():
-    learning = HALVES | {"alpha1": 0, "bonus": 0.3}
-    director = Director(1, [{"name": "size", "choices": [1, 2]}], learning)
-    # Each wave earns 1, which the other choice passes after four bonuses.
-    sizes = [play_wave(director, close_calls=2) for _ in range(5)]
-    assert sizes == [sizes[0]] * 4 + [3 - sizes[0]]
+    for close_calls, deaths in [(2, 0), (6, 1)]:
+        director.start_wave(0)
+        director.report(close_calls=close_calls, deaths=deaths)
+    shares = [(wave["close_calls"], wave["deaths"]) for wave in director.to_json()["queue"]]
+    assert shares == [(5, 0.5), (3, 0.5)]
 
 
 def test_a_ceiling_rises_in_calm_and_falls_below_a_deadly_choice():
-    director = Director(1, [SIZES], HALVES | {"patience": 2, "bonus": 5})
-    ceilings, sizes = [], []
+    director, ceilings = Director(1, [SIZES], {"patience": 2, "death_penalty": 0}), []
     for deaths in [0, 0, 0, 0, 1, 0, 1, 1]:
-        sizes.append(play_wave(director, deaths=deaths))
-        ceilings.append(learnt(director, "ceiling"))
-    # Size 3 has the highest estimate from the fourth wave on, and is closed until the fifth.
-    assert sizes == [1, 1, 2, 2, 3, 1, 2, 1]
+        play_wave(director, player=lambda size, deaths=deaths: (2 * size, deaths))
+        ceilings.append(director.to_json()["learnt"][0]["ceiling"])
     assert ceilings == [0, 1, 1, 2, 1, 1, 0, 0]
 
 
-def test_a_part_that_is_not_graded_has_every_choice_open_throughout():
-    first = {play_wave(Director(1, [SIZES | {"graded": False}], seed=seed)) for seed in range(20)}
-    assert first == {1, 2, 3}
-    director = Director(1, [SIZES | {"graded": False}])
-    play_wave(director, deaths=1)
-    assert learnt(director, "ceiling") == 2
+@pytest.mark.parametrize(
+    ("part", "player", "best"),
+    [
+        (KINDS, lambda size: (5 + size, 0), 1),
+        (KINDS, lambda size: (6 - size, 0), 0),
+        (KINDS, lambda size: (1 + 3 * size, size), 0),
+        (KINDS, lambda size: (2, 1 - size), 1),  # deadly, with no more close calls to tell of it
+        (SIZES, lambda size: (2 * size - 2, 0), 3),  # bored by the gentlest
+        (KINDS | {"choices": [2, 5], "pace": True}, lambda size: (3, 0), 2),
+        (KINDS | {"choices": [2, 5], "pace": True}, lambda size: (0, 0), 5),
+    ],
+)
+def test_it_settles_on_the_best_choice(part, player, best):
+    director = Director(1, [part])
+    sizes = [play_wave(director, player=player) for _ in range(250)]
+    assert sizes[200:].count(best) >= 45
 
 
-def test_the_policy_comes_to_depend_on_the_state():
-    director = Director(
-        2, [{"name": "size", "choices": [0, 1]}], HALVES | {"bonus": 0.2, "alpha2": 0.98}
-    )
-    suited = []
-    for number in range(200):
-        state = number // 5 % 2
-        wave = director.start_wave(state)
-        suited.append(wave.action["size"] == state)
-        director.report(close_calls=9 * suited[-1])
-        director.finish_wave(wave.number, state)
-    assert np.mean(suited[100:]) > 0.9
+def test_what_is_learnt_of_a_factor_holds_in_states_never_seen():
+    director = Director(4, [KINDS], factors=(2, 2))
+    for state in [0, 2] * 100:
+        play_wave(director, state, lambda size, state=state: (9 * (size == state // 2), 0))
+    assert [director.start_wave(state).action["size"] for state in [1, 3] * 5] == [0, 1] * 5
+    with pytest.raises(LevelcastError, match="do not multiply"):
+        Director(5, [KINDS], factors=(2, 2))

@@ -41,16 +41,14 @@ def test_rates_are_pooled_over_players():
     games = [game([4] * 30, deadly=[1, 2]), game([8] * 15, deadly=[0], close_calls=4)]
     assert values(shooter.summary(games)) == pytest.approx(
         {
-            "close_calls_per_death": 30,
+            "reward": (-60 + 30) / 2,
             "close_calls_per_minute": 60,
             "deaths_per_minute": 2,
             "enemies_per_minute": 160,
             "minutes": 0.75,
         }
     )
-    control = [game([4] * 10, deadly=[3])] * 2
-    assert shooter.times_as_many(games, control)["value"] == pytest.approx(3)
-    assert shooter.times_as_many([game([4])] * 2, games) is None
+    assert shooter.lead(games, [game([4] * 10, deadly=[3])] * 2)["value"] == pytest.approx(75)
 
 
 def test_the_interval_of_a_ratio_of_ratios_holds_the_truth_95_times_in_100():
@@ -66,7 +64,7 @@ def test_the_interval_of_a_ratio_of_ratios_holds_the_truth_95_times_in_100():
 def test_easing_compares_five_waves_after_a_death_with_five_up_to_it_and_with_the_control():
     eased = game([3, 12, 12, 12, 12, 12, 3, 3, 3, 3, 3, 12], deadly=[0, 5, 6])  # two lack a window
     control = game([8] * 5 + [4] * 6, deadly=[4])
-    found = shooter.easing([eased] * 2, [control] * 2, "intensity")
+    found = shooter.easing([eased] * 2, [control] * 2)
     assert (found["deaths"], found["curve"]) == (2, [6] * 5 + [1.5] * 5)
     assert found["after_over_before"]["value"] == 0.25
     assert found["times_random"]["value"] == pytest.approx(0.5)
@@ -105,25 +103,17 @@ def test_the_smallest_experiment_repeats_and_makes_a_page_with_peoples_games(tmp
     write_experiments("demo", {"shooter": found}, tmp_path / "page.html")
     page = (tmp_path / "page.html").read_text("utf-8")
     section = re.search(r'(?s)<section id="shooter">.*</section>', page)[0]
-    assert section.count('class="plot"') == 1 + 3 + 3 + 4 + 1
+    assert section.count('class="plot"') == 1 + 3 + 3 + 6 + 1
     assert "&lt;i&gt;broken.json" in section
 
 
 @pytest.mark.acceptance
-def test_the_director_beats_random_waves_eases_off_and_follows_a_change(tmp_path):
+def test_the_director_beats_the_ceilings_alone_eases_off_and_follows_a_change(tmp_path):
     found = run_experiment(ShooterParams(), seed=0, records_folder=tmp_path)
     for tier in found["tiers"].values():
-        assert tier["times_random"]["director"]["low"] > 1
-        assert tier["easing"]["intensity"]["director"]["times_random"]["high"] < 1
-    # The ceilings alone pass all else here. This much needs the rewards.
-    learnt, alone = (
-        found["tiers"]["expert"]["arms"][arm]["close_calls_per_minute"]
-        for arm in ("director", "ceilings")
-    )
-    assert learnt["low"] > alone["high"]
-    sent = {
-        name: change["director"]["against"]["unchanged"]["enemies"]
-        for name, change in found["changes"].items()
-    }
-    assert sent["improves"]["low"] > 1 > max(sent["worsens"]["high"], sent["worse_weapon"]["high"])
-    assert sent["next_weapon"]["low"] < 1 < sent["next_weapon"]["high"]
+        assert min(tier["lead"][arm]["low"] for arm in ("ceilings", "paper", "random")) > 0
+        assert tier["easing"]["director"]["times_random"]["high"] < 1
+    moved = {name: change["against"]["unchanged"] for name, change in found["changes"].items()}
+    assert moved["improves"]["enemies"]["low"] > 1 > moved["worsens"]["enemies"]["high"]
+    assert moved["newbie_next_weapon"]["resisting"]["high"] < 0
+    assert moved["expert_next_weapon"]["resisting"]["low"] > 0

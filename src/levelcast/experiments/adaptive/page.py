@@ -55,8 +55,10 @@ _BRANCHES = {
 CHANGES = {
     "improves": "A newbie becomes an expert",
     "worsens": "An expert becomes a newbie",
-    "worse_weapon": "From the fan to the orb",
-    "next_weapon": "From each weapon to the next",
+    "worse_weapon": "An average player goes from the fan to the orb",
+    "newbie_next_weapon": "A newbie takes the next weapon",
+    "next_weapon": "An average player takes the next weapon",
+    "expert_next_weapon": "An expert takes the next weapon",
 }
 
 

@@ -19,7 +19,6 @@ from levelcast.adapt.shooter import (
     SOURCES,
     STATES,
     DirectedGame,
-    PlayedWave,
     RandomWaves,
     ShooterRecord,
     Trace,
@@ -37,20 +36,15 @@ MINUTE = 60 * TICKS_PER_SECOND
 BEFORE, AFTER = range(-4, 1), range(1, 6)
 OFFSETS = (*BEFORE, *AFTER)
 
-WAVE_MEASURES: dict[str, Callable[[PlayedWave], float]] = {
-    "intensity": lambda wave: intensity(wave.action),
-    "close_calls": lambda wave: wave.close_calls,
-}
-
-
 # By name: a tier, and each of its players before and after a change in the middle of a game.
 CHANGES: dict[str, tuple[str, Callable[[Player], tuple[Player, Player]]]] = {
     "improves": ("newbie", lambda player: (player, replace(player, skill=1 - player.skill))),
     "worsens": ("expert", lambda player: (player, replace(player, skill=1 - player.skill))),
     # Under random waves, an average player dies least with the fan and most with the orb.
     "worse_weapon": ("average", lambda it: (_armed(it, Weapon.FAN), _armed(it, Weapon.ORB))),
-    # Over all players, gains and losses cancel, so the waves should stay as they were.
-    "next_weapon": ("average", lambda player: (player, _armed(player, player.favourite + 1))),
+    "newbie_next_weapon": ("newbie", lambda it: (it, _armed(it, it.favourite + 1))),
+    "next_weapon": ("average", lambda it: (it, _armed(it, it.favourite + 1))),
+    "expert_next_weapon": ("expert", lambda it: (it, _armed(it, it.favourite + 1))),
 }
 BRANCHES = ("changed", "unchanged", "frozen")
 _ENDLESS_LIVES = 10**6  # so that every player lives to see the change
@@ -59,35 +53,59 @@ _MOST_PLOTTED = 6  # human games
 
 
 class CeilingsAlone(Director):
-    """Every reward is zero, so each choice is a random one of those under its ceiling."""
+    """Each choice is a random one of those under its ceiling."""
 
     def __init__(self, seed: int) -> None:
-        super().__init__(STATES, PARTS, Learning(death_penalty=0, wave_cost=0, bonus=0), seed=seed)
+        super().__init__(STATES, PARTS, seed=seed)
 
-    def report(self, *, close_calls: int = 0, deaths: int = 0) -> None:
-        super().report(deaths=deaths)
+    def _choose(self, index: int, state: int) -> int:
+        return self._stream.below(self._learnt[index]["ceiling"] + 1)
+
+    def _learn(self, wave: Mapping[str, Any]) -> None:
+        pass
 
 
 class FrozenDirector(Director):
     """Goes on choosing by what a director has learnt so far."""
 
-    @classmethod
-    def of(cls, director: Director) -> Director:
-        state = director.to_json()
-        state["learning"]["bonus"] = 0
-        return cls.from_json(state)
-
     def finish_wave(self, number: int, state: int) -> None:
         del self._queue[number]
 
 
-def papers_director(seed: int) -> Director:
-    """As published, with no part graded. It does best with settings of its own."""
-    parts = [part.model_copy(update={"graded": False}) for part in PARTS]
-    return Director(STATES, parts, Learning(death_penalty=40, alpha1=0.8, alpha2=0.85), seed=seed)
+class PapersDirector(Director):
+    """A Markov decision process for each part, with no ceilings, at settings tuned for it."""
+
+    ALPHA1, ALPHA2, BONUS, DISCOUNT, SWEEPS = 0.8, 0.85, 0.01, 0.5, 4
+
+    def __init__(self, seed: int) -> None:
+        super().__init__(STATES, PARTS, Learning(death_penalty=40), seed=seed)
+        self._rewards = [np.zeros((STATES, len(part.choices))) for part in PARTS]
+        # A choice that is untried in a state is taken to leave the player there.
+        self._counts = [1e-9 * np.eye(STATES)[:, None] + each[..., None] for each in self._rewards]
+        self._values = np.zeros((len(PARTS), STATES))
+
+    def _choose(self, index: int, state: int) -> int:
+        rewards, counts = self._rewards[index], self._counts[index]
+        transitions = counts / counts.sum(axis=2, keepdims=True)
+        for _ in range(self.SWEEPS):  # from the last wave's values
+            q_values = rewards + self.DISCOUNT * (transitions @ self._values[index])
+            self._values[index] = q_values.max(axis=1)
+        best = np.flatnonzero(q_values[state] == self._values[index, state])
+        choice = int(best[self._stream.below(len(best))])
+        rewards += self.BONUS * (np.arange(rewards.shape[1]) != choice)
+        return choice
+
+    def finish_wave(self, number: int, state: int) -> None:
+        wave = self._queue.pop(number)
+        reward = self._design.learning.reward(wave["close_calls"], wave["deaths"])
+        kept = np.where(np.arange(STATES) == wave["state"], self.ALPHA1, self.ALPHA2)
+        for index, choice in enumerate(wave["choices"]):
+            rewards = self._rewards[index]
+            rewards[:, choice] = rewards[:, choice] * kept + reward * (1 - kept)
+            self._counts[index][wave["state"], choice, state] += 1
 
 
-DIRECTORS = {"director": SOURCES["director"], "paper": papers_director, "ceilings": CeilingsAlone}
+DIRECTORS = {"director": SOURCES["director"], "paper": PapersDirector, "ceilings": CeilingsAlone}
 ARMS: dict[str, WaveSource] = {
     **DIRECTORS,
     **SOURCES,
@@ -113,7 +131,7 @@ def run_experiment(params: ShooterParams, *, seed: int, records_folder: Path) ->
     for name, (tier, change) in CHANGES.items():
         players = draw_players(tier, params.players, seed=seed, purpose="changes")
         pairs = list(map(change, players))
-        findings["changes"][name] = {arm: follow(arm, pairs, around_change) for arm in DIRECTORS}
+        findings["changes"][name] = follow(pairs, around_change)
     return findings | {"metrics": _metrics(findings)}
 
 
@@ -127,15 +145,9 @@ def _compare_arms(players: Sequence[Player], ticks: int) -> dict[str, Any]:
     games = {arm: [play(player, arm, ticks) for player in players] for arm in ARMS}
     return {
         "arms": {arm: summary(traces) for arm, traces in games.items()},
-        "times_random": {
-            arm: times_as_many(games[arm], games["random"]) for arm in ARMS if arm != "random"
-        },
-        "easing": {
-            measure: {
-                arm: easing(games[arm], games["random"], measure) for arm in (*DIRECTORS, "random")
-            }
-            for measure in WAVE_MEASURES
-        },
+        "lead": {arm: lead(games["director"], games[arm]) for arm in ARMS if arm != "director"},
+        "times_random": ratio_of_ratios(*_tallies(games["director"]), *_tallies(games["random"])),
+        "easing": {arm: easing(games[arm], games["random"]) for arm in (*DIRECTORS, "random")},
         "example": by_wave(games["director"][0]),
     }
 
@@ -143,10 +155,12 @@ def _compare_arms(players: Sequence[Player], ticks: int) -> dict[str, Any]:
 def _metrics(findings: Mapping[str, Any]) -> dict[str, float | None]:
     estimates = {}
     for tier, found in findings["tiers"].items():
-        estimates[f"{tier}_times_random"] = found["times_random"]["director"]
-        estimates[f"{tier}_easing"] = found["easing"]["intensity"]["director"]["times_random"]
+        estimates[f"{tier}_reward_over_ceilings"] = found["lead"]["ceilings"]
+        estimates[f"{tier}_times_random"] = found["times_random"]
+        estimates[f"{tier}_easing"] = found["easing"]["director"]["times_random"]
     for name, found in findings["changes"].items():
-        estimates[f"{name}_enemies"] = found["director"]["against"]["unchanged"]["enemies"]
+        estimates[f"{name}_enemies"] = found["against"]["unchanged"]["enemies"]
+        estimates[f"{name}_resisting"] = found["against"]["unchanged"]["resisting"]
     return {key: estimate and estimate["value"] for key, estimate in estimates.items()}
 
 
@@ -154,12 +168,12 @@ def _metrics(findings: Mapping[str, Any]) -> dict[str, float | None]:
 
 
 def summary(traces: Sequence[Trace]) -> dict[str, Estimate | None]:
-    """Rates are pooled: all the players' close calls over all their deaths, say."""
+    """The reward is a mean over players. Other rates are pooled: all deaths over all minutes."""
     close_calls, deaths = _tallies(traces)
     minutes = [trace.ticks / MINUTE for trace in traces]
     enemies = [trace.enemies for trace in traces]
     return {
-        "close_calls_per_death": paired_ratio(close_calls, deaths),
+        "reward": mean_score(list(map(reward_per_minute, traces))),
         "close_calls_per_minute": paired_ratio(close_calls, minutes),
         "deaths_per_minute": paired_ratio(deaths, minutes),
         "enemies_per_minute": paired_ratio(enemies, minutes),
@@ -167,9 +181,10 @@ def summary(traces: Sequence[Trace]) -> dict[str, Estimate | None]:
     }
 
 
-def times_as_many(ours: Sequence[Trace], theirs: Sequence[Trace]) -> Estimate | None:
-    """One arm's close calls per death over another's. None if either lacks one or the other."""
-    return ratio_of_ratios(*_tallies(ours), *_tallies(theirs))
+def lead(ours: Sequence[Trace], theirs: Sequence[Trace]) -> Estimate:
+    """The paired difference in reward. It is for each minute, so that dying early gains nothing."""
+    pairs = zip(ours, theirs, strict=True)
+    return mean_score([reward_per_minute(a) - reward_per_minute(b) for a, b in pairs])
 
 
 def ratio_of_ratios(a: ArrayLike, b: ArrayLike, c: ArrayLike, d: ArrayLike) -> Estimate | None:
@@ -185,25 +200,25 @@ def ratio_of_ratios(a: ArrayLike, b: ArrayLike, c: ArrayLike, d: ArrayLike) -> E
     return Estimate(value=value, low=low, high=high)
 
 
-def around_deaths(trace: Trace, measure: str) -> np.ndarray:
-    """(deaths, OFFSETS), for those waves with a death that have a full window on both sides."""
-    values = np.array([WAVE_MEASURES[measure](wave) for wave in trace.waves], float)
+def around_deaths(trace: Trace) -> np.ndarray:
+    """Intensities by death and offset, for deaths that have a full window on both sides."""
+    values = np.array([intensity(wave.action) for wave in trace.waves], float)
     # The last wave is cut short by the end of the game.
     centres = range(-BEFORE[0], len(values) - 1 - AFTER[-1])
     deadly = np.array([centre for centre in centres if trace.waves[centre].deaths], int)
     return values[deadly[:, None] + OFFSETS]
 
 
-def after_and_before(traces: Sequence[Trace], measure: str) -> tuple[np.ndarray, np.ndarray]:
+def after_and_before(traces: Sequence[Trace]) -> tuple[np.ndarray, np.ndarray]:
     """For each player, the sums over their deaths of the mean after, and of the mean before."""
-    sums = np.array([around_deaths(trace, measure).sum(axis=0) for trace in traces])
+    sums = np.array([around_deaths(trace).sum(axis=0) for trace in traces])
     return sums[:, len(BEFORE) :].mean(axis=1), sums[:, : len(BEFORE)].mean(axis=1)
 
 
-def easing(traces: Sequence[Trace], control: Sequence[Trace], measure: str) -> dict[str, Any]:
+def easing(traces: Sequence[Trace], control: Sequence[Trace]) -> dict[str, Any]:
     """Hard waves kill, so even random ones seem to ease off: hence the `control`."""
-    windows = np.concatenate([around_deaths(trace, measure) for trace in traces])
-    ours, theirs = after_and_before(traces, measure), after_and_before(control, measure)
+    windows = np.concatenate([around_deaths(trace) for trace in traces])
+    ours, theirs = after_and_before(traces), after_and_before(control)
     return {
         "deaths": len(windows),
         "curve": windows.mean(axis=0).tolist() if len(windows) else [],
@@ -214,8 +229,11 @@ def easing(traces: Sequence[Trace], control: Sequence[Trace], measure: str) -> d
 
 def by_wave(trace: Trace) -> dict[str, list[float]]:
     """What the paper plots of a game, and how hard its waves were."""
-    measures = WAVE_MEASURES | {"deaths": lambda wave: wave.deaths}
-    return {name: list(map(measure, trace.waves)) for name, measure in measures.items()}
+    return {
+        "intensity": [intensity(wave.action) for wave in trace.waves],
+        "close_calls": [wave.close_calls for wave in trace.waves],
+        "deaths": [wave.deaths for wave in trace.waves],
+    }
 
 
 def _tallies(traces: Sequence[Trace]) -> tuple[list[int], list[int]]:
@@ -229,13 +247,13 @@ def _armed(player: Player, weapon: int) -> Player:
     return replace(player, favourite=Weapon(weapon % len(Weapon)))
 
 
-def play_branches(arm: str, player: Player, changed: Player, ticks: int) -> dict[str, Trace]:
+def play_branches(player: Player, changed: Player, ticks: int) -> dict[str, Trace]:
     """Plays `ticks` of one game, and then as many again in each of three ways.
 
     They are: with the changed player, with the player as they were, and with the changed player
     and a director that has stopped learning.
     """
-    trunk = DirectedGame(player.seed, ARMS[arm], _ENDLESS_LIVES)
+    trunk = DirectedGame(player.seed, ARMS["director"], _ENDLESS_LIVES)
     pilot = Autopilot(player.ability, player.seed)
     trunk.fly(pilot, ticks)
     traces = {}
@@ -244,19 +262,18 @@ def play_branches(arm: str, player: Player, changed: Player, ticks: int) -> dict
         if branch != "unchanged":
             heir.ability = changed.ability
         if branch == "frozen":
-            game.source = FrozenDirector.of(cast(Director, game.source))
+            game.source = FrozenDirector.from_json(cast(Director, game.source).to_json())
         game.fly(heir, ticks)
         traces[branch] = game.trace()
     return traces
 
 
-def follow(arm: str, pairs: Sequence[tuple[Player, Player]], ticks: int) -> dict[str, Any]:
+def follow(pairs: Sequence[tuple[Player, Player]], ticks: int) -> dict[str, Any]:
     """Every figure but the curves is of the play after the change."""
-    games = [play_branches(arm, *pair, ticks) for pair in pairs]
+    games = [play_branches(*pair, ticks) for pair in pairs]
     weapons = [changed.favourite for _, changed in pairs]
     after = {branch: [since(game[branch], ticks) for game in games] for branch in BRANCHES}
     return {
-        "branches": {branch: summary(after[branch]) for branch in BRANCHES},
         "curves": {branch: _curve([game[branch] for game in games]) for branch in BRANCHES},
         "against": {
             control: _compare(after["changed"], after[control], weapons) for control in BRANCHES[1:]
@@ -267,19 +284,17 @@ def follow(arm: str, pairs: Sequence[tuple[Player, Player]], ticks: int) -> dict
 def _compare(
     ours: Sequence[Trace], theirs: Sequence[Trace], weapons: Sequence[Weapon]
 ) -> dict[str, Estimate | None]:
-    """Ratios of three rates, and differences in reward and in enemies that resist `weapons`."""
-    ratios = {
-        name: ratio_of_ratios(*_rate_terms(ours, name), *_rate_terms(theirs, name))
-        for name in ("enemies", "close_calls", "deaths")
-    }
-    games = list(zip(ours, theirs, weapons, strict=True))
-    reward = [reward_per_minute(a) - reward_per_minute(b) for a, b, _ in games]
+    """The ratio of enemies sent, and differences in reward and in enemies that resist `weapons`."""
+    terms = [
+        [getattr(it, key) for it in arm] for arm in (ours, theirs) for key in ("enemies", "ticks")
+    ]
+    games = zip(ours, theirs, weapons, strict=True)
     resisting = [share_resisting(a, weapon) - share_resisting(b, weapon) for a, b, weapon in games]
-    return ratios | {"reward": mean_score(reward), "resisting": mean_score(resisting)}
-
-
-def _rate_terms(traces: Sequence[Trace], name: str) -> tuple[list[int], list[int]]:
-    return [getattr(trace, name) for trace in traces], [trace.ticks for trace in traces]
+    return {
+        "enemies": ratio_of_ratios(*terms),
+        "reward": lead(ours, theirs),
+        "resisting": mean_score(resisting),
+    }
 
 
 def since(trace: Trace, tick: int) -> Trace:
