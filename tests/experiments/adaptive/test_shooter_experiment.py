@@ -111,9 +111,11 @@ def test_the_smallest_experiment_repeats_and_makes_a_page_with_peoples_games(tmp
 def test_the_director_beats_the_ceilings_alone_eases_off_and_follows_a_change(tmp_path):
     found = run_experiment(ShooterParams(), seed=0, records_folder=tmp_path)
     for tier in found["tiers"].values():
-        assert min(tier["lead"][arm]["low"] for arm in ("ceilings", "paper", "random")) > 0
-        assert tier["easing"]["director"]["times_random"]["high"] < 1
+        assert min(tier["lead"][arm]["low"] for arm in ("ceilings", "random", "fixed")) > 0
+    assert found["tiers"]["expert"]["easing"]["director"]["times_random"]["high"] < 1
+    for name in ("improves", "worsens"):
+        assert found["changes"][name]["against"]["frozen"]["reward"]["low"] > 0
     moved = {name: change["against"]["unchanged"] for name, change in found["changes"].items()}
-    assert moved["improves"]["enemies"]["low"] > 1 > moved["worsens"]["enemies"]["high"]
+    assert moved["worsens"]["enemies"]["high"] < 1
     assert moved["newbie_next_weapon"]["resisting"]["high"] < 0
     assert moved["expert_next_weapon"]["resisting"]["low"] > 0

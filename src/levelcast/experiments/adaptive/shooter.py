@@ -284,17 +284,16 @@ def follow(pairs: Sequence[tuple[Player, Player]], ticks: int) -> dict[str, Any]
 def _compare(
     ours: Sequence[Trace], theirs: Sequence[Trace], weapons: Sequence[Weapon]
 ) -> dict[str, Estimate | None]:
-    """The ratio of enemies sent, and differences in reward and in enemies that resist `weapons`."""
-    terms = [
-        [getattr(it, key) for it in arm] for arm in (ours, theirs) for key in ("enemies", "ticks")
-    ]
+    """Ratios of two rates, and differences in reward and in enemies that resist `weapons`."""
+    ratios = {
+        name: ratio_of_ratios(
+            *([getattr(it, key) for it in arm] for arm in (ours, theirs) for key in (name, "ticks"))
+        )
+        for name in ("enemies", "close_calls")
+    }
     games = zip(ours, theirs, weapons, strict=True)
     resisting = [share_resisting(a, weapon) - share_resisting(b, weapon) for a, b, weapon in games]
-    return {
-        "enemies": ratio_of_ratios(*terms),
-        "reward": lead(ours, theirs),
-        "resisting": mean_score(resisting),
-    }
+    return ratios | {"reward": lead(ours, theirs), "resisting": mean_score(resisting)}
 
 
 def since(trace: Trace, tick: int) -> Trace:
