@@ -41,10 +41,11 @@ _PLAYER_SPREAD, _SKILL_SPREAD = 0.06, 0.08
 _SKILLS = {
     "misjudgement": (3.5, 0.35),
     "foresight": (0.05, 0.9),
-    "reaction": (60, 15),
-    "key_gap": (18, 6),
     "slips": (0.1, 0.005),
 }
+# Speed has a scale of its own, as widely spread as ability and only loosely tied to it.
+_SPEEDS = {"reaction": (60, 15), "key_gap": (18, 6)}
+_ABILITY_SPREAD, _SPEED_CORRELATION = 0.28, 0.3
 # Tastes owe nothing to ability.
 _TASTES = {"hole_cost": (3.0, 5.0), "roughness_cost": (0.3, 0.6), "hard_drops": (0.0, 1.0)}
 
@@ -88,9 +89,12 @@ def draw_players(seed: int, group: str, per_tier: int) -> list[Player]:
 def draw_player(name: str, tier: str) -> Player:
     random = generator("tetris player", name)
     ability = random.normal((TIERS.index(tier) + 0.5) / len(TIERS), _PLAYER_SPREAD)
+    unexplained = _ABILITY_SPREAD * np.sqrt(1 - _SPEED_CORRELATION**2)
+    speed = random.normal(0.5 + _SPEED_CORRELATION * (ability - 0.5), unexplained)
     skills = {
-        skill: worst * (best / worst) ** np.clip(random.normal(ability, _SKILL_SPREAD), 0, 1)
-        for skill, (worst, best) in _SKILLS.items()
+        skill: worst * (best / worst) ** np.clip(random.normal(centre, _SKILL_SPREAD), 0, 1)
+        for centre, scales in ((ability, _SKILLS), (speed, _SPEEDS))
+        for skill, (worst, best) in scales.items()
     }
     tastes = {taste: random.uniform(*ends) for taste, ends in _TASTES.items()}
     return Player(name, tier, Traits(**skills, **tastes))
