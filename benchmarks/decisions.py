@@ -14,7 +14,8 @@ from functools import partial
 import numpy as np
 
 from levelcast.adapt.shooter import SOURCES, STATES
-from levelcast.adapt.skill import SkillHelp, fit_skill_model
+from levelcast.adapt.skill import fit_skill_model
+from levelcast.adapt.skill_help import SkillHelp
 from levelcast.adapt.tetris import Tetris
 
 GAMES, DECISIONS = 20, 100

@@ -7,7 +7,8 @@ from levelcast.core.errors import LevelcastError
 
 if TYPE_CHECKING:
     from levelcast.adapt.director import Director, Learning, Part
-    from levelcast.adapt.skill import SkillHelp, SkillModel, fit_skill_model
+    from levelcast.adapt.skill import SkillModel, fit_shortfall_model, fit_skill_model
+    from levelcast.adapt.skill_help import SkillHelp
     from levelcast.design.api import (
         compare_levels,
         forecast_level,
@@ -41,6 +42,7 @@ __all__ = [
     "SkillHelp",
     "SkillModel",
     "compare_levels",
+    "fit_shortfall_model",
     "fit_skill_model",
     "forecast_level",
     "load_forecaster",
@@ -66,8 +68,9 @@ _LAZY = {
     "load_level": "levelcast.design.api",
     "simulate_level": "levelcast.design.api",
     "tune_level": "levelcast.design.api",
-    "SkillHelp": "levelcast.adapt.skill",
+    "SkillHelp": "levelcast.adapt.skill_help",
     "SkillModel": "levelcast.adapt.skill",
+    "fit_shortfall_model": "levelcast.adapt.skill",
     "fit_skill_model": "levelcast.adapt.skill",
     "Director": "levelcast.adapt.director",
     "Learning": "levelcast.adapt.director",

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Sequence
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import Field, NonNegativeInt, StringConstraints
+from pydantic import Field, NonNegativeInt, StringConstraints, model_validator
 
 from levelcast.adapt import tetris_rules as rules
 from levelcast.adapt.records import ArcadeRecord, Rating
-from levelcast.adapt.skill import RATES, SkillHelp, SkillModel
+from levelcast.adapt.skill import ShortfallModel, SkillModel
+from levelcast.adapt.skill_help import RATES, SkillHelp
 from levelcast.adapt.tetris_rules import CELLS, COLUMNS, FEATURES, NAMES, NUMBERS, ROWS, TOP_ROWS
 from levelcast.core.documents import Model, validate
 from levelcast.core.errors import LevelcastError
@@ -16,6 +17,7 @@ from levelcast.core.formats import ARCADE_RECORD_FORMAT
 from levelcast.core.seeds import generator, stable_hash
 
 GAMES, HELPED_GAMES = (1, 2, 3, 4), (2, 4)  # of Lora's blind study
+JUDGEMENT = ("placement_stake", "placement_shortfall")  # the columns that `judged` adds
 ALL_KEYS = sum(rules.Key)
 _CELL_NAMES = np.array([".", *NAMES])
 _DRAWN_AT_ONCE = 256
@@ -51,6 +53,7 @@ class Tetris:
         self._columns = columns_of(model.features if model else ())
         self.state = np.zeros(1, rules.STATE)
         self._now, self._last_step = self.state[0], self.state["step"].view(np.int64)
+        self._judged_board = np.zeros(ROWS, np.int64)  # one piece behind the game's
         self._steps: list[np.ndarray] = []
         self._random = generator(seed, "tetris pieces")
         self._drawn: list[int] = []
@@ -129,7 +132,9 @@ class Tetris:
     def _choose_next(self, drawn: int, step: np.ndarray) -> int:
         if self._help is None:
             return drawn
-        self._help.observe(step[self._columns].tolist(), ready=stack_is_high(step))
+        numbers = step.tolist() + rules.judge(self._judged_board, step[None])[0].tolist()
+        features = [numbers[column] for column in self._columns]
+        self._help.observe(features, ready=is_ready(self._help.model, numbers))
         if (tier := self._help.tier) and tier != self.tier:
             self.verdicts.append((self.pieces, tier))
         if not self._help.should_help():
@@ -138,17 +143,23 @@ class Tetris:
         return self._help.pick(self.piece_merits(look_ahead=self._look_ahead))
 
 
-def columns_of(features: Sequence[str]) -> np.ndarray:
-    """Where the named features are in a trace."""
-    for name in (name for name in features if name not in FEATURES):
+def judged(trace: np.ndarray) -> np.ndarray:
+    """A trace with the columns of JUDGEMENT added, up to any piece that does not fit."""
+    judgement = rules.judge(np.zeros(ROWS, np.int64), trace)
+    return np.hstack([trace[: len(judgement)], judgement])
+
+
+def columns_of(features: Sequence[str]) -> list[int]:
+    """Where the named features are in a judged trace."""
+    for name in (name for name in features if name not in FEATURES + JUDGEMENT):
         remedy = "Use a model that was fitted to games of Tetris"
         raise LevelcastError(f"Tetris has no feature {name!r}", place="features", remedy=remedy)
-    return np.array([FEATURES.index(name) for name in features])
+    return [(FEATURES + JUDGEMENT).index(name) for name in features]
 
 
-def stack_is_high(step: np.ndarray) -> bool:
-    """A verdict waits for the stack to pass a third of the board."""
-    return bool(3 * step[_HEIGHT] > ROWS)
+def is_ready(model: SkillModel, step: Sequence[float]) -> bool:
+    """Lora's vote waits for the stack to pass a third of the board."""
+    return isinstance(model, ShortfallModel) or bool(3 * step[_HEIGHT] > ROWS)
 
 
 # The record of a game: its trace and the player's rating.
@@ -204,6 +215,12 @@ class TetrisRecord(ArcadeRecord):
     finished: bool
     rating: Rating | None
     steps: tuple[Step, ...]
+
+    @model_validator(mode="after")
+    def _check_placements(self) -> Self:
+        if (sound := len(judged(self.trace()))) < len(self.steps):
+            raise ValueError(f"steps.{sound} does not fit the board. Move the file away")
+        return self
 
     @classmethod
     def of(cls, game: Tetris, *, participant: str, number: int | None) -> Self:

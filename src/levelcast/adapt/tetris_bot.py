@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from levelcast.adapt.skill import TIERS, CaseKind, SkillModel, fit_skill_model
-from levelcast.adapt.tetris import Tetris, columns_of
+from levelcast.adapt.skill import TIERS, SkillModel, fit_shortfall_model
+from levelcast.adapt.tetris import JUDGEMENT, Tetris, columns_of, judged
 from levelcast.adapt.tetris_rules import (
     COLUMNS,
     FEATURES,
@@ -30,9 +30,7 @@ from levelcast.core.seeds import generator, stable_hash
 SHORTLIST = 4  # placements that are tried with the next piece
 _HOPELESS = -1e6
 
-# What the classifier that ships sees. Were merit lost a feature of its own, k-means would often
-# spend a cluster on rare blunders.
-NET_TIMING = ("net_first_key", "net_last_key")
+OPENING = 60  # the pieces of a game that are fitted to. Later ones fall too fast for the slow
 
 # A tier is the middle of a third of the scale of ability. Its players scatter around that, and
 # each of a player's skills scatters around the player.
@@ -103,17 +101,16 @@ def draw_player(name: str, tier: str) -> Player:
 @functools.cache
 def default_model() -> SkillModel:
     """For play before any study has been run."""
-    traces = [player.play(0).trace() for player in draw_players(0, "fitting", 20)]
-    return fit_to_games(traces, NET_TIMING, "mean", seed=0)
+    players = draw_players(0, "fitting", 60)
+    return fit_to_games([judged(player.play(0).trace()) for player in players])
 
 
-def fit_to_games(
-    traces: Sequence[np.ndarray], features: Sequence[str], case: CaseKind, *, seed: int
-) -> SkillModel:
-    """A model of cases of ten pieces, whose tiers are named by the games' final scores."""
-    columns, scores = columns_of(features), list(map(final_score, traces))
-    selected = (trace[:, columns] for trace in traces)
-    return fit_skill_model(selected, scores, features=features, case=case, seed=seed)
+def fit_to_games(games: Sequence[np.ndarray]) -> SkillModel:
+    """Of judged traces, whose final scores say which tier is the weakest."""
+    openings = [game[:OPENING, columns_of(JUDGEMENT)] for game in games]
+    return fit_shortfall_model(
+        openings, list(map(final_score, games)), features=JUDGEMENT, decay=0.98
+    )
 
 
 def final_score(trace: np.ndarray) -> int:

@@ -186,6 +186,48 @@ def piece_merits(board: np.ndarray, falling: int, look_ahead: bool) -> np.ndarra
     return merits
 
 
+# The strong placer by which moves are judged. Its terms are four of Dellacherie's six.
+
+
+@helper
+def _strong_value(board: np.ndarray, piece: int, placement: np.ndarray, after: np.ndarray) -> tuple:
+    """What the placement is worth in itself, and what the board that it leaves is worth."""
+    lines, transitions = place(board, piece, placement, after), 0
+    for bits in after:  # between filled and empty cells along a row, the walls being filled
+        transitions += BITS_SET[bits ^ (bits >> 1 | 1 << COLUMNS - 1)] + (~bits & 1)
+    return depth(piece, placement) / 2 + lines, -4 * holes(after) - transitions / 2
+
+
+@entry_point
+def judge(board: np.ndarray, steps: np.ndarray) -> np.ndarray:
+    """Plays rows of a trace on `board`, as far as they fit. Gives each one's stake and shortfall.
+
+    A player may or may not plan for the next piece, so the lesser of the two shortfalls counts.
+    """
+    found, after, scratch = np.zeros((len(steps), 2)), board.copy(), board.copy()
+    for number, step in enumerate(steps):
+        piece, next_piece, row, column, rotation = step[0], step[1], step[2], step[3], step[4]
+        if not fits(board, piece, rotation, row, column):
+            return found[:number]
+        options, chosen = placements(board, piece), np.array([rotation, row, column])
+        own, left = _strong_value(board, piece, chosen, after)
+        value = best = total = own + left
+        for option in options:
+            own, left = _strong_value(board, piece, option, after)
+            best, total = max(best, own + left), total + own + left
+        ahead = np.full(len(options) + 1, float(NO_ROOM))  # the last is the chosen placement's
+        for index in range(len(ahead) if best > value else 0):
+            option = options[index] if index < len(options) else chosen
+            first = _strong_value(board, piece, option, after)[0]
+            for sequel in placements(after, next_piece):
+                own, left = _strong_value(after, next_piece, sequel, scratch)
+                ahead[index] = max(ahead[index], first + own + left)
+        found[number, 0] = best - total / len(ahead)
+        found[number, 1] = min(best - value, ahead.max() - ahead[-1])
+        place(board.copy(), piece, chosen, board)
+    return found
+
+
 # A game in progress, and what its trace keeps of each piece.
 
 

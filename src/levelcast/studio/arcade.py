@@ -19,7 +19,8 @@ from levelcast.adapt.shooter import (
     describe_enemy,
     intensity,
 )
-from levelcast.adapt.skill import RATES, SkillHelp, SkillModel
+from levelcast.adapt.skill import ClusterModel, SkillModel
+from levelcast.adapt.skill_help import RATES, SkillHelp
 from levelcast.adapt.tetris import Tetris, TetrisRecord, columns_of
 from levelcast.adapt.tetris_bot import default_model
 from levelcast.core.errors import LevelcastError
@@ -121,7 +122,9 @@ class TetrisPlay(Play):
         game.piece_merits(look_ahead=True)
         game.frame()
         rates = dict(zip(model.tiers, RATES, strict=True))
-        return cls.controls() | {"modes": get_args(TetrisMode), "rates": rates}
+        # Only Lora's vote has a choice between judging once and judging again.
+        modes = get_args(TetrisMode) if isinstance(model, ClusterModel) else ("help", "plain")
+        return cls.controls() | {"modes": modes, "rates": rates}
 
     def view(self) -> Json:
         game = self.game

@@ -6,8 +6,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import minimize
 
-from levelcast.adapt.skill import RATES, TIERS, SkillHelp, SkillModel, fit_skill_model
+from levelcast.adapt.skill import TIERS, SkillModel, fit_shortfall_model, fit_skill_model, thirds
+from levelcast.adapt.skill_help import RATES, SkillHelp
+from levelcast.agents.reference import REFERENCE_PLAYERS, reference_player
 from levelcast.agents.simulation import Playthrough
 from levelcast.core.seeds import derive, generator, stable_hash, streams
 from levelcast.experiments.adaptive.plan import Match3Params
@@ -18,27 +21,14 @@ from levelcast.experiments.synthetic import (
     draw_population,
 )
 from levelcast.forecast.scores import mean_score, ratio_terms
-from levelcast.games.interface import Ending, Level, Moves
-from levelcast.games.match3.engine.move_features import Feature
+from levelcast.games.interface import Ending, Level, Moves, positions_of
 from levelcast.games.match3.game import UNEASED, Attempts, Match3, colour_priorities, eased
 
 GAME = Match3()
 COHORTS = ("struggling", "middling", "strong")
 HOLDOUT_EVERY = 5  # one player in so many is never helped
-PAPERS_STEPS = 10
-_FITTING_CASES = 4  # from each player, so that the model knows the opening levels and no others
-
-# A designer's rough guess. The synthetic players' own tastes are not looked at.
-_FOR_SPECIALS = [
-    *(Feature.MAKES_STRIPED, Feature.MAKES_WRAPPED, Feature.MAKES_COLOUR_BOMB),
-    *(Feature.FIRES_SPECIALS, Feature.COMBINES_SPECIALS, Feature.USES_WILD),
-]
-_FOR_GOALS = [
-    *(Feature.JELLY, Feature.BLOCKERS, Feature.WANTED, Feature.FREES, Feature.CHOCOLATE),
-    *(Feature.MACHINES, Feature.BOMB_URGENCY, Feature.KEYS, Feature.LOWERS_INGREDIENTS),
-]
-_MERITS = np.zeros(len(Feature))
-_MERITS[_FOR_SPECIALS], _MERITS[_FOR_GOALS] = 3, 1
+JUDGED_AT = 5  # attempts
+DECAY = 0.997  # slower than in Tetris, since a swap says less than a placement
 
 Terms = dict[str, dict[str, np.ndarray]]
 """By measure and group, a number for each player whose mean is the figure, and errs as it does.
@@ -50,24 +40,49 @@ So any difference between groups or arms has a paired interval, by subtracting t
 def run_experiment(params: Match3Params, *, seed: int) -> dict[str, Any]:
     """The findings, as JSON data."""
     levels = [design_level(GAME, f"level{n + 1:03}", seed) for n in range(params.levels)]
-    models = fit_models(journeys_of("fitting", params.fitting_players, levels, params, seed))
-    journeys = journeys_of("held out", params.players, levels, params, seed)
-    cohorts = cohorts_of(journeys.population)
-
-    helpers = {
-        "skill": _helper(journeys, models["skill"], params.rates),
-        "paper": _helper(journeys, models["paper"], RATES),
+    past = Recorder()
+    fitting = journeys_of("fitting", params.fitting_players, levels, params, seed)
+    merits = fitting.play(past).groupby("player")["won"].mean().to_numpy()
+    weights = fit_weights(*past.choices()[:3])
+    # The recorder's last column is the expert's logit, scaled here as the typical player has it.
+    judges = {
+        "skill": np.append(weights, 0),
+        "expert": np.append(0 * weights, 1 / REFERENCE_PLAYERS["typical"]),
     }
-    tables = {arm: journeys.play(helper) for arm, helper in helpers.items()}
-    amount = tables["skill"]["eased_moves"].sum() / max(1, helpers["skill"].moves_since_verdict)
-    tables["blind"] = journeys.play(_helper(journeys, models["skill"], [amount] * len(TIERS)))
-    tables["none"] = journeys.play(Watcher())
+    traces = {name: past.traces(judge, len(merits)) for name, judge in judges.items()}
+    models: dict[str, SkillModel] = {
+        name: fit_shortfall_model(each, merits, decay=DECAY, wait=params.moves)
+        for name, each in traces.items()
+    }
+    features = models["skill"].features
+    models["paper"] = fit_skill_model(traces["skill"], merits, features=features, seed=seed)
+
+    journeys, seen = journeys_of("held out", params.players, levels, params, seed), Recorder()
+    cohorts = thirds(journeys.population.talent)  # so that no arm's luck has a say
+
+    def helper(model: SkillModel, rates: Sequence[float]) -> Helper:
+        seeds = (stable_hash(journeys.seed, player) for player in range(params.players))
+        return Helper([SkillHelp(model, seed=each, rates=rates) for each in seeds], weights)
+
+    skill = helper(models["skill"], params.rates)
+    tables = {"none": journeys.play(seen), "skill": journeys.play(skill)}
+    amount = tables["skill"]["eased_moves"].sum() / max(1, skill.moves_since_verdict)
+    tables["blind"] = journeys.play(helper(models["skill"], [amount] * len(TIERS)))
+    tables["paper"] = journeys.play(helper(models["paper"], RATES))
 
     terms = {arm: terms_of(tables[arm], cohorts) for arm in ("none", "blind", "skill", "paper")}
     findings = {
         "params": params.model_dump(mode="json"),
         "model": models["skill"].to_json(),
-        "verdicts": {arm: _verdicts(helper, cohorts) for arm, helper in helpers.items()},
+        "weights": dict(
+            zip((each.name for each in GAME.move_features), weights.tolist(), strict=True)
+        ),
+        "verdicts": {
+            name: _verdicts(
+                model, seen.traces(judges.get(name, judges["skill"]), len(cohorts)), cohorts
+            )
+            for name, model in models.items()
+        },
         "arms": {arm: estimates(each) for arm, each in terms.items()},
         "skill_less": {arm: estimates(terms["skill"], terms[arm]) for arm in ("none", "blind")},
         "logging": logging_errors(tables["none"], tables["skill"]),
@@ -83,29 +98,13 @@ def journeys_of(
     return Journeys(levels, population, params, stable_hash(seed, purpose))
 
 
-def fit_models(journeys: "Journeys") -> dict[str, SkillModel]:
-    """Ours averages a player's first moves. The paper's joins ten. Pass rates name the clusters."""
-    params, seed = journeys.params, journeys.seed
-    recorder = Recorder(params.fitting_players, _FITTING_CASES * max(params.moves, PAPERS_STEPS))
-    merits = journeys.play(recorder).groupby("player")["won"].mean().to_numpy()
-    cases: dict[str, dict[str, Any]] = {
-        "skill": {"steps": params.moves, "case": "mean"},
-        "paper": {"steps": PAPERS_STEPS, "case": "joined"},
-    }
-    return {
-        arm: fit_skill_model(recorder.traces, merits, features=["gain"], seed=seed, **shape)
-        for arm, shape in cases.items()
-    }
-
-
-def _helper(journeys: "Journeys", model: SkillModel, rates: Sequence[float]) -> "Helper":
-    seeds = (stable_hash(journeys.seed, player) for player in range(journeys.params.players))
-    return Helper([SkillHelp(model, seed=seed, rates=rates) for seed in seeds])
-
-
-def _verdicts(helper: "Helper", cohorts: np.ndarray) -> dict[str, Any]:
-    """A player who is never classified counts as a miss."""
-    tiers = pd.Series([each.tier for each in helper.helps], dtype=object)
+def _verdicts(model: SkillModel, traces: list[np.ndarray], cohorts: np.ndarray) -> dict[str, Any]:
+    """At the end of each trace, when all Lora's cases vote. To have none counts as a miss."""
+    helps = [SkillHelp(model, reclassify=1000) for _ in traces]
+    for each, trace in zip(helps, traces, strict=True):
+        for step in trace.tolist():
+            each.observe(step)
+    tiers = pd.Series([each.tier for each in helps], dtype=object)
     return {
         "accuracy": mean_score((tiers == np.array(TIERS)[cohorts]).to_numpy(float)),
         "never_classified": float(tiers.isna().mean()),
@@ -120,6 +119,8 @@ def _metrics(findings: dict[str, Any]) -> dict[str, float]:
     ours = findings["verdicts"]["skill"]
     return {
         "tier_accuracy": ours["accuracy"]["value"],
+        **{f"tier_accuracy_{end}": ours["accuracy"][end] for end in ("low", "high")},
+        "tier_accuracy_expert": findings["verdicts"]["expert"]["accuracy"]["value"],
         "tier_accuracy_paper": findings["verdicts"]["paper"]["accuracy"]["value"],
         "never_classified": ours["never_classified"],
         **{
@@ -131,52 +132,93 @@ def _metrics(findings: dict[str, Any]) -> dict[str, float]:
     }
 
 
+# Judging moves. Each takes the options of many turns in one flat list, and their `counts`.
+
+
+def fit_weights(features: np.ndarray, counts: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """What each move feature is worth to players: a conditional logit of their choices."""
+    features = features[:, : len(GAME.move_features)]
+    features = features - features[chosen].repeat(counts, axis=0)
+
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        chances = _softmax(features @ weights, counts)
+        misfit = -np.log(chances[chosen] + 1e-300).sum()
+        return misfit + weights @ weights, chances @ features + 2 * weights
+
+    return minimize(loss, np.zeros(features.shape[1]), jac=True, method="L-BFGS-B").x
+
+
+def steps_of(values: np.ndarray, counts: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """For each turn, the stake (what a typical player would fall short by) and the shortfall."""
+    starts = counts.cumsum() - counts
+    shortfalls = np.maximum.reduceat(values, starts).repeat(counts) - values
+    stakes = np.add.reduceat(_softmax(values, counts) * shortfalls, starts)
+    return np.column_stack([stakes, shortfalls[chosen]])
+
+
+def _softmax(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    starts = counts.cumsum() - counts
+    odds = np.exp(values - np.maximum.reduceat(values, starts).repeat(counts))
+    return odds / np.add.reduceat(odds, starts).repeat(counts)
+
+
 # Synthetic players working through the levels, while the game records or helps them.
 
 
-class Watcher:
-    """The plain game."""
+class Recorder:
+    """The plain game, which keeps the turns of each player's first JUDGED_AT attempts."""
 
-    def is_watching(self, player: int) -> bool:
-        return False
+    def __init__(self) -> None:
+        self._turns: list[tuple[np.ndarray, ...]] = []
 
-    def observe(self, player: int, step: list[float]) -> None:
-        """Take in a move of a player who is being watched."""
-
-    def colours(self, batch: Attempts, rows: np.ndarray, players: np.ndarray) -> np.ndarray:
-        """The colour to favour in each attempt, of which `rows` are about to move."""
+    def watch(
+        self,
+        batch: Attempts,
+        moves: Moves,
+        chosen: np.ndarray,
+        players: np.ndarray,
+        practice: np.ndarray,
+    ) -> np.ndarray:
+        """Sees the moves about to be made, and gives the colour to favour in each attempt."""
+        if (kept := (practice < JUDGED_AT) & (moves.counts > 1)).any():
+            expert, options = reference_player(GAME, "expert"), kept[moves.owners]
+            logits = expert.policy.logits(positions_of(expert.game, batch, moves))
+            features = np.column_stack([GAME.describe_moves(batch, moves), logits])[options]
+            self._turns.append((features, moves.counts[kept], chosen[options], players[kept]))
         return np.full(len(players), UNEASED)
 
+    def choices(self) -> list[np.ndarray]:
+        """The options' features, their counts, which were chosen, and each turn's player."""
+        return list(map(np.concatenate, zip(*self._turns, strict=True)))
 
-class Recorder(Watcher):
-    """Keeps each player's first `steps` moves."""
-
-    def __init__(self, players: int, steps: int) -> None:
-        self.traces: list[list[list[float]]] = [[] for _ in range(players)]
-        self._steps = steps
-
-    def is_watching(self, player: int) -> bool:
-        return len(self.traces[player]) < self._steps
-
-    def observe(self, player: int, step: list[float]) -> None:
-        self.traces[player].append(step)
+    def traces(self, weights: np.ndarray, count: int) -> list[np.ndarray]:
+        features, counts, chosen, players = self.choices()
+        steps = steps_of(features @ weights, counts, chosen)
+        return [steps[players == player] for player in range(count)]
 
 
-class Helper(Watcher):
+@dataclass
+class Helper:
     """Each player has one `SkillHelp`, which lasts from attempt to attempt."""
 
-    def __init__(self, helps: Sequence[SkillHelp]) -> None:
-        self.helps = helps
-        self.moves_since_verdict = 0
+    helps: Sequence[SkillHelp]
+    weights: np.ndarray
+    moves_since_verdict: int = 0
 
-    def is_watching(self, player: int) -> bool:
-        return self.helps[player].tier is None
-
-    def observe(self, player: int, step: list[float]) -> None:
-        self.helps[player].observe(step)
-
-    def colours(self, batch: Attempts, rows: np.ndarray, players: np.ndarray) -> np.ndarray:
-        colours = super().colours(batch, rows, players)
+    def watch(
+        self,
+        batch: Attempts,
+        moves: Moves,
+        chosen: np.ndarray,
+        players: np.ndarray,
+        practice: np.ndarray,
+    ) -> np.ndarray:
+        rows, colours = np.flatnonzero(moves.counts), np.full(len(players), UNEASED)
+        values = GAME.describe_moves(batch, moves) @ self.weights
+        steps = steps_of(values, moves.counts[rows], chosen).tolist()
+        for row, step in zip(rows, steps, strict=True):
+            if moves.counts[row] > 1:
+                self.helps[players[row]].observe(step)
         helps = {row: self.helps[players[row]] for row in rows.tolist()}
         self.moves_since_verdict += sum(each.tier is not None for each in helps.values())
         helped = np.array([row for row, each in helps.items() if each.should_help()], int)
@@ -194,7 +236,7 @@ class Journeys:
     params: Match3Params
     seed: int
 
-    def play(self, watcher: Watcher) -> pd.DataFrame:
+    def play(self, watcher: Recorder | Helper) -> pd.DataFrame:
         """A row for each attempt. Nobody leaves: `quitting` is the chance that they would have."""
         practice, rounds = np.zeros(len(self.population.talent), int), []
         for level in self.levels:
@@ -207,7 +249,12 @@ class Journeys:
         return pd.concat(rounds, ignore_index=True)
 
     def _attempt(
-        self, level: Level, retry: int, players: np.ndarray, practice: np.ndarray, watcher: Watcher
+        self,
+        level: Level,
+        retry: int,
+        players: np.ndarray,
+        practice: np.ndarray,
+        watcher: Recorder | Helper,
     ) -> pd.DataFrame:
         who = self.population.take(players)
         agent = SyntheticPlayers(GAME, who, practice[players])
@@ -215,12 +262,9 @@ class Journeys:
         play = Playthrough(GAME, level, agent, seeds, derive(seeds, 1 << 40))
         eased_moves = np.zeros(len(players), int)
         while (moves := play.offer()) is not None:
-            codes, rows = play.choose(moves, agent), np.flatnonzero(moves.counts)
-            if watched := [row for row in rows if watcher.is_watching(players[row])]:
-                gains = gains_of(GAME, play.batch, moves, codes)
-                for row in (row for row in watched if not np.isnan(gains[row])):
-                    watcher.observe(players[row], [float(gains[row])])
-            colours = watcher.colours(play.batch, rows, players)
+            codes = play.choose(moves, agent)
+            chosen = moves.codes == codes[moves.owners]
+            colours = watcher.watch(play.batch, moves, chosen, players, practice[players])
             eased_moves += colours != UNEASED
             with eased(play.batch, colours, percent=self.params.favour):
                 play.step(codes)
@@ -238,27 +282,7 @@ class Journeys:
         )
 
 
-def gains_of(game: Match3, batch: Attempts, moves: Moves, codes: np.ndarray) -> np.ndarray:
-    """For each attempt, where the chosen move lies from the worst on offer, 0, to the best, 1.
-
-    That means the same at any level. It is NaN where there was no move, or no choice.
-    """
-    merits, moving = game.describe_moves(batch, moves) @ _MERITS, moves.counts > 0
-    starts = moves.offsets[:-1][moving]
-    worst, best = np.minimum.reduceat(merits, starts), np.maximum.reduceat(merits, starts)
-    chosen = merits[moves.codes == codes[moves.owners]]
-    gains = np.full(len(codes), np.nan)
-    gains[moving] = (chosen - worst) / np.where(best > worst, best - worst, np.nan)
-    return gains
-
-
 # What an arm did for each cohort, and to the pass rates that the game logs.
-
-
-def cohorts_of(population: Population) -> np.ndarray:
-    """Thirds by hidden talent, so that neither the classifier nor chance in an arm has a say."""
-    ranks = population.talent.argsort().argsort()
-    return ranks * len(COHORTS) // len(ranks)
 
 
 def terms_of(attempts: pd.DataFrame, cohorts: np.ndarray) -> Terms:

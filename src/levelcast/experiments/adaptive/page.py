@@ -12,7 +12,7 @@ from levelcast.experiments.adaptive.match3 import COHORTS
 from levelcast.experiments.adaptive.plan import AdaptParams
 from levelcast.experiments.adaptive.shooter import OFFSETS
 from levelcast.experiments.adaptive.steps import read_findings
-from levelcast.experiments.adaptive.tetris import CHANGE_AT, LONG_WAIT, PHASES, SHIPPED
+from levelcast.experiments.adaptive.tetris import CHANGE_AT, JUDGED_AT
 from levelcast.pipeline.job import Job
 from levelcast.reports.rendering import write_page
 from levelcast.reports.style import (
@@ -26,13 +26,16 @@ from levelcast.reports.style import (
     new_figure,
 )
 
-CLASSIFIERS = {"timing": "Net timing", "placing": "Quality of placing", "paper": "The paper’s"}
+CLASSIFIERS = {
+    "shortfall": "Shortfalls",
+    "paper": "Lora’s features and vote",
+    "placing": "Her vote on placing",
+    "speed": "Her vote on speed",
+}
 ARMS = {
     "none": "No help",
     "blind": "Blind help",
-    "blind_by_game": "Blind, matched by game",
     "skill": "Skill-based help",
-    "reclassify": "Classifying again",
     "current_board": "Ranking on the current board",
     "paper": "The paper’s own method",
 }
@@ -70,7 +73,7 @@ def adapt_page(job: Job) -> None:
 def write_experiments(study: str, findings: Findings, target: Path) -> None:
     """`findings` is by experiment, and lacks those that were left out."""
     plots: list[Any] = [tier_scores, tier_gains, by_cohort, elbow, past_scores, cluster_scores]
-    plots += [phases, study_scores, study_ratings, rating_changes]
+    plots += [study_scores, study_ratings, rating_changes]
     plots += [close_calls_and_deaths, game_by_wave, easing, change]
     write_page(
         Path(__file__).with_name("templates") / "adapt.html.j2",
@@ -83,8 +86,7 @@ def write_experiments(study: str, findings: Findings, target: Path) -> None:
         names={"arms": ARMS, "classifiers": CLASSIFIERS, "changes": CHANGES},
         wave_names={arm: name for arm, (name, _) in SHOOTER_ARMS.items()},
         change_at=CHANGE_AT,
-        long_wait=LONG_WAIT,
-        shipped=SHIPPED,
+        judged_at=JUDGED_AT,
         **findings,
     )
 
@@ -120,14 +122,10 @@ def _add_arms(figure: go.Figure, groups: Sequence[str], estimates: Findings) -> 
 # The plots of Lora's paper.
 
 
-def elbow(classifiers: Findings) -> go.Figure:
-    figure = new_figure(
-        {"title": "Clusters", "dtick": 1}, {"title": "Mean squared error", "rangemode": "tozero"}
-    )
-    for (name, classifier), colour in zip(classifiers.items(), (BLUE, GREY, INK), strict=True):
-        counts, errors = zip(*classifier["elbow"], strict=True)
-        figure.add_scatter(x=counts, y=errors, name=CLASSIFIERS[name], line_color=colour)
-    return figure
+def elbow(curve: Sequence[Sequence[float]]) -> go.Figure:
+    errors = {"title": "Mean squared error", "rangemode": "tozero"}
+    figure = new_figure({"title": "Clusters", "dtick": 1}, errors)
+    return figure.add_scatter(x=[k for k, _ in curve], y=[y for _, y in curve], line_color=BLUE)
 
 
 def past_scores(scores: Sequence[int]) -> go.Figure:
@@ -142,19 +140,6 @@ def cluster_scores(clusters: Findings) -> go.Figure:
         box = {part: [at] for part, at in zip(parts, cluster["score_quantiles"], strict=True)}
         figure.add_box(x=[tier], name=tier, marker_color=_TIER_COLOURS[tier], **box)
     return figure.update_layout(showlegend=False)
-
-
-def phases(explained: Findings) -> go.Figure:
-    figure = new_figure({}, RATE_AXIS | {"title": "Cases"})
-    bars = [(tier, phase) for tier in TIERS for phase in PHASES]
-    for cluster, colour in _TIER_COLOURS.items():
-        figure.add_bar(
-            x=[[f"{tier} players" for tier, _ in bars], [phase for _, phase in bars]],
-            y=[explained["clusters"][tier][phase][cluster] for tier, phase in bars],
-            name=f"{cluster} cluster",
-            marker_color=colour,
-        )
-    return figure.update_layout(barmode="stack", legend_traceorder="normal")
 
 
 def study_scores(study: Findings) -> go.Figure:

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field, PositiveInt
 
 from levelcast.adapt.records import ARCADE_GAMES, ARCADE_RECORDS, RECLASSIFY
-from levelcast.adapt.skill import Rate
+from levelcast.adapt.skill_help import Rate
 from levelcast.core.documents import Model
 
 PerTier = Annotated[int, Field(ge=2, le=10_000)]  # an interval needs two
@@ -15,11 +15,11 @@ PerTier = Annotated[int, Field(ge=2, le=10_000)]  # an interval needs two
 class TetrisParams(Model):
     # `people` needs ten games that were finished without help.
     fit_to: Literal["simulated", "people"] = "simulated"
-    fitting_players: PerTier = 40  # in each tier, as are the next two
+    fitting_players: PerTier = 60  # in each tier, as are the next two
     players: PerTier = 200
     changing_players: PerTier = 100
-    games: Annotated[int, Field(ge=1, le=100)] = 4  # of each player, in each arm
-    # The latest cases that vote again.
+    games: Annotated[int, Field(ge=1, le=100)] = 2  # of each player, in each arm
+    # The latest cases that vote again, in the baseline that follows a change of player.
     reclassify: Annotated[int, Field(ge=1, le=1000)] = RECLASSIFY
 
 
@@ -35,7 +35,7 @@ class Match3Params(Model):
     players: Annotated[int, Field(ge=12, le=100_000)] = 450  # held out, in each arm
     most_attempts: Annotated[int, Field(gt=0, le=10_000)] = 30  # at a level, before moving on
     patience: PositiveInt = 4000  # as in `synthetic`
-    moves: PositiveInt = 60  # that are watched before a player is classified
+    moves: PositiveInt = 40  # that are watched, at most, before the first verdict
     rates: tuple[Rate, Rate, Rate] = (0.5, 0.15, 0.0)  # of moves eased, weakest tier first
     favour: Annotated[int, Field(ge=0, le=50)] = 30  # per cent of an eased move's new candies
 

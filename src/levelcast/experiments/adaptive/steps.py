@@ -54,8 +54,9 @@ def adapt_models(job: Job) -> None:
 
 def adapt_metrics(job: Job) -> None:
     metrics = {name: findings["metrics"] for name, findings in read_findings(job).items()}
-    accuracy = metrics["tetris"]["tier_accuracy"] if "tetris" in metrics else None
-    write_json(job.draft, {"players": "synthetic", "tier_accuracy": accuracy, **metrics})
+    tetris = metrics.get("tetris", {})
+    headline = {key: tetris.get(key) for key in ("tier_accuracy", "tier_accuracy_swapped")}
+    write_json(job.draft, {"players": "synthetic", **headline, **metrics})
 
 
 def read_findings(job: Job) -> dict[str, dict[str, Any]]:

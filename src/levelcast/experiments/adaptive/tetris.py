@@ -8,47 +8,37 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import stats
-from sklearn.metrics import homogeneity_score
 
-from levelcast.adapt.skill import RATES, TIERS, CaseKind, SkillHelp, SkillModel, elbow_curve
-from levelcast.adapt.tetris import (
-    GAMES,
-    HELPED_GAMES,
-    Tetris,
-    TetrisRecord,
-    columns_of,
-    stack_is_high,
+from levelcast.adapt.skill import (
+    TIERS,
+    CaseKind,
+    ClusterModel,
+    SkillModel,
+    elbow_curve,
+    fit_skill_model,
 )
-from levelcast.adapt.tetris_bot import (
-    NET_TIMING,
-    Player,
-    draw_players,
-    final_score,
-    fit_to_games,
-    play,
-)
+from levelcast.adapt.skill_help import SkillHelp
+from levelcast.adapt.tetris import GAMES, HELPED_GAMES, Tetris, TetrisRecord, columns_of, judged
+from levelcast.adapt.tetris_bot import Player, draw_players, final_score, fit_to_games, play
 from levelcast.adapt.tetris_rules import FEATURES, PAPER_NUMBERS, PLACING_NUMBERS, TOP_CELLS
 from levelcast.core.errors import LevelcastError
 from levelcast.experiments.adaptive.plan import TetrisParams
 from levelcast.forecast.scores import Estimate, mean_score, paired_ratio, ratio_terms
 
-SHIPPED = "timing"
-CLASSIFIERS: dict[str, tuple[Sequence[str], CaseKind]] = {
-    SHIPPED: (NET_TIMING, "mean"),
-    "placing": (PLACING_NUMBERS, "mean"),
+BASELINES: dict[str, tuple[Sequence[str], CaseKind]] = {
     "paper": (PAPER_NUMBERS + TOP_CELLS, "joined"),
+    "placing": (PLACING_NUMBERS, "mean"),
+    "speed": (("first_key", "last_key"), "mean"),
 }
-PHASES = ("early", "middle", "late")
 UNCLASSIFIED = "never"
-LONG_WAIT, CHANGE_AT = 100, 30  # pieces
+JUDGED_AT, CHANGE_AT = 40, 30  # pieces
 FEWEST_HUMAN_GAMES = 10
 
 _ROW, _ROTATION = FEATURES.index("row"), FEATURES.index("rotation")
-_RATE_OF = dict(zip(TIERS, RATES, strict=True))
 _WITH_HELP = np.isin(GAMES, HELPED_GAMES)
-_OUTCOME = np.dtype([(name, float) for name in ("score", "pieces", "offered", "chosen", "rate")])
+_OUTCOME = np.dtype([(name, float) for name in ("score", "pieces", "offered", "chosen")])
 
-Games = Sequence[np.ndarray]  # as traces
+Games = Sequence[np.ndarray]  # as judged traces
 Verdict = tuple[str, int]
 
 
@@ -60,54 +50,50 @@ def run_experiment(params: TetrisParams, *, seed: int, records_folder: Path) -> 
     else:
         fitting = draw_players(seed, "fitting", params.fitting_players)
         past = [player.play(game).trace() for player in fitting for game in range(params.games)]
-    models = {name: fit_to_games(past, *cases, seed=seed) for name, cases in CLASSIFIERS.items()}
+    past = list(map(judged, past))
+    model, scores = fit_to_games(past), list(map(final_score, past))
+    baselines = {}
+    for name, (features, case) in BASELINES.items():
+        traces = [game[:, columns_of(features)] for game in past]
+        baselines[name] = fit_skill_model(traces, scores, features=features, case=case, seed=seed)
+    models, paper = {"shortfall": model, **baselines}, baselines["paper"]
 
     players = draw_players(seed, "held-out", params.players)
-    unhelped, judged = _play_unhelped(players, params.games, models)
+    quickness = [-np.log(player.traits.reaction * player.traits.key_gap) for player in players]
+    tiers = [TIERS.index(player.tier) for player in players]
+    elbow = elbow_curve(paper, [game[:, columns_of(paper.features)] for game in past], seed)
     findings = {
         "params": params.model_dump(mode="json"),
-        "model": models[SHIPPED].to_json(),
-        "past_scores": sorted(map(final_score, past)),
-        "classifiers": {
-            name: {
-                "elbow": _elbow(model, past, seed),
-                "clusters": describe_clusters(model, past),
-                **judged[name],
-            }
-            for name, model in models.items()
-        },
-        "crossed": judge_crossed(models[SHIPPED], params, seed),
-        "arms": compare_arms({"none": unhelped, **_play_helped(players, models, params)}),
-        "changes": follow_changes(models[SHIPPED], params, seed),
-        "people": summarise_records(records, models[SHIPPED]) | {"faults": faults},
+        "model": model.to_json(),
+        "past_scores": sorted(scores),
+        "elbow": list(elbow.items()),
+        "clusters": describe_clusters(paper, past),
+        "speed_correlation": float(np.corrcoef(quickness, tiers)[0, 1]),
+        "classifiers": judge_models(models, players, params.games),
+        "swapped": judge_models(models, swap_speeds(players), params.games),
+        "arms": compare_arms(_play_arms(players, model, paper, params.games)),
+        "changes": follow_changes({"shortfall": model, "placing": models["placing"]}, params, seed),
+        "people": summarise_records(records, model) | {"faults": faults},
     }
     return {"metrics": _metrics(findings), **findings}
 
 
 def _metrics(findings: dict[str, Any]) -> dict[str, float]:
     classifiers, arms = findings["classifiers"], findings["arms"]
-    ours = classifiers[SHIPPED]
     estimates = {
-        "tier_accuracy": ours["accuracy"],
-        "gap_less_blind": arms["skill"]["less"]["blind"]["ratio"],
-        "gap_less_blind_by_game": arms["skill"]["less"]["blind_by_game"]["ratio"],
+        "tier_accuracy": classifiers["shortfall"]["accuracy"],
+        "tier_accuracy_swapped": findings["swapped"]["shortfall"]["accuracy"],
+        "gap_less_blind": arms["skill"]["less_blind"]["ratio"],
     }
     ends = {"value": "", "low": "_low", "high": "_high"}
+    gains = {tier: each["times_unhelped"] for tier, each in arms["skill"]["tiers"].items()}
     return {
         **{name + ends[end]: each[end] for name, each in estimates.items() for end in ends},
-        **{
-            f"tier_accuracy_{name}": classifier["accuracy"]["value"]
-            for name, classifier in classifiers.items()
-            if name != SHIPPED
-        },
-        "never_classified": ours["never_classified"],
-        "explained_by_tier": ours["explained"]["by_tier"],
-        "explained_by_phase": ours["explained"]["by_phase"],
+        **{f"tier_accuracy_{name}": classifiers[name]["accuracy"]["value"] for name in BASELINES},
+        "never_classified": classifiers["shortfall"]["never_classified"],
+        "speed_correlation": findings["speed_correlation"],
         **{f"gap_{name}": arm["gap"]["ratio"]["value"] for name, arm in arms.items()},
-        **{
-            f"{tier}_times_unhelped": arms["skill"]["tiers"][tier]["times_unhelped"]["value"]
-            for tier in TIERS
-        },
+        **{f"{tier}_times_unhelped": gain["value"] for tier, gain in gains.items()},
         "people": findings["people"]["people"],
     }
 
@@ -144,69 +130,37 @@ class Arm:
 
 
 def outcome_of(game: Tetris) -> tuple[float, ...]:
-    if not game.verdicts:
-        return game.score, game.pieces, 0, 0, 0
-    classified_at, tier = game.verdicts[0]
-    return game.score, game.pieces, game.pieces - classified_at, len(game.chosen), _RATE_OF[tier]
+    offered = game.pieces - game.verdicts[0][0] if game.verdicts else 0
+    return game.score, game.pieces, offered, len(game.chosen)
 
 
-def _play_unhelped(
-    players: Sequence[Player], games: int, models: Mapping[str, SkillModel]
-) -> tuple[Arm, dict[str, dict[str, Any]]]:
-    """Help starts only at the verdict, so one unhelped game shows every classifier's verdict."""
-    outcomes, first_games = [], []
-    verdicts: dict[str, list[list[Verdict]]] = {name: [] for name in models}
-    for player in players:
-        played = [player.play(number) for number in range(games)]
-        traces = [game.trace() for game in played]
-        outcomes.append([outcome_of(game) for game in played])
-        first_games.append(traces[0])
-        for name, model in models.items():
-            verdicts[name].append([first_verdict(model, trace) for trace in traces])
-    tiers = [player.tier for player in players]
-    judged = {name: judge(tiers, found) for name, found in verdicts.items()}
-    for name, model in models.items():
-        judged[name]["explained"] = skill_or_phase(model, tiers, first_games)
-    return Arm.of(players, outcomes), judged
-
-
-def _play_helped(
-    players: Sequence[Player], models: Mapping[str, SkillModel], params: TetrisParams
+def _play_arms(
+    players: Sequence[Player], ours: SkillModel, paper: SkillModel, games: int
 ) -> dict[str, Arm]:
-    def arm(model: SkillModel = models[SHIPPED], **options: Any) -> Arm:
-        played = [
-            [outcome_of(player.play(number, model, **options)) for number in range(params.games)]
-            for player in players
-        ]
-        return Arm.of(players, played)
+    def arm(model: SkillModel | None, **options: Any) -> Arm:
+        played = ((each.play(n, model, **options) for n in range(games)) for each in players)
+        return Arm.of(players, [list(map(outcome_of, own)) for own in played])
 
-    skill = arm()
+    skill = arm(ours)
     return {
+        "none": arm(None),
         # Blind help starts at the verdict too, and ignores what the verdict is.
-        "blind": arm(rates=[skill.share_chosen()] * len(TIERS)),
-        "blind_by_game": arm(rates=[float(skill.outcomes["rate"].mean())] * len(TIERS)),
+        "blind": arm(ours, rates=[skill.share_chosen()] * len(TIERS)),
         "skill": skill,
-        "reclassify": arm(reclassify=params.reclassify),
-        "current_board": arm(look_ahead=False),
-        "paper": arm(models["paper"], look_ahead=False),
+        "current_board": arm(ours, look_ahead=False),
+        "paper": arm(paper, look_ahead=False),
     }
 
 
 def compare_arms(arms: Mapping[str, Arm]) -> dict[str, Any]:
-    """Each arm beside `none`, and its gap less that of each blind arm."""
-    gaps = {name: arm.gaps() for name, arm in arms.items()}
+    """Each arm beside `none`, and its gap less that of `blind`."""
+    blind = arms["blind"].gaps()
     return {
         name: {
             "chosen": arm.share_chosen(),
             "tiers": {tier: _effect(arm, arms["none"], tier) for tier in TIERS},
-            "gap": {measure: mean_score(values) for measure, values in gaps[name].items()},
-            "less": {
-                blind: {
-                    measure: mean_score(values - gaps[blind][measure])
-                    for measure, values in gaps[name].items()
-                }
-                for blind in ("blind", "blind_by_game")
-            },
+            "gap": {measure: mean_score(gap) for measure, gap in arm.gaps().items()},
+            "less_blind": {key: mean_score(gap - blind[key]) for key, gap in arm.gaps().items()},
         }
         for name, arm in arms.items()
     }
@@ -221,17 +175,29 @@ def _effect(arm: Arm, unhelped: Arm, tier: str) -> dict[str, Any]:
     }
 
 
-# How well a classifier names players' tiers, and whether it sees skill or the game's phase.
+# How well a classifier names players' tiers.
 
 
-def first_verdict(model: SkillModel, trace: np.ndarray) -> Verdict:
-    """The tier that help would have named in this game, and after how many pieces."""
-    follower, columns = SkillHelp(model), columns_of(model.features)
-    for placed, step in enumerate(trace[:-1], 1):  # nothing is dealt after the last piece
-        follower.observe(step[columns].tolist(), ready=stack_is_high(step))
-        if follower.tier:
-            return follower.tier, placed
-    return UNCLASSIFIED, len(trace)
+def verdict_on(model: SkillModel, game: np.ndarray) -> Verdict:
+    """The tier named after JUDGED_AT pieces, and the pieces that were placed before any verdict."""
+    follower, columns, wait = SkillHelp(model), columns_of(model.features), 0
+    for placed, step in enumerate(steps := game[:JUDGED_AT, columns].tolist(), 1):
+        wait += follower.tier is None
+        # Lora's vote is final, so it waits until it has seen as much as the others.
+        follower.observe(step, ready=placed == len(steps) or not isinstance(model, ClusterModel))
+    return follower.tier or UNCLASSIFIED, wait
+
+
+def judge_models(
+    models: Mapping[str, SkillModel], players: Sequence[Player], games: int
+) -> dict[str, Any]:
+    """On unhelped games, so that all see the same moves."""
+    played = [[judged(each.play(n).trace()[:JUDGED_AT]) for n in range(games)] for each in players]
+    tiers = [player.tier for player in players]
+    return {
+        name: judge(tiers, [[verdict_on(model, game) for game in own] for own in played])
+        for name, model in models.items()
+    }
 
 
 def judge(tiers: Sequence[str], verdicts: Sequence[Sequence[Verdict]]) -> dict[str, Any]:
@@ -246,41 +212,13 @@ def judge(tiers: Sequence[str], verdicts: Sequence[Sequence[Verdict]]) -> dict[s
             tier: {
                 "named": _shares(named[truth == tier], (*TIERS, UNCLASSIFIED)),
                 "median_wait": float(np.median(waits[truth == tier])),
-                "long_waits": float(np.mean(waits[truth == tier] > LONG_WAIT)),
             }
-            for tier in TIERS
+            for tier in dict.fromkeys(tiers)
         },
     }
 
 
-def skill_or_phase(model: SkillModel, tiers: Sequence[str], games: Games) -> dict[str, Any]:
-    """How much of a case's cluster the player's tier explains, and how much the phase does.
-
-    Each game gives the case at the middle of each of its thirds. Tier and phase are then
-    independent, though experts' games are the longest.
-    """
-    columns, cases = columns_of(model.features), []
-    for tier, trace in zip(tiers, games, strict=True):
-        for third, phase in enumerate(PHASES if len(trace) >= model.steps else ()):
-            start = (len(trace) - model.steps) * (2 * third + 1) // (2 * len(PHASES))
-            [vote] = model.votes(trace[start : start + model.steps, columns].tolist())
-            cases.append((model.tiers[vote], tier, phase))
-    cluster, of_tier, of_phase = np.array(cases).T
-    varies = len(set(cluster)) > 1  # or scikit-learn would call it wholly explained
-    return {
-        "by_tier": float(homogeneity_score(cluster, of_tier)) * varies,
-        "by_phase": float(homogeneity_score(cluster, of_phase)) * varies,
-        "clusters": {
-            tier: {
-                phase: _shares(cluster[(of_tier == tier) & (of_phase == phase)], TIERS)
-                for phase in PHASES
-            }
-            for tier in TIERS
-        },
-    }
-
-
-def describe_clusters(model: SkillModel, games: Games) -> dict[str, Any]:
+def describe_clusters(model: ClusterModel, games: Games) -> dict[str, Any]:
     """The paper's table 1 and figure 4. A case's score is the final score of its game."""
     columns, found = columns_of(model.features), []
     for trace in games:
@@ -316,28 +254,25 @@ def _shares(found: np.ndarray, names: Sequence[str]) -> dict[str, float]:
     return {name: int(np.sum(found == name)) / max(found.size, 1) for name in names}
 
 
-def _elbow(model: SkillModel, games: Games, seed: int) -> list[list[float]]:
-    curve = elbow_curve(model, [trace[:, columns_of(model.features)] for trace in games], seed)
-    return list(map(list, curve.items()))
-
-
 # Newbies and experts who take over from each other in mid-game, or swap their speeds.
 
 
-def follow_changes(model: SkillModel, params: TetrisParams, seed: int) -> list[dict[str, Any]]:
-    """Classifying once against classifying again, when the second of a pair takes over."""
-    findings = []
-    for firsts, seconds in _opposites(seed, "changing", params.changing_players):
+def follow_changes(
+    models: Mapping[str, SkillModel], params: TetrisParams, seed: int
+) -> list[dict[str, Any]]:
+    """How far each model's verdict keeps up, when the second of a pair takes over."""
+    everyone, findings = draw_players(seed, "changing", count := params.changing_players), []
+    newbies, experts = everyone[:count], everyone[-count:]
+    for firsts, seconds in ((newbies, experts), (experts, newbies)):
         found: dict[str, Any] = {"before": firsts[0].tier, "after": seconds[0].tier}
-        for way, reclassify in (("once", None), ("again", params.reclassify)):
-            right, scores = np.empty((2, len(firsts), params.games))
+        for name, model in models.items():
+            right = np.empty((len(firsts), params.games))
             for pair, number in np.ndindex(right.shape):
-                game = Tetris(firsts[pair].game_seed(number), model, reclassify=reclassify)
+                game = Tetris(firsts[pair].game_seed(number), model, reclassify=params.reclassify)
                 play(game, firsts[pair].traits, until=CHANGE_AT)
                 play(game, seconds[pair].traits)
                 right[pair, number] = share_under(game, found["after"], CHANGE_AT)
-                scores[pair, number] = game.score
-            found[way] = {"right": share_of(right.mean(1)), "score": mean_score(scores.mean(1))}
+            found[name] = share_of(right.mean(axis=1))
         findings.append(found)
     return findings
 
@@ -350,28 +285,14 @@ def share_under(game: Tetris, tier: str, start: int) -> float:
     return float(right[start:].mean()) if game.pieces > start else 0.0
 
 
-def judge_crossed(model: SkillModel, params: TetrisParams, seed: int) -> list[dict[str, Any]]:
-    """The verdicts on players whose speed belies their skill. Each plays one game."""
-    findings = []
-    for players, others in _opposites(seed, "crossed", params.changing_players):
-        games = [player.play(0) for player in map(_at_speed_of, players, others)]
-        verdicts = np.array([first_verdict(model, game.trace())[0] for game in games])
-        score = float(np.mean([game.score for game in games]))
-        tiers = {"skill": players[0].tier, "speed": others[0].tier}
-        findings.append({**tiers, "score": score, "named": _shares(verdicts, TIERS)})
-    return findings
-
-
-def _at_speed_of(player: Player, other: Player) -> Player:
-    traits = player.traits._replace(reaction=other.traits.reaction, key_gap=other.traits.key_gap)
-    return replace(player, traits=traits)
-
-
-def _opposites(seed: int, group: str, count: int) -> list[tuple[list[Player], list[Player]]]:
-    """Newbies with experts, and then the same players the other way round."""
-    everyone = draw_players(seed, group, count)
-    newbies, experts = everyone[:count], everyone[-count:]
-    return [(newbies, experts), (experts, newbies)]
+def swap_speeds(players: Sequence[Player]) -> list[Player]:
+    """The same speeds, dealt so that the worse a player judges, the faster they play."""
+    speeds = sorted(((each.traits.reaction, each.traits.key_gap) for each in players), key=np.prod)
+    worst_first = sorted(players, key=lambda player: -player.traits.misjudgement)
+    return [
+        replace(player, traits=player.traits._replace(reaction=reaction, key_gap=key_gap))
+        for player, (reaction, key_gap) in zip(worst_first, speeds, strict=True)
+    ]
 
 
 # What human records and their ratings say: the paper's figures 5 to 7.
@@ -379,7 +300,7 @@ def _opposites(seed: int, group: str, count: int) -> list[tuple[list[Player], li
 
 def summarise_records(records: Sequence[TetrisRecord], model: SkillModel) -> dict[str, Any]:
     """Nobody is named, so that the findings can be shared."""
-    verdicts = Counter(first_verdict(model, record.trace())[0] for record in records)
+    verdicts = Counter(verdict_on(model, judged(record.trace()))[0] for record in records)
     return {
         "people": len({record.participant for record in records}),
         "games": len(records),

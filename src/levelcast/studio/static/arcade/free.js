@@ -18,7 +18,8 @@ export async function playFreely(game) {
   }
   let [mode] = screen.rules.modes;
   while (true) {
-    const modes = choices("mode", game.modeQuestion, game.modes, { chosen: mode });
+    const offered = Object.entries(game.modes).filter(([key]) => screen.rules.modes.includes(key));
+    const modes = choices("mode", game.modeQuestion, Object.fromEntries(offered), { chosen: mode });
     ({ mode } = await ask(game.title, html("p", {}, game.aim), modes, button("Start")));
     const body = { mode, participant: keptId(ID_KEY) };
     const view = await call("POST", `games/${game.name}/plays`, body);

@@ -80,7 +80,7 @@ function describeHelp(games) {
   const given = games.filter(({ helped_pieces }) => helped_pieces > 0);
   const unused = games.filter(({ helped, helped_pieces }) => helped && !helped_pieces);
   const told = given.length
-    ? `${named(given)} had help. Once the stack grew tall, your skill was judged from how you ` +
+    ? `${named(given)} had help. Your skill was judged from how you ` +
       "had played, and some pieces were then chosen to suit your board."
     : "None of your games had help.";
   const missed =

@@ -11,7 +11,7 @@ export const tetris = {
   title: "Tetris",
   aim: "Fill rows to clear them. The game ends when the stack reaches the top.",
   modeQuestion: "Help chooses some pieces to suit your skill",
-  modes: { help: "Judge me once", reclassify: "Keep judging", plain: "No help" },
+  modes: { help: "Help me", reclassify: "Help, and vote again", plain: "No help" },
   controls: [
     { does: "Move", keys: { ArrowLeft: "left", ArrowRight: "right" } },
     { does: "Rotate", keys: { ArrowUp: "rotate", KeyX: "rotate" } },
@@ -54,7 +54,7 @@ export const tetris = {
 };
 
 function describeHelp({ tier, pieces }, rates) {
-  const waiting = "You are judged after ten pieces, once the stack passes a third of the board.";
+  const waiting = "Help starts once your placements have shown your skill.";
   if (!tier) return html("p", {}, waiting);
   return [
     html("p", { id: "tier" }, tier),
