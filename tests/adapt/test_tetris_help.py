@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 from levelcast.adapt.skill import TIERS
-from levelcast.adapt.tetris import Tetris
+from levelcast.adapt.tetris import Tetris, judged
 from levelcast.adapt.tetris_bot import default_model, draw_player, draw_players, play
 from levelcast.adapt.tetris_rules import FEATURES, Key
 from levelcast.core.errors import LevelcastError
-from levelcast.experiments.adaptive.tetris import first_verdict
+from levelcast.experiments.adaptive.tetris import verdict_on
 
 pytestmark = pytest.mark.xdist_group("tetris")
 
@@ -18,12 +18,10 @@ def column(game, name):
 
 
 @pytest.mark.parametrize("player", draw_players(7, "test", 3), ids=lambda player: player.name)
-def test_the_verdict_comes_after_ten_pieces_once_the_stack_passes_a_third(player):
+def test_the_verdict_in_play_is_that_on_the_trace(player):
     helped, plain = player.play(0, default_model()), player.play(0)
-    heights = enumerate(column(plain, "height"), 1)
-    due = next(placed for placed, height in heights if placed >= 10 and height >= 7)
-    assert helped.verdicts == [(due, helped.tier)]
-    assert first_verdict(default_model(), plain.trace()) == (helped.tier, due)
+    due, tier = helped.verdicts[0]
+    assert verdict_on(default_model(), judged(plain.trace())[:due]) == (tier, due)
     assert np.array_equal(helped.trace()[:due], plain.trace()[:due])
     assert all(row > due for row in helped.chosen)
 
@@ -55,14 +53,22 @@ def test_the_frame_does_not_show_that_help_is_on():
     assert helped.frame() == plain.frame()
 
 
-def test_only_classifying_again_notices_a_new_player():
-    tiers = []
-    for reclassify in (None, 3):
-        game = Tetris(2, default_model(), reclassify=reclassify)
-        play(game, NEWBIE.traits, until=30)
-        play(game, EXPERT.traits, until=80)
-        tiers.append(game.tier)
-    assert tiers == ["newbie", "expert"]
+def test_the_verdict_follows_a_new_player():
+    game = Tetris(2, default_model())
+    play(game, NEWBIE.traits, until=30)
+    first = game.tier
+    play(game, EXPERT.traits, until=130)
+    assert (first, game.tier) == ("newbie", "expert")
+
+
+@pytest.mark.parametrize("player", [NEWBIE, EXPERT], ids=["newbie", "expert"])
+def test_the_same_placements_get_the_same_verdicts_at_any_speed(player):
+    fast, slow = Tetris(3, default_model()), Tetris(3, default_model())
+    play(fast, player.traits._replace(reaction=5, key_gap=3), until=30)
+    play(slow, player.traits._replace(reaction=60, key_gap=15), until=30)
+    assert fast.frame()["board"] == slow.frame()["board"]
+    assert column(slow, "last_key").sum() > 4 * column(fast, "last_key").sum()
+    assert fast.verdicts == slow.verdicts != []
 
 
 def test_dropping_every_piece_at_once_does_not_pass_for_skill():

@@ -43,6 +43,11 @@ def test_a_copy_made_before_the_rating_counts_once_and_loses_nothing(record, tmp
     assert TetrisRecord.read_folder(tmp_path) == ([record.rated(4)], [])
 
 
+def test_a_record_whose_pieces_overlap_is_a_fault(record, tmp_path):
+    record.model_copy(update={"steps": record.steps[:1] * 2}).write(tmp_path)
+    assert "steps.1 does not fit the board" in TetrisRecord.read_folder(tmp_path)[1][0]
+
+
 def test_two_ratings_of_one_game_are_a_fault(record, tmp_path):
     shutil.copy(record.rated(1).write(tmp_path), tmp_path / "z.json")
     record.rated(4).write(tmp_path)

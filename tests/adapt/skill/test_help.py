@@ -5,11 +5,12 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from levelcast.adapt.skill import SkillHelp, SkillModel, majority
+from levelcast.adapt.skill import ClusterModel, SkillModel
+from levelcast.adapt.skill_help import SkillHelp, majority
 from levelcast.core.errors import LevelcastError
 
 NEWBIE, AVERAGE, EXPERT = [9.0], [5.0], [1.0]
-MODEL = SkillModel(
+MODEL = ClusterModel(
     features=("holes",),
     steps=10,
     stride=10,

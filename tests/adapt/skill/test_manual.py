@@ -19,8 +19,7 @@ def test_the_example_runs_and_names_its_player(tmp_path, monkeypatch):
 
 
 def test_the_json_shown_is_what_a_game_writes():
-    model, state = map(json.loads, blocks("json"))
+    model, state = map(json.loads, blocks("json")[:2])
     helper = SkillHelp(SkillModel.from_json(model), seed=7)
-    for step in state["recent"]:
-        helper.observe(step)
+    helper.observe([5, 2])
     assert (helper.model.to_json(), helper.to_json()) == (model, state)

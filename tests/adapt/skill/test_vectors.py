@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from levelcast.adapt.skill import SkillHelp, SkillModel
+from levelcast import SkillHelp, SkillModel
 from levelcast.adapt.stream import Stream
 
 VECTORS = json.loads((Path(__file__).parents[3] / "docs/vectors/skill.json").read_text("utf-8"))
@@ -48,9 +48,22 @@ def port_majority(model, votes):
     return model["tiers"][[vote for vote in votes if counts[vote] == max(counts)][-1]]
 
 
+def port_weigh(model, state, stake, shortfall, ready):
+    row = model["tables"][sum(edge < stake for edge in model["stake_edges"])]
+    for tier, gain in enumerate(row[sum(edge < shortfall for edge in model["shortfall_edges"])]):
+        state["evidence"][tier] = state["evidence"][tier] * model["decay"] + gain
+    state["seen"] += 1
+    first, second = sorted(state["evidence"], reverse=True)[:2]
+    clear = first - second >= model["lead"] or state["seen"] >= model["wait"]
+    if state["tier"] is not None or (ready and clear):
+        state["tier"] = model["tiers"][state["evidence"].index(first)]
+
+
 def port_observe(model, state, features, ready):
+    if "tables" in model:
+        return port_weigh(model, state, *features, ready)
     if state["tier"] is not None and state["reclassify"] is None:
-        return
+        return None
     state["seen"] += 1
     state["recent"].append(features)
     if len(state["recent"]) > model["steps"]:

@@ -3,20 +3,19 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from drawn import GAME, Board, open_level
+from drawn import open_level
 from scipy import stats
 
-from levelcast.adapt.skill import SkillHelp, SkillModel, fit_skill_model
+from levelcast import SkillHelp, SkillModel, fit_shortfall_model
 from levelcast.experiments.adaptive.match3 import (
     Helper,
     Recorder,
-    Watcher,
-    cohorts_of,
     estimates,
-    gains_of,
+    fit_weights,
     journeys_of,
     logging_errors,
     run_experiment,
+    steps_of,
     terms_of,
 )
 from levelcast.experiments.adaptive.page import write_experiments
@@ -25,56 +24,49 @@ from levelcast.experiments.adaptive.plan import Match3Params
 SMALL = Match3Params(levels=2, fitting_players=24, players=60, most_attempts=3, moves=10)
 LEVEL = open_level(moves=15, goals={"red": 55})
 JOURNEYS = journeys_of("test", 150, [LEVEL], SMALL, 0)
-TRACES = [[[gain]] * 3 for gain in (0.2, 0.5, 0.8)]
-MODEL = fit_skill_model(TRACES, [1, 2, 3], features=["gain"], steps=3, case="mean")
 
 
-def helper(rates):
-    return Helper([SkillHelp(MODEL, seed=player, rates=rates) for player in range(150)])
+@pytest.fixture(scope="module")
+def past():
+    table = JOURNEYS.play(recorder := Recorder())
+    weights = fit_weights(*recorder.choices()[:3])
+    traces = recorder.traces(np.append(weights, 0), 150)
+    model = fit_shortfall_model(traces, table.groupby("player")["won"].mean(), wait=5)
+
+    def helper(rates):
+        return Helper([SkillHelp(model, seed=seed, rates=rates) for seed in range(150)], weights)
+
+    return table, traces, helper
 
 
-def sign(board, first, second):
-    codes = np.array([board.legal()[first, second]])
-    return gains_of(GAME, board.batch, GAME.legal_moves(board.batch), codes)[0]
+def test_stakes_shortfalls_and_weights_match_worked_examples():
+    steps = steps_of(np.log([1, 3, 2, 2]), np.array([2, 2]), np.array([1, 0, 0, 1], bool))
+    assert steps.ravel() == pytest.approx([np.log(3) / 4, np.log(3), 0, 0])
+    chosen = np.array([1, 0] * 3000 + [0, 1] * 1000, bool)
+    weights = fit_weights(np.array([[1.0], [0.0]] * 4000), np.full(4000, 2), chosen)
+    assert weights == pytest.approx([np.log(3)], abs=0.01)
 
 
-def test_a_move_is_placed_between_the_worst_and_the_best_on_offer():
-    """Three wanted candies are worth 3, one jelly 1, and a bare match nothing."""
-    rows, jelly = "r r b r / # # # # / g g b g / # # # # / o o b o", ". . . . /" * 2 + "1 . . . /"
-    board = Board(rows, goals={"red": 9, "jelly": 1}, jelly=jelly + ". . . . / . . . .")
-    assert [sign(board, (row, 2), (row, 3)) for row in (0, 2, 4)] == [1, 1 / 3, 0]
-    board = Board("r r b r # g g b g", goals={"blue": 9})
-    assert np.isnan(sign(board, (0, 2), (0, 3)))
-
-
-def test_watching_changes_nothing_and_sees_talent():
-    recorder, plain = Recorder(150, 30), JOURNEYS.play(Watcher())
-    pd.testing.assert_frame_equal(JOURNEYS.play(recorder), plain)
+def test_watching_changes_nothing_and_sees_talent(past):
+    plain, traces, helper = past
     pd.testing.assert_frame_equal(JOURNEYS.play(helper([0, 0, 0])), plain)
-    assert max(map(len, recorder.traces)) == 30
-    gains = [np.mean(trace) for trace in recorder.traces]
-    assert stats.spearmanr(gains, JOURNEYS.population.talent).statistic > 0.25
+    spared = [np.mean(trace @ [1, -1]) for trace in traces]
+    assert stats.spearmanr(spared, JOURNEYS.population.talent).statistic > 0.25
 
 
-def test_a_player_retries_until_a_win_or_the_last_attempt_and_may_quit_only_after_a_loss():
-    table = JOURNEYS.play(Watcher())
+def test_a_player_retries_until_a_win_or_the_last_attempt_and_may_quit_only_after_a_loss(past):
+    table = past[0]
     histories = set(table.groupby("player")["won"].agg(tuple))
     assert histories == {(True,), (False, True), (False, False, True), (False, False, False)}
     assert ((table["quitting"] > 0) == ~table["won"]).all()
 
 
-def test_help_goes_to_the_tiers_that_have_a_rate_and_wins_them_levels():
-    newbies_only = helper([1, 0, 0])
-    eased = JOURNEYS.play(newbies_only).groupby("player")["eased_moves"].sum()
-    assert (eased > 0).tolist() == [each.tier == "newbie" for each in newbies_only.helps]
-    plain, helped = (JOURNEYS.play(each)["won"].mean() for each in (Watcher(), helper([1, 1, 1])))
-    assert helped > plain + 0.15
-
-
-def test_cohorts_are_thirds_by_talent():
-    cohorts, talent = cohorts_of(JOURNEYS.population), JOURNEYS.population.talent
-    assert np.bincount(cohorts).tolist() == [50, 50, 50]
-    assert (np.diff(cohorts[talent.argsort()]) >= 0).all()
+def test_help_goes_to_the_tiers_that_have_a_rate_and_wins_them_levels(past):
+    plain, _, helper = past
+    eased = JOURNEYS.play(newbies_only := helper([1, 0, 0])).groupby("player")["eased_moves"].sum()
+    by_tier = eased.groupby([each.tier for each in newbies_only.helps]).mean()
+    assert by_tier["newbie"] > 3 * by_tier["expert"]
+    assert JOURNEYS.play(helper([1, 1, 1]))["won"].mean() > plain["won"].mean() + 0.15
 
 
 def attempts(*histories, level="a"):
@@ -130,7 +122,7 @@ def test_blind_help_is_as_much_and_the_findings_make_a_page(tmp_path, rates):
     assert eased["none"] == 0
     assert eased["blind"] == pytest.approx(eased["skill"], abs=0.02)
     assert (eased["skill"] > 0.1) == any(rates)
-    assert SkillModel.from_json(findings["model"]).steps == SMALL.moves
+    assert SkillModel.from_json(findings["model"]).wait == SMALL.moves
 
     write_experiments("demo", {"match3": findings}, tmp_path / "adapt.html")
     headline = f"<b>{findings['metrics']['pass_rate_struggling_skill']:.1%}</b>of struggling"

@@ -43,7 +43,7 @@ def test_the_target_needs_none_of_the_studys_data_and_then_is_done(built):
     assert sections_of(built) == EXPERIMENTS
     metrics = read(built, "metrics.json")
     assert metrics["players"] == "synthetic"
-    assert 0 < metrics["tier_accuracy"] <= 1
+    assert all(0 < metrics[key] <= 1 for key in ("tier_accuracy", "tier_accuracy_swapped"))
     assert built.planned("adapt") == set()
 
 

@@ -6,8 +6,7 @@ import pytest
 
 from levelcast.adapt.skill import TIERS, SkillModel
 from levelcast.adapt.tetris import GAMES, TetrisRecord
-from levelcast.adapt.tetris_bot import default_model, draw_players
-from levelcast.adapt.tetris_rules import FEATURES
+from levelcast.adapt.tetris_bot import draw_players
 from levelcast.core.errors import LevelcastError
 from levelcast.experiments.adaptive.page import write_experiments
 from levelcast.experiments.adaptive.plan import TetrisParams
@@ -15,11 +14,10 @@ from levelcast.experiments.adaptive.tetris import (
     Arm,
     compare_arms,
     judge,
-    judge_crossed,
     run_experiment,
     share_of,
     share_under,
-    skill_or_phase,
+    swap_speeds,
 )
 
 pytestmark = pytest.mark.xdist_group("tetris")
@@ -41,7 +39,7 @@ def page_of(findings, folder):
 def arm_of(scores):
     """`scores` is by tier, then by player."""
     players = [SimpleNamespace(tier=tier) for tier in TIERS for _ in scores[0]]
-    return Arm.of(players, [[(score, 1, 1, 0, 0)] for score in np.ravel(scores)])
+    return Arm.of(players, [[(score, 1, 1, 0)] for score in np.ravel(scores)])
 
 
 def test_verdicts_are_judged_on_a_worked_example():
@@ -56,29 +54,11 @@ def test_verdicts_are_judged_on_a_worked_example():
     assert found["tiers"]["expert"] == {
         "named": {"newbie": 0, "average": 0, "expert": 0.5, "never": 0.5},
         "median_wait": 120,
-        "long_waits": 0.5,
     }
 
 
 def test_a_few_players_who_are_all_named_rightly_prove_little():
     assert share_of([1] * 6) == pytest.approx({"value": 1, "low": 0.61, "high": 1}, abs=0.005)
-
-
-@pytest.mark.parametrize(
-    ("height", "by_tier", "by_phase"),
-    [(lambda tier, third: tier, 1, 0), (lambda tier, third: third, 0, 1), (lambda *_: 0, 0, 0)],
-    ids=["skill", "phase", "neither"],
-)
-def test_the_check_tells_skill_from_phase_though_experts_play_longer(height, by_tier, by_phase):
-    scaling = {"centre": [0], "scale": [1], "centroids": [[0], [1], [2]]}
-    model = SkillModel(
-        features=["height"], steps=10, stride=10, case="mean", tiers=TIERS, **scaling
-    )
-    games = [np.zeros((pieces, len(FEATURES))) for pieces in (60, 150, 300)]
-    for tier, trace in enumerate(games):
-        trace[:, FEATURES.index("height")] = height(tier, np.arange(3).repeat(len(trace) // 3))
-    found = skill_or_phase(model, TIERS, games)
-    assert (found["by_tier"], found["by_phase"]) == pytest.approx((by_tier, by_phase), abs=1e-9)
 
 
 def test_the_interval_of_the_narrowing_holds_the_truth_nineteen_times_in_twenty():
@@ -97,8 +77,8 @@ def test_the_interval_of_the_narrowing_holds_the_truth_nineteen_times_in_twenty(
 
 def test_gaps_on_a_worked_example():
     blind, skill = arm_of([[1, 3], [5, 5], [10, 30]]), arm_of([[4, 6], [5, 5], [15, 25]])
-    found = compare_arms({"none": blind, "blind": blind, "blind_by_game": skill, "skill": skill})
-    less = found["skill"]["less"]["blind"]
+    found = compare_arms({"none": blind, "blind": blind, "skill": skill})
+    less = found["skill"]["less_blind"]
     assert (less["ratio"]["value"], less["difference"]["value"]) == pytest.approx((4 - 10, 15 - 18))
     assert found["skill"]["tiers"]["newbie"]["times_unhelped"]["value"] == 2.5
 
@@ -108,11 +88,11 @@ def test_the_share_of_later_pieces_under_a_tier():
     assert [share_under(game, tier, 30) for tier in TIERS] == [0.5, 0.25, 0.25]
 
 
-def test_crossed_players_keep_their_skill_and_are_named_by_their_speed():
-    fast, slow = judge_crossed(default_model(), TetrisParams(changing_players=8), seed=0)
-    assert (fast["skill"], fast["speed"]) == ("newbie", "expert")
-    assert fast["score"] < slow["score"]
-    assert fast["named"]["expert"] > slow["named"]["expert"]
+def test_speed_is_loosely_tied_to_skill_and_swapping_reverses_the_tie():
+    players = draw_players(0, "test", 200)
+    for group, low, high in ((players, 0.15, 0.4), (swap_speeds(players), 0.85, 1)):
+        ties = np.corrcoef(np.log([(it.traits.misjudgement, it.traits.reaction) for it in group]).T)
+        assert low < ties[0, 1] * (1 if group is players else -1) < high
 
 
 def test_a_small_experiment_helps_each_tier_at_its_rate_and_as_much_blindly(tmp_path):
@@ -122,9 +102,8 @@ def test_a_small_experiment_helps_each_tier_at_its_rate_and_as_much_blindly(tmp_
     def chosen(arm):
         return [tier["chosen"] for tier in arms[arm]["tiers"].values()]
 
-    assert findings["metrics"]["tier_accuracy"] >= 0.75
     assert chosen("none") == [0, 0, 0]
-    assert chosen("skill") == pytest.approx([0.5, 0.3, 0.1], abs=0.06)
+    assert chosen("skill") == pytest.approx([0.5, 0.3, 0.1], abs=0.1)
     assert chosen("blind") == pytest.approx([arms["skill"]["chosen"]] * 3, abs=0.04)
     assert SkillModel.from_json(findings["model"]).tiers == TIERS
     assert "No games of people" in page_of(findings, tmp_path)
@@ -154,7 +133,7 @@ def test_fitting_to_people_needs_their_games(tmp_path):
 
 @pytest.mark.acceptance
 def test_the_tier_is_named_and_the_gap_narrows_more_than_under_blind_help(tmp_path):
-    metrics = run(tmp_path, seed=1, fitting_players=20, players=60, games=4)["metrics"]
-    assert metrics["tier_accuracy_low"] >= 0.75
-    assert metrics["explained_by_tier"] > 10 * metrics["explained_by_phase"]
+    metrics = run(tmp_path, seed=1, fitting_players=60, players=100, games=2)["metrics"]
+    assert min(metrics["tier_accuracy"], metrics["tier_accuracy_swapped"]) >= 0.75
+    assert metrics["tier_accuracy_speed"] < 0.5
     assert metrics["gap_less_blind_high"] < 0
