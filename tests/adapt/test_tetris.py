@@ -163,10 +163,10 @@ def test_the_trace_of_a_blunder():
 
 @pytest.mark.parametrize(("column", "blunder"), [(4, False), (3, True)])
 def test_a_placement_is_judged_against_the_best(column, blunder):
-    """The blunder lies a row higher, clears no line, covers a hole and makes four transitions."""
+    """The blunder lies a row higher, clears no line, covers a hole and adds two transitions."""
     board = staged("O", "####..####").state[0]["board"]
     [[_, shortfall]] = tetris_rules.judge(board, np.array([[1, 0, 18 - blunder, column, 0]]))
-    assert shortfall == (1 + 1 + 4 + 4 / 2) * blunder
+    assert shortfall == (1 + 1 + 4 + 2 / 2) * blunder
 
 
 def test_a_piece_that_gets_no_key_counts_as_the_slowest():

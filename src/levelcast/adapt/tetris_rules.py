@@ -186,7 +186,7 @@ def piece_merits(board: np.ndarray, falling: int, look_ahead: bool) -> np.ndarra
     return merits
 
 
-# The strong placer by which moves are judged. Its terms are four of Dellacherie's six.
+# The strong placer by which moves are judged. Its terms follow four of Dellacherie's six.
 
 
 @helper

@@ -8,8 +8,8 @@ MODEL = fit_shortfall_model(TRACES, [9, 5, 1, 0], decay=0.5, lead=9, wait=2)
 
 
 def test_tables_and_evidence_are_those_of_a_worked_example():
-    """Each tier's three moves fall in three bins, which start with a count of one."""
-    assert np.exp(MODEL.log_likelihoods(1, 0)) == pytest.approx(np.array([1, 2, 4]) / 6)
+    """Each tier's three moves fall in four bins, which start with a count of one."""
+    assert np.exp(MODEL.log_likelihoods(1, 0)) == pytest.approx(np.array([1, 2, 4]) / 7)
     helper, tiers = SkillHelp(MODEL), []
     for shortfall in (0, 0, 5, 5):
         helper = SkillHelp.from_json(helper.to_json(), MODEL)

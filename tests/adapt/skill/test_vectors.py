@@ -48,7 +48,8 @@ def port_majority(model, votes):
     return model["tiers"][[vote for vote in votes if counts[vote] == max(counts)][-1]]
 
 
-def port_weigh(model, state, stake, shortfall, ready):
+def port_weigh(model, state, features, ready):
+    stake, shortfall = features
     row = model["tables"][sum(edge < stake for edge in model["stake_edges"])]
     for tier, gain in enumerate(row[sum(edge < shortfall for edge in model["shortfall_edges"])]):
         state["evidence"][tier] = state["evidence"][tier] * model["decay"] + gain
@@ -60,8 +61,6 @@ def port_weigh(model, state, stake, shortfall, ready):
 
 
 def port_observe(model, state, features, ready):
-    if "tables" in model:
-        return port_weigh(model, state, *features, ready)
     if state["tier"] is not None and state["reclassify"] is None:
         return None
     state["seen"] += 1
@@ -115,7 +114,8 @@ def test_both_streams_give_the_vectors(vector):
 def test_the_port_gives_the_vectors(game):
     model, state = game["model"], json.loads(json.dumps(game["start"]))
     for step in game["steps"]:
-        port_observe(model, state, step["features"], step["ready"])
+        observe = port_weigh if "tables" in model else port_observe
+        observe(model, state, step["features"], step["ready"])
         pick = port_pick(state, step["merits"]) if port_should_help(model, state) else None
         assert (state["tier"], pick) == (step["tier"], step["pick"])
     assert state == game["end"]

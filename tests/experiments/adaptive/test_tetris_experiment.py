@@ -96,7 +96,7 @@ def test_speed_is_loosely_tied_to_skill_and_swapping_reverses_the_tie():
 
 
 def test_a_small_experiment_helps_each_tier_at_its_rate_and_as_much_blindly(tmp_path):
-    findings = run(tmp_path / "missing", fitting_players=5, players=7)
+    findings = run(tmp_path / "missing", fitting_players=40, players=20)
     arms = findings["arms"]
 
     def chosen(arm):
