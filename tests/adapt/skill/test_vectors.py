@@ -62,7 +62,7 @@ def port_weigh(model, state, features, ready):
 
 def port_observe(model, state, features, ready):
     if state["tier"] is not None and state["reclassify"] is None:
-        return None
+        return
     state["seen"] += 1
     state["recent"].append(features)
     if len(state["recent"]) > model["steps"]:
