@@ -162,10 +162,6 @@ class ClusterModel(CaseShape):
         ]
         return distances.index(min(distances))
 
-    def votes(self, trace: Steps) -> list[int]:
-        """The index of the tier of each case in a game."""
-        return [self.nearest(case) for case in self.cases(trace)]
-
 
 def fit_skill_model(
     traces: Iterable[ArrayLike],
@@ -189,13 +185,21 @@ def fit_skill_model(
         case: Whether a case sets its steps side by side, or averages them.
         seed: Of k-means.
     """
+    from sklearn.cluster import KMeans  # slow to import, and a game in play never needs it
+
     stride = steps if stride is None else stride
     keys = {"features": features, "steps": steps, "stride": stride, "case": case}
     shape = validate(CaseShape, keys)
     tables, scores = _checked(traces, merits, len(shape.features), shortest=steps)
-    cases, games = _all_cases(tables, shape, len(TIERS))
+    by_game = [shape.cases(table.tolist()) for table in tables]
+    cases = np.array([case for cases in by_game for case in cases])
+    if (distinct := len(np.unique(cases, axis=0))) < len(TIERS):
+        problem = f"{distinct} different cases of {steps} steps cannot make {len(TIERS)} clusters"
+        raise LevelcastError(problem, remedy="Give more games, or longer ones")
+    games = np.repeat(np.arange(len(by_game)), list(map(len, by_game)))
     centre, scale = cases.mean(axis=0), np.where(np.ptp(cases, axis=0), cases.std(axis=0), 1.0)
-    clusters = _k_means((cases - centre) / scale, len(TIERS), seed)
+    k_means = KMeans(len(TIERS), n_init=10, random_state=stable_hash(seed) % 2**32)
+    clusters = k_means.fit((cases - centre) / scale)
     mean_scores = np.bincount(clusters.labels_, scores[games]) / np.bincount(clusters.labels_)
     return ClusterModel(
         **shape.model_dump(),
@@ -203,26 +207,6 @@ def fit_skill_model(
         scale=scale.tolist(),
         centroids=clusters.cluster_centers_[np.argsort(mean_scores, kind="stable")].tolist(),
     )
-
-
-def elbow_curve(model: ClusterModel, traces: Sequence[ArrayLike], seed: int) -> dict[int, float]:
-    """For two to six clusters, the mean squared error of the cases as the model scales them."""
-    scaled = (_all_cases(traces, model, 6)[0] - model.centre) / model.scale
-    return {k: float(_k_means(scaled, k, seed).inertia_ / scaled.size) for k in range(2, 7)}
-
-
-def _all_cases(
-    traces: Sequence[ArrayLike], shape: CaseShape, clusters: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """The cases, as (cases, numbers in a case), and the game that each comes from."""
-    by_game = [shape.cases(np.asarray(trace).tolist()) for trace in traces]
-    cases = np.array([case for cases in by_game for case in cases])
-    if (distinct := len(np.unique(cases, axis=0))) < clusters:
-        raise LevelcastError(
-            f"{distinct} different cases of {shape.steps} steps cannot make {clusters} clusters",
-            remedy="Give more games, or longer ones",
-        )
-    return cases, np.repeat(np.arange(len(by_game)), list(map(len, by_game)))
 
 
 def _checked(
@@ -252,9 +236,3 @@ def _finite(numbers: ArrayLike) -> np.ndarray | None:
     except (TypeError, ValueError, OverflowError):
         return None
     return array if np.isfinite(array).all() else None
-
-
-def _k_means(cases: np.ndarray, count: int, seed: int) -> Any:
-    from sklearn.cluster import KMeans  # slow to import, and a game in play never needs it
-
-    return KMeans(count, n_init=10, random_state=stable_hash(seed) % 2**32).fit(cases)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from levelcast.adapt.skill import CaseShape, SkillModel, elbow_curve, fit_skill_model
+from levelcast.adapt.skill import CaseShape, SkillModel, fit_skill_model
 from levelcast.core.errors import LevelcastError
 
 FEATURES = ("holes", "seconds", "lives")
@@ -30,20 +30,15 @@ def test_centroids_are_those_of_a_worked_example_and_merits_name_them():
     assert model.centre == (11,)
     assert model.scale == pytest.approx([(406 / 6) ** 0.5])
     assert np.ravel(model.centroids) * model.scale[0] + 11 == pytest.approx([21, 1, 11])
-    assert model.votes([[17], [5], [7]]) == [0, 1, 2]
+    assert list(map(model.nearest, [[17], [5], [7]])) == [0, 1, 2]
 
 
 @pytest.mark.parametrize("case", ["joined", "mean"])
 def test_new_games_are_put_in_the_tiers_that_made_them(case):
     model = fit_skill_model(*games(0), features=FEATURES, case=case)
     traces, tiers = games(1)
-    assert [model.votes(trace) for trace in traces] == [[tier] * 3 for tier in tiers]
-
-
-def test_the_elbow_is_at_the_true_number_of_clusters():
-    traces = [[[value]] for value in (0, 2, 10, 12, 20, 22)]
-    curve = elbow_curve(fit_skill_model(traces, range(6), features=["x"], steps=1), traces, seed=0)
-    assert curve == pytest.approx({2: 106 / 406, 3: 6 / 406, 4: 4 / 406, 5: 2 / 406, 6: 0})
+    votes = [list(map(model.nearest, model.cases(trace))) for trace in traces]
+    assert votes == [[tier] * 3 for tier in tiers]
 
 
 @pytest.mark.parametrize(

@@ -40,7 +40,6 @@ ARMS = {
     "paper": "The paper’s own method",
 }
 
-_TIER_COLOURS = dict(zip(TIERS, (SERIES[1], SERIES[2], BLUE), strict=True))
 _ARM_COLOURS = {"none": GREY, "blind": PALE_BLUE, "skill": BLUE}
 SHOOTER_ARMS = {
     "director": ("Director", BLUE),
@@ -72,7 +71,7 @@ def adapt_page(job: Job) -> None:
 
 def write_experiments(study: str, findings: Findings, target: Path) -> None:
     """`findings` is by experiment, and lacks those that were left out."""
-    plots: list[Any] = [tier_scores, tier_gains, by_cohort, elbow, past_scores, cluster_scores]
+    plots: list[Any] = [tier_scores, tier_gains, by_cohort]
     plots += [study_scores, study_ratings, rating_changes]
     plots += [close_calls_and_deaths, game_by_wave, easing, change]
     write_page(
@@ -120,26 +119,6 @@ def _add_arms(figure: go.Figure, groups: Sequence[str], estimates: Findings) -> 
 
 
 # The plots of Lora's paper.
-
-
-def elbow(curve: Sequence[Sequence[float]]) -> go.Figure:
-    errors = {"title": "Mean squared error", "rangemode": "tozero"}
-    figure = new_figure({"title": "Clusters", "dtick": 1}, errors)
-    return figure.add_scatter(x=[k for k, _ in curve], y=[y for _, y in curve], line_color=BLUE)
-
-
-def past_scores(scores: Sequence[int]) -> go.Figure:
-    figure = new_figure({"title": "Final score"}, {"title": "Games"})
-    return figure.add_histogram(x=scores, nbinsx=40, marker_color=BLUE)
-
-
-def cluster_scores(clusters: Findings) -> go.Figure:
-    figure = new_figure({"title": "Cluster"}, {"title": "Final score of a case’s game"}, height=300)
-    parts = ("lowerfence", "q1", "median", "q3", "upperfence")
-    for tier, cluster in clusters.items():
-        box = {part: [at] for part, at in zip(parts, cluster["score_quantiles"], strict=True)}
-        figure.add_box(x=[tier], name=tier, marker_color=_TIER_COLOURS[tier], **box)
-    return figure.update_layout(showlegend=False)
 
 
 def study_scores(study: Findings) -> go.Figure:

@@ -9,18 +9,11 @@ from typing import Any, Self
 import numpy as np
 from scipy import stats
 
-from levelcast.adapt.skill import (
-    TIERS,
-    CaseKind,
-    ClusterModel,
-    SkillModel,
-    elbow_curve,
-    fit_skill_model,
-)
+from levelcast.adapt.skill import TIERS, CaseKind, ClusterModel, SkillModel, fit_skill_model
 from levelcast.adapt.skill_help import SkillHelp
 from levelcast.adapt.tetris import GAMES, HELPED_GAMES, Tetris, TetrisRecord, columns_of, judged
 from levelcast.adapt.tetris_bot import Player, draw_players, final_score, fit_to_games, play
-from levelcast.adapt.tetris_rules import FEATURES, PAPER_NUMBERS, PLACING_NUMBERS, TOP_CELLS
+from levelcast.adapt.tetris_rules import PAPER_NUMBERS, PLACING_NUMBERS, TOP_CELLS
 from levelcast.core.errors import LevelcastError
 from levelcast.experiments.adaptive.plan import TetrisParams
 from levelcast.forecast.scores import Estimate, mean_score, paired_ratio, ratio_terms
@@ -34,11 +27,9 @@ UNCLASSIFIED = "never"
 JUDGED_AT, CHANGE_AT = 40, 30  # pieces
 FEWEST_HUMAN_GAMES = 10
 
-_ROW, _ROTATION = FEATURES.index("row"), FEATURES.index("rotation")
 _WITH_HELP = np.isin(GAMES, HELPED_GAMES)
 _OUTCOME = np.dtype([(name, float) for name in ("score", "pieces", "offered", "chosen")])
 
-Games = Sequence[np.ndarray]  # as judged traces
 Verdict = tuple[str, int]
 
 
@@ -61,13 +52,10 @@ def run_experiment(params: TetrisParams, *, seed: int, records_folder: Path) -> 
     players = draw_players(seed, "held-out", params.players)
     quickness = [-np.log(player.traits.reaction * player.traits.key_gap) for player in players]
     tiers = [TIERS.index(player.tier) for player in players]
-    elbow = elbow_curve(paper, [game[:, columns_of(paper.features)] for game in past], seed)
     findings = {
         "params": params.model_dump(mode="json"),
         "model": model.to_json(),
         "past_scores": sorted(scores),
-        "elbow": list(elbow.items()),
-        "clusters": describe_clusters(paper, past),
         "speed_correlation": float(np.corrcoef(quickness, tiers)[0, 1]),
         "classifiers": judge_models(models, players, params.games),
         "swapped": judge_models(models, swap_speeds(players), params.games),
@@ -215,28 +203,6 @@ def judge(tiers: Sequence[str], verdicts: Sequence[Sequence[Verdict]]) -> dict[s
             }
             for tier in dict.fromkeys(tiers)
         },
-    }
-
-
-def describe_clusters(model: ClusterModel, games: Games) -> dict[str, Any]:
-    """The paper's table 1 and figure 4. A case's score is the final score of its game."""
-    columns, found = columns_of(model.features), []
-    for trace in games:
-        for number, vote in enumerate(model.votes(trace[:, columns].tolist())):
-            steps = trace[number * model.stride :][: model.steps]
-            turned = np.mean(steps[:, _ROTATION] != 0)
-            found.append((vote, final_score(trace), steps[:, _ROW].mean(), turned))
-    votes, scores, rows, turns = np.array(found).T
-    members = {tier: votes == index for index, tier in enumerate(model.tiers)}
-    return {
-        tier: {
-            "cases": float(own.mean()),
-            "score_quantiles": np.quantile(scores[own], [0, 0.25, 0.5, 0.75, 1]).tolist(),
-            "row": float(rows[own].mean()),
-            "rotated": float(turns[own].mean()),
-        }
-        for tier, own in members.items()
-        if own.any()
     }
 
 
