@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from levelcast.adapt.skill import TIERS, CaseKind, SkillModel, fit_skill_model
-from levelcast.adapt.tetris import Tetris, columns_of
+from levelcast.adapt.skill import TIERS, SkillModel, fit_shortfall_model
+from levelcast.adapt.tetris import JUDGEMENT, Tetris, columns_of, judged
 from levelcast.adapt.tetris_rules import (
     COLUMNS,
     FEATURES,
@@ -30,9 +30,7 @@ from levelcast.core.seeds import generator, stable_hash
 SHORTLIST = 4  # placements that are tried with the next piece
 _HOPELESS = -1e6
 
-# What the classifier that ships sees. Were merit lost a feature of its own, k-means would often
-# spend a cluster on rare blunders.
-NET_TIMING = ("net_first_key", "net_last_key")
+OPENING = 60  # the pieces of a game that are fitted to. Later ones fall too fast for the slow
 
 # A tier is the middle of a third of the scale of ability. Its players scatter around that, and
 # each of a player's skills scatters around the player.
@@ -41,10 +39,11 @@ _PLAYER_SPREAD, _SKILL_SPREAD = 0.06, 0.08
 _SKILLS = {
     "misjudgement": (3.5, 0.35),
     "foresight": (0.05, 0.9),
-    "reaction": (60, 15),
-    "key_gap": (18, 6),
     "slips": (0.1, 0.005),
 }
+# Speed has a scale of its own, as widely spread as ability and only loosely tied to it.
+_SPEEDS = {"reaction": (60, 15), "key_gap": (18, 6)}
+_ABILITY_SPREAD, _SPEED_CORRELATION = 0.28, 0.3
 # Tastes owe nothing to ability.
 _TASTES = {"hole_cost": (3.0, 5.0), "roughness_cost": (0.3, 0.6), "hard_drops": (0.0, 1.0)}
 
@@ -88,9 +87,12 @@ def draw_players(seed: int, group: str, per_tier: int) -> list[Player]:
 def draw_player(name: str, tier: str) -> Player:
     random = generator("tetris player", name)
     ability = random.normal((TIERS.index(tier) + 0.5) / len(TIERS), _PLAYER_SPREAD)
+    unexplained = _ABILITY_SPREAD * np.sqrt(1 - _SPEED_CORRELATION**2)
+    speed = random.normal(0.5 + _SPEED_CORRELATION * (ability - 0.5), unexplained)
     skills = {
-        skill: worst * (best / worst) ** np.clip(random.normal(ability, _SKILL_SPREAD), 0, 1)
-        for skill, (worst, best) in _SKILLS.items()
+        skill: worst * (best / worst) ** np.clip(random.normal(centre, _SKILL_SPREAD), 0, 1)
+        for centre, scales in ((ability, _SKILLS), (speed, _SPEEDS))
+        for skill, (worst, best) in scales.items()
     }
     tastes = {taste: random.uniform(*ends) for taste, ends in _TASTES.items()}
     return Player(name, tier, Traits(**skills, **tastes))
@@ -99,17 +101,16 @@ def draw_player(name: str, tier: str) -> Player:
 @functools.cache
 def default_model() -> SkillModel:
     """For play before any study has been run."""
-    traces = [player.play(0).trace() for player in draw_players(0, "fitting", 20)]
-    return fit_to_games(traces, NET_TIMING, "mean", seed=0)
+    players = draw_players(0, "fitting", 60)
+    return fit_to_games([judged(player.play(0).trace()) for player in players])
 
 
-def fit_to_games(
-    traces: Sequence[np.ndarray], features: Sequence[str], case: CaseKind, *, seed: int
-) -> SkillModel:
-    """A model of cases of ten pieces, whose tiers are named by the games' final scores."""
-    columns, scores = columns_of(features), list(map(final_score, traces))
-    selected = (trace[:, columns] for trace in traces)
-    return fit_skill_model(selected, scores, features=features, case=case, seed=seed)
+def fit_to_games(games: Sequence[np.ndarray]) -> SkillModel:
+    """Of judged traces, whose final scores say which tier is the weakest."""
+    openings = [game[:OPENING, columns_of(JUDGEMENT)] for game in games]
+    return fit_shortfall_model(
+        openings, list(map(final_score, games)), features=JUDGEMENT, decay=0.98
+    )
 
 
 def final_score(trace: np.ndarray) -> int:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from levelcast.adapt.skill import SkillHelp, SkillModel
+from levelcast import SkillHelp, SkillModel
 from levelcast.adapt.stream import Stream
 
 VECTORS = json.loads((Path(__file__).parents[3] / "docs/vectors/skill.json").read_text("utf-8"))
@@ -46,6 +46,18 @@ def port_vote(model, recent):
 def port_majority(model, votes):
     counts = [votes.count(tier) for tier in range(len(model["tiers"]))]
     return model["tiers"][[vote for vote in votes if counts[vote] == max(counts)][-1]]
+
+
+def port_weigh(model, state, features, ready):
+    stake, shortfall = features
+    row = model["tables"][sum(edge < stake for edge in model["stake_edges"])]
+    for tier, gain in enumerate(row[sum(edge < shortfall for edge in model["shortfall_edges"])]):
+        state["evidence"][tier] = state["evidence"][tier] * model["decay"] + gain
+    state["seen"] += 1
+    first, second = sorted(state["evidence"], reverse=True)[:2]
+    clear = first - second >= model["lead"] or state["seen"] >= model["wait"]
+    if state["tier"] is not None or (ready and clear):
+        state["tier"] = model["tiers"][state["evidence"].index(first)]
 
 
 def port_observe(model, state, features, ready):
@@ -102,7 +114,8 @@ def test_both_streams_give_the_vectors(vector):
 def test_the_port_gives_the_vectors(game):
     model, state = game["model"], json.loads(json.dumps(game["start"]))
     for step in game["steps"]:
-        port_observe(model, state, step["features"], step["ready"])
+        observe = port_weigh if "tables" in model else port_observe
+        observe(model, state, step["features"], step["ready"])
         pick = port_pick(state, step["merits"]) if port_should_help(model, state) else None
         assert (state["tier"], pick) == (step["tier"], step["pick"])
     assert state == game["end"]
