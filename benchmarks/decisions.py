@@ -1,6 +1,6 @@
 """What a decision costs a game, in microseconds of one core: python benchmarks/decisions.py
 
-Skill-based help takes in a step, votes, decides and picks, all at every step, which is its worst
+Skill-based help weighs a move, decides and picks, all at every step, which is its worst
 case. The director plans a wave of the shooter, hears how it went, and learns. Tetris's ranking of
 its seven pieces is the game's own share of a helped piece.
 """
@@ -14,24 +14,22 @@ from functools import partial
 import numpy as np
 
 from levelcast.adapt.shooter import SOURCES, STATES
-from levelcast.adapt.skill import fit_skill_model
+from levelcast.adapt.skill import fit_shortfall_model
 from levelcast.adapt.skill_help import SkillHelp
 from levelcast.adapt.tetris import Tetris
 
 GAMES, DECISIONS = 20, 100
-FEATURES, OPTIONS = 50, 7  # about as many numbers as the paper logs for a piece, and its pieces
+OPTIONS = 7  # the pieces of Tetris
 
 Decide = Callable[[], object]
 
 
 def skill(random: np.random.Generator) -> Decide:
-    names = [f"feature{number}" for number in range(FEATURES)]
-    traces = list(random.normal(size=(6, 12, FEATURES)))
-    model = fit_skill_model(traces, range(len(traces)), features=names, stride=1)
-    helper = SkillHelp(model, rates=(1, 1, 1), reclassify=5)
+    traces = list(random.exponential(size=(6, 40, 2)))
+    helper = SkillHelp(fit_shortfall_model(traces, range(len(traces))), rates=(1, 1, 1))
     for step in traces[0]:
         helper.observe(step.tolist())
-    steps = iter(random.normal(size=(DECISIONS, FEATURES)).tolist())
+    steps = iter(random.exponential(size=(DECISIONS, 2)).tolist())
     merits = iter(random.integers(5, size=(DECISIONS, OPTIONS)).tolist())
 
     def decide() -> object:

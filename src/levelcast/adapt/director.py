@@ -190,12 +190,8 @@ class Director:
         state = _whole("state", state, most=self._design.states - 1)
         choices = [self._choose(index, state) for index in range(len(self._learnt))]
         number, self._started = self._started, self._started + 1
-        self._queue[number] = {
-            "state": state,
-            "choices": choices,
-            "close_calls": 0.0,
-            "deaths": 0.0,
-        }
+        nothing_yet = {"close_calls": 0.0, "deaths": 0.0}
+        self._queue[number] = {"state": state, "choices": choices, **nothing_yet}
         chosen = zip(self._design.parts, choices, strict=True)
         return Wave(number, {part.name: part.choices[choice] for part, choice in chosen})
 

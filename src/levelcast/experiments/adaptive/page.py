@@ -63,7 +63,6 @@ CHANGES = {
     "expert_next_weapon": "An expert takes the next weapon",
 }
 
-
 Findings = Mapping[str, Any]
 
 
@@ -124,11 +123,8 @@ def _add_arms(figure: go.Figure, groups: Sequence[str], estimates: Findings) -> 
 
 
 def study_scores(study: Findings) -> go.Figure:
-    figure = new_figure(
-        {"title": "Game", "tickvals": GAMES, "range": [0.5, 4.5]},
-        {"title": "Mean score"},
-        height=300,
-    )
+    games_axis = {"title": "Game", "tickvals": GAMES, "range": [0.5, 4.5]}
+    figure = new_figure(games_axis, {"title": "Mean score"}, height=300)
     for helped, name, colour in ((False, "No help", GREY), (True, "Help", BLUE)):
         games = [number for number in GAMES if (number in HELPED_GAMES) == helped]
         scores = [study["scores"][GAMES.index(number)] for number in games]
@@ -137,11 +133,8 @@ def study_scores(study: Findings) -> go.Figure:
 
 
 def study_ratings(study: Findings) -> go.Figure:
-    figure = new_figure(
-        {"title": "Person", "type": "category"},
-        {"title": "Mean rating", "range": [0, 5], "dtick": 1},
-        height=300,
-    )
+    ratings = {"title": "Mean rating", "range": [0, 5], "dtick": 1}
+    figure = new_figure({"title": "Person", "type": "category"}, ratings, height=300)
     people = list(range(1, study["people"] + 1))
     for kind, name, colour in (("plain", "No help", GREY), ("helped", "Help", BLUE)):
         figure.add_bar(x=people, y=study["ratings"][kind], name=name, marker_color=colour)
@@ -159,13 +152,13 @@ def rating_changes(study: Findings) -> go.Figure:
 # The wave director's plots.
 
 
+def _from_0(title: str) -> dict[str, str]:
+    return {"title": title, "rangemode": "tozero"}
+
+
 def close_calls_and_deaths(tiers: Findings) -> go.Figure:
     """A line for each arm, through its tiers."""
-    figure = new_figure(
-        {"title": "Deaths a minute", "rangemode": "tozero"},
-        {"title": "Close calls a minute", "rangemode": "tozero"},
-        height=400,
-    )
+    figure = new_figure(_from_0("Deaths a minute"), _from_0("Close calls a minute"), height=400)
     for arm, (name, colour) in SHOOTER_ARMS.items():
         rates = [found["arms"][arm] for found in tiers.values()]
         figure.add_scatter(
@@ -207,11 +200,7 @@ def game_by_wave(waves: Mapping[str, Sequence[float]]) -> go.Figure:
 
 
 def easing(arms: Findings) -> go.Figure:
-    figure = new_figure(
-        {"title": "Waves since the death", "dtick": 1},
-        {"title": "Enemies a second", "rangemode": "tozero"},
-        height=340,
-    )
+    figure = new_figure({"title": "Waves since the death", "dtick": 1}, _from_0("Enemies a second"))
     for arm, found in arms.items():
         name, colour = SHOOTER_ARMS[arm]
         figure.add_scatter(x=OFFSETS, y=found["curve"], name=name, mode="lines", line_color=colour)
@@ -219,11 +208,8 @@ def easing(arms: Findings) -> go.Figure:
 
 
 def change(curves: Mapping[str, Sequence[float]], minutes: float) -> go.Figure:
-    figure = new_figure(
-        {"title": "Minutes since the change"},
-        {"title": "Enemies a minute", "rangemode": "tozero"},
-        height=280,
-    )
+    since = {"title": "Minutes since the change"}
+    figure = new_figure(since, _from_0("Enemies a minute"), height=280)
     for branch in reversed(_BRANCHES):  # so that the changed player's line lies on top
         spans = len(curves[branch])
         middles = [minutes * ((2 * span + 1) / spans - 1) for span in range(spans)]
