@@ -19,6 +19,7 @@ from levelcast.agents.build import load_agent
 from levelcast.agents.params import AgentParams
 from levelcast.agents.simulation import simulate
 from levelcast.core.documents import validate
+from levelcast.core.errors import LevelcastError
 from levelcast.forecast.ledger import read_entries
 from levelcast.games.match3.elements import Goal
 from levelcast.games.registry import load_game
@@ -103,6 +104,31 @@ def test_a_saved_director_keeps_its_preferences_ceilings_and_waves_under_way():
     assert [(part["ceiling"], part["calm"]) for part in new["learnt"]] == [(2, 0), (0, 2)]
     assert [director.start_wave(state).action for state in range(3)] == EXPECTED["waves"][:3]
     director.finish_wave(7, state=0)
+
+
+def with_a_liking_for_the_middle_grade():
+    old = json.loads((RELEASED / "director.json").read_text("utf-8"))
+    choices = len(old["parts"][1]["choices"])
+    liking = [float(choice == 1) for choice in range(choices)]
+    old["learnt"][1] |= {"ceiling": choices - 1, "rewards": [liking] * old["states"]}
+    old["learnt"][1]["transitions"] = []
+    return old
+
+
+def test_a_saved_director_keeps_its_liking_for_a_harder_grade():
+    old = with_a_liking_for_the_middle_grade()
+    part = old["parts"][1]
+    director = Director.from_json(old)
+    sent = {director.start_wave(state).action[part["name"]] for state in range(old["states"])}
+    assert sent == {part["choices"][1]}
+
+
+@pytest.mark.parametrize("transition", [[-1, 0, 0, 1], [0, 0, 0, 10**400]])
+def test_a_damaged_saved_director_is_refused(transition):
+    old = with_a_liking_for_the_middle_grade()
+    old["learnt"][1]["transitions"] = [transition]
+    with pytest.raises(LevelcastError, match="is damaged"):
+        Director.from_json(old)
 
 
 @pytest.fixture

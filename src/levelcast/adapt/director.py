@@ -296,7 +296,7 @@ class Director:
         if isinstance(document, dict) and document.get("format") == 1:
             try:
                 document = _from_format_1(document, file)
-            except (LookupError, TypeError, ValueError, AttributeError) as error:
+            except (LookupError, ArithmeticError, TypeError, ValueError, AttributeError) as error:
                 raise LevelcastError("is damaged", file=file, remedy=remedy) from error
         refuse_other_format(document, DIRECTOR_FORMAT, file, remedy=remedy)
         saved = validate(Saved, document, file=file)
@@ -394,7 +394,9 @@ def _from_format_1(old: dict[str, Any], file: Path | None) -> dict[str, Any]:
     for part, was, now in zip(design.parts, old["learnt"], learnt, strict=True):
         now.update(ceiling=was["ceiling"], calm=was["calm"])
         tries, ahead = np.zeros((2, design.states, len(part.choices)))
-        for state, choice, after, times in was["transitions"]:
+        for effect in now["effects"][0]:
+            effect[CLOSE_CALLS] = 0.0  # a newcomer's assumptions would swamp what it has learnt
+        for state, choice, after, times in np.array(was["transitions"], np.uint64).tolist():
             tries[state, choice] += times
             ahead[state, choice] += times * was["values"][after]
         ahead = np.where(tries, ahead / np.maximum(tries, 1), np.reshape(was["values"], (-1, 1)))
@@ -403,5 +405,5 @@ def _from_format_1(old: dict[str, Any], file: Path | None) -> dict[str, Any]:
             mean = math.fsum(values) / len(values)
             bases = [values[0], *values[:-1]] if part.graded else [mean] * len(values)
             for effect, value, base in zip(row, values, bases, strict=True):
-                effect[REST] = value - base
+                effect[REST] = 0.2 * (value - base)  # noisy, and in full never unlearnt
     return old | {"format": 2, "learning": learning, "learnt": learnt, "recent": {}}

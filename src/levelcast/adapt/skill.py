@@ -62,8 +62,9 @@ class ShortfallModel(SkillModel):
     @model_validator(mode="after")
     def _check_sizes(self) -> Self:
         edges = self.stake_edges, self.shortfall_edges
-        shape = [[len(set(self.tiers))] * (len(edges[1]) + 1)] * (len(edges[0]) + 1)
-        if [list(map(len, row)) for row in self.tables] != shape:
+        shape = [[len(self.tiers)] * (len(edges[1]) + 1)] * (len(edges[0]) + 1)
+        is_named = len(set(self.tiers)) == len(self.tiers)
+        if not is_named or [list(map(len, row)) for row in self.tables] != shape:
             raise ValueError(f"tables needs a number for each pair of bins and tier. {_REFIT}")
         if any(list(each) != sorted(each) for each in edges):
             raise ValueError(f"the edges must rise. {_REFIT}")

@@ -18,6 +18,11 @@ def test_tables_and_evidence_are_those_of_a_worked_example():
     assert tiers == [None, "expert", "average", "newbie"]
 
 
+def test_a_repeated_tier_is_refused():
+    with pytest.raises(LevelcastError, match="each pair of bins and tier"):
+        SkillModel.from_json(MODEL.to_json() | {"tiers": ["a", "a", "b"]})
+
+
 def test_tiers_are_found_though_the_merits_are_mostly_luck():
     random, tiers = np.random.default_rng(0), np.arange(90) % 3
     traces = [np.c_[np.ones(200), random.random(200) > (1 + tier) / 4] for tier in tiers]

@@ -45,7 +45,6 @@ def test_rates_are_pooled_over_players():
             "close_calls_per_minute": 60,
             "deaths_per_minute": 2,
             "enemies_per_minute": 160,
-            "minutes": 0.75,
         }
     )
     assert shooter.lead(games, [game([4] * 10, deadly=[3])] * 2)["value"] == pytest.approx(75)

@@ -25,7 +25,7 @@ class TetrisParams(Model):
 
 class ShooterParams(Model):
     players: Annotated[int, Field(ge=2, le=10_000)] = 200  # of each tier; an interval needs two
-    minutes: Annotated[float, Field(ge=0.5, le=60)] = 10  # at which a game is stopped
+    minutes: Annotated[float, Field(ge=0.5, le=60)] = 10  # of each game
     minutes_around_change: Annotated[float, Field(ge=0.5, le=60)] = 4  # before it, and again after
 
 

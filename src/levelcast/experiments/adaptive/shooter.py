@@ -47,7 +47,7 @@ CHANGES: dict[str, tuple[str, Callable[[Player], tuple[Player, Player]]]] = {
     "expert_next_weapon": ("expert", lambda it: (it, _armed(it, it.favourite + 1))),
 }
 BRANCHES = ("changed", "unchanged", "frozen")
-_ENDLESS_LIVES = 10**6  # so that every player lives to see the change
+_ENDLESS_LIVES = 10**6  # a game that stopped at a death would overstate the rate of deaths
 _SPANS = 16  # points on the curve of a game
 _MOST_PLOTTED = 6  # human games
 
@@ -136,7 +136,7 @@ def run_experiment(params: ShooterParams, *, seed: int, records_folder: Path) ->
 
 
 def play(player: Player, arm: str, ticks: int) -> Trace:
-    game = DirectedGame(player.seed, ARMS[arm])
+    game = DirectedGame(player.seed, ARMS[arm], _ENDLESS_LIVES)
     game.fly(Autopilot(player.ability, player.seed), ticks)
     return game.trace()
 
@@ -177,12 +177,11 @@ def summary(traces: Sequence[Trace]) -> dict[str, Estimate | None]:
         "close_calls_per_minute": paired_ratio(close_calls, minutes),
         "deaths_per_minute": paired_ratio(deaths, minutes),
         "enemies_per_minute": paired_ratio(enemies, minutes),
-        "minutes": mean_score(minutes),
     }
 
 
 def lead(ours: Sequence[Trace], theirs: Sequence[Trace]) -> Estimate:
-    """The paired difference in reward. It is for each minute, so that dying early gains nothing."""
+    """The paired difference in reward a minute."""
     pairs = zip(ours, theirs, strict=True)
     return mean_score([reward_per_minute(a) - reward_per_minute(b) for a, b in pairs])
 
