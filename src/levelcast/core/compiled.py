@@ -11,6 +11,8 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 
+from levelcast.core.compiler import EntryCompiler, HelperCompiler
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 GAMMA = np.uint64(0x9E3779B97F4A7C15)  # what SplitMix64 adds to its state before each draw
@@ -22,6 +24,14 @@ _HELPER: dict[str, Any] = {
     "no_cpython_wrapper": True,
     "no_cfunc_wrapper": True,
     "error_model": "numpy",
+    "pipeline_class": HelperCompiler,
+}
+_ENTRY: dict[str, Any] = {
+    "cache": True,
+    "nogil": True,
+    "no_cfunc_wrapper": True,
+    "error_model": "numpy",
+    "pipeline_class": EntryCompiler,
 }
 
 
@@ -41,7 +51,7 @@ def entry_point(function: Function) -> Function:
     previous = _CONFIG.CACHE_DIR
     _CONFIG.CACHE_DIR = str(cache_folder(source))
     try:
-        return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+        return cast(Function, numba.njit(**_ENTRY)(function))
     finally:
         _CONFIG.CACHE_DIR = previous
 

@@ -96,9 +96,8 @@ class Match3:
         codes = np.array(codes, np.int32)
         if codes.shape != batch.states.shape:
             raise ValueError(f"{len(codes)} moves for {len(batch.states)} attempts")
-        if (row := engine.first_illegal(batch.states, codes)) >= 0:
+        if (row := ~engine.advance(batch.states, _STEP, codes)) >= 0:
             raise ValueError(f"move {codes[row]} is not legal in attempt {row}")
-        engine.advance(batch.states, _STEP, codes)
 
     def observe(self, batch: Attempts) -> Observation:
         return records.observe(batch.states, batch.level)
@@ -138,7 +137,7 @@ class Match3:
         return engine.move_cells(moves.codes)
 
     def move_stages(self, batch: Attempts, code: int) -> list[Stage]:
-        if engine.first_illegal(batch.states[:1], np.array([code], np.int32)) >= 0:
+        if code not in engine.legal_moves(batch.states[:1])[0]:
             raise ValueError(f"move {code} is not legal")
         as_batch = functools.partial(Attempts, batch.level)
         return stages.stages(batch.level, batch.states[:1], code, as_batch)

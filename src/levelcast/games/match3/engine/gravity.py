@@ -11,7 +11,6 @@ from levelcast.games.match3.elements import CANNONS, FALLS, Goal, Kind
 from levelcast.games.match3.engine.cells import (
     ANY,
     DOWN,
-    GRID,
     NOWHERE,
     RIGHT,
     equal,
@@ -69,8 +68,13 @@ def settle(state: State) -> None:
 def _drain(state: State, chute: int) -> None:
     never_unroll()
     top = int64(state.straight_top[chute])
-    if top != NOWHERE and state.refill == Refill.RANDOM and not _cannon_is_ready(state, top):
-        state.unsettled[chute] = not _fall_straight(state, int64(state.straight_bottom[chute]), top)
+    is_simple = top != NOWHERE and state.refill == Refill.RANDOM
+    if is_simple and state.unsettled[chute] and not _cannon_is_ready(state, top):
+        bottom = int64(state.straight_bottom[chute])
+        lowest = min(int64(state.unsettled[chute]), bottom)
+        while (lowest < bottom) & (state.kind[lowest + DOWN] == Kind.EMPTY):
+            lowest += DOWN  # a gap that a blocker had kept
+        state.unsettled[chute] = 0 if _fall_straight(state, lowest, top) else bottom
     while state.unsettled[chute]:
         state.unsettled[chute] = False
         if state.loop_bottom[chute] != NOWHERE:
@@ -86,11 +90,11 @@ def _fall_straight(state: State, bottom: int, top: int) -> bool:
     while cell >= top:
         traits = state.traits[cell]
         if traits & FLOWS:
-            copy_piece(state, cell, _unsigned(landing))
+            copy_piece(state, cell, landing)
             landing -= DOWN * (traits & FALLS)
         else:
             while landing > cell:
-                put(state, _unsigned(landing), Kind.EMPTY, 0, 0)
+                put(state, landing, Kind.EMPTY, 0, 0)
                 landing -= DOWN
             if traits & FALLS:
                 return False
@@ -98,15 +102,9 @@ def _fall_straight(state: State, bottom: int, top: int) -> bool:
         cell -= DOWN
     seen = 1 - state.blind
     while landing >= top:
-        put(state, _unsigned(landing), Kind.CANDY, seen << roll(state, state.colours), 0)
+        put(state, landing, Kind.CANDY, seen << roll(state, state.colours), 0)
         landing -= DOWN
     return True
-
-
-@inlined
-def _unsigned(cell: int) -> int:
-    """The same cell, in a form that spares Numba its test for a negative index."""
-    return cell & GRID - 1
 
 
 @helper

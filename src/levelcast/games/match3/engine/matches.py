@@ -171,9 +171,9 @@ def find_swaps(state: State) -> None:
     for cell in having(state.swaps, ANY):
         # Writing always and counting only when legal is faster than a branch that is a coin toss.
         swaps = state.swaps[cell]
-        state.legal[np.uint64(count)] = 2 * cell
+        state.legal[count] = 2 * cell
         count += swaps & 1
-        state.legal[np.uint64(count)] = 2 * cell + 1
+        state.legal[count] = 2 * cell + 1
         count += swaps >> 1
     state.legal_count = count
 

@@ -140,7 +140,7 @@ STATE = _record(
         *[(name, np.uint16) for name in ("film_length", "filmed", "moment")],  # see `film`
         ("matchable", np.uint8, GRID + CACHE_LINE),  # the search for swaps reads past the end
         *_layers("in_line", "vacated", "hit_by_match"),
-        *_layers("unsettled"),  # by chute, not by cell
+        *_layers("unsettled"),  # by chute: its lowest cell that has changed, or NOWHERE
         *[(name, np.uint8, MAX_CELLS) for name in ("group", "held", "hand", "choices")],
         ("tally", np.uint8, 32),
         ("made", np.uint8, (MAX_CELLS, 4)),
@@ -230,7 +230,8 @@ def exchange(state: State, cell: int, other: int) -> None:
 @inlined
 def mark_unsettled(state: State, cell: int) -> None:
     """Have gravity look at this cell's chute again."""
-    state.unsettled[state.chute_of[cell]] = True
+    chute = state.chute_of[cell]
+    state.unsettled[chute] = max(state.unsettled[chute], np.uint8(cell))
 
 
 @helper

@@ -64,8 +64,12 @@ def advance(states: np.ndarray, task: int, codes: np.ndarray) -> int:
     """Do a `Task` in every attempt, and return the number of moves played.
 
     The tasks share an entry point because each entry point compiles the whole engine anew. Only
-    `STEP` reads `codes`, int32 (n,).
+    `STEP` reads `codes`, int32 (n,). If that of attempt i is illegal, it plays none and gives ~i.
     """
+    for row in range(len(codes)):
+        state, code = states[row], int64(codes[row])
+        if code != WAIT and not (state.ending == Ending.PLAYING and is_legal(state, code)):
+            return ~row
     played = 0
     for row in range(len(states)):
         state = states[row]
@@ -89,16 +93,6 @@ def advance(states: np.ndarray, task: int, codes: np.ndarray) -> int:
             _play(state, int64(codes[row]))
             played += 1
     return played
-
-
-@entry_point
-def first_illegal(states: np.ndarray, codes: np.ndarray) -> int:
-    """The first attempt whose move is illegal, or -1."""
-    for row in range(len(states)):
-        state, code = states[row], int64(codes[row])
-        if code != WAIT and not (state.ending == Ending.PLAYING and is_legal(state, code)):
-            return row
-    return -1
 
 
 @entry_point
@@ -151,7 +145,7 @@ def _begin(state: State) -> None:
     deal(state)
     place_ingredients(state)
     for chute in range(state.chute_count):
-        state.unsettled[chute] = True
+        state.unsettled[chute] = LAST
     _settle_and_cascade(state)
     mechanics.place_boosters(state)
     state.chocolate_removed, state.swirl_removed, state.removed = False, False, 0
