@@ -5,6 +5,7 @@ import pytest
 from swaps import Swaps, random_positions
 
 from levelcast.games.interface import Observation
+from levelcast.networks.boards import Workspaces
 from levelcast.networks.fast_module import tokenise
 from levelcast.networks.states import join, pack
 from levelcast.networks.tokens import build_vocabulary
@@ -14,7 +15,9 @@ GAME = Swaps()
 
 def bags(states, reach=2, picks=None):
     picks = np.arange(len(states.shapes)) if picks is None else np.array(picks)
-    arrays = tokenise(build_vocabulary(GAME, reach), states, picks)
+    vocab = build_vocabulary(GAME, reach)
+    with Workspaces(vocab).lend(states.shapes) as space:
+        arrays = tokenise(vocab, states, picks, space)
     return [
         [sorted(bag.tolist()) for bag in np.split(tokens, offsets[1:-1])]
         for tokens, offsets in (arrays[:2], arrays[2:])

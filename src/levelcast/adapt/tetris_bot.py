@@ -24,7 +24,7 @@ from levelcast.adapt.tetris_rules import (
     roughness,
     tick,
 )
-from levelcast.core.compiled import entry_point, helper
+from levelcast.core.compiled import allocating, entry_point, helper
 from levelcast.core.seeds import generator, stable_hash
 
 SHORTLIST = 4  # placements that are tried with the next piece
@@ -157,7 +157,7 @@ def _value(
     return depth(piece, placement) / 2 + lines, left
 
 
-@helper
+@allocating
 def _best_sequel(board: np.ndarray, piece: int, traits: Traits) -> float:
     best, scratch = _HOPELESS, board.copy()
     for option in placements(board, piece):
@@ -166,7 +166,7 @@ def _best_sequel(board: np.ndarray, piece: int, traits: Traits) -> float:
     return best
 
 
-@helper
+@allocating
 def _choose(game: State, traits: Traits, plans_ahead: bool) -> tuple[int, int]:
     """The rotation and column that it believes best."""
     board, piece = game["board"], game["piece"]
@@ -198,7 +198,7 @@ def _next_key(game: State, rotation: int, column: int, drop: int) -> int:
     return drop
 
 
-@helper
+@allocating
 def _about(ticks: float) -> int:
     """Two at least, so that a key comes up before it goes down again."""
     return max(round(ticks * np.exp(np.random.normal(0.0, 0.25))), 2)

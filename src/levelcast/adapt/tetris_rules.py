@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from levelcast.core.compiled import entry_point, helper
+from levelcast.core.compiled import allocating, entry_point, helper
 
 # The seven pieces, as tables that compiled code can read.
 #
@@ -73,7 +73,7 @@ def landing_row(board: np.ndarray, piece: int, rotation: int, row: int, column: 
     return row
 
 
-@helper
+@allocating
 def placements(board: np.ndarray, piece: int) -> np.ndarray:
     """The rotation, row and column of each place that the piece can fall straight down to."""
     found = np.empty((MOST_PLACEMENTS, 3), np.int64)
@@ -149,7 +149,7 @@ def depth(piece: int, placement: np.ndarray) -> int:
     return 2 * placement[1] + SIZE[piece, placement[0], 0]
 
 
-@helper
+@allocating
 def place_greedily(board: np.ndarray, piece: int, result: np.ndarray) -> tuple[int, int, int, int]:
     """Take the placement of most merit, and of those the lowest.
 
@@ -390,7 +390,7 @@ def _paint(game: State) -> None:
                     colours[moved, column] = colours[moved - 1, column] if moved else 0
 
 
-@helper
+@allocating
 def _lock(game: State) -> None:
     """Add the piece to the stack, score it, and describe it in `step`."""
     _paint(game)

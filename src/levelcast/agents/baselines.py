@@ -1,10 +1,11 @@
 """What an agent is, and the agents that neither search nor learn."""
 
+import math
 from typing import Protocol, runtime_checkable
 
 import numpy as np
 
-from levelcast.core.compiled import entry_point
+from levelcast.core.compiled import child_seed, entry_point, fraction
 from levelcast.core.seeds import Seeds, derive, uniform
 from levelcast.games.capabilities import GoalProgress, Searchable, require
 from levelcast.games.interface import WAIT, Batch, Game, Moves
@@ -91,15 +92,34 @@ def best(scores: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     """The index of each attempt's highest score in the flat list, or -1 if it has no move."""
     picks = np.full(len(offsets) - 1, -1)
     for row in range(len(picks)):
-        for move in range(offsets[row], offsets[row + 1]):
-            if picks[row] < 0 or scores[move] > scores[picks[row]]:
-                picks[row] = move
+        if offsets[row] < offsets[row + 1]:
+            leader, highest = offsets[row], scores[offsets[row]]
+            for move in range(leader + 1, offsets[row + 1]):
+                is_higher = scores[move] > highest
+                leader += is_higher * (move - leader)  # no branch, which would be a coin toss
+                highest = max(highest, scores[move])
+            picks[row] = leader
     return picks
 
 
 def sample(logits: np.ndarray, moves: Moves, seeds: Seeds) -> np.ndarray:
     """Like `best`, but drawn from the softmax of the logits (the Gumbel-max trick)."""
-    return best(logits - np.log(-np.log(uniform(move_seeds(moves, seeds)))), moves.offsets)
+    return best(_with_noise(logits, moves.codes, moves.offsets, seeds), moves.offsets)
+
+
+@entry_point
+def _with_noise(
+    logits: np.ndarray, codes: np.ndarray, offsets: np.ndarray, seeds: Seeds
+) -> np.ndarray:
+    noisy = np.empty(len(logits))
+    for row in range(len(seeds)):
+        for move in range(offsets[row], offsets[row + 1]):
+            noisy[move] = fraction(child_seed(seeds[row], codes[move]))
+    for move in range(len(noisy)):  # apart, so that no logarithm waits for another
+        noisy[move] = -math.log(noisy[move])
+    for move in range(len(noisy)):
+        noisy[move] = logits[move] - math.log(noisy[move])
+    return noisy
 
 
 def pick(logits: np.ndarray, moves: Moves, seeds: Seeds, temperature: float) -> np.ndarray:
@@ -115,6 +135,5 @@ def _random_codes(codes: np.ndarray, offsets: np.ndarray, seeds: Seeds) -> np.nd
     for row in range(len(chosen)):
         count = offsets[row + 1] - offsets[row]
         if count:
-            draw = ((seeds[row] >> np.uint64(12)) + 0.5) / 2.0**52  # as `uniform` has it
-            chosen[row] = codes[offsets[row] + int(draw * count)]
+            chosen[row] = codes[offsets[row] + int(fraction(seeds[row]) * count)]
     return chosen

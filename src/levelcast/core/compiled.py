@@ -10,6 +10,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core import types
+from numba.extending import intrinsic
 
 from levelcast.core.compiler import EntryCompiler, HelperCompiler
 
@@ -36,13 +38,18 @@ _ENTRY: dict[str, Any] = {
 
 
 def helper(function: Function) -> Function:
-    """Compile a function that only other compiled code calls."""
+    """Compile a function that only other compiled code calls. It counts no references."""
+    return cast(Function, numba.njit(**_HELPER, _nrt=False)(function))
+
+
+def allocating(function: Function) -> Function:
+    """A helper that makes arrays, or is given new ones by those that it calls."""
     return cast(Function, numba.njit(**_HELPER)(function))
 
 
 def inlined(function: Function) -> Function:
     """A helper that is always inlined, so that the loop which calls it can be vectorised."""
-    return cast(Function, numba.njit(**_HELPER, forceinline=True)(function))
+    return cast(Function, numba.njit(**_HELPER, _nrt=False, forceinline=True)(function))
 
 
 def entry_point(function: Function) -> Function:
@@ -96,7 +103,42 @@ def splitmix_below(key: np.uint64, count: int) -> int:
     return int(np.int64(splitmix(key) >> np.uint64(32)) * count >> 32)
 
 
+@inlined
+def child_seed(seed: np.uint64, index: int) -> np.uint64:
+    """As `seeds.derive`."""
+    mixed = splitmix(seed + np.uint64(index + 1) * GAMMA)
+    return mixed ^ (mixed >> np.uint64(31))
+
+
+@inlined
+def fraction(seed: np.uint64) -> float:
+    """As `seeds.uniform`."""
+    return (float(np.int64(seed >> np.uint64(12))) + 0.5) * 2.0**-52
+
+
 def user_cache() -> Path:
     """Where levelcast keeps what it can always work out again."""
     home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     return Path(os.environ.get("NUMBA_CACHE_DIR") or home / "levelcast")
+
+
+# Hints to the compiler, which change no result.
+
+
+def _marker(attribute: str) -> Callable[[], None]:
+    """A statement that gives the function around it one of LLVM's attributes."""
+
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        if attribute == "noinline":  # Numba hands `inlined` down to all that such a function calls
+            builder.function.attributes.discard("alwaysinline")
+        builder.function.attributes.add(attribute)
+        return context.get_dummy_value()
+
+    return cast(Callable[[], None], intrinsic(lambda context: (types.none(), lower)))
+
+
+never_inline = _marker("noinline")
+"""For a long function with many callers, whose copies would slow both compiling and play."""
+
+never_unroll = _marker("optsize")
+"""For loops of a few turns, where unrolling only adds branches that cannot be predicted."""

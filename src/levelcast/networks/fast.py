@@ -12,22 +12,33 @@ from numba import types
 from numba.extending import intrinsic, models, register_model
 from numpy import uint64 as at
 
-from levelcast.core.compiled import entry_point, inlined
+from levelcast.core.compiled import entry_point, helper, inlined, never_inline, never_unroll
 from levelcast.games.interface import Game, Positions
+from levelcast.networks.boards import (
+    KINDS,
+    RUN,
+    SUMMED,
+    Workspace,
+    Workspaces,
+    empty_aligned,
+    labels_of,
+    lay_out_board,
+)
 from levelcast.networks.params import LANES, ArchitectureParams
-from levelcast.networks.states import States, move_features, pack
+from levelcast.networks.states import DIRECTIONS, States, move_features, pack
 from levelcast.networks.tokens import (
+    CODES,
     Vocabulary,
     build_vocabulary,
-    workspace_for,
-    write_move_tokens,
+    feature_token,
+    locate,
     write_state_tokens,
 )
 
 INPUT_OF = np.log1p(np.arange(256)).astype(np.float32)
 """What `mlp` takes for each value of a feature. Of a count, the first few matter most."""
 
-_CACHE_LINE = 64
+_LONGEST_RUN = 6
 
 
 class Weights(NamedTuple):
@@ -46,6 +57,18 @@ class MlpWeights(NamedTuple):
     dense: np.ndarray
     dense_bias: np.ndarray
     head: np.ndarray
+
+
+class Runs(NamedTuple):
+    """The window, cut into runs of cells in a row. One look finds which of them hold a label.
+
+    starts: int64 (directions, runs, 2), the first step of each, and a bit for each of its cells.
+    sums: a row for each interchangeable layer, cell of the move, run and set of bits, which adds up
+        those cells' tokens for "the same as".
+    """
+
+    starts: np.ndarray
+    sums: np.ndarray
 
 
 def weight_shapes(game: Game, params: ArchitectureParams) -> dict[str, tuple[int, ...]]:
@@ -69,9 +92,13 @@ class FastPolicy:
         self._game = game
         self._vocab = build_vocabulary(game, params.reach)
         self._weights = Weights(**{name: _aligned(matrix) for name, matrix in weights.items()})
+        self._workspaces = Workspaces(self._vocab, params.width)
+        self._runs = _runs(self._vocab, self._weights.move_table)
 
     def logits(self, positions: Positions) -> np.ndarray:
-        return _logits(self._vocab, self._weights, pack(self._game, positions))
+        states = pack(self._game, positions)
+        with self._workspaces.lend(states.shapes[:1]) as space:
+            return _logits(self._vocab, self._weights, self._runs, states, space)
 
 
 class MlpPolicy:
@@ -84,44 +111,145 @@ class MlpPolicy:
         return _mlp_logits(self._weights, np.ascontiguousarray(positions.features, np.uint8))
 
 
+def _runs(vocab: Vocabulary, table: np.ndarray) -> Runs:
+    places, by_direction = vocab.window.shape[1] // DIRECTIONS, []
+    for own in np.arange(DIRECTIONS * places).reshape(DIRECTIONS, places):
+        rows, columns = vocab.window[:, own]
+        lines = [own[rows == row][np.argsort(columns[rows == row])] for row in np.unique(rows)]
+        cuts = (np.array_split(line, -(-len(line) // _LONGEST_RUN)) for line in lines)
+        by_direction.append([run for runs in cuts for run in runs])
+    firsts = vocab.layer_starts[vocab.layer_is_relative, None] + np.arange(2)
+    starts = np.zeros((DIRECTIONS, max(map(len, by_direction)), 2), np.int64)
+    sums = np.zeros((firsts.size, *starts.shape[:2], 1 << _LONGEST_RUN, table.shape[1]), np.float32)
+    for direction, runs in enumerate(by_direction):
+        for index, run in enumerate(runs):
+            starts[direction, index] = run[0], (1 << len(run)) - 1
+            for bit, place in enumerate(run):
+                rows = table[vocab.window_start + place * vocab.cell_tokens + firsts.ravel()]
+                own = sums[:, direction, index]
+                own[:, 1 << bit : 2 << bit] = own[:, : 1 << bit] + rows[:, None]
+    return Runs(starts, _aligned(sums.reshape(-1, table.shape[1])))
+
+
 def _aligned(matrix: np.ndarray) -> np.ndarray:
-    """A copy whose rows start on cache lines, so that reading one touches no more than it must."""
-    room = np.empty(matrix.size + _CACHE_LINE, np.float32)
-    skip = -room.ctypes.data % _CACHE_LINE // room.itemsize
-    copy = room[skip : skip + matrix.size].reshape(matrix.shape)
+    copy = empty_aligned(*matrix.shape)
     copy[:] = matrix
     return copy
 
 
 @entry_point
-def _logits(vocab: Vocabulary, weights: Weights, states: States) -> np.ndarray:
-    state_table, move_table, dense, dense_bias, head = weights
-    width = len(dense)
-    offsets = states.move_offsets
-    live: np.ndarray = np.flatnonzero(offsets[1:] > offsets[:-1])
-    space = workspace_for(vocab, states, live)
-    tokens, ends = space.move_tokens, space.move_ends
-    first_layer = np.empty((len(ends), width), np.float32)
-    logits = np.zeros(offsets[-1], np.float32)
-
-    for state in live:
-        moves = offsets[state + 1] - offsets[state]
-        count = write_state_tokens(vocab, states, state, space.state_tokens)
-        write_move_tokens(vocab, states, state, space)
-        for lane in range(0, width, LANES):
-            shared = repeat(0.0)
-            for index in range(count):
-                shared = add(shared, load(state_table, space.state_tokens[index], lane))
-            start = 0
-            for move in range(moves):
-                sums = shared
-                for index in range(start, ends[move]):
-                    sums = add(sums, load(move_table, tokens[at(index)], lane))
-                store(first_layer, move, lane, relu(sums))
-                start = ends[move]
-        for move in range(moves):
-            logits[at(offsets[state] + move)] = _logit(first_layer, move, dense, dense_bias, head)
+def _logits(
+    vocab: Vocabulary, weights: Weights, runs: Runs, states: States, space: Workspace
+) -> np.ndarray:
+    logits = np.empty(len(states.codes), np.float32)
+    layer = np.empty((2, len(weights.dense)), np.float32)
+    _score(vocab, weights, runs, states, space, layer, logits)
     return logits
+
+
+@helper
+def _score(
+    vocab: Vocabulary,
+    weights: Weights,
+    runs: Runs,
+    states: States,
+    space: Workspace,
+    layer: np.ndarray,
+    logits: np.ndarray,
+) -> None:
+    """`layer` is working space: a move's first layer, and the part that a state's moves share."""
+    never_inline()
+    never_unroll()
+    state_table, table, dense, dense_bias, head = weights
+    offsets, places = states.move_offsets, len(space.steps) // DIRECTIONS
+    for state in range(len(offsets) - 1):
+        if offsets[state] == offsets[state + 1]:
+            continue
+        count = write_state_tokens(vocab, states, state, space.state_tokens)
+        for lane in range(0, len(dense), LANES):
+            sums = repeat(0.0)
+            for index in range(count):
+                sums = add(sums, load(state_table, space.state_tokens[index], lane))
+            store(layer, 1, lane, sums)
+        if places:
+            lay_out_board(vocab, states, state, space)
+        rows, columns = states.shapes[state, 0], states.shapes[state, 1]
+        for move in range(offsets[state], offsets[state + 1]):
+            tokens, direction, first, second = (0, 0, 0), 0, 0, 0
+            if vocab.has_cells:
+                tokens, direction, first, second = locate(vocab, states, at(move), rows, columns)
+            summed = at(SUMMED + direction)
+            while places and space.held[summed] < space.held[KINDS]:
+                _sum_kind(vocab, table, space, space.held[summed], direction * places)
+                space.held[summed] += 1
+            for lane in range(0, len(dense), LANES):
+                sums = add(load(layer, 1, lane), _features(vocab, table, states, move, lane))
+                if vocab.has_cells:
+                    for token in tokens:
+                        sums = add(sums, load(table, token, lane))
+                else:
+                    sums = add(sums, load(table, states.codes[move] % CODES, lane))
+                if places:
+                    sums = add(sums, _kinds(space, direction * places, first, lane))
+                    sums = add(sums, _labels(runs, space, direction, first, second, lane))
+                store(layer, 0, lane, relu(sums))
+            logits[at(move)] = _logit(layer, 0, dense, dense_bias, head)
+
+
+# The hot loops are functions of their own, so that each has the processor's registers to itself.
+
+
+@helper
+def _features(vocab: Vocabulary, table: np.ndarray, states: States, move: int, lane: int) -> Any:
+    never_inline()
+    sums = repeat(0.0)
+    for feature in range(len(vocab.feature_sizes)):
+        sums = add(sums, load(table, feature_token(vocab, states, at(move), feature), lane))
+    return sums
+
+
+@helper
+def _kinds(space: Workspace, start: int, first: int, lane: int) -> Any:
+    never_inline()
+    steps, sums = len(space.steps), repeat(0.0)
+    for plane in range(len(space.kinds)):
+        for place in range(start, start + steps // DIRECTIONS):
+            kind = space.kinds[at(plane), at(first + space.steps[at(place)])]
+            sums = add(sums, load(space.sums, kind * steps + place, lane))
+    return sums
+
+
+@helper
+def _labels(
+    runs: Runs, space: Workspace, direction: int, first: int, second: int, lane: int
+) -> Any:
+    never_inline()
+    never_unroll()
+    count, sums = runs.starts.shape[1], repeat(0.0)
+    for layer in range(len(space.labels)):
+        for which, label in enumerate(labels_of(space, layer, first, second)):
+            row = ((2 * layer + which) * DIRECTIONS + direction) * count
+            for run in range(count if label else 0):
+                step, cells = runs.starts[at(direction), run, 0], runs.starts[at(direction), run, 1]
+                bits = holding(space.labels, layer, first + space.steps[at(step)], label) & cells
+                sums = add(sums, load(runs.sums, (row + run << _LONGEST_RUN) + bits, lane))
+    return sums
+
+
+@helper
+def _sum_kind(
+    vocab: Vocabulary, table: np.ndarray, space: Workspace, kind: int, start: int
+) -> None:
+    """Add up its tokens' rows at each place of the direction whose window begins at `start`."""
+    never_inline()
+    never_unroll()
+    for place in range(start, start + len(space.steps) // DIRECTIONS):
+        base = vocab.window_start + place * vocab.cell_tokens
+        for lane in range(0, table.shape[1], LANES):
+            sums = repeat(0.0)
+            for index in range(space.kind_counts[kind]):
+                sums = add(sums, load(table, base + space.kind_tokens[kind, index], lane))
+            store(space.sums, kind * len(space.steps) + place, lane, sums)
 
 
 @entry_point
@@ -139,7 +267,7 @@ def _mlp_logits(weights: MlpWeights, features: np.ndarray) -> np.ndarray:
             sums = load(first_bias, 0, lane)
             for index in range(count):
                 value = repeat(INPUT_OF[features[move, columns[index]]])
-                sums = add(sums, multiply(value, load(first, columns[index], lane)))
+                sums = add_product(sums, value, load(first, columns[index], lane))
             store(first_layer, 0, lane, relu(sums))
         logits[move] = _logit(first_layer, 0, dense, dense_bias, head)
     return logits
@@ -151,17 +279,19 @@ def _logit(
 ) -> np.float32:
     logit = np.float32(0)
     for lane in range(0, dense.shape[1], LANES):
-        sums = load(dense_bias, 0, lane)
-        for unit in range(len(dense)):
-            sums = add(sums, multiply(repeat(first_layer[row, unit]), load(dense, unit, lane)))
-        logit += total(multiply(relu(sums), load(head, 0, lane)))
+        even, odd = load(dense_bias, 0, lane), repeat(0.0)  # two sums, which need not take turns
+        for unit in range(0, len(dense), 2):
+            inputs = first_layer[at(row), at(unit)], first_layer[at(row), at(unit + 1)]
+            even = add_product(even, repeat(inputs[0]), load(dense, unit, lane))
+            odd = add_product(odd, repeat(inputs[1]), load(dense, unit + 1, lane))
+        logit += total(add_product(repeat(0.0), relu(add(even, odd)), load(head, 0, lane)))
     return logit
 
 
 # `LANES` float32 numbers as one value of compiled code.
 #
 # Numba would keep a running sum of rows in memory; as an LLVM vector it stays in registers, on
-# any processor. Nothing here is fused or reordered, so results do not depend on the vector unit.
+# any processor. Nothing is reordered, so results do not depend on the vector unit's width.
 # `load` and `store` check no bounds: they take C-ordered float32 matrices of whole lanes.
 
 
@@ -187,11 +317,13 @@ def _operation(definition: Callable[..., Any]) -> Callable[..., Any]:
     return intrinsic(definition)
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+def _address(
+    context: Any, builder: Any, signature: Any, arguments: Any, kind: Any = _VECTOR
+) -> Any:
     matrix = context.make_array(signature.args[0])(context, builder, arguments[0])
     row_start = builder.mul(arguments[1], builder.extract_value(matrix.shape, 1))
     element = builder.gep(matrix.data, [builder.add(row_start, arguments[2])])
-    return builder.bitcast(element, _VECTOR.as_pointer())
+    return builder.bitcast(element, kind.as_pointer())
 
 
 def _is_matrix(array: Any) -> bool:
@@ -217,6 +349,22 @@ def store(_: Any, matrix: Any, row: Any, column: Any, values: Any) -> Any:
 
 
 @_operation
+def holding(_: Any, matrix: Any, row: Any, column: Any, value: Any) -> Any:
+    """A bit for each of the next `RUN` bytes of a matrix that equals the value."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        run, word = ir.VectorType(ir.IntType(8), RUN), ir.IntType(8 * RUN)
+        found = builder.load(
+            _address(context, builder, signature, arguments, run), align=1, typ=run
+        )
+        wanted = builder.bitcast(builder.mul(arguments[3], word(0x0101010101010101)), run)
+        bits = builder.bitcast(builder.icmp_unsigned("==", found, wanted), ir.IntType(RUN))
+        return builder.zext(bits, word)
+
+    return types.intp(matrix, types.intp, types.intp, types.intp), emit
+
+
+@_operation
 def repeat(_: Any, number: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         first = builder.insert_element(_VECTOR(None), arguments[0], ir.IntType(32)(0))
@@ -231,8 +379,12 @@ def add(_: Any, left: Any, right: Any) -> Any:
 
 
 @_operation
-def multiply(_: Any, left: Any, right: Any) -> Any:
-    return _LANES(_LANES, _LANES), lambda _context, builder, _types, pair: builder.fmul(*pair)
+def add_product(_: Any, sums: Any, left: Any, right: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        product = builder.fmul(*arguments[1:], flags=["contract"])
+        return builder.fadd(arguments[0], product, flags=["contract"])
+
+    return _LANES(_LANES, _LANES, _LANES), emit
 
 
 @_operation

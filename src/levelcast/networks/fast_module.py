@@ -7,9 +7,10 @@ import torch
 from numpy import uint64 as at
 from torch.nn import Parameter, functional
 
-from levelcast.core.compiled import entry_point, helper
+from levelcast.core.compiled import entry_point, helper, never_inline, never_unroll
 from levelcast.games.interface import Game
 from levelcast.networks import fast
+from levelcast.networks.boards import Workspace, Workspaces, labels_of, lay_out_board
 from levelcast.networks.fast import weight_shapes
 from levelcast.networks.module import Network, by_state
 from levelcast.networks.params import LANES, ArchitectureParams
@@ -19,8 +20,8 @@ from levelcast.networks.tokens import (
     SIDE,
     Vocabulary,
     build_vocabulary,
-    workspace_for,
-    write_move_tokens,
+    feature_token,
+    locate,
     write_state_tokens,
 )
 
@@ -32,6 +33,7 @@ class FastNetwork(Network):
     def __init__(self, game: Game, params: ArchitectureParams) -> None:
         super().__init__()
         self.vocab = build_vocabulary(game, params.reach)
+        self._workspaces = Workspaces(self.vocab)
         shapes = weight_shapes(game, params)
         self.state_table = Parameter(torch.randn(shapes["state_table"]) * TABLE_SCALE)
         self.move_table = Parameter(torch.randn(shapes["move_table"]) * TABLE_SCALE)
@@ -41,7 +43,8 @@ class FastNetwork(Network):
 
     def encode(self, states: States, picks: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
         owners, places = moves_of(states, picks)
-        return [*tokenise(self.vocab, states, picks), owners, places], places
+        with self._workspaces.lend(states.shapes[picks]) as space:
+            return [*tokenise(self.vocab, states, picks, space), owners, places], places
 
     def shared_rows(self) -> torch.Tensor:
         """The tokens of a move's code, or of its first cell's column in each direction."""
@@ -124,34 +127,86 @@ class _SumRowsOnCpu(torch.autograd.Function):
         return of_table, None, None
 
 
-@entry_point
 def tokenise(
-    vocab: Vocabulary, states: States, picks: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    vocab: Vocabulary, states: States, picks: np.ndarray, space: Workspace
+) -> list[np.ndarray]:
     """The picked states' tokens and offsets (n + 1,), then their moves' and offsets (m + 1,)."""
-    space = workspace_for(vocab, states, picks)
-    moves = 0
-    for state in picks:
-        moves += states.move_offsets[state + 1] - states.move_offsets[state]
-    state_tokens, state_offsets = np.empty(0, np.int32), np.zeros(len(picks) + 1, np.int32)
-    move_tokens, move_offsets = np.empty(0, np.int32), np.zeros(moves + 1, np.int32)
-    move = 0
+    moves = int((states.move_offsets[picks + 1] - states.move_offsets[picks]).sum())
+    window = len(space.steps) // DIRECTIONS * len(vocab.layer_sizes)
+    per_move = 3 + len(vocab.feature_sizes) + window + 2  # two are written but not kept
+    sizes = len(picks) * len(space.state_tokens), len(picks) + 1, moves * per_move, moves + 1
+    arrays = [np.empty(size, np.int32) for size in sizes]
+    _tokenise(vocab, states, picks, space, *arrays)
+    return [arrays[0][: arrays[1][-1]], arrays[1], arrays[2][: arrays[3][-1]], arrays[3]]
+
+
+@entry_point
+def _tokenise(
+    vocab: Vocabulary,
+    states: States,
+    picks: np.ndarray,
+    space: Workspace,
+    state_tokens: np.ndarray,
+    state_offsets: np.ndarray,
+    tokens: np.ndarray,
+    move_offsets: np.ndarray,
+) -> None:
+    state_offsets[0] = move_offsets[0] = done = count = 0
     for index, state in enumerate(picks):
-        count = write_state_tokens(vocab, states, state, space.state_tokens)
-        state_tokens = _append(state_tokens, state_offsets[index], space.state_tokens, count)
-        state_offsets[index + 1] = state_offsets[index] + count
-        write_move_tokens(vocab, states, state, space)
-        used = move_offsets[move]
-        for own in range(states.move_offsets[state + 1] - states.move_offsets[state]):
-            move += 1
-            move_offsets[move] = used + space.move_ends[own]
-        move_tokens = _append(move_tokens, used, space.move_tokens, move_offsets[move] - used)
-    return (
-        state_tokens[: state_offsets[-1]],
-        state_offsets,
-        move_tokens[: move_offsets[-1]],
-        move_offsets,
-    )
+        used = state_offsets[index]
+        shared = write_state_tokens(vocab, states, state, state_tokens[used:])
+        state_offsets[index + 1] = used + shared
+        if len(space.steps):
+            lay_out_board(vocab, states, state, space)
+        rows, columns = states.shapes[state, 0], states.shapes[state, 1]
+        for move in range(states.move_offsets[state], states.move_offsets[state + 1]):
+            for feature in range(len(vocab.feature_sizes)):
+                tokens[at(count)] = feature_token(vocab, states, at(move), feature)
+                count += 1
+            if vocab.has_cells:
+                own, direction, first, second = locate(vocab, states, at(move), rows, columns)
+                tokens[at(count)], tokens[at(count + 1)], tokens[at(count + 2)] = own
+                count = _write_window(vocab, space, direction, first, second, tokens, count + 3)
+            else:
+                tokens[at(count)] = states.codes[move] % CODES
+                count += 1
+            done += 1
+            move_offsets[done] = count
+
+
+@helper
+def _write_window(
+    vocab: Vocabulary,
+    space: Workspace,
+    direction: int,
+    first: int,
+    second: int,
+    tokens: np.ndarray,
+    count: int,
+) -> int:
+    """A token is written and only then kept or not, since no processor could predict a branch."""
+    never_inline()
+    never_unroll()
+    places = len(space.steps) // DIRECTIONS
+    start, steps, span = direction * places, space.steps, vocab.cell_tokens
+    for plane in range(len(space.kinds)):
+        for place in range(start, start + places):
+            kind = space.kinds[at(plane), at(first + steps[at(place)])]
+            base, held = vocab.window_start + place * span, space.kind_counts[kind]
+            tokens[at(count)] = base + space.kind_tokens[kind, 0]
+            tokens[at(count + 1)] = base + space.kind_tokens[kind, 1]
+            if held > 2:
+                for depth in range(2, held):
+                    tokens[at(count + depth)] = base + space.kind_tokens[kind, at(depth)]
+            count += held
+    for layer in range(len(space.labels) if places else 0):
+        one, other = labels_of(space, layer, first, second)
+        base = vocab.window_start + space.label_starts[layer]
+        for place in range(start, start + places):
+            label = space.labels[at(layer), at(first + steps[at(place)])]
+            tokens[at(count)] = base + place * span + (label != one)
+            count += (label != 0) & ((label == one) | (label == other))
+    return count
 
 
 @entry_point
@@ -165,12 +220,3 @@ def _scatter_add(
             for index in range(offsets[bag], offsets[bag + 1]):
                 token = tokens[at(index)]
                 fast.store(table, token, lane, fast.add(fast.load(table, token, lane), share))
-
-
-@helper
-def _append(tokens: np.ndarray, used: int, more: np.ndarray, count: int) -> np.ndarray:
-    if used + count > len(tokens):
-        tokens = np.concatenate((tokens, np.empty(used + count, np.int32)))
-    for index in range(count):
-        tokens[at(used + index)] = more[index]
-    return tokens

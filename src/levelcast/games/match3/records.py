@@ -3,6 +3,7 @@
 import functools
 import itertools
 from enum import IntEnum
+from typing import Any, cast
 
 import numpy as np
 from numpy import uint64 as at  # an unsigned index needs no check for counting from the end
@@ -18,16 +19,17 @@ from levelcast.games.match3.elements import (
     Goal,
     Kind,
 )
-from levelcast.games.match3.engine.cells import BORDER, DOWN, cell_at
+from levelcast.games.match3.engine.cells import BORDER, DOWN, FIRST, GRID, LAST, cell_at, copy_row
+from levelcast.games.match3.engine.matches import has
 from levelcast.games.match3.engine.state import (
     CANNON_ONLY,
     COLOUR_BIT,
-    COLOUR_NUMBER,
     SPAWNS_CANDY,
     STATE,
     TRAITS,
     Refill,
     State,
+    wanted_colours,
 )
 from levelcast.games.match3.level import (
     Match3Level,
@@ -61,19 +63,9 @@ COUNTERS = (
     *(Counter(f"{goal.name.lower()}_needed", is_goal=True) for goal in Goal),
 )
 
-_HAS_LAYERS = np.array([ELEMENTS[kind].layers > 0 for kind in Kind], np.uint8)
-
-
-class _Varying(IntEnum):
-    """The layers that play can change."""
-
-    KIND = 0
-    LAYERS = 1
-    COVER = 2
-    JELLY = 3
-    FUSE = 4
-    WANTED = 5
-    COLOUR = 6
+_LAYERED = np.array([kind for kind in Kind if ELEMENTS[kind].layers], np.uint8)
+Shown = cast(Any, IntEnum)("Shown", [layer.name.upper() for layer in LAYERS], start=0)
+"""The number of each layer. Play cannot change those from `CANNON` on."""
 
 
 @functools.lru_cache(maxsize=64)
@@ -158,10 +150,8 @@ def _lay_settings(state: State, level: Match3Level) -> None:
 
 def observe(states: np.ndarray, level: Match3Level) -> Observation:
     """The layers and counters that a player sees, without those that the level never has."""
-    names, numbers = _varying_layers(level)
-    layers = dict(zip(names, _read_layers(states, numbers, *level.shape), strict=True))
-    for name, layer in _fixed_layers(level).items():
-        layers[name] = np.repeat(layer[None], len(states), axis=0)
+    names, numbers, fixed = layers_of(level)
+    layers = dict(zip(names, _read_layers(states, numbers, fixed, *level.shape), strict=True))
     counters = {"moves_left": states["moves_left"].astype(np.int32)}
     for goal, _ in level.goals:
         counters[f"{goal.name.lower()}_needed"] = states["needed"][:, goal].copy()
@@ -169,65 +159,99 @@ def observe(states: np.ndarray, level: Match3Level) -> Observation:
 
 
 @entry_point
-def _read_layers(states: np.ndarray, layers: np.ndarray, rows: int, columns: int) -> np.ndarray:
+def _read_layers(
+    states: np.ndarray, layers: np.ndarray, fixed: np.ndarray, rows: int, columns: int
+) -> np.ndarray:
     """uint8 (layers, n, rows, columns). Compiled, since NumPy would hold up the other threads."""
-    values = np.empty((len(layers), len(states), rows, columns), np.uint8)
-    for attempt in range(len(states)):
-        state = states[attempt]
-        for index in range(len(layers)):
-            layer = layers[index]
-            for row in range(rows):
-                first = (row + BORDER) * DOWN + BORDER
-                for column in range(columns):
-                    values[index, attempt, row, column] = _shown(state, layer, at(first + column))
-    return values
+    size, grid = len(layers) * len(states) * rows * columns, np.empty(GRID, np.uint8)
+    values, start = np.empty(size + DOWN, np.uint8), 0
+    for layer in layers:
+        for attempt in range(len(states)):
+            start = read_layer(states[attempt], layer, fixed, rows, columns, grid, values, start)
+    return values[:size].reshape(len(layers), len(states), rows, columns)
 
 
 @inlined
-def _shown(state: State, layer: int, cell: np.uint64) -> int:
-    if layer == _Varying.KIND:
-        return state.kind[cell]
-    if layer == _Varying.LAYERS:
-        return state.count[cell] * _HAS_LAYERS[state.kind[cell]]
-    if layer == _Varying.COVER:
-        return state.cover[cell]
-    if layer == _Varying.JELLY:
-        return state.jelly[cell]
-    if layer == _Varying.FUSE:
-        return min(state.count[cell], LONGEST_SHOWN_FUSE) * (state.kind[cell] == Kind.BOMB)
-    colour = COLOUR_NUMBER[state.colour[cell]]  # which is also the number of its goal
-    return colour if layer == _Varying.COLOUR else (colour > 0) & (state.needed[colour] > 0)
+def read_layer(
+    state: State,
+    layer: int,
+    fixed: np.ndarray,
+    rows: int,
+    columns: int,
+    grid: np.ndarray,
+    values: np.ndarray,
+    start: int,
+) -> int:
+    """Write it into the flat `values`, and return where it ends. The next `DOWN` bytes are spoilt.
+
+    `fixed` is from `layers_of`, and `grid` is working space.
+    """
+    source, first = grid, BORDER * DOWN + BORDER
+    if layer >= Shown.CANNON:
+        source, first = fixed, first + (layer - Shown.CANNON.value) * GRID
+    else:
+        _show(state, layer, grid)
+    for row in range(rows):
+        copy_row(source, first + row * DOWN, values, start + row * columns)
+    return start + rows * columns
+
+
+@inlined
+def _show(state: State, layer: int, grid: np.ndarray) -> None:
+    """Each loop is a few vector instructions, which a look in a table would prevent."""
+    if layer == Shown.COLOUR:
+        for cell in range(FIRST, LAST):
+            bit = state.colour[cell]  # these masks spell its number in binary
+            grid[cell] = has(bit, 0b010101) + 2 * has(bit, 0b100110) + 4 * has(bit, 0b111000)
+    elif layer == Shown.KIND:
+        for cell in range(FIRST, LAST):
+            grid[cell] = state.kind[cell]
+    elif layer == Shown.LAYERS:
+        for cell in range(FIRST, LAST):
+            is_layered = False
+            for index in range(len(_LAYERED)):
+                is_layered |= state.kind[cell] == _LAYERED[index]
+            grid[cell] = state.count[cell] * is_layered
+    elif layer == Shown.COVER:
+        for cell in range(FIRST, LAST):
+            grid[cell] = state.cover[cell]
+    elif layer == Shown.JELLY:
+        for cell in range(FIRST, LAST):
+            grid[cell] = state.jelly[cell]
+    elif layer == Shown.FUSE:
+        for cell in range(FIRST, LAST):
+            fuse = min(state.count[cell], np.uint8(LONGEST_SHOWN_FUSE))
+            grid[cell] = fuse * (state.kind[cell] == Kind.BOMB)
+    else:
+        wanted = wanted_colours(state)
+        for cell in range(FIRST, LAST):
+            grid[cell] = has(state.colour[cell], wanted)
 
 
 @functools.lru_cache(maxsize=64)
-def _varying_layers(level: Match3Level) -> tuple[list[str], np.ndarray]:
-    """The names and the numbers of those that the level can have."""
-    cells = [cell for _, cell in level.cells()]
+def layers_of(level: Match3Level) -> tuple[list[str], np.ndarray, np.ndarray]:
+    """The names and the numbers of those that the level can have, and the fixed ones' grids."""
+    cannon, exit_, portal, conveyor = fixed = np.zeros((4, GRID), np.uint8)
+    for place, cell in level.cells():
+        cannon[cell_at(*place)], exit_[cell_at(*place)] = bool(cell.cannons), cell.exit
+    for entry, arrival in level.portals:
+        portal[cell_at(*entry)] += 1
+        portal[cell_at(*arrival)] += 2
+    for place, onward in level.conveyor_links:
+        step = onward[0] - place[0], onward[1] - place[1]
+        conveyor[cell_at(*place)] = _DIRECTIONS.get(step, _JUMP)
     possible = {
-        _Varying.KIND: True,
-        _Varying.LAYERS: any(ELEMENTS[kind].layers for kind in level.kinds),
-        _Varying.COVER: Kind.MIXER in level.kinds or any(cell.cover for cell in cells),
-        _Varying.JELLY: level.jelly,
-        _Varying.FUSE: Kind.BOMB in level.kinds,
-        _Varying.WANTED: any(Goal.BLUE <= goal <= Goal.YELLOW for goal, _ in level.goals),
-        _Varying.COLOUR: True,
+        Shown.KIND: True,
+        Shown.LAYERS: any(ELEMENTS[kind].layers for kind in level.kinds),
+        Shown.COVER: Kind.MIXER in level.kinds or any(cell.cover for _, cell in level.cells()),
+        Shown.JELLY: level.jelly,
+        Shown.FUSE: Kind.BOMB in level.kinds,
+        Shown.WANTED: any(Goal.BLUE <= goal <= Goal.YELLOW for goal, _ in level.goals),
+        Shown.COLOUR: True,
+        **{Shown(Shown.CANNON + index): grid.any() for index, grid in enumerate(fixed)},
     }
     layers = [layer for layer, can_occur in possible.items() if can_occur]
-    return [layer.name.lower() for layer in layers], np.array(layers, np.int64)
-
-
-@functools.lru_cache(maxsize=64)
-def _fixed_layers(level: Match3Level) -> dict[str, np.ndarray]:
-    cannon, exit_, portal, conveyor = np.zeros((4, *level.shape), np.uint8)
-    for place, cell in level.cells():
-        cannon[place], exit_[place] = bool(cell.cannons), cell.exit
-    for entry, arrival in level.portals:
-        portal[entry] += 1
-        portal[arrival] += 2
-    for place, onward in level.conveyor_links:
-        conveyor[place] = _DIRECTIONS.get((onward[0] - place[0], onward[1] - place[1]), _JUMP)
-    layers = {"cannon": cannon, "exit": exit_, "portal": portal, "conveyor": conveyor}
-    return {name: layer for name, layer in layers.items() if layer.any()}
+    return [layer.name.lower() for layer in layers], np.array(layers, np.int64), fixed.ravel()
 
 
 def overwrite(states: np.ndarray, level: Match3Level, stored: Observation) -> None:

@@ -3,7 +3,7 @@
 Blasts wait in a queue. One may hit further specials, whose blasts join the queue.
 """
 
-from levelcast.core.compiled import helper
+from levelcast.core.compiled import helper, never_inline, never_unroll
 from levelcast.games.match3.elements import (
     BRITTLE,
     COLOURED,
@@ -23,8 +23,6 @@ from levelcast.games.match3.engine.cells import (
     Cells,
     equal,
     having,
-    never_inline,
-    never_unroll,
 )
 from levelcast.games.match3.engine.film import Moment, film
 from levelcast.games.match3.engine.hits import (

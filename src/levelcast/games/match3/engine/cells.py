@@ -106,6 +106,24 @@ having = _selector(
 """`having(layer, bits)`: the cells that have any of the bits."""
 
 
+def _copy_row(context: Any, layer: Any, cell: Any, target: Any, start: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        source, goal = (
+            builder.gep(context.make_array(kind)(context, builder, array).data, [index])
+            for kind, array, index in zip(
+                signature.args[::2], arguments[::2], arguments[1::2], strict=True
+            )
+        )
+        cgutils.raw_memcpy(builder, goal, source, cgutils.intp_t(DOWN), 1)
+        return context.get_dummy_value()
+
+    return types.none(layer, types.int64, target, types.int64), lower
+
+
+copy_row = cast(Callable[[np.ndarray, int, np.ndarray, int], None], intrinsic(_copy_row))
+"""`copy_row(layer, cell, target, start)` copies `DOWN` bytes, in one instruction and unchecked."""
+
+
 def _define(operation: Any, signature: Any, emit: Callable[..., Any]) -> None:
     """Give sets an operation, which `emit` builds from LLVM's builder and the operands."""
 
@@ -149,25 +167,3 @@ def _take_first(context: Any, builder: Any, signature: Any, arguments: Any, resu
     result.set_valid(builder.icmp_unsigned("!=", left, _NONE))
     result.yield_(builder.trunc(builder.cttz(left, cgutils.false_bit), ir.IntType(64)))
     builder.store(builder.and_(left, builder.sub(left, _BITS(1))), arguments[0])
-
-
-# Hints to the compiler, which change no result.
-
-
-def _marker(attribute: str) -> Callable[[], None]:
-    """A statement that gives the function around it one of LLVM's attributes."""
-
-    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        if attribute == "noinline":  # Numba hands `inlined` down to all that such a function calls
-            builder.function.attributes.discard("alwaysinline")
-        builder.function.attributes.add(attribute)
-        return context.get_dummy_value()
-
-    return cast(Callable[[], None], intrinsic(lambda context: (types.none(), lower)))
-
-
-never_inline = _marker("noinline")
-"""For a long function with many callers, whose copies would slow both compiling and play."""
-
-never_unroll = _marker("optsize")
-"""For loops of a few turns, where unrolling only adds branches that cannot be predicted."""

@@ -11,8 +11,7 @@ from typing import Any, cast
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
-from levelcast.core.compiled import helper, inlined
-from levelcast.games.match3.engine.cells import never_inline
+from levelcast.core.compiled import helper, inlined, never_inline
 from levelcast.games.match3.engine.state import STATE, State, int64
 
 

@@ -6,7 +6,14 @@ unless it is also a cannon and another kind of piece is due. Some cannons emit n
 
 import numpy as np
 
-from levelcast.core.compiled import GAMMA, helper, inlined, splitmix_below
+from levelcast.core.compiled import (
+    GAMMA,
+    helper,
+    inlined,
+    never_inline,
+    never_unroll,
+    splitmix_below,
+)
 from levelcast.games.match3.elements import CANNONS, FALLS, Goal, Kind
 from levelcast.games.match3.engine.cells import (
     ANY,
@@ -15,8 +22,6 @@ from levelcast.games.match3.engine.cells import (
     RIGHT,
     equal,
     having,
-    never_inline,
-    never_unroll,
 )
 from levelcast.games.match3.engine.state import (
     CANNON_ONLY,

@@ -4,7 +4,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from levelcast.core.compiled import helper, inlined
+from levelcast.core.compiled import helper, inlined, never_inline, never_unroll
 from levelcast.games.match3.elements import (
     BRITTLE,
     COLOURED,
@@ -16,7 +16,7 @@ from levelcast.games.match3.elements import (
     Goal,
     Kind,
 )
-from levelcast.games.match3.engine.cells import ANY, DOWN, RIGHT, having, never_inline, never_unroll
+from levelcast.games.match3.engine.cells import ANY, DOWN, RIGHT, having
 from levelcast.games.match3.engine.state import (
     COLOUR_BIT,
     GOALS,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from levelcast.core.compiled import helper, inlined
+from levelcast.core.compiled import helper, inlined, never_inline, never_unroll
 from levelcast.games.match3.elements import COLOURED, FALLS, SPECIAL, WILD, Kind
 from levelcast.games.match3.engine.cells import (
     ANY,
@@ -13,8 +13,6 @@ from levelcast.games.match3.engine.cells import (
     NOWHERE,
     RIGHT,
     having,
-    never_inline,
-    never_unroll,
 )
 from levelcast.games.match3.engine.hits import Cause, hit_matched
 from levelcast.games.match3.engine.state import (

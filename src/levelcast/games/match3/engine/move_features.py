@@ -73,7 +73,7 @@ def describe_moves(states: np.ndarray, codes: np.ndarray, offsets: np.ndarray) -
                 state.tally[index] = 0
             _describe(state, int64(codes[move]))
             for index in range(len(_LARGEST)):
-                features[move, index] = min(state.tally[index], _LARGEST[index])
+                features[np.uint64(move), index] = min(state.tally[index], _LARGEST[index])
     return features
 
 
@@ -147,15 +147,15 @@ def _describe_removal(state: State, piece: int, cell: int) -> None:
 
 @helper
 def _has_goal_jelly(state: State, cell: int) -> bool:
-    return state.jelly[cell] > 0 and state.needed[Goal.JELLY.value] > 0
+    return (state.jelly[cell] > 0) & (state.needed[Goal.JELLY.value] > 0)
 
 
 @helper
 def _is_wanted(state: State, cell: int) -> bool:
     """Whether removing this piece would count towards an order."""
     colour = COLOUR_NUMBER[state.colour[cell]]
-    by_colour = colour > 0 and state.needed[colour] > 0
-    return by_colour or state.needed[GOAL_OF_KIND[state.kind[cell]]] > 0
+    by_colour = (colour > 0) & (state.needed[colour] > 0)  # no branch, which would be a coin toss
+    return by_colour | (state.needed[GOAL_OF_KIND[state.kind[cell]]] > 0)
 
 
 @helper

@@ -35,6 +35,7 @@ from levelcast.games.match3.engine.state import (
     int64,
     may_hold,
     plain_cells,
+    wanted_colours,
 )
 
 _PAIRS = tuple(goal for goal in Goal if Goal.STRIPED_STRIPED <= goal <= Goal.TWO_COLOUR_BOMBS)
@@ -105,9 +106,7 @@ def _describe_lines(state: State, tally: Tally) -> None:
         add(tally, Seen.REFILLED_JELLY, len(refills & jelly))
         add(tally, Seen.NEXT_JELLY, len(matched & jelly))
         add(tally, Seen.NEXT_CORNER_JELLY, len(matched & jelly - (across | down)))
-    wanted = 0
-    for number in range(len(COLOURS)):
-        wanted |= (state.needed[Goal.BLUE.value + number] > 0) << number
+    wanted = wanted_colours(state)
     if wanted:
         add(tally, Seen.NEXT_WANTED, len(matched & having(state.colour, wanted)))
         add(tally, Seen.WANTED_ON_BOARD, len(having(state.colour, wanted)))

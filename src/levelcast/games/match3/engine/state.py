@@ -9,10 +9,11 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
-from levelcast.core.compiled import GAMMA, helper, inlined, splitmix_below
+from levelcast.core.compiled import GAMMA, helper, inlined, never_unroll, splitmix_below
 from levelcast.games.match3.elements import (
     CANNONS,
     COLOURED,
+    COLOURS,
     FALLS,
     MIXER_OUTPUTS,
     ORDER_POINTS,
@@ -33,7 +34,6 @@ from levelcast.games.match3.engine.cells import (
     Cells,
     equal,
     having,
-    never_unroll,
 )
 
 State: TypeAlias = Any
@@ -260,6 +260,15 @@ def credit_piece(state: State, cell: int) -> None:
 def credit_colour(state: State, cell: int) -> None:
     if state.colour[cell]:
         credit(state, int64(COLOUR_NUMBER[state.colour[cell]]))
+
+
+@inlined
+def wanted_colours(state: State) -> int:
+    """The bits of those that an order still needs."""
+    wanted = 0
+    for number in range(len(COLOURS)):
+        wanted |= (state.needed[Goal.BLUE.value + number] > 0) << number
+    return wanted
 
 
 @helper

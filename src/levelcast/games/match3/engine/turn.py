@@ -4,7 +4,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from levelcast.core.compiled import entry_point, helper, inlined
+from levelcast.core.compiled import entry_point, helper, inlined, never_inline
 from levelcast.games.interface import WAIT, Ending
 from levelcast.games.match3.elements import FALLS, SPECIAL, Goal, Kind
 from levelcast.games.match3.engine import mechanics
@@ -16,7 +16,6 @@ from levelcast.games.match3.engine.cells import (
     LAST,
     NOWHERE,
     having,
-    never_inline,
 )
 from levelcast.games.match3.engine.film import Moment, film
 from levelcast.games.match3.engine.gravity import place_ingredients, settle, tick_cannons
