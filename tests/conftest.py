@@ -1,4 +1,5 @@
 import os
+import uuid
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,17 @@ os.environ["SLURM_CONF"] = os.devnull
 # No deadline: the first example of a property may have to wait for the compiler.
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def forecasts_of_this_run(tmp_path_factory):
+    os.environ["LEVELCAST_CACHE"] = str(tmp_path_factory.mktemp("forecasts"))
+
+
+@pytest.fixture(autouse=True)
+def forecasts_of_this_test(forecasts_of_this_run, monkeypatch):
+    """So that no test is answered by another's work."""
+    monkeypatch.setenv("LEVELCAST_CACHE", f"{os.environ['LEVELCAST_CACHE']}/{uuid.uuid4().hex}")
 
 
 @pytest.fixture(scope="session")

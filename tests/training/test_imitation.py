@@ -142,8 +142,6 @@ def die_while_saving_the_third_epoch(folder, examples, **settings):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(trainer, "save_file", failing)
-        # An abandoned progress bar would print itself when pytest exits.
-        patch.setattr(imitation.TQDMProgressBar, "is_enabled", False)
         with pytest.raises(SystemExit):
             train(folder, examples, **settings)
     assert not (folder / "network").exists()

@@ -27,7 +27,7 @@ def test_a_killed_training_resumes_by_the_same_command(study):
     output = study.run(*command)
     curves = json.loads((network / "curves.json").read_text())
     assert [point["epoch"] for point in curves] == list(range(1, EPOCHS + 1))
-    assert min(map(int, re.findall(r"Epoch (\d+)", output))) > 0
+    assert min(map(int, re.findall(r"Epoch (\d+)", output))) > 1
     assert not list(study.results.rglob(".partial-*"))
     assert not list(study.results.rglob("checkpoint-*"))
 

@@ -17,6 +17,7 @@ from levelcast.agents.imitation import ImitationAgent
 from levelcast.agents.planner import Planner
 from levelcast.core.documents import MOST_ATTEMPTS
 from levelcast.core.errors import LevelcastError
+from levelcast.core.progress import progress
 from levelcast.core.seeds import Seeds, derive, streams
 from levelcast.games.capabilities import ExtraMoves, GoalProgress
 from levelcast.games.interface import (
@@ -37,6 +38,7 @@ Result = TypeVar("Result")
 THREADS_VARIABLE = "LEVELCAST_THREADS"
 UNMET_GOAL = "unmet_goal"  # a column
 _MOST_BY_DEFAULT = 8  # more would mostly queue for the GIL
+_LARGEST_BATCH = 500  # beyond this, states no longer fit the processor's cache
 ENDING_NAMES = np.array([ending.name.lower() for ending in Ending])
 _GAVE_UP = "gave_up"  # not an `Ending`, since the game knows nothing of it
 
@@ -99,7 +101,14 @@ def simulate_all(
         [part for each in wanted for part in each.batches(batch)], network_batch or 0
     )
     threads = threads if thread_safe(game) else 1
-    played = chain(*spread(lambda group: _play(game, group, overtime, name_goals), groups, threads))
+
+    def play(group: list[Part]) -> list[dict[str, np.ndarray]]:
+        columns = _play(game, group, overtime, name_goals)
+        advance(sum(len(part.numbers) for part in group))
+        return columns
+
+    with progress("Attempts", sum(len(each.numbers) for each in wanted)) as advance:
+        played = chain(*spread(play, groups, threads))
     parts = [(series, [next(played) for _ in series.batches(batch)]) for series in wanted]
     return spread(lambda each: _table(*each), parts, threads)
 
@@ -114,13 +123,18 @@ class Series:
     seed: int
     purpose: str = "forecast"
     seeds_of: str | None = None
+    skipped: int = 0  # the first attempts, which have been played already
 
     def __post_init__(self) -> None:
         require_attempts(self.attempts)
 
+    @property
+    def numbers(self) -> range:
+        return range(self.skipped, self.attempts)
+
     def batches(self, size: int) -> list["Part"]:
-        numbers = range(self.attempts)
-        return [Part(self, numbers[start : start + size]) for start in numbers[::size]]
+        numbers = self.numbers
+        return [Part(self, numbers[at : at + size]) for at in range(0, len(numbers), size)]
 
 
 class Part(NamedTuple):
@@ -252,10 +266,7 @@ def spread(work: Callable[[Item], Result], items: Sequence[Item], threads: int) 
     Compiled code releases the GIL, so the threads run side by side. A call from within another's
     work takes only that worker's share of them.
     """
-    above = _pools_above.get()
-    for outer in above:
-        threads //= outer.workers
-    pool = _Pool(min(threads, len(items)), threading.Event())
+    above, pool = _pools_above.get(), _Pool(min(_share(threads), len(items)), threading.Event())
     if pool.workers <= 1:
         return [work(item) for item in items]
     executor = ThreadPoolExecutor(pool.workers, "levelcast", _pools_above.set, ((*above, pool),))
@@ -264,6 +275,18 @@ def spread(work: Callable[[Item], Result], items: Sequence[Item], threads: int) 
     finally:
         pool.abandoned.set()
         executor.shutdown(cancel_futures=True)
+
+
+def _share(threads: int) -> int:
+    for outer in _pools_above.get():
+        threads //= outer.workers
+    return max(threads, 1)
+
+
+def fastest_batch(attempts: int, threads: int) -> int:
+    """As large as gives every thread work, since a turn's Python costs the same in any batch."""
+    batches = _share(threads) * -(-attempts // (_share(threads) * _LARGEST_BATCH))
+    return -(-attempts // batches)
 
 
 def _stop_if_abandoned() -> None:
@@ -338,7 +361,7 @@ def _finish_together(plays: Sequence[Playthrough], agent: Agent) -> None:
 
 
 def _table(series: Series, parts: list[dict[str, np.ndarray]]) -> pd.DataFrame:
-    level, numbers = series.level, np.arange(series.attempts)
+    level, numbers = series.level, np.arange(series.skipped, series.attempts)
     columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     met_at = columns.pop("goals_met_at").astype(np.int64)
     keys = {"level": level.id, "level_version": level.version, "attempt": numbers}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
 from dataclasses import asdict
 from pathlib import Path
@@ -84,6 +85,7 @@ def forecast(
     from levelcast.design.api import require_game
     from levelcast.design.pack_file import arranged, read_slots
     from levelcast.design.packs import profile, write_pack_csv
+    from levelcast.forecast.cache import ForecastCache
 
     counts = read_boosters(boosters)
     wanted = None if band is None else read_band(band)
@@ -122,7 +124,10 @@ def forecast(
         absent = [f"is not in {path}" for path, rows in tables if path and level.id not in rows]
         return asdict(found) | {"warnings": found.warnings + absent + caveats}
 
-    rows = for_each_level(paths, row_of, counts, forecaster.game, threads=forecaster.threads)
+    options = "forecast", seed, attempts, group, position, features, infos, players, seen
+    cache = ForecastCache(forecaster), hashlib.sha256(ascii(options).encode()).hexdigest()
+    game, threads = forecaster.game, forecaster.threads
+    rows = for_each_level(paths, row_of, counts, game, threads=threads, cache=cache)
     if slots:
         slots = arranged(paths[0], (row["level"] for row in rows), slots)
         places = {slot.level: place for place, slot in enumerate(slots)}
@@ -162,14 +167,20 @@ def compare(
     as_json: Json = False,
 ) -> None:
     """Play two levels on the same seeds, and say how their pass rates differ."""
+    from levelcast.core.documents import validate
     from levelcast.design import comparison
+    from levelcast.forecast.cache import ForecastCache
 
     forecaster = open_forecaster(folder, agent, [a, b])
     first, second = (load_level_for(forecaster, path) for path in (a, b))
-    found = comparison.compare(forecaster, first, second, seed=seed, attempts=attempts)
+    answer = ForecastCache(forecaster).remembered(
+        ("compare", seed, attempts, first.id, first.version, second.id, second.version),
+        lambda: asdict(comparison.compare(forecaster, first, second, seed=seed, attempts=attempts)),
+    )
     if as_json:
-        print_json(asdict(found))
+        print_json(answer)
         return
+    found = validate(comparison.Comparison, answer)
     sides = {"A": found.a, "B": found.b}
     lines = [
         [f"{side}: {it.level}", f"{it.rate:.1%}", _interval(vars(it)), *_beside(it).values()]

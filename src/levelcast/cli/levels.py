@@ -25,6 +25,7 @@ from levelcast.cli.options import (
 from levelcast.cli.output import (
     Row,
     complain,
+    errors_in,
     exit_on,
     print_json,
     print_rows,
@@ -33,9 +34,11 @@ from levelcast.cli.output import (
 )
 from levelcast.core.documents import MOST_ATTEMPTS
 from levelcast.core.errors import LevelcastError, is_disk_full
-from levelcast.core.files import read_text, write_text
+from levelcast.core.files import MOST_LEVEL_BYTES, read_bytes, read_text, write_text
+from levelcast.core.progress import progress
 
 if TYPE_CHECKING:
+    from levelcast.forecast.cache import ForecastCache
     from levelcast.games.interface import Game, Level
 
 
@@ -172,7 +175,8 @@ def check_game(
     # Spread over the list, since later levels have mechanics that early ones lack.
     places = np.linspace(0, len(files) - 1, min(levels, len(files))).round().astype(int)
     played = [files[place] for place in places]
-    verdicts = conformance.check_game(game, played)
+    with progress("Checking the game"):
+        verdicts = conformance.check_game(game, played)
     errors = [f"{each.file}, {each.check}: {each.fault}" for each in verdicts if each.fault]
     if as_json:
         checks = [
@@ -205,8 +209,13 @@ def for_each_level(
     expected: Game | None = None,
     *,
     threads: int = 1,
+    cache: tuple[ForecastCache, object] | None = None,
 ) -> list[Row]:
-    """A row per level. A bad file does not stop the others: its row has an `error`."""
+    """A row per level. A bad file does not stop the others: its row has an `error`.
+
+    `cache` comes with all else that the rows depend on. It knows a file by its name and its bytes,
+    so that a second run need not even parse it.
+    """
     from levelcast.games.capabilities import Collections
     from levelcast.games.registry import folder_game, game_of, thread_safe
 
@@ -235,15 +244,28 @@ def for_each_level(
                 for row in attempt(name, file, partial(level_rows, game, name, read, file))
             ]
 
+    def cached_rows(file: Path) -> list[Row]:
+        if cache is None or not file.is_file() or file.stat().st_size > MOST_LEVEL_BYTES:
+            return file_rows(file)
+        kept, content = cache[0], read_bytes(file, MOST_LEVEL_BYTES)
+        if (rows := kept.get(key := (cache[1], boosters, file.name, content))) is None:
+            rows = file_rows(file)
+            if not errors_in(rows) and read_bytes(file, MOST_LEVEL_BYTES) == content:
+                kept.put(key, rows)
+        return list(rows)
+
     def rows_of(file: Path) -> list[Row]:
-        return attempt(file.stem, file, partial(file_rows, file))
+        rows = attempt(file.stem, file, partial(cached_rows, file))
+        advance(1)
+        return rows
 
     files = files_among(paths, usual)
-    if threads == 1 or not thread_safe(usual):
-        return [row for file in files for row in rows_of(file)]
-    from levelcast.agents.simulation import spread
+    with progress("Files", len(files) if len(files) > 1 else None) as advance:
+        if threads == 1 or not thread_safe(usual):
+            return [row for file in files for row in rows_of(file)]
+        from levelcast.agents.simulation import spread
 
-    return [row for rows in spread(rows_of, files, threads) for row in rows]
+        return [row for rows in spread(rows_of, files, threads) for row in rows]
 
 
 def files_among(paths: list[Path], game: Game) -> list[Path]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import sys
+from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NamedTuple
@@ -32,6 +33,7 @@ from levelcast.cli.output import (
 )
 from levelcast.core.errors import LevelcastError, is_disk_full
 from levelcast.core.files import MOST_LEVEL_BYTES, atomic, read_bytes, read_text, write_text
+from levelcast.core.progress import progress
 
 if TYPE_CHECKING:
     from levelcast.design.orders import Fit
@@ -76,7 +78,7 @@ def generate(
     warnings: dict[str, None] = {}
     try:
         with closing(fits):
-            for fit in fits:
+            for fit in _with_progress(fits, "Generating", count):
                 name = fit.level.id
                 if name.casefold() in _names_in(out):
                     problem = f"has meanwhile been given a level named {name}"
@@ -124,9 +126,10 @@ def tune_folder(
         _require_room(forecaster.game, out, {entry.level.id for entry in entries}, force)
     aimed = [(entry.level, entry.target) for entry in entries if entry.target is not None]
     fits = fit_pack(forecaster, [it[0] for it in aimed], [it[1] for it in aimed], seed=seed)
+    shown = _with_progress(fits, "Fitting", len(aimed))
     with closing(fits):
         for number, entry in enumerate(entries, 1):
-            fit, row = None if entry.target is None else next(fits), rows[entry.file]
+            fit, row = None if entry.target is None else next(shown), rows[entry.file]
             try:
                 if fit and fit.error:
                     raise LevelcastError(fit.error)
@@ -145,6 +148,17 @@ def tune_folder(
         with writing(out):
             write_text(out / PACK_FILE, read_text(folder / PACK_FILE))
     _summarise(list(rows.values()), out, as_json)
+
+
+def _with_progress(fits: Iterator[Fit], what: str, count: int) -> Iterator[Fit]:
+    """The bar gives way while each level's line is printed."""
+    for done in itertools.count():
+        with progress(what, count) as advance:
+            advance(done)
+            fit = next(fits, None)
+        if fit is None:
+            return
+        yield fit
 
 
 def _read_pack(

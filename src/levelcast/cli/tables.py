@@ -14,6 +14,7 @@ from levelcast.cli.options import PARAMS, Json
 from levelcast.cli.output import Row, complain, print_json, print_rows
 from levelcast.core.documents import MOST_COHORTS, read_yaml, validate
 from levelcast.core.errors import LevelcastError
+from levelcast.core.progress import progress
 
 if TYPE_CHECKING:
     from levelcast.forecast.first_players import FirstPlayers
@@ -254,7 +255,8 @@ def _judged(
     """A table's attempts, after saying how it was read. A `label` precedes each warning."""
     from levelcast.telemetry.rates import judge_file
 
-    with judge_file(table, params, settings.tables, settings.quality) as judged:
+    reading = judge_file(table, params, settings.tables, settings.quality)
+    with progress("Reading the table"), reading as judged:
         complain("note", judged.attempts.reading)
         for warning in judged.warnings:
             complain("warning", label + warning)

@@ -14,6 +14,7 @@ from numba.core import types
 from numba.extending import intrinsic
 
 from levelcast.core.compiler import EntryCompiler, HelperCompiler
+from levelcast.core.files import cache_home
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -28,6 +29,7 @@ _HELPER: dict[str, Any] = {
     "error_model": "numpy",
     "pipeline_class": HelperCompiler,
 }
+_UNCOUNTED: dict[str, Any] = _HELPER | {"_nrt": False}
 _ENTRY: dict[str, Any] = {
     "cache": True,
     "nogil": True,
@@ -39,7 +41,7 @@ _ENTRY: dict[str, Any] = {
 
 def helper(function: Function) -> Function:
     """Compile a function that only other compiled code calls. It counts no references."""
-    return cast(Function, numba.njit(**_HELPER, _nrt=False)(function))
+    return cast(Function, numba.njit(**_UNCOUNTED)(function))
 
 
 def allocating(function: Function) -> Function:
@@ -49,7 +51,7 @@ def allocating(function: Function) -> Function:
 
 def inlined(function: Function) -> Function:
     """A helper that is always inlined, so that the loop which calls it can be vectorised."""
-    return cast(Function, numba.njit(**_HELPER, _nrt=False, forceinline=True)(function))
+    return cast(Function, numba.njit(**_UNCOUNTED, forceinline=True)(function))
 
 
 def entry_point(function: Function) -> Function:
@@ -116,10 +118,13 @@ def fraction(seed: np.uint64) -> float:
     return (float(np.int64(seed >> np.uint64(12))) + 0.5) * 2.0**-52
 
 
+signed: type[int] = np.int64  # type: ignore[assignment]
+"""Widens a stored byte, since Numba would compile a helper again for each type of argument."""
+
+
 def user_cache() -> Path:
-    """Where levelcast keeps what it can always work out again."""
-    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return Path(os.environ.get("NUMBA_CACHE_DIR") or home / "levelcast")
+    """For machine code, and whatever else follows from the source alone."""
+    return Path(os.environ.get("NUMBA_CACHE_DIR") or cache_home())
 
 
 # Hints to the compiler, which change no result.

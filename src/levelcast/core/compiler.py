@@ -14,6 +14,8 @@ from numba.core.compiler import Compiler, DefaultPassBuilder
 from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.typed_passes import NopythonRewrites
 
+from levelcast.core.progress import progress
+
 
 class _HelperCode(JITCodeLibrary):
     """Stays as LLVM's text, for its callers to link."""
@@ -58,7 +60,11 @@ class _UnsignedIndices(FunctionPass):
 
 
 class EntryCompiler(Compiler):
-    _code = _EntryCode
+    _code: type[JITCodeLibrary] = _EntryCode
+
+    @progress("Compiling, for this first time only")
+    def compile_extra(self, function: Any) -> Any:
+        return super().compile_extra(function)
 
     def define_pipelines(self) -> list[Any]:
         state = self.state

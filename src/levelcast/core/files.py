@@ -1,6 +1,7 @@
 """Reading users' text, and writing files that appear whole or not at all."""
 
 import json
+import os
 import re
 import shutil
 import stat
@@ -53,6 +54,11 @@ def write_text(target: Path, text: str) -> None:
 
 def write_json(target: Path, value: Any) -> None:
     write_text(target, json.dumps(value, indent=2, allow_nan=False) + "\n")
+
+
+def cache_home() -> Path:
+    """Where levelcast keeps what it can always work out again."""
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "levelcast")
 
 
 def read_bytes(path: Path, most_bytes: int, *, remedy: str = "Check the path") -> bytes:

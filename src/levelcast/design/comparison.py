@@ -7,6 +7,7 @@ from statistics import NormalDist
 import numpy as np
 import pandas as pd
 
+from levelcast.core.progress import progress
 from levelcast.design.curves import StandIn
 from levelcast.forecast.forecaster import Forecast, Forecaster
 from levelcast.forecast.predictors import measures_in
@@ -29,6 +30,7 @@ class Comparison:
     coverage: float = COVERAGE
 
 
+@progress("Comparing")
 def compare(
     forecaster: Forecaster, a: Level, b: Level, *, seed: int = 0, attempts: int | None = None
 ) -> Comparison:

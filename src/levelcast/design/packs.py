@@ -49,7 +49,7 @@ def profile(
     first_players: FirstPlayers | None = None,
 ) -> Profile:
     game = forecaster.game
-    tables = forecaster.play(level, seed=seed, attempts=attempts)
+    tables = forecaster.play_enough(level, seed=seed, attempts=attempts)
     forecast = forecaster.conclude(level, tables)
     if first_players:
         forecast = forecaster.update(forecast, first_players)

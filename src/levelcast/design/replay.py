@@ -7,6 +7,7 @@ import numpy as np
 
 from levelcast.agents.baselines import Agent
 from levelcast.agents.simulation import Playthrough, attempt_seeds
+from levelcast.core.progress import progress
 from levelcast.games.capabilities import Drawable, GoalProgress, MoveCells, require
 from levelcast.games.interface import Batch, Ending, Game, Level, cell_name
 
@@ -26,6 +27,7 @@ class Frame:
     cells: tuple[tuple[int, int], ...] = ()
 
 
+@progress("Playing")
 def record(game: Game, level: Level, agent: Agent | None, seed: int, attempt: int) -> list[Frame]:
     """The attempt that `simulate` plays under this number; without an agent, its first board."""
     game_seeds, agent_seeds = attempt_seeds(level.id, np.array([attempt]), seed)

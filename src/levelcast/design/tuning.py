@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, fields
 from typing import Any
 
 from levelcast.core.errors import LevelcastError
+from levelcast.core.progress import progress
 from levelcast.design.curves import Curve, Stop, highest_limit, limit_curve, limit_of, playable
 from levelcast.design.fitting import Fitting
 from levelcast.design.search import (
@@ -119,6 +120,7 @@ class Tuning:
         return {"level": self.level.id, **_without_level(self), **parts, "suggestions": suggestions}
 
 
+@progress("Tuning")
 def tune(
     forecaster: Forecaster,
     level: Level,

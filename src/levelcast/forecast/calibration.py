@@ -183,7 +183,7 @@ class Calibration(Model):
         variance += _GUESS_VARIANCE * self._is_guess(predictors)
         log_odds = design @ coefficients
         # A search has proved these lost, and no training level says that players get round that.
-        for name in (it for it in predictors if _is_play(it, "winnable")):
+        for name in (it for it in predictors.columns.tolist() if _is_play(it, "winnable")):
             if self.seen.get(name, (0, 0))[0]:
                 is_lost = predictors[name].to_numpy() == 0
                 log_odds[is_lost], variance[is_lost] = -_MOST_LOG_ODDS, 0
@@ -191,9 +191,11 @@ class Calibration(Model):
 
     def _is_guess(self, predictors: pd.DataFrame) -> np.ndarray:
         """Levels too large for a search to find a win in, unlike all that training saw."""
-        names = [it for it in predictors if _is_play(it, "winnable")]
-        searched = [name for name in names if self.seen.get(name, (0, 0))[0] > 0.5]
-        return (predictors[searched].to_numpy() == 0.5).any(axis=1)
+        is_guess = np.zeros(len(predictors), bool)
+        for name, (low, _) in self.seen.items():
+            if low > 0.5 and _is_play(name, "winnable"):
+                is_guess |= np.asarray(predictors.get(name, 1)) == 0.5
+        return is_guess
 
     def _spreads(
         self, rates: np.ndarray, variance: np.ndarray
@@ -204,20 +206,21 @@ class Calibration(Model):
     def _design(self, predictors: pd.DataFrame) -> np.ndarray:
         """NaN where the studio's table lacks a feature."""
         columns, is_guess = [np.ones(len(predictors))], self._is_guess(predictors)
+        # At once, since pandas takes longer to hand over a column than the sums take.
+        given = dict(zip(predictors.columns.tolist(), predictors.to_numpy().T, strict=True))
         for term in self.terms:
             kind = kind_of(term.name)
-            if term.name not in predictors and kind not in (ELEMENT, GROUP, TABLE):
+            if term.name not in given and kind not in (ELEMENT, GROUP, TABLE):
                 raise LevelcastError(
                     f"the calibration needs {term.name!r}, which this levelcast does not measure",
                     remedy="Rebuild the forecaster",
                 )
-            absent = np.nan if kind == TABLE else 0.0
-            values = np.broadcast_to(predictors.get(term.name, absent), len(predictors))
+            values = np.asarray(given.get(term.name, np.nan if kind == TABLE else 0.0), float)
             # An agent that wins more means an easier level, but no other trend need go on.
             low, high = self.seen[term.name]
             slack = np.inf if is_unbounded(term.name) else (high - low) / 4 if kind == PLAY else 0
             slacks = np.where(is_guess, 0, slack)
-            values = np.clip(values, low - slacks, high + slacks)
+            values = np.minimum(np.maximum(values, low - slacks), high + slacks)
             columns.append((values - term.centre) / term.scale)
         return np.column_stack(columns)
 
@@ -268,4 +271,4 @@ def expit(log_odds: np.ndarray) -> np.ndarray:
 
 
 def _is_play(predictor: str, measure: str) -> bool:
-    return kind_of(predictor) == PLAY and predictor.endswith(f":{measure}")
+    return predictor.endswith(f":{measure}") and kind_of(predictor) == PLAY

@@ -1,5 +1,6 @@
 """Why attempts at a level are lost, and why some levels cannot be won."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import pandas as pd
@@ -21,14 +22,16 @@ def loss_shares(game: Game, attempts: pd.DataFrame) -> dict[str, float]:
     A cause is an `ending`, in the game's own terms. Running out of moves is put down to the goal
     that was furthest from done, as `jelly_goal`, where the table has `unmet_goal`.
     """
-    lost = attempts[~attempts["won"]]
     own_terms = {"low_score": FIRST_STAR} if isinstance(game, Stars) else {}
     own_terms |= {"hazard": "bomb"} if game.name == "match3" else {}
-    causes = lost["ending"].astype(object).replace(own_terms)
-    if UNMET_GOAL in lost:
-        is_named = (causes == "out_of_moves") & (lost[UNMET_GOAL] != "")
-        causes = causes.mask(is_named, lost[UNMET_GOAL].astype(object) + "_goal")
-    return {str(cause): float(it) for cause, it in causes.value_counts(normalize=True).items()}
+    goals = attempts[UNMET_GOAL].tolist() if UNMET_GOAL in attempts else [""] * len(attempts)
+    rows = zip(attempts["won"].tolist(), attempts["ending"].tolist(), goals, strict=True)
+    causes = Counter(
+        f"{goal}_goal" if goal and ending == "out_of_moves" else own_terms.get(ending, ending)
+        for won, ending, goal in rows
+        if not won
+    )
+    return {cause: count / causes.total() for cause, count in causes.most_common()}
 
 
 def losses_in_words(shares: Mapping[str, float]) -> str:

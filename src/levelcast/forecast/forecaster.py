@@ -12,7 +12,7 @@ from levelcast.agents.baselines import Agent
 from levelcast.agents.build import load_agent
 from levelcast.agents.params import ReferenceParams, network_of
 from levelcast.agents.reference import REFERENCE_PLAYERS, has_reference_players
-from levelcast.agents.simulation import Series, require_attempts, simulate_all
+from levelcast.agents.simulation import Series, fastest_batch, require_attempts, simulate_all
 from levelcast.core.documents import validate
 from levelcast.core.errors import LevelcastError
 from levelcast.forecast.calibration import Calibration, unwon_warnings
@@ -46,13 +46,16 @@ from levelcast.forecast.reference_rate import (
     reference_warning,
 )
 from levelcast.games.interface import Game, Level
-from levelcast.games.registry import load_game
+from levelcast.games.registry import GAMES, load_game
+from levelcast.networks.stored import is_convolutional
 
 WINNABLE = f"{MEASURE}winnable"
 SYNTHETIC_WARNING = "calibrated on synthetic players, so it says nothing of real ones"
 REFERENCE_ATTEMPTS = 600  # by the chosen reference player, which gives ±4 points at most
 OTHERS_ATTEMPTS = 150  # by each of those shown beside it
 _REFERENCE_BATCH = 150
+_FIRST_SHARE = 0.2  # of the attempts, which give a first answer
+_UNSEEN_RATE = 0.005  # an interval below this is shown as 0–0%
 
 
 @dataclass(frozen=True)
@@ -112,6 +115,7 @@ class Forecaster:
     threads: int = 1  # which play its batches, and change no result
     told: LevelInfo = field(default_factory=LevelInfo)  # by `given`
     recognises: bool = True  # the study's levels, by their content
+    any_batch: bool = False  # gives the same attempts, so that the fastest can be used
 
     @classmethod
     def load(cls, folder: Path | str, game: Game | None = None, *, threads: int = 1) -> Self:
@@ -173,12 +177,13 @@ class Forecaster:
         cls, folder: Path | None, manifest: Manifest, game: Game, threads: int
     ) -> Self:
         require_same_game(manifest, game)
-        agents = {}
+        agents, any_batch = {}, game.name in GAMES
         for each in manifest.agents + manifest.cohorts_agents:
             network = network_of(each.params)
             weights = folder / NETWORKS / network if folder and network else None
             agents[each.name] = load_agent(game, each.params, weights)
-        return cls(folder, manifest, game, agents, threads)
+            any_batch &= not (weights and is_convolutional(weights))
+        return cls(folder, manifest, game, agents, threads, any_batch=any_batch)
 
     @property
     def id(self) -> str | None:
@@ -192,7 +197,7 @@ class Forecaster:
 
     def forecast(self, level: Level, *, seed: int = 0, attempts: int | None = None) -> Forecast:
         """Plays `level`, by default as often as for the calibration, and forecasts its rate."""
-        return self.conclude(level, self.play(level, seed=seed, attempts=attempts))
+        return self.conclude(level, self.play_enough(level, seed=seed, attempts=attempts))
 
     @property
     def only_ranks(self) -> bool:
@@ -237,13 +242,35 @@ class Forecaster:
 
         Any agents that only a cohort needs play besides, in the same proportion.
         """
-        manifest, wanted = self.manifest, {}
-        for agent in manifest.agents + manifest.cohorts_agents:
-            wanted[agent.name] = self.series(agent, level, seed=seed, attempts=attempts)
+        return self._simulate(self._wanted(level, seed, attempts))
+
+    def play_enough(
+        self, level: Level, *, seed: int = 0, attempts: int | None = None
+    ) -> dict[str, pd.DataFrame]:
+        """Like `play`, but by default it stops early at a level that will show as 0–0% anyway."""
+        if attempts is not None or self.manifest.calibration is None:
+            return self.play(level, seed=seed, attempts=attempts)
+        tables = self.play(level, seed=seed, attempts=self.first_attempts)
+        if not any(table["won"].any() for table in tables.values()):
+            early = self.conclude(level, tables)
+            if max(early.high, *(it.high for it in early.cohorts.values()), 0) < _UNSEEN_RATE:
+                return tables
+        wanted = self._wanted(level, seed, None).items()
+        rest = {name: replace(series, skipped=len(tables[name])) for name, series in wanted}
+        for name, more in self._simulate({k: it for k, it in rest.items() if it.numbers}).items():
+            tables[name] = pd.concat([tables[name], more], ignore_index=True)
+        return tables
+
+    def _wanted(self, level: Level, seed: int, attempts: int | None) -> dict[str, Series]:
+        agents = self.manifest.agents + self.manifest.cohorts_agents
+        return {it.name: self.series(it, level, seed=seed, attempts=attempts) for it in agents}
+
+    def _simulate(self, wanted: dict[str, Series]) -> dict[str, pd.DataFrame]:
+        manifest, total = self.manifest, max(1, sum(len(it.numbers) for it in wanted.values()))
         tables = simulate_all(
             self.game,
             list(wanted.values()),
-            batch=manifest.batch,
+            batch=fastest_batch(total, self.threads) if self.any_batch else manifest.batch,
             overtime=manifest.overtime,
             threads=self.threads,
             name_goals=True,
@@ -265,6 +292,10 @@ class Forecaster:
     @property
     def usual_attempts(self) -> int:
         return sum(agent.params.attempts for agent in self.manifest.agents)
+
+    @property
+    def first_attempts(self) -> int:
+        return max(1, round(_FIRST_SHARE * self.usual_attempts))
 
     @property
     def calibration(self) -> Calibration:
@@ -332,11 +363,12 @@ class Forecaster:
         def estimate(by: Calibration | ReferenceRate, rows: pd.DataFrame) -> Estimate:
             return Estimate(*(0.0 if is_lost else float(ends[0]) for ends in by.predict(rows)))
 
-        cohorts = self.cohort_models(tables)
+        cohorts, overall = self.cohort_models(tables), estimate(model, own)
+        is_short = attempts < self.usual_attempts and overall.high >= _UNSEEN_RATE
         return Forecast(
             level=level.id,
-            **asdict(estimate(model, own)),
-            warnings=warnings + self.rebuild_warnings + self._caveats(level, attempts),
+            **asdict(overall),
+            warnings=warnings + self.rebuild_warnings + self._caveats(level, attempts, is_short),
             agent_rate=float(leading["won"].mean()),
             attempts=attempts,
             cohorts={name: estimate(each, predictors) for name, each in cohorts.items()},
@@ -406,7 +438,7 @@ class Forecaster:
             features=own.features | told.features,
         )
 
-    def _caveats(self, level: Level, attempts: int) -> list[str]:
+    def _caveats(self, level: Level, attempts: int, is_short: bool) -> list[str]:
         """How far to trust the rate, and where a user may think that something counts."""
         manifest, calibration, found = self.manifest, self.model, []
         if isinstance(calibration, ReferenceRate):
@@ -422,7 +454,8 @@ class Forecaster:
                 "differs from the study's level of this name, so it is taken to come last. To put "
                 f"it in that one's place, give --position {manifest.order.index(level.id) + 1}"
             )
-        if attempts < (usual := self.usual_attempts):
+        if is_short:
+            usual = self.usual_attempts
             found.append(f"the interval assumes {usual} attempts, so {attempts} need a wider one")
         if manifest.players == "synthetic":
             found.append(SYNTHETIC_WARNING)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from levelcast.core.errors import LevelcastError
 from levelcast.core.files import natural_order
+from levelcast.core.progress import progress
 from levelcast.forecast.baselines import score_mean, score_predictors
 from levelcast.forecast.first_players import with_first_players
 from levelcast.forecast.predictors import (
@@ -34,6 +35,7 @@ class TableCalibration:
     unmatched: list[str]  # levels that players played and the bot did not
 
 
+@progress("Calibrating")
 def calibrate_tables(
     players: pd.DataFrame,
     bot: pd.DataFrame | None,

@@ -87,8 +87,9 @@ def level_predictors(facts: Mapping[str, LevelFacts]) -> pd.DataFrame:
         | ({POSITION: np.log(level.info.position)} if level.info.position else {})
         for level in facts.values()
     ]
-    table = pd.DataFrame(rows, index=list(facts)).sort_index(axis=1)
-    return table.mask(table.isna() & np.array([kind_of(it) != TABLE for it in table], bool), 0.0)
+    absent = {it: np.nan if kind_of(it) == TABLE else 0.0 for it in sorted(set().union(*rows))}
+    values = np.array([list((absent | row).values()) for row in rows], float)
+    return pd.DataFrame(values.reshape(len(rows), len(absent)), list(facts), list(absent))
 
 
 def kind_of(predictor: str) -> str:
@@ -101,8 +102,15 @@ def without_groups(predictors: pd.DataFrame) -> pd.DataFrame:
 
 def win_predictors(agent: str, wins: pd.Series, attempts: float) -> pd.DataFrame:
     """The log odds of a win, and the plain rate, which lets the calibration's line bend."""
-    columns = {WINS: _log_odds(wins, attempts), "rate": wins / attempts}
-    return pd.DataFrame(columns).add_prefix(f"{PLAY}:{agent}:")
+    return _named(agent, _of_wins(wins.to_numpy(), attempts), wins.index)
+
+
+def _of_wins(wins: np.ndarray, attempts: float) -> dict[str, np.ndarray]:
+    return {WINS: _log_odds(wins, attempts), "rate": wins / attempts}
+
+
+def _named(agent: str, columns: dict[str, np.ndarray], levels: Iterable[str]) -> pd.DataFrame:
+    return pd.DataFrame({f"{PLAY}:{agent}:{name}": it for name, it in columns.items()}, levels)
 
 
 def play_predictors(
@@ -134,8 +142,7 @@ def play_predictors(
         "margin": np.arcsinh(margin.mean(axis=1) / (margin.std(axis=1) + 0.02)),
     }
     details |= {it.removeprefix(MEASURE): by_level(it).mean(axis=1) for it in measures_in(table)}
-    wins = win_predictors(agent, pd.Series(won.sum(axis=1), list(levels)), attempts)
-    return wins.join(pd.DataFrame(details, wins.index).add_prefix(f"{PLAY}:{agent}:"))
+    return _named(agent, _of_wins(won.sum(axis=1), attempts) | details, list(levels))
 
 
 def share_of_moves(met_at: np.ndarray, limits: np.ndarray, overtime: int = 0) -> np.ndarray:

@@ -10,10 +10,14 @@ from gymnasium.utils.seeding import np_random
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
+from levelcast.core.compiled import entry_point
 from levelcast.games.interface import WAIT, Ending
-from levelcast.games.match3.elements import Kind
-from levelcast.games.match3.game import Attempts, Match3
+from levelcast.games.match3.engine.cells import BORDER, DOWN, GRID
+from levelcast.games.match3.engine.matches import is_legal
+from levelcast.games.match3.engine.state import GOALS
+from levelcast.games.match3.game import Attempts, Match3, overwrite_rows
 from levelcast.games.match3.level import Match3Level
+from levelcast.games.match3.records import LAYERS, layers_of, read_layer
 
 SMALLEST_SIDE = 9  # Eisen's board, to which smaller ones are padded
 PATIENCE = 1000  # illegal actions in a row that truncate an episode
@@ -23,6 +27,7 @@ MOST_ENVS = 100_000
 Arrays = dict[str, np.ndarray]
 _GAME = Match3()
 _ENDING_NAMES = np.array([ending.name.lower() for ending in Ending], object)
+_LAYERS, _PLAYING, _WON = len(LAYERS), int(Ending.PLAYING), int(Ending.WON)
 _METADATA = {"render_modes": ["ansi"], "render_fps": 2}
 
 
@@ -64,7 +69,8 @@ class Match3VectorEnv(VectorEnv):
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.generators = [np_random()[0] for _ in range(num_envs)]
         self._batch: Attempts | None = None
-        self._codes = np.full((num_envs, self._swaps), WAIT, np.int32)  # WAIT where illegal
+        self._fixed = layers_of(self.level)[2]
+        self._mask, self._left = np.zeros((num_envs, self._swaps), bool), np.zeros(num_envs)
         self._over = np.zeros(num_envs, bool)
         self._illegal_run = np.zeros(num_envs, np.int64)
 
@@ -78,32 +84,30 @@ class Match3VectorEnv(VectorEnv):
             for row in rows:
                 self.generators[row] = np_random(seeds[row])[0]
         self._restart(rows)
-        return self._observation_and_info(illegal=np.zeros(self.num_envs, bool))
+        self._over[rows] = False
+        return self._observation_and_info(illegal=np.zeros(self.num_envs, bool))[:2]
 
     def step(self, actions: Any) -> tuple[Arrays, np.ndarray, np.ndarray, np.ndarray, Arrays]:
         batch, actions = self._started(), np.asarray(actions)
         if actions.dtype.kind not in "iu" or actions.shape != (self.num_envs,):
             raise ValueError(f"give one whole number for each of {self.num_envs} environments")
-        if ((actions < 0) | (actions >= self._swaps)).any():
+        restarting, before = self._over, self._left
+        codes, illegal = _codes_of(batch.states, actions.astype(np.int64), self._side, restarting)
+        if not len(codes):
             raise ValueError(f"an action must lie between 0 and {self._swaps - 1}")
-        restarting, before = self._over.copy(), _GAME.goals_left(batch)
-        codes = np.where(restarting, WAIT, self._codes[np.arange(self.num_envs), actions])
-        illegal = (codes == WAIT) & ~restarting
         _GAME.step(batch, codes)
-        ending = _GAME.outcome(batch).ending
-        gain = before - _GAME.goals_left(batch) + WIN_REWARD * (ending == Ending.WON)
         self._illegal_run = (self._illegal_run + 1) * illegal
-        terminated = (ending != Ending.PLAYING) & ~restarting
-        truncated = self._illegal_run >= PATIENCE
-        self._over = terminated | truncated
         if restarting.any():
             self._restart(np.flatnonzero(restarting))
-        observation, info = self._observation_and_info(illegal)
-        return observation, np.where(restarting, 0.0, gain), terminated, truncated, info
+        observation, info, ending = self._observation_and_info(illegal)
+        gain = np.where(restarting, 0.0, before - self._left + WIN_REWARD * (ending == _WON))
+        terminated, truncated = (ending != _PLAYING) & ~restarting, self._illegal_run >= PATIENCE
+        self._over = terminated | truncated
+        return observation, gain, terminated, truncated, info
 
     def action_masks(self) -> np.ndarray:
         """Which actions are legal, bool (environments, actions)."""
-        return self._codes != WAIT
+        return self._mask.copy()
 
     def render(self) -> Any:
         if self.render_mode is None:
@@ -121,26 +125,23 @@ class Match3VectorEnv(VectorEnv):
         if len(rows) == self.num_envs:
             self._batch = fresh
         else:
-            self._started().states[rows] = fresh.states
-        self._over[rows], self._illegal_run[rows] = False, 0
+            overwrite_rows(self._started(), rows, fresh)
+        self._illegal_run[rows] = 0
 
-    def _observation_and_info(self, illegal: np.ndarray) -> tuple[Arrays, Arrays]:
-        """Number the legal moves, and give the observation and the info."""
-        batch, side = self._started(), self._side
-        moves, outcome = _GAME.legal_moves(batch), _GAME.outcome(batch)
-        self._codes.fill(WAIT)
-        # Eisen's numbering: the horizontal swaps row by row, then the vertical ones.
-        row, column, other_row, _ = _GAME.move_cells(batch, moves).astype(np.intp).T
-        first = np.where(row == other_row, row * (side - 1), side * (side - 1 + row))
-        self._codes[moves.owners, first + column] = moves.codes
+    def _observation_and_info(self, illegal: np.ndarray) -> tuple[Arrays, Arrays, np.ndarray]:
+        """With each attempt's `Ending`."""
+        batch = self._started()
+        board, counters, self._mask = _observe(batch.states, self._fixed, self._side)
+        outcome, self._left = _GAME.outcome(batch), _GAME.goals_left(batch)
         info = {
             "action_mask": self.action_masks().view(np.int8),  # as `Discrete.sample` wants it
             "illegal": illegal,
             "ending": _ENDING_NAMES[outcome.ending],
             "score": outcome.score,
         }
-        present = {f"_{key}": np.ones(self.num_envs, bool) for key in info}
-        return _observe(batch, side), info | present
+        present = np.ones((len(info), self.num_envs), bool)
+        info |= {f"_{key}": present[index] for index, key in enumerate(info)}
+        return {"board": board, "counters": counters}, info, outcome.ending
 
 
 class Match3Env(gymnasium.Env):
@@ -191,17 +192,50 @@ def _observation_space(side: int) -> spaces.Dict:
     return spaces.Dict(board=spaces.Box(0, highs, dtype=np.uint8), counters=counters)
 
 
-def _observe(batch: Attempts, side: int) -> Arrays:
-    seen, count, (rows, columns) = _GAME.observe(batch), len(batch.states), batch.level.shape
-    board = np.zeros((count, len(_GAME.layers), side, side), np.uint8)
-    for index, layer in enumerate(_GAME.layers):
-        if layer.name == "kind":
-            board[:, index] = Kind.HOLE
-        board[:, index, :rows, :columns] = seen.layers.get(layer.name, 0)
-    counters = np.zeros((count, len(_GAME.counters)), np.int32)
-    for index, counter in enumerate(_GAME.counters):
-        counters[:, index] = seen.counters.get(counter.name, 0)
-    return {"board": board, "counters": counters}
+# Actions are in Eisen's numbering: the horizontal swaps row by row, then the vertical ones.
+
+
+@entry_point
+def _codes_of(
+    states: np.ndarray, actions: np.ndarray, side: int, restarting: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each move or `WAIT`, and whether it is illegal. There are none if one is no action at all."""
+    codes, illegal = np.full(len(states), WAIT, np.int32), np.zeros(len(states), np.bool_)
+    horizontal = side * (side - 1)
+    for index in range(len(states)):
+        action, state = actions[index], states[index]
+        if not 0 <= action < 2 * horizontal:
+            return codes[:0], illegal
+        upright = action >= horizontal
+        row, column = divmod(action - upright * horizontal, side - 1 + upright)
+        code = 2 * ((row + BORDER) * DOWN + column + BORDER) + upright
+        if not restarting[index]:
+            illegal[index] = not (state.ending == Ending.PLAYING and is_legal(state, code))
+            codes[index] = WAIT if illegal[index] else code
+    return codes, illegal
+
+
+@entry_point
+def _observe(
+    states: np.ndarray, fixed: np.ndarray, side: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The boards, the counters and the legal actions. Beyond a level's edge lie holes."""
+    count, grid, end = len(states), np.empty(GRID, np.uint8), 0
+    boards = np.empty(count * _LAYERS * side * side + DOWN, np.uint8)
+    counters = np.empty((count, 1 + GOALS), np.int32)
+    mask = np.zeros((count, 2 * side * (side - 1)), np.bool_)
+    for index in range(count):
+        state = states[index]
+        for layer in range(_LAYERS):
+            end = read_layer(state, layer, fixed, side, side, grid, boards, end)
+        counters[index, 0] = state.moves_left
+        for goal in range(GOALS):
+            counters[index, 1 + goal] = state.needed[goal]
+        for move in range(state.legal_count * (state.ending == Ending.PLAYING)):
+            cell, upright = state.legal[move] >> 1, state.legal[move] & 1
+            row, column = cell // DOWN - BORDER, cell % DOWN - BORDER
+            mask[index, row * (side - 1) + upright * (side * (side - 1) + row) + column] = True
+    return boards[:end].reshape(count, _LAYERS, side, side), counters, mask
 
 
 def _first(arrays: Arrays) -> dict[str, Any]:

@@ -9,10 +9,9 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy import int64 as signed
 from numpy import uint64 as at
 
-from levelcast.core.compiled import helper, inlined, never_inline, never_unroll
+from levelcast.core.compiled import helper, inlined, never_inline, never_unroll, signed
 from levelcast.networks.states import DIRECTIONS, States
 from levelcast.networks.tokens import BUCKETS, OFF_BOARD, SIDE, Vocabulary
 

@@ -14,7 +14,7 @@ from levelcast.core.formats import NETWORK_FORMAT, require_format
 from levelcast.games.capabilities import MoveCells
 from levelcast.games.interface import Game
 from levelcast.games.look_ahead import with_features
-from levelcast.networks.params import ArchitectureParams
+from levelcast.networks.params import COMPILED, ArchitectureParams
 from levelcast.networks.states import move_features
 
 DESCRIPTION = "network.json"
@@ -67,6 +67,12 @@ def write_network(
 def as_learnt(folder: Path, game: Game) -> Game:
     """The game with only the move features that the stored network learnt."""
     return with_features(game, [each.name for each in _read_description(folder).move_features])
+
+
+def is_convolutional(folder: Path) -> bool:
+    """Such a network's logits vary in their last bits with the size of the batch."""
+    has_shape = (folder / DESCRIPTION).is_file()  # a planner has none
+    return has_shape and _read_description(folder).shape.architecture not in COMPILED
 
 
 def _read_description(folder: Path) -> Description:

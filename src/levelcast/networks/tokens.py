@@ -12,10 +12,9 @@ Values beyond their declared range count as the largest.
 from typing import NamedTuple
 
 import numpy as np
-from numpy import int64 as signed
 from numpy import uint64 as at
 
-from levelcast.core.compiled import helper, inlined
+from levelcast.core.compiled import helper, inlined, signed
 from levelcast.games.capabilities import MoveCells
 from levelcast.games.interface import Game
 from levelcast.networks.states import DIRECTIONS, DOWN, LEFT, RIGHT, UP, States, move_features
@@ -123,7 +122,7 @@ def locate(
     row, column = min(signed(cells[move, 0]), rows - 1), min(signed(cells[move, 1]), columns - 1)
     down = min(signed(cells[move, 2]), rows - 1) - row
     right = min(signed(cells[move, 3]), columns - 1) - column
-    direction = _direction(int(down), int(right))
+    direction = _direction(down, right)
     tokens = (
         3 * direction * SIDE + (abs(down) + abs(right)) % SIDE,
         (3 * direction + 1) * SIDE + row % SIDE,

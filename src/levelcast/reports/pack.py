@@ -6,6 +6,7 @@ from typing import Any
 
 import plotly.graph_objects as go
 
+from levelcast.core.progress import progress
 from levelcast.design.pack_file import Band
 from levelcast.design.packs import NEAR_MISS, NEIGHBOURS, STEEP_DROP
 from levelcast.forecast.causes import losses_in_words
@@ -29,6 +30,7 @@ from levelcast.reports.style import (
 Row = dict[str, Any]
 
 
+@progress("Drawing the page")
 def write_pack_page(
     rows: list[Row],
     target: Path,

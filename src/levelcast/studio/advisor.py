@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,13 +24,15 @@ from levelcast.design.api import PLAIN_AGENTS, agent_builder
 from levelcast.design.curves import limit_curve
 from levelcast.design.packs import leftovers, profile
 from levelcast.design.tuning import tune
+from levelcast.forecast.cache import ForecastCache
 from levelcast.forecast.causes import fault_warnings
 from levelcast.forecast.forecaster import Forecaster
-from levelcast.games.interface import Batch, Game, Moves
+from levelcast.games.interface import Batch, Game, Level, Moves
 from levelcast.studio.guards import BusyError, NoForecasterError, StaleError
 from levelcast.studio.levels import Draft
 
 FORECAST_ATTEMPTS = 1000
+_MOST_FIRST_ATTEMPTS = 200
 _MOST_OF_A_KIND = 6  # so that waiting work never holds all of the server's 40 threads
 _LABELS = {
     **dict.fromkeys(("mcts", "guided", "monte_carlo"), "searching player"),
@@ -56,11 +59,16 @@ class ForecastAnswer(Model):
     warnings: list[str]
 
 
+class FirstAnswer(ForecastAnswer):
+    is_final: bool
+
+
 class Advisor:
     """Answers with the forecaster and its agents, if there is one."""
 
     def __init__(self, forecaster: Forecaster | None) -> None:
         self.forecaster = forecaster
+        self._cache = ForecastCache(forecaster) if forecaster else None
         self._own = forecaster.agents if forecaster else {}
         agents = forecaster.manifest.agents if forecaster else ()
         self._dqns = {each.name for each in agents if each.params.kind == "dqn"}
@@ -83,9 +91,30 @@ class Advisor:
         self, draft: Draft, pause: Pause, *, seed: int = 0, attempts: int | None = None
     ) -> ForecastAnswer:
         forecaster = self._forecaster_for(draft, pause)
+        most = FORECAST_ATTEMPTS if forecaster.usual_attempts > FORECAST_ATTEMPTS else None
+        work = partial(self._forecast, forecaster, draft, seed, attempts or most)
+        return ForecastAnswer(**self._remembered(draft, ("forecast", seed, attempts), work))
+
+    def first_answer(self, draft: Draft, pause: Pause, *, seed: int = 0) -> FirstAnswer:
+        """The whole forecast if it is known, or else one from its first attempts."""
+        forecaster = self._forecaster_for(draft, pause)
+        if self._cache and (known := self._cache.get(_key(draft, ("forecast", seed, None)))):
+            return FirstAnswer(**known, is_final=True)
+        attempts = min(forecaster.first_attempts, _MOST_FIRST_ATTEMPTS)
+        return FirstAnswer(**self._forecast(forecaster, draft, seed, attempts), is_final=False)
+
+    def warm_up(self, draft: Draft) -> None:
+        """Loads the compiled code, which a cached answer would not."""
+        self._forecast(self._forecaster_for(draft, lambda: None), draft, 0, 4)
+
+    def _remembered(self, draft: Draft, asked: object, work: Callable[[], Any]) -> Any:
+        return self._cache.remembered(_key(draft, asked), work) if self._cache else work()
+
+    def _forecast(
+        self, forecaster: Forecaster, draft: Draft, seed: int, attempts: int | None
+    ) -> dict[str, Any]:
         without_cohorts = forecaster.manifest.model_copy(update={"cohorts": {}})
         forecaster = dataclasses.replace(forecaster, manifest=without_cohorts)
-        attempts = attempts or min(forecaster.usual_attempts, FORECAST_ATTEMPTS)
         judge = Forecaster.rank if forecaster.only_ranks else profile
         answer = vars(judge(forecaster, draft.level, seed=seed, attempts=attempts))
         answer = {"agent": self.usual_agent} | answer
@@ -93,10 +122,13 @@ class Advisor:
         found = draft.findings()
         said = {*found.errors, *fault_warnings(found.errors)}
         forecast["warnings"] = found.warnings + [it for it in answer["warnings"] if it not in said]
-        return ForecastAnswer(**forecast, version=draft.level.version, errors=found.errors)
+        return forecast | {"version": draft.level.version, "errors": found.errors}
 
     def details(self, draft: Draft, pause: Pause, *, seed: int = 0) -> dict[str, Any]:
-        forecaster, level = self._forecaster_for(draft, pause), draft.level
+        work = partial(self._details, self._forecaster_for(draft, pause), draft.level, seed)
+        return dict(self._remembered(draft, ("details", seed), work))
+
+    def _details(self, forecaster: Forecaster, level: Level, seed: int) -> dict[str, Any]:
         attempts = min(forecaster.usual_attempts, FORECAST_ATTEMPTS)
         details: dict[str, Any] = {"attempts": attempts, "cohorts": {}, "curve": None}
         if not forecaster.only_ranks:
@@ -157,6 +189,10 @@ class Advisor:
                 remedy="Start the studio with a forecaster for this game",
             )
         return self.pausing(pause).editing(draft.level)
+
+
+def _key(draft: Draft, asked: object) -> object:
+    return "studio", asked, draft.level.id, draft.level.version
 
 
 def _label(params: AgentParams) -> str:

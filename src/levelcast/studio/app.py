@@ -130,7 +130,7 @@ def _warm_up(store: LevelStore, advisor: Advisor) -> None:
         with suppress(LevelcastError):  # a request will be told what is wrong
             draft.findings()
             if advisor.forecaster:
-                advisor.forecast(draft, lambda: None, attempts=4)
+                advisor.warm_up(draft)
             return
 
 

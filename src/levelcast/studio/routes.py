@@ -9,7 +9,7 @@ from levelcast.core.documents import Model
 from levelcast.design.orders import element_choices
 from levelcast.design.tuning import Locks
 from levelcast.games.capabilities import Generative, MoveLimit
-from levelcast.studio.advisor import Advisor, ForecastAnswer, Turns, Work
+from levelcast.studio.advisor import Advisor, FirstAnswer, ForecastAnswer, Turns, Work
 from levelcast.studio.levels import (
     MOST_MOVES,
     Draft,
@@ -105,6 +105,11 @@ def design_routes(store: LevelStore, advisor: Advisor, turns: Turns) -> APIRoute
     def forecast(body: ForecastBody) -> ForecastAnswer:
         with turns.take(Work.FORECAST, body.client) as pause:
             return advisor.forecast(body.draft(), pause, seed=body.seed, attempts=body.attempts)
+
+    @router.post("/first-answer")
+    def first_answer(body: SeededBody) -> FirstAnswer:
+        with turns.take(Work.FORECAST, body.client) as pause:
+            return advisor.first_answer(body.draft(), pause, seed=body.seed)
 
     @router.post("/details")
     def details(body: SeededBody) -> Json:

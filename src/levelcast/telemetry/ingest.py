@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from levelcast.core.errors import LevelcastError
 from levelcast.core.files import atomic
+from levelcast.core.progress import progress
 from levelcast.games.interface import Game, Level
 from levelcast.games.registry import thread_safe
 from levelcast.telemetry import attempt_checks, features
@@ -116,6 +117,7 @@ def ingest_telemetry(
     return report
 
 
+@progress("Checking the data")
 def examine(config: IngestConfig, raw: Path, *, sample: bool) -> dict[str, Any]:
     """The report alone. A `sample` takes seconds, however large the tables are."""
     with database() as db:

@@ -2,7 +2,6 @@
 
 import math
 import shutil
-import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
@@ -13,7 +12,7 @@ from typing import Any
 import numpy as np
 import torch
 from lightning.pytorch import LightningModule, Trainer
-from lightning.pytorch.callbacks import EarlyStopping, TQDMProgressBar
+from lightning.pytorch.callbacks import EarlyStopping
 from lightning.pytorch.loggers import Logger
 from lightning.pytorch.plugins.environments import LightningEnvironment
 from torch.nn import functional
@@ -119,13 +118,13 @@ def learn(
             callbacks=[
                 EarlyStopping(_MONITORED, patience=params.patience),
                 SaveEachEpoch(checkpoint),
-                TQDMProgressBar(refresh_rate=1 if sys.stdout.isatty() else 100),
             ],
             logger=logger or False,
             max_epochs=params.max_epochs,
             max_time=timedelta(minutes=params.max_minutes) if params.max_minutes else None,
             num_sanity_val_steps=0,
             enable_model_summary=False,
+            enable_progress_bar=False,  # its output is a job's log
         ).fit(module, ckpt_path=checkpoint if checkpoint.exists() else None)
         if not module.best_weights:
             raise diverged()
@@ -200,7 +199,8 @@ class Imitation(LightningModule):
         of_all = self.trainer.strategy.reduce(sums, reduce_op="sum").tolist()
         train_loss, trained, *measures, validated = of_all
         loss, top1, top3 = (measure / validated for measure in measures)
-        self.log_dict({_MONITORED: loss, "top1": top1}, prog_bar=True, logger=False)
+        self.log(_MONITORED, loss, logger=False)
+        self.print(f"Epoch {self.current_epoch + 1}: validation loss {loss:.4f}, top-1 {top1:.1%}")
         point = {
             "train_loss": train_loss / trained,
             _MONITORED: loss,

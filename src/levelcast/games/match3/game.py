@@ -243,6 +243,10 @@ def eased(batch: Attempts, colours: np.ndarray, *, percent: int) -> Iterator[Non
         states["refill"][rows] = states["usual_refill"][rows] = usual
 
 
+def overwrite_rows(batch: Attempts, rows: np.ndarray, fresh: Attempts) -> None:
+    batch.states.view(_BYTES)[rows] = fresh.states.view(_BYTES)
+
+
 def _take(states: np.ndarray, rows: np.ndarray) -> np.ndarray:
     rows = np.arange(len(states))[rows]  # checked here, since a `take` that checks copies twice
     size = len(rows) * STATE.itemsize

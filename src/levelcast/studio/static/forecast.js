@@ -1,4 +1,4 @@
-// The right-hand pane. After an edit it asks for the rate first, and for the slower details next.
+// The right-hand pane. After an edit it asks for a first answer, the whole rate, then the details.
 
 import { fromThisTab, Latest, levelOf } from "./api.js";
 import {
@@ -13,7 +13,7 @@ import { byId, html, percent, show } from "./dom.js";
 import { studio } from "./studio.js";
 import { causeInWords, faultInWords } from "./wording.js";
 
-const QUIET_MILLISECONDS = 150;
+const QUIET_MILLISECONDS = 30;
 const PARTS = ["headline", "findings", "losses", "details"];
 
 const settle = (id, ...children) => show(byId(id), children).setAttribute("aria-busy", false);
@@ -34,19 +34,26 @@ function showFindings({ errors = [], warnings = [] }) {
   settle("findings", errors.map(item("bad")), warnings.map(item(null)));
 }
 
-export function showForecast(forecast) {
-  const { rate, attempts, agent, losses } = forecast;
+function headline(forecast, source) {
+  const { rate } = forecast;
   const range = forecast.high === 0 ? "cannot be won" : `likely ${intervalText(forecast)}`;
   const [figure, meaning, bar] =
     rate === null
       ? [difficultyText(forecast), "of 100 in this study", drawDifficulty(forecast)]
       : [percent(rate), range, drawInterval(forecast)];
-  settle(
-    "headline",
-    html("p", {}, html("span", { id: "rate" }, figure), ` ${meaning}`),
-    bar,
-    note(`From ${attempts.toLocaleString("en")} simulated attempts`),
-  );
+  return [html("p", {}, html("span", { id: "rate" }, figure), ` ${meaning}`), bar, note(source)];
+}
+
+/** The pane stays busy, but is no longer dimmed as out of date. */
+function showFirstAnswer(forecast) {
+  const source = `A first answer, from ${forecast.attempts} attempts. Refining…`;
+  show(byId("headline"), headline(forecast, source)).classList.add("fresh");
+}
+
+export function showForecast(forecast) {
+  const { attempts, agent, losses } = forecast;
+  const source = `From ${attempts.toLocaleString("en")} simulated attempts`;
+  settle("headline", headline(forecast, source));
   showFindings(forecast);
   const rows = Object.entries(losses).map(lossRow);
   const player = note(`Played by: ${agentLabel(agent)}`);
@@ -94,6 +101,7 @@ export class ForecastPane {
     this.#work.cancel();
     clearTimeout(this.#timer);
     for (const id of PARTS) byId(id).setAttribute("aria-busy", true);
+    byId("headline").classList.remove("fresh");
     this.showHeat(null);
     const ask = () =>
       this.#work.run(
@@ -112,7 +120,11 @@ export class ForecastPane {
       settle("details");
       return;
     }
-    const forecast = await post("forecast", fromThisTab(level));
+    let forecast = await post("first-answer", fromThisTab(level));
+    if (!forecast.is_final) {
+      showFirstAnswer(forecast);
+      forecast = await post("forecast", fromThisTab(level));
+    }
     showForecast(forecast);
     const details = await post("details", fromThisTab(level));
     showDetails(details, level.document.moves, forecast.calibrated);

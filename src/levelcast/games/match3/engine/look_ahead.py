@@ -44,6 +44,7 @@ from levelcast.games.match3.engine.prospects import (
     middles,
 )
 from levelcast.games.match3.engine.state import (
+    CHANGING_BYTES,
     GOALS,
     STATE,
     Refill,
@@ -108,6 +109,7 @@ _COUNTED = np.array(
 )
 
 _DECISIVE = 100  # in place of 1, so that a network learns these rare features sooner
+_STATE_BYTES = STATE.itemsize
 _TALLY = np.dtype([("of", np.int32, _COLUMNS)])
 
 
@@ -130,11 +132,12 @@ def _look_ahead(
     for row in range(len(states)):
         state = states[row]
         if offsets[row] < offsets[row + 1]:
+            _overwrite(trial, state, _STATE_BYTES)
             _take_stock(state, before)
             _describe_attempt(state, before)
         for move in range(offsets[row], offsets[row + 1]):
             code = int64(codes[move])
-            _overwrite(trial, state)
+            _overwrite(trial, state, CHANGING_BYTES)
             # Fish and the like take one sample of luck, which is never the attempt's own.
             trial.random, trial.blind = code + (state.moves_made << 16), True
             trial.refill = trial.usual_refill = Refill.RANDOM.value
@@ -144,21 +147,23 @@ def _look_ahead(
             _describe_result(state, trial, code, after)
             describe_prospects(trial, ahead)
             for column in range(_COLUMNS):
-                features[move, column] = max(0, min(before.of[column] + after.of[column], 255))
+                total = np.int32(before.of[column] + after.of[column])
+                features[np.uint64(move), column] = max(np.int32(0), min(total, np.int32(255)))
             for column in range(_PROSPECT_COUNT):
-                features[move, _COLUMNS + column] = min(ahead.of[column], 255)
+                features[np.uint64(move), _COLUMNS + column] = min(ahead.of[column], np.int32(255))
     return features
 
 
-def _copy_record(context: Any, target: Any, source: Any) -> Any:
+def _copy_record(context: Any, target: Any, source: Any, size: Any) -> Any:
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        cgutils.raw_memcpy(builder, arguments[0], arguments[1], cgutils.intp_t(source.size), 1)
+        cgutils.raw_memcpy(builder, arguments[0], arguments[1], arguments[2], 1)
         return context.get_dummy_value()
 
-    return types.none(target, source), lower
+    return types.none(target, source, types.int64), lower
 
 
-_overwrite = cast(Callable[[State, State], None], intrinsic(_copy_record))
+_overwrite = cast(Callable[[State, State, int], None], intrinsic(_copy_record))
+"""Copy the first so many bytes of a record."""
 
 
 @inlined

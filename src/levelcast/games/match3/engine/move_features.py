@@ -5,7 +5,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from levelcast.core.compiled import entry_point, helper
+from levelcast.core.compiled import entry_point, helper, inlined
 from levelcast.games.capabilities import MoveFeature
 from levelcast.games.match3.elements import BRITTLE, SPECIAL, STOPS_BEAM, WILD, Cover, Goal, Kind
 from levelcast.games.match3.engine.cells import DOWN, RIGHT
@@ -98,14 +98,9 @@ def _describe(state: State, code: int) -> None:
 @helper
 def _describe_arrival(state: State, source: int, cell: int) -> None:
     """Tally the lines that the piece from `source` completes in `cell`."""
-    colour = state.matchable[source]
     lines = longest = state.touched_count = 0
     for step in (RIGHT, DOWN):
-        start = end = cell
-        while start - step != source and state.matchable[start - step] & colour:
-            start -= step
-        while end + step != source and state.matchable[end + step] & colour:
-            end += step
+        start, end = _run_end(state, source, cell, -step), _run_end(state, source, cell, step)
         if end - start < 2 * step:
             continue
         length = 0
@@ -120,6 +115,17 @@ def _describe_arrival(state: State, source: int, cell: int) -> None:
         _add(state, Feature.MAKES_WRAPPED, 1)
     elif longest == 4:
         _add(state, Feature.MAKES_STRIPED, 1)
+
+
+@inlined
+def _run_end(state: State, source: int, cell: int, step: int) -> int:
+    """The last cell beyond `cell` that has the colour of the piece from `source`."""
+    colour, end = state.matchable[source] * (cell + step != source), cell
+    for _ in range(2):  # without a branch, since only a restored board can have a longer run
+        end += step * (state.matchable[end + step] & colour != 0)
+    while state.matchable[end + step] & colour:
+        end += step
+    return end
 
 
 @helper
@@ -204,9 +210,12 @@ def _first_touch(state: State, cell: int) -> bool:
 def _describe_fall(state: State, cell: int) -> None:
     """Tally what would come down if the cell were emptied."""
     chute = state.chute_of[cell]
+    ingredients = cannons = 0
     for index in range(state.chute_start[chute + 1] - 1, state.chute_start[chute] - 1, -1):
         above = int64(state.chute_cells[index])
         if above == cell:
-            return
-        _add(state, Feature.LOWERS_INGREDIENTS, int64(state.kind[above] == Kind.INGREDIENT))
-        _add(state, Feature.UNDER_CANNON, int64(state.cannons[above] & state.armed != 0))
+            break
+        ingredients += state.kind[above] == Kind.INGREDIENT
+        cannons += state.cannons[above] & state.armed != 0
+    _add(state, Feature.LOWERS_INGREDIENTS, ingredients)
+    _add(state, Feature.UNDER_CANNON, cannons)

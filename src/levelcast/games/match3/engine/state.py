@@ -9,7 +9,7 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
-from levelcast.core.compiled import GAMMA, helper, inlined, never_unroll, splitmix_below
+from levelcast.core.compiled import GAMMA, helper, inlined, never_unroll, signed, splitmix_below
 from levelcast.games.match3.elements import (
     CANNONS,
     COLOURED,
@@ -45,8 +45,7 @@ NO_GOAL = GOALS  # a spare slot, of which nothing is ever needed
 RESERVED = 2  # in `vacated`: the cell awaits a deferred piece
 SPAWNS_CANDY, CANNON_ONLY = 1, 2  # in `spawner`
 
-int64: type[int] = np.int64  # type: ignore[assignment]
-"""Widens a stored byte, since Numba would compile a helper again for each type of argument."""
+int64 = signed
 
 TRAITS = np.array([[traits_of(kind, cover) for kind in Kind] for cover in Cover], np.uint8)
 # One more trait, for gravity's sake: a gap, or a piece that falls as far as it can.
@@ -89,65 +88,72 @@ def _numbers(*names: str) -> list[tuple]:
     return [(name, np.int64) for name in names]
 
 
-def _record(fields: list[tuple]) -> np.dtype:
-    """Each layer starts a cache line, as does the next record, which vector instructions like."""
+def _lines(fields: list[tuple], padding: str) -> list[tuple]:
+    """Each layer starts a cache line, as does whatever follows, which vector instructions like."""
     fields = sorted(fields, key=lambda field: np.dtype([field]).itemsize % CACHE_LINE != 0)
-    size = np.dtype(fields, align=True).itemsize
-    return np.dtype([*fields, ("padding", np.uint8, CACHE_LINE - size % CACHE_LINE)], align=True)
+    layout: Any = np.dtype([*fields, (padding, np.uint8)], align=True)
+    size = layout.fields[padding][1]
+    return [*fields, (padding, np.uint8, CACHE_LINE - size % CACHE_LINE)]
 
 
-STATE = _record(
-    [
-        # The piece in each cell: these four move together. `count` holds a blocker's layers,
-        # a bomb's fuse or a chameleon's other colour.
-        *_layers("kind", "colour", "count", "traits"),
-        *_layers("cover", "jelly", "mixer_timer"),
-        # Progress.
-        ("random", np.uint64),
-        *_numbers("ending", "moves_left", "moves_made", "score", "shuffles", "refill"),
-        *_numbers("usual_refill", "removed", "blind"),  # in a blind copy, refills have no colour
-        *_numbers("chocolate_removed", "chocolate_paused", "cannons_ready"),
-        *_numbers("swirl_removed", "swirls_paused"),
-        *[(name, np.uint8, len(CANNONS)) for name in ("cannon_loaded", "cannon_due")],
-        ("needed", np.int32, GOALS + 1),
-        ("table", np.uint64),
-        ("drawn", np.int32, DOWN),  # from each column's table
-        # The legal moves, kept up to date.
-        *_numbers("legal_count"),
-        ("legal", np.uint16, 2 * MAX_CELLS),
-        *_layers("swaps"),
-        # The level, which play never changes.
-        *_numbers("score_attack", "no_specials"),
-        *_numbers("colours", "first_star", "only_score", "cell_count", "chute_count", "armed"),
-        *_numbers("kinds", "fuse", "mixer_amount", "mixer_every", "mixer_choices", "belt_count"),
-        ("boosters", np.uint8, len(Kind)),
-        ("mixer_makes", np.uint8, (len(MIXER_OUTPUTS), 3)),
-        ("supplies", np.int32, (len(CANNONS), 3)),
-        ("belt_swaps", np.uint8, (MAX_CELLS, 2)),
-        ("loop_bottom", np.uint8, MAX_CELLS),
-        ("cannons", np.uint16, GRID),
-        ("asked", np.int32, GOALS),
-        ("cells", np.uint8, MAX_CELLS),
-        ("chute_cells", np.uint8, MAX_CELLS),
-        ("chute_start", np.uint8, MAX_CELLS + 1),
-        # The ends of each chute that is one upright run under its only spawner, or NOWHERE.
-        *[(name, np.uint8, MAX_CELLS) for name in ("straight_top", "straight_bottom")],
-        *_layers("chute_of", "closed_left", "closed_right"),
-        *_layers("spawner", "exit", "exit_nearness", "on_belt", "cake_corner"),
-        # Working space within one move.
-        *_numbers("chain"),  # the matches so far in this cascade, which multiplies their points
-        *_numbers("primed", "blast_count", "made_count", "match_number", "touched_count"),
-        *[(name, np.uint16) for name in ("film_length", "filmed", "moment")],  # see `film`
-        ("matchable", np.uint8, GRID + CACHE_LINE),  # the search for swaps reads past the end
-        *_layers("in_line", "vacated", "hit_by_match"),
-        *_layers("unsettled"),  # by chute: its lowest cell that has changed, or NOWHERE
-        *[(name, np.uint8, MAX_CELLS) for name in ("group", "held", "hand", "choices")],
-        ("tally", np.uint8, 32),
-        ("made", np.uint8, (MAX_CELLS, 4)),
-        ("blasts", np.uint8, (MAX_BLASTS, 3)),
-        *[(name, np.uint8) for name in ("favoured", "favour")],
-    ]
-)
+# What a move changes, and the next one reads.
+_CHANGING = [
+    # The piece in each cell: these four move together. `count` holds a blocker's layers,
+    # a bomb's fuse or a chameleon's other colour.
+    *_layers("kind", "colour", "count", "traits"),
+    *_layers("cover", "jelly", "mixer_timer"),
+    # Progress.
+    ("random", np.uint64),
+    *_numbers("ending", "moves_left", "moves_made", "score", "shuffles", "refill"),
+    *_numbers("usual_refill", "removed", "blind"),  # in a blind copy, refills have no colour
+    *_numbers("chocolate_removed", "chocolate_paused", "cannons_ready"),
+    *_numbers("swirl_removed", "swirls_paused"),
+    *[(name, np.uint8, len(CANNONS)) for name in ("cannon_loaded", "cannon_due")],
+    ("needed", np.int32, GOALS + 1),
+    ("table", np.uint64),
+    ("drawn", np.int32, DOWN),  # from each column's table
+    # Working space that must start a move as the last one left it.
+    *_numbers("chain"),  # the matches so far in this cascade, which multiplies their points
+    *_numbers("primed", "blast_count", "made_count", "match_number"),
+    *_layers("vacated", "hit_by_match"),
+    *_layers("unsettled"),  # by chute: its lowest cell that has changed, or NOWHERE
+    ("chute_cells", np.uint8, MAX_CELLS),  # a loop of portals turns them
+]
+_REST = [
+    # The legal moves, kept up to date.
+    *_numbers("legal_count"),
+    ("legal", np.uint16, 2 * MAX_CELLS),
+    *_layers("swaps"),
+    # The level, which play never changes.
+    *_numbers("score_attack", "no_specials"),
+    *_numbers("colours", "first_star", "only_score", "cell_count", "chute_count", "armed"),
+    *_numbers("kinds", "fuse", "mixer_amount", "mixer_every", "mixer_choices", "belt_count"),
+    ("boosters", np.uint8, len(Kind)),
+    ("mixer_makes", np.uint8, (len(MIXER_OUTPUTS), 3)),
+    ("supplies", np.int32, (len(CANNONS), 3)),
+    ("belt_swaps", np.uint8, (MAX_CELLS, 2)),
+    ("loop_bottom", np.uint8, MAX_CELLS),
+    ("cannons", np.uint16, GRID),
+    ("asked", np.int32, GOALS),
+    ("cells", np.uint8, MAX_CELLS),
+    ("chute_start", np.uint8, MAX_CELLS + 1),
+    # The ends of each chute that is one upright run under its only spawner, or NOWHERE.
+    *[(name, np.uint8, MAX_CELLS) for name in ("straight_top", "straight_bottom")],
+    *_layers("chute_of", "closed_left", "closed_right"),
+    *_layers("spawner", "exit", "exit_nearness", "on_belt", "cake_corner"),
+    # Working space that is written before it is read.
+    *_numbers("touched_count"),
+    *[(name, np.uint16) for name in ("film_length", "filmed", "moment")],  # see `film`
+    ("matchable", np.uint8, GRID + CACHE_LINE),  # the search for swaps reads past the end
+    *_layers("in_line"),
+    *[(name, np.uint8, MAX_CELLS) for name in ("group", "held", "hand", "choices")],
+    ("tally", np.uint8, 32),
+    ("made", np.uint8, (MAX_CELLS, 4)),
+    ("blasts", np.uint8, (MAX_BLASTS, 3)),
+    *[(name, np.uint8) for name in ("favoured", "favour")],
+]
+STATE = np.dtype([*_lines(_CHANGING, "gap"), *_lines(_REST, "padding")], align=True)
+CHANGING_BYTES = np.dtype(_lines(_CHANGING, "gap"), align=True).itemsize
 
 # What nearly every move reads or writes.
 BUSIEST = (
