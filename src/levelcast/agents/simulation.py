@@ -38,7 +38,7 @@ Result = TypeVar("Result")
 THREADS_VARIABLE = "LEVELCAST_THREADS"
 UNMET_GOAL = "unmet_goal"  # a column
 _MOST_BY_DEFAULT = 8  # more would mostly queue for the GIL
-_LARGEST_BATCH = 500  # beyond this, states no longer fit the processor's cache
+_LARGEST_BATCH = 1000  # beyond this, states no longer fit the processor's cache
 ENDING_NAMES = np.array([ending.name.lower() for ending in Ending])
 _GAVE_UP = "gave_up"  # not an `Ending`, since the game knows nothing of it
 

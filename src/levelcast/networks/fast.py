@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic, models, register_model
 from numpy import uint64 as at
 
@@ -28,6 +29,7 @@ from levelcast.networks.params import LANES, ArchitectureParams
 from levelcast.networks.states import DIRECTIONS, States, move_features, pack
 from levelcast.networks.tokens import (
     CODES,
+    SIDE,
     Vocabulary,
     build_vocabulary,
     feature_token,
@@ -39,6 +41,7 @@ INPUT_OF = np.log1p(np.arange(256)).astype(np.float32)
 """What `mlp` takes for each value of a feature. Of a count, the first few matter most."""
 
 _LONGEST_RUN = 6
+_WORD = 56  # bits that are safe to use in an integer, in whole runs
 
 
 class Weights(NamedTuple):
@@ -91,6 +94,7 @@ class FastPolicy:
     ) -> None:
         self._game = game
         self._vocab = build_vocabulary(game, params.reach)
+        weights = weights | {"move_table": _without_zeros(self._vocab, weights["move_table"])}
         self._weights = Weights(**{name: _aligned(matrix) for name, matrix in weights.items()})
         self._workspaces = Workspaces(self._vocab, params.width)
         self._runs = _runs(self._vocab, self._weights.move_table)
@@ -109,6 +113,16 @@ class MlpPolicy:
 
     def logits(self, positions: Positions) -> np.ndarray:
         return _mlp_logits(self._weights, np.ascontiguousarray(positions.features, np.uint8))
+
+
+def _without_zeros(vocab: Vocabulary, table: np.ndarray) -> np.ndarray:
+    """The same network, in which a token that every move has holds the features' zeros."""
+    table, zeros = table.copy(), table[vocab.feature_starts]
+    for start, size, zero in zip(vocab.feature_starts, vocab.feature_sizes, zeros, strict=True):
+        table[start : start + size] -= zero
+    identities = table[: DIRECTIONS * 3 * SIDE].reshape(DIRECTIONS, 3, SIDE, -1)
+    (identities[:, 0] if vocab.has_cells else table[:CODES])[:] += zeros.sum(axis=0)
+    return table
 
 
 def _runs(vocab: Vocabulary, table: np.ndarray) -> Runs:
@@ -201,10 +215,21 @@ def _score(
 
 @helper
 def _features(vocab: Vocabulary, table: np.ndarray, states: States, move: int, lane: int) -> Any:
+    """Most are zero, and `_without_zeros` has made those add nothing."""
     never_inline()
-    sums = repeat(0.0)
-    for feature in range(len(vocab.feature_sizes)):
-        sums = add(sums, load(table, feature_token(vocab, states, at(move), feature), lane))
+    never_unroll()
+    sums, count = repeat(0.0), len(vocab.feature_sizes)
+    for start in range(0, count, _WORD):
+        left, end = 0, min(start + _WORD, count)
+        if count < RUN:
+            left = (1 << count) - 1
+        for first in range(start, end if count >= RUN else start, RUN):
+            inside = min(first, count - RUN)
+            filled = ~holding(states.features, move, inside, 0) & (1 << RUN) - 1
+            left |= filled >> first - inside << first - start
+        while left:
+            token = feature_token(vocab, states, at(move), start + trailing_zeros(left))
+            sums, left = add(sums, load(table, token, lane)), left & left - 1
     return sums
 
 
@@ -227,12 +252,19 @@ def _labels(
     never_unroll()
     count, sums = runs.starts.shape[1], repeat(0.0)
     for layer in range(len(space.labels)):
-        for which, label in enumerate(labels_of(space, layer, first, second)):
-            row = ((2 * layer + which) * DIRECTIONS + direction) * count
-            for run in range(count if label else 0):
-                step, cells = runs.starts[at(direction), run, 0], runs.starts[at(direction), run, 1]
-                bits = holding(space.labels, layer, first + space.steps[at(step)], label) & cells
-                sums = add(sums, load(runs.sums, (row + run << _LONGEST_RUN) + bits, lane))
+        one, other = labels_of(space, layer, first, second)
+        row = (2 * layer * DIRECTIONS + direction) * count << _LONGEST_RUN
+        apart = DIRECTIONS * count << _LONGEST_RUN
+        for_one, for_other = -(one != 0), -(other != 0)
+        for run in range(count):
+            step, cells = runs.starts[at(direction), run, 0], runs.starts[at(direction), run, 1]
+            here = first + space.steps[at(step)]
+            ones = holding(space.labels, layer, here, one) & cells & for_one
+            others = holding(space.labels, layer, here, other) & cells & for_other
+            both = add(
+                load(runs.sums, row + ones, lane), load(runs.sums, row + apart + others, lane)
+            )
+            sums, row = add(sums, both), row + (1 << _LONGEST_RUN)
     return sums
 
 

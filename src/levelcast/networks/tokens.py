@@ -12,6 +12,7 @@ Values beyond their declared range count as the largest.
 from typing import NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import leading_zeros
 from numpy import uint64 as at
 
 from levelcast.core.compiled import helper, inlined, signed
@@ -88,10 +89,7 @@ def write_state_tokens(vocab: Vocabulary, states: States, state: int, tokens: np
     for counter in range(states.counters.shape[1]):
         value = states.counters[at(state), counter]
         if value > 0:
-            bucket = 0
-            while value >> (bucket + 1):
-                bucket += 1
-            tokens[at(count)] = counter * BUCKETS + bucket
+            tokens[at(count)] = counter * BUCKETS + 63 - leading_zeros(signed(value))
             count += 1
     if vocab.has_cells:
         return count
