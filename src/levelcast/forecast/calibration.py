@@ -205,24 +205,28 @@ class Calibration(Model):
 
     def _design(self, predictors: pd.DataFrame) -> np.ndarray:
         """NaN where the studio's table lacks a feature."""
-        columns, is_guess = [np.ones(len(predictors))], self._is_guess(predictors)
-        # At once, since pandas takes longer to hand over a column than the sums take.
-        given = dict(zip(predictors.columns.tolist(), predictors.to_numpy().T, strict=True))
-        for term in self.terms:
-            kind = kind_of(term.name)
-            if term.name not in given and kind not in (ELEMENT, GROUP, TABLE):
+        # As arrays, since pandas takes longer to hand over a column than the sums take.
+        given, rows = predictors.to_numpy(), len(predictors)
+        columns = {name: index for index, name in enumerate(predictors.columns.tolist())}
+        values, bounds = np.zeros((rows, len(self.terms))), []
+        for index, term in enumerate(self.terms):
+            kind, (low, high) = kind_of(term.name), self.seen[term.name]
+            if term.name in columns:
+                values[:, index] = given[:, columns[term.name]]
+            elif kind == TABLE:
+                values[:, index] = np.nan
+            elif kind not in (ELEMENT, GROUP):
                 raise LevelcastError(
                     f"the calibration needs {term.name!r}, which this levelcast does not measure",
                     remedy="Rebuild the forecaster",
                 )
-            values = np.asarray(given.get(term.name, np.nan if kind == TABLE else 0.0), float)
             # An agent that wins more means an easier level, but no other trend need go on.
-            low, high = self.seen[term.name]
             slack = np.inf if is_unbounded(term.name) else (high - low) / 4 if kind == PLAY else 0
-            slacks = np.where(is_guess, 0, slack)
-            values = np.minimum(np.maximum(values, low - slacks), high + slacks)
-            columns.append((values - term.centre) / term.scale)
-        return np.column_stack(columns)
+            bounds.append((low, high, slack, term.centre, term.scale))
+        lows, highs, slacks, centres, scales = np.reshape(bounds, (-1, 5)).T
+        slacks = np.where(self._is_guess(predictors)[:, None], 0, slacks)
+        values = (np.clip(values, lows - slacks, highs + slacks) - centres) / scales
+        return np.column_stack([np.ones(rows), values])
 
 
 def unwon_warnings(winnable: Iterable[float]) -> list[str]:

@@ -40,6 +40,7 @@ from levelcast.networks.tokens import (
 INPUT_OF = np.log1p(np.arange(256)).astype(np.float32)
 """What `mlp` takes for each value of a feature. Of a count, the first few matter most."""
 
+_BLOCK = 32  # moves that pass the second layer together, while its weights are in the cache
 _LONGEST_RUN = 6
 _WORD = 56  # bits that are safe to use in an integer, in whole runs
 
@@ -156,7 +157,7 @@ def _logits(
     vocab: Vocabulary, weights: Weights, runs: Runs, states: States, space: Workspace
 ) -> np.ndarray:
     logits = np.empty(len(states.codes), np.float32)
-    layer = np.empty((2, len(weights.dense)), np.float32)
+    layer = np.zeros((_BLOCK + 1, len(weights.dense)), np.float32)
     _score(vocab, weights, runs, states, space, layer, logits)
     return logits
 
@@ -171,7 +172,7 @@ def _score(
     layer: np.ndarray,
     logits: np.ndarray,
 ) -> None:
-    """`layer` is working space: a move's first layer, and the part that a state's moves share."""
+    """`layer` is working space: the first layers of a block of moves, then what a state's moves share."""
     never_inline()
     never_unroll()
     state_table, table, dense, dense_bias, head = weights
@@ -184,7 +185,7 @@ def _score(
             sums = repeat(0.0)
             for index in range(count):
                 sums = add(sums, load(state_table, space.state_tokens[index], lane))
-            store(layer, 1, lane, sums)
+            store(layer, _BLOCK, lane, sums)
         if places:
             lay_out_board(vocab, states, state, space)
         rows, columns = states.shapes[state, 0], states.shapes[state, 1]
@@ -197,7 +198,7 @@ def _score(
                 _sum_kind(vocab, table, space, space.held[summed], direction * places)
                 space.held[summed] += 1
             for lane in range(0, len(dense), LANES):
-                sums = add(load(layer, 1, lane), _features(vocab, table, states, move, lane))
+                sums = add(load(layer, _BLOCK, lane), _features(vocab, table, states, move, lane))
                 if vocab.has_cells:
                     for token in tokens:
                         sums = add(sums, load(table, token, lane))
@@ -206,8 +207,8 @@ def _score(
                 if places:
                     sums = add(sums, _kinds(space, direction * places, first, lane))
                     sums = add(sums, _labels(runs, space, direction, first, second, lane))
-                store(layer, 0, lane, relu(sums))
-            logits[at(move)] = _logit(layer, 0, dense, dense_bias, head)
+                store(layer, move % _BLOCK, lane, relu(sums))
+            _finish_block(layer, move, dense, dense_bias, head, logits)
 
 
 # The hot loops are functions of their own, so that each has the processor's registers to itself.
@@ -288,7 +289,7 @@ def _sum_kind(
 def _mlp_logits(weights: MlpWeights, features: np.ndarray) -> np.ndarray:
     first, first_bias, dense, dense_bias, head = weights
     logits = np.empty(len(features), np.float32)
-    first_layer = np.empty_like(first_bias)
+    first_layer = np.zeros((_BLOCK, len(dense)), np.float32)
     columns = np.empty(len(first) + 1, np.uint64)
     for move in range(len(features)):
         count = 0
@@ -300,24 +301,36 @@ def _mlp_logits(weights: MlpWeights, features: np.ndarray) -> np.ndarray:
             for index in range(count):
                 value = repeat(INPUT_OF[features[move, columns[index]]])
                 sums = add_product(sums, value, load(first, columns[index], lane))
-            store(first_layer, 0, lane, relu(sums))
-        logits[move] = _logit(first_layer, 0, dense, dense_bias, head)
+            store(first_layer, move % _BLOCK, lane, relu(sums))
+        _finish_block(first_layer, move, dense, dense_bias, head, logits)
     return logits
 
 
 @inlined
-def _logit(
-    first_layer: np.ndarray, row: int, dense: np.ndarray, dense_bias: np.ndarray, head: np.ndarray
-) -> np.float32:
-    logit = np.float32(0)
-    for lane in range(0, dense.shape[1], LANES):
-        even, odd = load(dense_bias, 0, lane), repeat(0.0)  # two sums, which need not take turns
-        for unit in range(0, len(dense), 2):
-            inputs = first_layer[at(row), at(unit)], first_layer[at(row), at(unit + 1)]
-            even = add_product(even, repeat(inputs[0]), load(dense, unit, lane))
-            odd = add_product(odd, repeat(inputs[1]), load(dense, unit + 1, lane))
-        logit += total(add_product(repeat(0.0), relu(add(even, odd)), load(head, 0, lane)))
-    return logit
+def _finish_block(
+    layer: np.ndarray,
+    move: int,
+    dense: np.ndarray,
+    dense_bias: np.ndarray,
+    head: np.ndarray,
+    logits: np.ndarray,
+) -> None:
+    """If `move` is the last of its block, write the block's logits from their first layers."""
+    if (move + 1) % _BLOCK and move + 1 < len(logits):
+        return
+    for row in range(0, move % _BLOCK + 1, 2):  # two moves share each read of the weights
+        one = other = np.float32(0)
+        for lane in range(0, dense.shape[1], LANES):
+            ones = others = load(dense_bias, 0, lane)
+            for unit in range(len(dense)):
+                weights = load(dense, unit, lane)
+                ones = add_product(ones, repeat(layer[at(row), unit]), weights)
+                others = add_product(others, repeat(layer[at(row + 1), unit]), weights)
+            one += total(add_product(repeat(0.0), relu(ones), load(head, 0, lane)))
+            other += total(add_product(repeat(0.0), relu(others), load(head, 0, lane)))
+        first = move - move % _BLOCK + row
+        logits[at(min(first + 1, move))] = other
+        logits[at(first)] = one
 
 
 # `LANES` float32 numbers as one value of compiled code.
