@@ -60,11 +60,18 @@ splits:
 # or are fine-tuned. In a preset, null drops one.
 networks:
   fast:
-    architecture: fast  # or edge, or eisen
+    architecture: fast  # one convolution around each move
     players: all
   fast_best:
     architecture: fast
     players: best  # the best quarter of the players
+  deep:
+    architecture: edge  # a CNN over the whole board; eisen is another
+    depth: 3
+    filters: 16
+    train_share: 0.25  # of the moves, since it learns ten times as slowly
+    max_epochs: 2
+    batch: 128
   planner:
     method: planner  # a few weights on what each move leads to
 
@@ -94,6 +101,11 @@ agents:
     network: fast
     temperature: 1
     attempts: 1000
+  deep_cnn:
+    kind: imitation
+    network: deep
+    temperature: 1
+    attempts: 50
   planner:
     kind: planner
     network: planner
@@ -111,7 +123,7 @@ agents:
 
 simulation:
   shards: 2  # jobs for each agent: raise it to use more cores
-  batch: 250  # attempts played at once
+  batch: 1000  # attempts played at once
   device: auto  # or cpu, cuda: where torch networks play
   network_batch: null  # the most states in one call of such a network; null is 8000 on a GPU
   overtime: 5  # moves that an agent may play past the limit
@@ -121,6 +133,7 @@ compute:
   simulation_threads: 1
   simulation_gpus: 0
   training_gpus: 0
+  find_gpu: true  # a CNN trains on this machine's GPU, if it has one
   gpu_partition: null  # on Slurm
   cpu_partition: null
 

@@ -10,6 +10,6 @@ games:
 study: pop
 data: {source: files, bots: true}
 players: null
-networks: {fast_best: null}
-agents: {greedy: null, mcts: null, cnn_best: null, cnn: {attempts: 200}, cnn_sampled: {attempts: 200}}
+networks: {fast_best: null, deep: null}
+agents: {greedy: null, mcts: null, cnn_best: null, deep_cnn: null, cnn: {attempts: 200}, cnn_sampled: {attempts: 200}}
 forecast: {attempts: 400}

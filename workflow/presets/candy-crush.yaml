@@ -15,12 +15,14 @@ splits:
   moves_per_level: {train: 400, validation: 40, test: 40}
 networks:
   fast_best: null
+  deep: null
 agents:
   random: {attempts: 50}
   greedy: {attempts: 20}
   mcts: null
   cnn: {attempts: 200}
   cnn_best: null
+  deep_cnn: null
   cnn_sampled: {attempts: 200}
   novice: {kind: novice, attempts: 50}
   typical: {kind: typical, attempts: 100}

@@ -11,6 +11,7 @@ splits:
 networks:
   fast: {max_epochs: 2}
   fast_best: null
+  deep: null
   eisen: {architecture: eisen, players: best, max_epochs: 1}
 agents:
   random: {attempts: 20}
@@ -18,6 +19,7 @@ agents:
   mcts: {simulations: 4, attempts: 4}
   cnn: {attempts: 40}
   cnn_best: null
+  deep_cnn: null
   cnn_sampled: {attempts: 20}
   planner: {attempts: 10}
   novice: null

@@ -119,12 +119,12 @@ def play_limits(
     overtime = manifest.overtime if isinstance(game, ExtraMoves) else 0
     # Overtime is granted by itself, as in a forecast, since a network sees the moves left.
     grants = [overtime, max(limit_of(e) for e in judged.values()) - limit_of(level)]
-    parts: dict[str, list[Part]] = {}
-    for agent in agents:
-        series = forecaster.series(agent, level, seed=seed, attempts=attempts)
-        parts[agent.name] = replace(series, purpose=purpose or agent.purpose).batches(
-            manifest.batch
-        )
+    wanted = [forecaster.series(it, level, seed=seed, attempts=attempts) for it in agents]
+    batch = forecaster.batch_for(wanted)
+    parts = {
+        agent.name: replace(series, purpose=purpose or agent.purpose).batches(batch)
+        for agent, series in zip(agents, wanted, strict=True)
+    }
 
     def play(part: Part) -> pd.DataFrame:
         if stop is not None and stop():

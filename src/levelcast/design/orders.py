@@ -265,9 +265,6 @@ def _in_order(
     """Shares the forecaster's threads among the jobs, and yields each result in its turn."""
     workers = min(forecaster.threads, len(jobs)) if thread_safe(forecaster.game) else 1
     shared = replace(forecaster, threads=forecaster.threads // max(workers, 1))
-    if shared.threads == 1 and shared.manifest.reference_player:  # one large batch is quickest
-        whole = shared.manifest.model_copy(update={"batch": shared.usual_attempts})
-        shared = replace(shared, manifest=whole)
     if workers <= 1:
         yield from (job(shared, stop) for job in jobs)
         return

@@ -1,6 +1,6 @@
 """Loading a forecaster, and forecasting a level with it."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -266,16 +266,19 @@ class Forecaster:
         return {it.name: self.series(it, level, seed=seed, attempts=attempts) for it in agents}
 
     def _simulate(self, wanted: dict[str, Series]) -> dict[str, pd.DataFrame]:
-        manifest, total = self.manifest, max(1, sum(len(it.numbers) for it in wanted.values()))
         tables = simulate_all(
             self.game,
             list(wanted.values()),
-            batch=fastest_batch(total, self.threads) if self.any_batch else manifest.batch,
-            overtime=manifest.overtime,
+            batch=self.batch_for(wanted.values()),
+            overtime=self.manifest.overtime,
             threads=self.threads,
             name_goals=True,
         )
         return dict(zip(wanted, tables, strict=True))
+
+    def batch_for(self, wanted: Iterable[Series]) -> int:
+        total = max(1, sum(len(series.numbers) for series in wanted))
+        return fastest_batch(total, self.threads) if self.any_batch else self.manifest.batch
 
     def series(self, agent: NamedAgent, level: Level, *, seed: int, attempts: int | None) -> Series:
         """A study's level keeps its seeds. All others share theirs, so that no name counts."""

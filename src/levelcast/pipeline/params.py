@@ -62,6 +62,7 @@ class ComputeParams(Model):
     simulation_threads: Annotated[int, Field(gt=0, le=999)] = 1
     simulation_gpus: Literal[0, 1] = 0
     training_gpus: NonNegativeInt = 0
+    find_gpu: bool = False  # without those, a CNN trains on this machine's, if it has one
     gpu_partition: Name | None = None  # Slurm's, for every job that asks for a GPU
     cpu_partition: Name | None = None  # for the other jobs
 

@@ -1,6 +1,8 @@
 """Which networks, agents and splits a study's game and data allow."""
 
+import functools
 import os
+import shutil
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -134,8 +136,10 @@ class Study:
 
     def gpus_to_train(self, network: str) -> int:
         """The methods other than imitation spend their time playing, on the CPU."""
-        imitates = self.params.networks[network].method == "imitation"
-        return self.params.compute.training_gpus * imitates
+        own, compute = self.params.networks[network], self.params.compute
+        if own.method != "imitation":
+            return 0
+        return compute.training_gpus or int(compute.find_gpu and not _is_quick(own) and has_gpu())
 
     def gpus_to_play(self, agent: str | None = None) -> int:
         """For one of `agents`, or else for those of player modelling."""
@@ -226,6 +230,15 @@ def _with_reference_players(params: Params) -> Params:
         if name not in params.agents
     }
     return params.model_copy(update={"agents": {**params.agents, **added}})
+
+
+@functools.cache
+def has_gpu() -> bool:
+    if not shutil.which("nvidia-smi"):  # torch takes seconds to import
+        return False
+    import torch
+
+    return torch.cuda.is_available()
 
 
 def _is_quick(network: Any) -> bool:

@@ -24,6 +24,7 @@ from levelcast.games.interface import Game
 from levelcast.networks.module import Network, disable_tf32
 from levelcast.networks.stored import write_network
 from levelcast.networks.torch_policy import build_network
+from levelcast.telemetry.examples import select_positions
 from levelcast.training.dataset import (
     Batch,
     Batches,
@@ -103,12 +104,12 @@ def learn(
         Its accuracy on each part, and its curves.
     """
     # On the study's disk, since /tmp may be memory. A killed run's is emptied by the next.
-    scratch = checkpoints / "scratch"
+    scratch, devices = checkpoints / "scratch", devices.suited_to(params.architecture)
     shutil.rmtree(scratch, ignore_errors=True)
     scratch.mkdir(parents=True)
     with training_session(), ExitStack() as cleanup:
         cleanup.callback(shutil.rmtree, scratch, ignore_errors=True)
-        data = _read(game, examples, network, params.buffer_mb * MIB, scratch, seed)
+        data = _read(game, examples, network, params, scratch, seed)
         train, validation = data.pop("train"), data["validation"]
         checkpoint = checkpoints / checkpoint_name(game, params, seed, devices, (train, validation))
         module = Imitation(network, params, seed, train, validation)
@@ -250,25 +251,40 @@ def summarise(every: np.ndarray) -> dict[str, float]:
 
 
 def _read(
-    game: Game, examples: Examples, network: Network, buffer_bytes: float, scratch: Path, seed: int
+    game: Game,
+    examples: Examples,
+    network: Network,
+    params: NetworkParams,
+    scratch: Path,
+    seed: int,
 ) -> dict[str, Source]:
     """Every part at once, so that a fault in any of them shows before training."""
 
     def checked(part: str) -> Iterator[Dataset]:
+        random = generator(seed, "share", part)
         for level in examples(part):
+            if params.train_share < 1 and part in ("train", "validation"):
+                level = _some_of(level, params.train_share, random)
             if moves := dataset_of(game, level):
                 network.check(moves.states)
                 yield moves
 
     data = {}
     for part, share in _SHARES_OF_BUFFER.items():
-        if moves := gather(checked(part), share * buffer_bytes, scratch / part, seed):
+        if moves := gather(checked(part), share * params.buffer_mb * MIB, scratch / part, seed):
             data[part] = moves
         elif part != "unseen":
             raise LevelcastError(
                 f"the {part} set has no moves", remedy="Supply the moves of more attempts"
             )
     return data
+
+
+def _some_of(level: LevelExamples, share: float, random: np.random.Generator) -> Any:
+    positions, *columns = level
+    count = len(positions.moves.counts)
+    rows = np.sort(random.permutation(count)[: math.ceil(share * count)])
+    return select_positions(positions, rows), *(column[rows] for column in columns)
 
 
 def _loss(scores: torch.Tensor, batch: Batch) -> torch.Tensor:

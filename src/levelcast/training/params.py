@@ -57,6 +57,7 @@ class NetworkParams(ArchitectureParams):
     method: Literal["imitation"] = "imitation"
     players: Literal["all", "best"] = "all"  # best is the best quarter
     move_features: FeatureKinds = "all"  # the game's own, look-ahead's, or both
+    train_share: Annotated[float, Field(gt=0, le=1)] = 1.0  # of the train and validation moves
     learning_rate: PositiveFloat = 0.004  # AdamW's
     learning_rate_decay: Annotated[float, Field(gt=0, le=1)] = 0.75  # a factor after each epoch
     weight_decay: NonNegativeFloat = 0.1

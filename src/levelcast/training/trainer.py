@@ -8,7 +8,7 @@ import socket
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -27,6 +27,7 @@ from levelcast.core.errors import LevelcastError
 from levelcast.core.files import atomic
 from levelcast.games.interface import Game, Level
 from levelcast.networks.module import one_thread
+from levelcast.networks.params import COMPILED
 from levelcast.networks.stored import describe
 from levelcast.training.dataset import Source
 from levelcast.training.params import NetworkParams
@@ -42,6 +43,11 @@ class Devices:
     kind: Literal["cpu", "cuda"] = "cpu"
     count: int = 1
     mixed: bool = False
+
+    def suited_to(self, architecture: str) -> "Devices":
+        """A processor with bfloat16 convolves faster in it. Sums of table rows gain nothing."""
+        has_bfloat16 = self.kind == "cpu" and torch.cpu._is_avx512_bf16_supported()
+        return replace(self, mixed=self.mixed or (has_bfloat16 and architecture not in COMPILED))
 
     def trainer_options(self, scratch: Path) -> dict[str, Any]:
         """`scratch` is an empty folder that lasts until training ends."""

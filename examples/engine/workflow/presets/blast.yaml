@@ -12,9 +12,11 @@ splits:
   held_out: 0.3
 networks:
   fast_best: null
+  deep: null
 agents:
   mcts: null
   cnn: {attempts: 300}
   cnn_best: null
+  deep_cnn: null
   cnn_sampled: {attempts: 300}
 players: null  # twenty levels say too little about a player
