@@ -1,8 +1,4 @@
-"""CPU time and peak memory of reading telemetry, beside a bare query or another checkout.
-
-`rates` runs `levelcast rates` on made-up attempts, and a DuckDB query for the same counts.
-`ingest` runs that stage on copies of a built synthetic study's telemetry.
-"""
+"""CPU time and peak memory of `levelcast rates` on made-up attempts, beside a bare DuckDB query."""
 
 import argparse
 import json
@@ -11,8 +7,6 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
-
-from scale import REPOSITORY, jobs_of, make_study, run_job
 
 # A player makes 40 attempts, three at a level, and wins 30% of them.
 ATTEMPTS = """
@@ -55,30 +49,13 @@ def rates(rows: int, folder: Path, *, ids: bool) -> None:
         print(f"| {path} | {bare:.1f} | {seconds:.1f} | {seconds / bare:.1f} | {peak:.2f} |")
 
 
-def ingest(data: Path, copies: int, checkouts: list[Path], folder: Path) -> None:
-    print("| Checkout | Seconds | CPU s | Peak GB |\n" + "| --- " * 4 + "|")
-    for number, checkout in enumerate(checkouts):
-        os.environ["PYTHONPATH"] = str(checkout / "src")
-        make_study(data, study := folder / str(number), copies, checkout)
-        *_, (cpu, peak, waited) = (run_job(study, job) for _, job in jobs_of(study, ["ingest"]))
-        print(f"| {checkout.name} | {waited:.1f} | {cpu:.1f} | {peak:.2f} |")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["rates", "ingest"])
     parser.add_argument("--rows", type=int, default=10_000_000)
     parser.add_argument("--ids", action="store_true", help="give attempts ids, to be checked")
-    parser.add_argument("--data", type=Path, default=REPOSITORY / "results" / "demo" / "data")
-    parser.add_argument("--copies", type=int, default=1)
-    parser.add_argument("--beside", type=Path, help="another checkout of levelcast")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        if options.what == "rates":
-            rates(options.rows, Path(scratch), ids=options.ids)
-        else:
-            checkouts = [REPOSITORY, *filter(None, [options.beside])]
-            ingest(options.data, options.copies, [it.resolve() for it in checkouts], Path(scratch))
+        rates(options.rows, Path(scratch), ids=options.ids)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Spikes, profiles and comparisons, and the API through which a notebook reaches them."""
 
+import dataclasses
 import re
 import shutil
 from dataclasses import replace
@@ -7,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from designer import made_up_forecaster
+from designer import made_up_calibration, made_up_forecaster
 
 import levelcast
 from levelcast.design.comparison import resampled_rates
@@ -128,3 +129,29 @@ def test_the_manuals_examples_run(forecaster, tmp_path, monkeypatch):
     assert names["tuning"].level.move_limit == names["tuning"].moves
     assert names["change"].a.rate == names["forecast"].rate
     assert names["terminated"].shape == (256,)
+
+
+def _asking_for(blue, folder):
+    board = "  . . . . . .\n" * 6
+    (file := folder / "a.yaml").write_text(
+        f"moves: 6\ncolours: 4\ngoals: {{blue: {blue}}}\nboard: |\n{board}"
+    )
+    return levelcast.load_level(file)
+
+
+def test_a_forecast_in_two_stages_has_the_attempts_of_one_in_a_single_stage(tmp_path):
+    own = levelcast.load_forecaster(made_up_forecaster(tmp_path))
+    level = _asking_for(14, tmp_path)
+    assert own.play_enough(level)["bot"].equals(own.play(level)["bot"])
+
+
+def test_a_forecast_stops_early_only_where_its_whole_interval_shows_as_zero(tmp_path):
+    usual = levelcast.load_forecaster(made_up_forecaster(tmp_path))
+    calibration = made_up_calibration(odds=1e-3)
+    manifest = usual.manifest.model_copy(update={"calibration": calibration, "cohorts": {}})
+    gloomy, hopeless = dataclasses.replace(usual, manifest=manifest), _asking_for(900, tmp_path)
+    early = gloomy.forecast(hopeless)
+    assert (early.attempts, f"{early.high:.0%}") == (40, "0%")
+    assert not any("wider" in warning for warning in early.warnings)
+    assert gloomy.forecast(hopeless, attempts=200).attempts == 200
+    assert usual.forecast(hopeless).attempts == 200  # whose interval reaches higher

@@ -10,12 +10,14 @@ import torch
 from countdown import Countdown, Pile
 from swaps import Swaps, random_positions
 
-from levelcast.games.interface import Moves, positions_of
+from levelcast.games.capabilities import MoveFeature
+from levelcast.games.interface import Layer, Moves, Observation, positions_of
 from levelcast.networks import fast_module
 from levelcast.networks.fast import FastPolicy, MlpPolicy
 from levelcast.networks.params import ArchitectureParams
 from levelcast.networks.policy import save_untrained
 from levelcast.networks.states import pack
+from levelcast.networks.tokens import build_vocabulary
 from levelcast.networks.torch_policy import build_network
 
 
@@ -103,3 +105,64 @@ def test_the_mlp_gives_the_logits_of_its_formula_in_play_and_in_torch():
     assert MlpPolicy(weights).logits(positions) == pytest.approx(expected, abs=1e-5)
     in_torch = torch_logits(network, game, positions).detach().numpy()
     assert in_torch == pytest.approx(expected, abs=1e-5)
+
+
+class Rich(Swaps):
+    """Needs several planes of kinds, more kinds than are kept, and two words of features."""
+
+    layers = (
+        Layer("team", 4, interchangeable=True),
+        *(Layer(f"plain{number}", 40) for number in range(6)),
+        Layer("suit", 3, interchangeable=True),
+    )
+    move_features = tuple(MoveFeature(f"feature{number}", 3) for number in range(61))
+
+
+def slow_logits(game, weights, positions, reach):
+    """Each move's tokens, named one by one."""
+    vocab, seen, logits = build_vocabulary(game, reach), positions.observation, []
+    for move, state in enumerate(positions.moves.owners):
+        row, column, other_row, other_column = positions.cells[move].tolist()
+        way = [(0, 1), (1, 0), (0, -1), (-1, 0)].index((other_row - row, other_column - column))
+        tokens = [48 * way + 1, 48 * way + 16 + row % 16, 48 * way + 32 + column % 16]
+        tokens += list(vocab.feature_starts + positions.features[move])
+        places = vocab.window.shape[1] // 4
+        for place in range(way * places, (way + 1) * places):
+            base, (y, x) = place * vocab.cell_tokens, vocab.window[:, place] + (row, column)
+            base, shape = base + vocab.window_start, seen.layers["team"].shape[1:]
+            if not (0 <= y < shape[0] and 0 <= x < shape[1]):
+                tokens.append(base)
+                continue
+            for layer, start in zip(game.layers, vocab.layer_starts, strict=True):
+                board = seen.layers.get(layer.name, 0 * seen.layers["team"])[state]
+                ends = [board[row, column], board[other_row, other_column]]
+                if board[y, x] and not layer.interchangeable:
+                    tokens.append(base + start + board[y, x] - 1)
+                elif board[y, x] and board[y, x] in ends:
+                    tokens.append(base + start + ends.index(board[y, x]))
+        first = weights["move_table"][tokens].sum(axis=0).clip(0)
+        logits.append(
+            (first @ weights["dense"] + weights["dense_bias"]).clip(0) @ weights["head"][0]
+        )
+    return np.ravel(logits)
+
+
+@pytest.mark.parametrize(("shape", "reach"), [((9, 9), 2), ((3, 19), 3)])
+def test_play_and_training_agree_with_a_slow_reference_on_a_rich_game(shape, reach):
+    game, params, random = Rich(), ArchitectureParams(reach=reach), np.random.default_rng(0)
+    network, plain = noisy_network(game, params), random_positions(0, 30, shape, moves=(0, 4))
+    policy = FastPolicy(game, params, network.weights())
+    for lacking in ("plain2", "suit"):  # the second call meets what the first has left
+        layers = {
+            layer.name: random.integers(layer.size, size=(30, *shape), dtype=np.uint8)
+            * (random.random((30, *shape)) < 0.7)
+            for layer in game.layers
+            if layer.name != lacking
+        }
+        features = random.integers(3, size=(len(plain.moves.codes), 61), dtype=np.uint8)
+        positions = dataclasses.replace(plain, observation=Observation(layers), features=features)
+        expected = slow_logits(game, network.weights(), positions, reach)
+        assert expected.std() > 0.1
+        np.testing.assert_allclose(policy.logits(positions), expected, atol=1e-4)
+        in_torch = torch_logits(network, game, positions).detach()
+        np.testing.assert_allclose(in_torch, expected, atol=1e-4)

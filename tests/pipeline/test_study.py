@@ -19,7 +19,7 @@ NEWCOMERS = {
         "guided": {"kind": "guided", "network": "fast"},
     },
 }
-IMITATORS = {"cnn", "cnn_best", "cnn_sampled", "tuned", "guided"}
+IMITATORS = {"cnn", "cnn_best", "cnn_sampled", "deep_cnn", "tuned", "guided"}
 
 
 @pytest.fixture
@@ -34,6 +34,15 @@ def study_with(tmp_path, monkeypatch):
         return Study(read_params(settings, "params.yaml", REPOSITORY))
 
     return plan
+
+
+@pytest.mark.parametrize(("found", "wanted"), [(True, True), (True, False), (False, True)])
+def test_only_a_cnn_takes_a_gpu_that_is_found(study_with, monkeypatch, found, wanted):
+    monkeypatch.setattr("levelcast.pipeline.study.has_gpu", lambda: found)
+    study = study_with("attempts.csv", "moves.csv", compute={"find_gpu": wanted})
+    assert [name for name in study.networks if study.gpus_to_train(name)] == ["deep"] * (
+        found and wanted
+    )
 
 
 def test_without_moves_all_that_imitates_is_skipped(study_with):

@@ -42,6 +42,19 @@ def saved(page, file):
     return yaml.safe_load(file.read_text())
 
 
+def test_a_first_answer_shows_until_the_whole_forecast_comes(page, opened):
+    opened()
+    shown_rate(page)
+    held = []
+    page.route("**/api/v1/forecast", lambda route: held.append(route))
+    with page.expect_request("**/api/v1/forecast"):
+        paint(page, "Jelly", "C3")
+    expect(page.locator("#headline")).to_contain_text("A first answer, from 40 attempts")
+    expect(page.locator("#headline")).to_have_css("opacity", "1")
+    held[0].continue_()
+    expect(page.locator("#headline")).to_contain_text("From 200 simulated attempts")
+
+
 def test_painting_changes_the_forecast_and_survives_a_save_and_a_reload(page, opened):
     file = opened(portals={"F2": "F4"})
     before = shown_rate(page)

@@ -75,6 +75,23 @@ def play_out(client, level=LEVEL):
     return play
 
 
+def test_a_first_answer_is_from_a_fifth_until_the_whole_is_known(study, forecaster, monkeypatch):
+    client = client_of(study, forecaster)
+    first = client.post("/first-answer", json=LEVEL).json()
+    assert (first["attempts"], first["is_final"]) == (ATTEMPTS // 5, False)
+    whole, details = (client.post(it, json=LEVEL).json() for it in ("/forecast", "/details"))
+    assert whole["attempts"] == ATTEMPTS
+    longer = LEVEL | {"document": DOCUMENT | {"moves": 9}}
+    assert not client.post("/first-answer", json=longer).json()["is_final"]
+    assert not client.post("/first-answer", json=LEVEL | {"seed": 1}).json()["is_final"]
+
+    restarted = client_of(study, forecaster)
+    monkeypatch.delattr(Forecaster, "series")  # so that nobody can play
+    assert restarted.post("/first-answer", json=LEVEL).json() == whole | {"is_final": True}
+    assert restarted.post("/forecast", json=LEVEL).json() == whole
+    assert restarted.post("/details", json=LEVEL).json() == details
+
+
 def test_the_forecast_is_the_forecasters_from_a_document_or_text(client, forecaster):
     expected = Forecaster.load(forecaster).forecast(GAME.parse_level("one", TEXT))
     answer = client.post("/forecast", json=LEVEL).json()

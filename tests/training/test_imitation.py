@@ -118,6 +118,22 @@ def test_the_edge_network_learns_a_taste_on_boards_of_two_sizes(tmp_path):
     assert scores["test"]["top1"] == pytest.approx(top1, abs=0.002)
 
 
+@pytest.mark.parametrize("has_bfloat16", [True, False])
+def test_only_convolutions_train_in_bfloat16_and_only_where_it_is_native(monkeypatch, has_bfloat16):
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: has_bfloat16)
+    assert trainer.ONE_CPU.suited_to("edge").mixed == has_bfloat16
+    assert not trainer.ONE_CPU.suited_to("fast").mixed
+
+
+def test_a_share_of_the_moves_is_learnt_from_and_all_are_tested_on(tmp_path):
+    examples = examples_of(jelly_lover, states=1500)
+    whole = train(tmp_path / "whole", examples, max_epochs=1)
+    part = train(tmp_path / "part", examples, train_share=0.5, batch=64)
+    assert part["validation"]["moves"] == whole["validation"]["moves"] / 2
+    assert part["test"]["moves"] == whole["test"]["moves"]
+    assert part["test"]["top1"] > 2 * part["test"]["random"]  # so each state kept its own move
+
+
 def test_overfitting_stops_training_and_the_best_epoch_is_kept(tmp_path):
     examples = examples_of(aimless)
     train(tmp_path, examples, max_epochs=30, patience=2)

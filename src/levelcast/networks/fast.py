@@ -172,7 +172,7 @@ def _score(
     layer: np.ndarray,
     logits: np.ndarray,
 ) -> None:
-    """`layer` is working space: the first layers of a block of moves, then what a state's moves share."""
+    """`layer` has room for a block of moves' first layers, and for what a state's moves share."""
     never_inline()
     never_unroll()
     state_table, table, dense, dense_bias, head = weights

@@ -234,6 +234,8 @@ def own_gpus(wanted: int) -> Iterator[None]:
 
 
 def main(function: str, job_file: str, threads: str = "1", gpus: str = "0") -> None:
+    import resource  # not on Windows, where commands still read receipts
+
     try:
         order = read_json(Path(job_file))
         shared = dict[Hashable, Any]() if len(order["outputs"]) > 1 else None
@@ -245,6 +247,9 @@ def main(function: str, job_file: str, threads: str = "1", gpus: str = "0") -> N
                 run_job(make, spec | {"settings": order["settings"]}, **options)
                 if spec is not order["outputs"][-1]:
                     gc.collect()  # a finished training's examples hang on cycles of references
+        # Snakemake's benchmark only samples it, and so misses a short peak.
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
+        print(f"Finished, with a peak memory of {peak:,.0f} MB.")
     except SystemExit as stop:
         # Lightning answers SIGTERM with status 0, which would pass an old output off as new.
         said = stop.code if isinstance(stop.code, str) else None
