@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import types
+from numba.cpython.unsafe import numbers
 from numba.extending import intrinsic
 
 from levelcast.core.compiler import EntryCompiler, HelperCompiler
@@ -46,7 +47,7 @@ def helper(function: Function) -> Function:
 
 def allocating(function: Function) -> Function:
     """A helper that makes arrays, or is given new ones by those that it calls."""
-    return cast(Function, numba.njit(**_HELPER)(function))
+    return cast(Function, numba.njit(**_HELPER, _nrt=True)(function))
 
 
 def inlined(function: Function) -> Function:
@@ -120,6 +121,9 @@ def fraction(seed: np.uint64) -> float:
 
 signed: type[int] = np.int64  # type: ignore[assignment]
 """Widens a stored byte, since Numba would compile a helper again for each type of argument."""
+
+leading_zeros = cast(Callable[[int], int], numbers.leading_zeros)
+trailing_zeros = cast(Callable[[int], int], numbers.trailing_zeros)
 
 
 def user_cache() -> Path:

@@ -9,11 +9,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic, models, register_model
 from numpy import uint64 as at
 
-from levelcast.core.compiled import entry_point, helper, inlined, never_inline, never_unroll
+from levelcast.core.compiled import (
+    entry_point,
+    helper,
+    inlined,
+    never_inline,
+    never_unroll,
+    trailing_zeros,
+)
 from levelcast.games.interface import Game, Positions
 from levelcast.networks.boards import (
     KINDS,

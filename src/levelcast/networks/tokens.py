@@ -12,10 +12,9 @@ Values beyond their declared range count as the largest.
 from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import leading_zeros
 from numpy import uint64 as at
 
-from levelcast.core.compiled import helper, inlined, signed
+from levelcast.core.compiled import helper, inlined, leading_zeros, signed
 from levelcast.games.capabilities import MoveCells
 from levelcast.games.interface import Game
 from levelcast.networks.states import DIRECTIONS, DOWN, LEFT, RIGHT, UP, States, move_features
