@@ -97,6 +97,7 @@ def test_a_reference_player_adds_its_rate_and_is_known_by_its_version(study, tmp
     assert (row["rank"], row["rate"], row["calibrated"]) == (3, row["agent_rate"], False)
     assert "reference player 'expert'" in row["warnings"][0]
     monkeypatch.setattr(manifest, "reference_version", lambda game: "later")
+    monkeypatch.setenv("LEVELCAST_CACHE", str(tmp_path / "cache"))  # as new weights would
     assert "should be rebuilt: its reference players have changed" in first_row()["warnings"][0]
 
 

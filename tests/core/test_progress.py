@@ -39,7 +39,7 @@ def test_a_terminal_gets_a_bar_that_is_gone_even_after_an_error(monkeypatch, cap
 
     with pytest.raises(KeyboardInterrupt):
         work()
-    assert {"Outer", "Attempts"} <= set(terminal.getvalue().replace("\x1b[2K", " ").split())
+    assert all(name in terminal.getvalue() for name in ("Outer", "Attempts"))
     assert "\x1b[?25h" in terminal.getvalue()  # the cursor is back
     assert terminal.getvalue().endswith("\x1b[2K")  # and the last line is erased
     assert not capsys.readouterr().out

@@ -53,7 +53,9 @@ def test_no_module_uses_what_only_posix_has():
     assert posix_uses(example) == {"fcntl", "signal.SIGKILL", "os.fork"}
     assert posix_uses("hasattr(os, 'nice') and os.nice(1) and os.fork()") == {"os.fork"}
     uses = {path: posix_uses(path.read_bytes()) for path in PACKAGE.rglob("*.py")}
-    assert {path: names for path, names in uses.items() if names} == {}
+    # The workflow's jobs, which run under Bash, log their peak memory.
+    allowed = {PACKAGE / "pipeline/job.py": {"resource"}}
+    assert {path: names for path, names in uses.items() if names} == allowed
 
 
 def test_the_modules_that_messages_blame_on_the_extra_are_the_extras():

@@ -48,7 +48,7 @@ def test_a_first_answer_shows_until_the_whole_forecast_comes(page, opened):
     held = []
     page.route("**/api/v1/forecast", lambda route: held.append(route))
     with page.expect_request("**/api/v1/forecast"):
-        paint(page, "Jelly", "C3")
+        paint(page, "chocolate spawner", "C3")
     expect(page.locator("#headline")).to_contain_text("A first answer, from 40 attempts")
     expect(page.locator("#headline")).to_have_css("opacity", "1")
     held[0].continue_()

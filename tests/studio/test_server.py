@@ -284,7 +284,8 @@ def test_a_newer_forecast_drops_the_same_clients_details(client, monkeypatch):
     monkeypatch.setattr(advisor, "limit_curve", held_up)
     for editor, status in (("other", 200), ("mine", 410)):
         with ThreadPoolExecutor() as pool:
-            details = pool.submit(client.post, "/details", json=LEVEL | {"client": "mine"})
+            body = LEVEL | {"client": "mine", "seed": status}  # a cached answer would not wait
+            details = pool.submit(client.post, "/details", json=body)
             started.wait(60)
             assert client.post("/forecast", json=LEVEL | {"client": editor}).status_code == 200
             replaced.set()

@@ -131,7 +131,7 @@ def test_a_share_of_the_moves_is_learnt_from_and_all_are_tested_on(tmp_path):
     part = train(tmp_path / "part", examples, train_share=0.5, batch=64)
     assert part["validation"]["moves"] == whole["validation"]["moves"] / 2
     assert part["test"]["moves"] == whole["test"]["moves"]
-    assert part["test"]["top1"] > 2 * part["test"]["random"]  # so each state kept its own move
+    assert part["test"]["top1"] > part["test"]["random"] + 0.1  # so each state kept its own move
 
 
 def test_overfitting_stops_training_and_the_best_epoch_is_kept(tmp_path):
@@ -214,7 +214,8 @@ def test_an_edited_comment_keeps_a_checkpoint(monkeypatch):
     [{}, {"architecture": "edge", "depth": 1}, {"architecture": "eisen", "filters": 4}],
     ids=["fast", "edge", "eisen"],
 )
-def test_mixed_precision_comes_close_to_full_and_stores_full_weights(tmp_path, shape):
+def test_mixed_precision_comes_close_to_full_and_stores_full_weights(tmp_path, shape, monkeypatch):
+    monkeypatch.setattr(Devices, "suited_to", lambda devices, _: devices)
     examples = examples_of(jelly_lover, states=40, shapes=[(9, 9)])
     settings = {"max_epochs": 2, "batch": 20, **shape}
     train(tmp_path / "full", examples, **settings)

@@ -30,7 +30,7 @@ class ForecastCache:
         self._folder = Path(os.environ.get(CACHE_VARIABLE) or cache_home() / "forecasts")
         self._digest = hashlib.sha256(forecaster.manifest.model_dump_json().encode())
         for file in sorted(_PACKAGE.rglob("*")):
-            if file.suffix in (".py", ".safetensors"):
+            if file.suffix in (".py", ".json", ".safetensors"):
                 self._digest.update(file.read_bytes())
         self._is_pruned = False
 

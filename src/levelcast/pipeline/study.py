@@ -139,7 +139,7 @@ class Study:
         own, compute = self.params.networks[network], self.params.compute
         if own.method != "imitation":
             return 0
-        return compute.training_gpus or int(compute.find_gpu and not _is_quick(own) and has_gpu())
+        return compute.training_gpus or int(compute.find_gpu and _is_deep(own) and has_gpu())
 
     def gpus_to_play(self, agent: str | None = None) -> int:
         """For one of `agents`, or else for those of player modelling."""
@@ -241,9 +241,15 @@ def has_gpu() -> bool:
     return torch.cuda.is_available()
 
 
+def _is_deep(network: Any) -> bool:
+    return getattr(network, "architecture", "fast") not in COMPILED
+
+
 def _is_quick(network: Any) -> bool:
-    is_convolutional = getattr(network, "architecture", "fast") not in COMPILED
-    return network.method not in _SLOW_METHODS and not is_convolutional
+    """A deep network is quick only if it makes less than one pass over the moves."""
+    if network.method in _SLOW_METHODS:
+        return False
+    return not _is_deep(network) or network.train_share * network.max_epochs < 1
 
 
 def log_tables(folder: Path, *names: str) -> list[Path]:
