@@ -12,7 +12,7 @@ from gymnasium.vector.utils import batch_space
 
 from levelcast.core.compiled import entry_point
 from levelcast.games.interface import WAIT, Ending
-from levelcast.games.match3.engine.cells import BORDER, DOWN, GRID
+from levelcast.games.match3.engine.cells import BORDER, DOWN, GRID, having
 from levelcast.games.match3.engine.matches import is_legal
 from levelcast.games.match3.engine.state import GOALS
 from levelcast.games.match3.game import Attempts, Match3, overwrite_rows
@@ -231,10 +231,11 @@ def _observe(
         counters[index, 0] = state.moves_left
         for goal in range(GOALS):
             counters[index, 1 + goal] = state.needed[goal]
-        for move in range(state.legal_count * (state.ending == Ending.PLAYING)):
-            cell, upright = state.legal[move] >> 1, state.legal[move] & 1
-            row, column = cell // DOWN - BORDER, cell % DOWN - BORDER
-            mask[index, row * (side - 1) + upright * (side * (side - 1) + row) + column] = True
+        if state.ending == Ending.PLAYING:
+            for cell in having(state.swaps, 1):
+                mask[index, (cell // DOWN - BORDER) * (side - 1) + cell % DOWN - BORDER] = True
+            for cell in having(state.swaps, 2):
+                mask[index, (side - 1 + cell // DOWN - BORDER) * side + cell % DOWN - BORDER] = True
     return boards[:end].reshape(count, _LAYERS, side, side), counters, mask
 
 

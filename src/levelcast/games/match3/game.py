@@ -14,7 +14,7 @@ from levelcast.core.errors import LevelcastError, OutOfScopeError
 from levelcast.core.files import MOST_LEVEL_BYTES, read_text, write_text
 from levelcast.core.seeds import Seeds, derive, streams
 from levelcast.games.capabilities import Findings, Stage
-from levelcast.games.interface import WAIT, Ending, Moves, Observation, Outcome
+from levelcast.games.interface import Ending, Moves, Observation, Outcome
 from levelcast.games.match3 import (
     candy_crush,
     design,
@@ -290,10 +290,8 @@ def _deal_once(level: Match3Level, seeds: Seeds) -> np.ndarray:
 def _refuse_runaway_cascades(level: Match3Level) -> None:
     """Play a few attempts, on seeds of their own, and count the pieces that they clear."""
     states, random = _deal(level, streams(0, "cascades", "", range(4))), np.random.default_rng(0)
-    while (playing := states["ending"] == Ending.PLAYING).any():
-        picks = random.integers(np.maximum(states["legal_count"], 1))
-        codes = states["legal"][np.arange(len(states)), picks].astype(np.int32)
-        engine.advance(states, _STEP, np.where(playing, codes, np.int32(WAIT)))
+    while len((moves := Moves(*engine.legal_moves(states))).codes):
+        engine.advance(states, _STEP, moves.pick(random.random(len(states))))
         if states["removed"].mean() > _MOST_CLEARED:
             raise OutOfScopeError(
                 f"with {level.colours} colours, cascades clear over {_MOST_CLEARED:,} pieces, the "

@@ -160,20 +160,35 @@ def is_legal(state: State, code: int) -> bool:
 
 @helper
 def find_swaps(state: State) -> None:
-    """List the legal moves."""
+    """Mark and count the legal moves."""
     update_matchable(state)
     for cell in range(FIRST, LAST):
         sideways, down = _can_swap(state, cell, RIGHT, DOWN), _can_swap(state, cell, DOWN, RIGHT)
         state.swaps[cell] = (1 if sideways else 0) | (2 if down else 0)
-    count = 0
+    state.legal_count = len(having(state.swaps, 1)) + len(having(state.swaps, 2))
+
+
+@inlined
+def list_swaps(state: State, codes: np.ndarray, start: int) -> None:
+    """Write the legal moves from `start` on. The entry after them is spoilt."""
     for cell in having(state.swaps, ANY):
         # Writing always and counting only when legal is faster than a branch that is a coin toss.
         swaps = state.swaps[cell]
-        state.legal[count] = 2 * cell
-        count += swaps & 1
-        state.legal[count] = 2 * cell + 1
-        count += swaps >> 1
-    state.legal_count = count
+        codes[np.uint64(start)] = 2 * cell
+        start += swaps & 1
+        codes[np.uint64(start)] = 2 * cell + 1
+        start += swaps >> 1
+
+
+@helper
+def random_swap(state: State) -> int:
+    skipped = roll(state, state.legal_count)
+    for cell in having(state.swaps, ANY):
+        sideways, down = int64(state.swaps[cell] & 1), int64(state.swaps[cell] >> 1)
+        if skipped < sideways + down:
+            return 2 * cell + (skipped >= sideways)
+        skipped -= sideways + down
+    return NOWHERE
 
 
 @inlined

@@ -122,8 +122,7 @@ _CHANGING = [
 _REST = [
     # The legal moves, kept up to date.
     *_numbers("legal_count"),
-    ("legal", np.uint16, 2 * MAX_CELLS),
-    *_layers("swaps"),
+    *_layers("swaps"),  # 1 for the swap to the right, plus 2 for the one downwards
     # The level, which play never changes.
     *_numbers("score_attack", "no_specials"),
     *_numbers("colours", "first_star", "only_score", "cell_count", "chute_count", "armed"),

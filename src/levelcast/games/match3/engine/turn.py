@@ -26,7 +26,9 @@ from levelcast.games.match3.engine.matches import (
     deal,
     find_swaps,
     is_legal,
+    list_swaps,
     mark_lines,
+    random_swap,
     shuffle,
 )
 from levelcast.games.match3.engine.state import (
@@ -85,7 +87,7 @@ def advance(states: np.ndarray, task: int, codes: np.ndarray) -> int:
             settle(state)
         elif task == Task.PLAY_OUT:
             while state.ending == Ending.PLAYING:
-                _play(state, int64(state.legal[roll(state, state.legal_count)]))
+                _play(state, random_swap(state))
                 played += 1
         elif codes[row] != WAIT:
             prefetch(states[min(row + 1, len(states) - 1)])
@@ -96,7 +98,7 @@ def advance(states: np.ndarray, task: int, codes: np.ndarray) -> int:
 
 @entry_point
 def refresh_legal_moves(states: np.ndarray) -> None:
-    """List the legal moves again, after the boards were overwritten."""
+    """Find the legal moves again, after the boards were overwritten."""
     for row in range(len(states)):
         find_swaps(states[row])
         if not states[row].legal_count:
@@ -110,12 +112,11 @@ def legal_moves(states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     for row in range(len(states)):
         state = states[row]
         offsets[row + 1] = offsets[row] + (state.ending == Ending.PLAYING) * state.legal_count
-    codes = np.empty(offsets[-1], np.int32)
+    codes = np.empty(offsets[-1] + 1, np.int32)
     for row in range(len(states)):
-        listed, start = states[row].legal, np.uint64(offsets[row])
-        for index in range(offsets[row + 1] - offsets[row]):
-            codes[start + np.uint64(index)] = listed[index]  # unsigned, so that it is vectorised
-    return codes, offsets
+        if offsets[row] < offsets[row + 1]:
+            list_swaps(states[row], codes, offsets[row])
+    return codes[:-1], offsets
 
 
 @entry_point
