@@ -17,8 +17,9 @@ import torch
 
 from levelcast.agents.imitation import ImitationAgent
 from levelcast.agents.params import GPU_NETWORK_BATCH, SimulationParams
-from levelcast.agents.simulation import Series, simulate_all, usual_threads
+from levelcast.agents.simulation import Series, simulate_all
 from levelcast.core.seeds import generator
+from levelcast.core.workers import usual_threads
 from levelcast.games.match3.game import Match3
 from levelcast.games.match3.level import Match3Level
 from levelcast.networks.policy import load_policy, save_untrained

@@ -18,8 +18,9 @@ from levelcast.agents.baselines import Agent
 from levelcast.agents.build import build_agent
 from levelcast.agents.params import MctsParams
 from levelcast.agents.reference import REFERENCE_PLAYERS, reference_player
-from levelcast.agents.simulation import Series, simulate_all, usual_threads
+from levelcast.agents.simulation import Series, simulate_all
 from levelcast.core.errors import OutOfScopeError
+from levelcast.core.workers import usual_threads
 from levelcast.games.interface import Level
 from levelcast.games.match3.game import Match3
 from levelcast.games.registry import level_files

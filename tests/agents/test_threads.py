@@ -11,7 +11,8 @@ from levelcast.agents.baselines import RandomAgent
 from levelcast.agents.build import build_agent
 from levelcast.agents.imitation import ImitationAgent
 from levelcast.agents.params import GreedyParams, MctsParams
-from levelcast.agents.simulation import Series, simulate, simulate_all, spread, usual_threads
+from levelcast.agents.simulation import Series, simulate, simulate_all
+from levelcast.core.workers import spread, usual_threads
 from levelcast.networks.policy import load_policy, save_untrained
 
 PATIENCE = 20  # seconds, which only a failing test waits

@@ -24,6 +24,7 @@ rule generate_levels:
         "<logs>/generate_levels.log",
     benchmark:
         "<benchmarks>/generate_levels.tsv"
+    threads: threads_of(4, workflow)  # no other job can start before it ends
     resources:
         **needs(mem_mb=1000, runtime=30),
     params:

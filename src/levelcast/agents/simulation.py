@@ -1,13 +1,9 @@
 """An agent's attempts at levels, in seeded batches spread over threads."""
 
-import os
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextvars import ContextVar
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import NamedTuple, TypeVar, cast
+from typing import NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -19,6 +15,7 @@ from levelcast.core.documents import MOST_ATTEMPTS
 from levelcast.core.errors import LevelcastError
 from levelcast.core.progress import progress
 from levelcast.core.seeds import Seeds, derive, streams
+from levelcast.core.workers import share_of, spread, stop_if_abandoned
 from levelcast.games.capabilities import ExtraMoves, GoalProgress
 from levelcast.games.interface import (
     LONGEST_ATTEMPT,
@@ -32,23 +29,10 @@ from levelcast.games.interface import (
 from levelcast.games.registry import thread_safe
 from levelcast.networks.policy import ConvolutionalPolicy
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
-THREADS_VARIABLE = "LEVELCAST_THREADS"
 UNMET_GOAL = "unmet_goal"  # a column
-_MOST_BY_DEFAULT = 8  # more would mostly queue for the GIL
 _LARGEST_BATCH = 1000  # beyond this, states no longer fit the processor's cache
 ENDING_NAMES = np.array([ending.name.lower() for ending in Ending])
 _GAVE_UP = "gave_up"  # not an `Ending`, since the game knows nothing of it
-
-
-class _Pool(NamedTuple):
-    workers: int
-    abandoned: threading.Event
-
-
-_pools_above: ContextVar[tuple[_Pool, ...]] = ContextVar("pools_above", default=())
 
 
 def simulate(
@@ -103,7 +87,7 @@ def simulate_all(
     threads = threads if thread_safe(game) else 1
 
     def play(group: list[Part]) -> list[dict[str, np.ndarray]]:
-        columns = _play(game, group, overtime, name_goals)
+        columns = _play(game, group, overtime * group[0].series.plays_overtime, name_goals)
         advance(sum(len(part.numbers) for part in group))
         return columns
 
@@ -124,6 +108,7 @@ class Series:
     purpose: str = "forecast"
     seeds_of: str | None = None
     skipped: int = 0  # the first attempts, which have been played already
+    plays_overtime: bool = True
 
     def __post_init__(self) -> None:
         require_attempts(self.attempts)
@@ -209,7 +194,7 @@ class Playthrough:
 
     def offer(self) -> Moves | None:
         """The legal moves, or None once nobody plays on."""
-        _stop_if_abandoned()
+        stop_if_abandoned()
         moves = self._game.legal_moves(self.batch)
         if self._longest:
             self._left |= self.moves >= self._longest
@@ -249,51 +234,10 @@ def require_attempts(attempts: int) -> None:
         raise LevelcastError(f"cannot play {attempts:,} attempts at a level", remedy=remedy)
 
 
-def usual_threads() -> int:
-    """As many as the user asks for, or else one for each core that this process may use."""
-    if not (asked := os.environ.get(THREADS_VARIABLE, "").strip()):
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        return min(cores or 1, _MOST_BY_DEFAULT)
-    if not (asked.isdecimal() and len(asked) <= 3 and int(asked)):
-        remedy = "Set it to a number from 1 to 999, or unset it"
-        raise LevelcastError(f"cannot use {asked!r}", place=THREADS_VARIABLE, remedy=remedy)
-    return int(asked)
-
-
-def spread(work: Callable[[Item], Result], items: Sequence[Item], threads: int) -> list[Result]:
-    """What a loop over the items would return, or the error that it would raise.
-
-    Compiled code releases the GIL, so the threads run side by side. A call from within another's
-    work takes only that worker's share of them.
-    """
-    above, pool = _pools_above.get(), _Pool(min(_share(threads), len(items)), threading.Event())
-    if pool.workers <= 1:
-        return [work(item) for item in items]
-    executor = ThreadPoolExecutor(pool.workers, "levelcast", _pools_above.set, ((*above, pool),))
-    try:
-        return list(executor.map(work, items))
-    finally:
-        pool.abandoned.set()
-        executor.shutdown(cancel_futures=True)
-
-
-def _share(threads: int) -> int:
-    for outer in _pools_above.get():
-        threads //= outer.workers
-    return max(threads, 1)
-
-
 def fastest_batch(attempts: int, threads: int) -> int:
     """As large as gives every thread work, since a turn's Python costs the same in any batch."""
-    batches = _share(threads) * -(-attempts // (_share(threads) * _LARGEST_BATCH))
+    batches = share_of(threads) * -(-attempts // (share_of(threads) * _LARGEST_BATCH))
     return -(-attempts // batches)
-
-
-def _stop_if_abandoned() -> None:
-    """End a worker whose result nobody awaits, so that Ctrl-C need not wait for a whole batch."""
-    for pool in _pools_above.get():
-        if pool.abandoned.is_set():
-            raise CancelledError
 
 
 def groups_of(parts: Sequence[Part], most_states: int) -> list[list[Part]]:

@@ -127,10 +127,11 @@ def simulate(
 ) -> None:
     """Let an agent play levels, and count its wins."""
     from levelcast.agents import simulation
+    from levelcast.core.workers import usual_threads
     from levelcast.design.api import agent_builder
 
     counts = read_boosters(boosters)
-    build, threads = agent_builder(agent), simulation.usual_threads()
+    build, threads = agent_builder(agent), usual_threads()
 
     def play(game: Game, level: Level, _: Path) -> Row:
         table = simulation.simulate(
@@ -216,8 +217,9 @@ def for_each_level(
     `cache` comes with all else that the rows depend on. It knows a file by its name and its bytes,
     so that a second run need not even parse it.
     """
+    from levelcast.core.workers import spread_with_bar
     from levelcast.games.capabilities import Collections
-    from levelcast.games.registry import folder_game, game_of, thread_safe
+    from levelcast.games.registry import GAMES, folder_game, game_of, thread_safe
 
     usual, one_at_a_time = folder_game(expected), threading.Lock()
 
@@ -255,17 +257,11 @@ def for_each_level(
         return list(rows)
 
     def rows_of(file: Path) -> list[Row]:
-        rows = attempt(file.stem, file, partial(cached_rows, file))
-        advance(1)
-        return rows
+        return attempt(file.stem, file, partial(cached_rows, file))
 
-    files = files_among(paths, usual)
-    with progress("Files", len(files) if len(files) > 1 else None) as advance:
-        if threads == 1 or not thread_safe(usual):
-            return [row for file in files for row in rows_of(file)]
-        from levelcast.agents.simulation import spread
-
-        return [row for rows in spread(rows_of, files, threads) for row in rows]
+    files, threads = files_among(paths, usual), threads if thread_safe(usual) else 1
+    found = spread_with_bar("Files", rows_of, files, threads, fork=usual.name in GAMES)
+    return [row for rows in found for row in rows]
 
 
 def files_among(paths: list[Path], game: Game) -> list[Path]:

@@ -93,7 +93,7 @@ def boosted(game: "Game", level: "Level", boosters: dict[str, int] | None) -> "L
 
 def open_forecaster(folder: Path | None, agent: str | None, levels: Sequence[Path]) -> "Forecaster":
     """The one that the options name, else the study's, else the levels' reference players."""
-    from levelcast.agents.simulation import usual_threads
+    from levelcast.core.workers import usual_threads
     from levelcast.design.api import game_among
     from levelcast.forecast.forecaster import Forecaster
     from levelcast.forecast.reference_rate import USUAL_PLAYER

@@ -23,7 +23,7 @@ class _Display:
     """The tasks of all threads. It leaves nothing behind once the last has ended."""
 
     def __init__(self) -> None:
-        self.lock = threading.Lock()
+        self.lock, self.is_on = threading.Lock(), True
         self._tasks: list[_Task] = []
         self._timer: threading.Timer | None = None
         self._live: Any = None
@@ -73,6 +73,11 @@ class _Display:
 _display = _Display()
 
 
+def show_no_bars() -> None:
+    """For a process that shares another's terminal."""
+    _display.is_on = False
+
+
 @contextmanager
 def progress(what: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
     """Yields a function that counts work as done. Print no result within the block.
@@ -85,7 +90,7 @@ def progress(what: str, total: int | None = None) -> Iterator[Callable[[int], No
         with _display.lock:
             task.done += count
 
-    if not (sys.stderr and sys.stderr.isatty()):
+    if not (_display.is_on and sys.stderr and sys.stderr.isatty()):
         yield advance
         return
     _display.add(task)

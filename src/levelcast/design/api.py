@@ -17,8 +17,9 @@ from levelcast.agents.params import (
     ReferenceParams,
 )
 from levelcast.agents.reference import REFERENCE_PLAYERS, has_reference_players
-from levelcast.agents.simulation import simulate, usual_threads
+from levelcast.agents.simulation import simulate
 from levelcast.core.errors import LevelcastError
+from levelcast.core.workers import usual_threads
 from levelcast.design.comparison import Comparison, compare
 from levelcast.design.packs import Profile, profile
 from levelcast.design.tuning import Locks, Tuning, tune

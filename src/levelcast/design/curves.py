@@ -8,8 +8,9 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
-from levelcast.agents.simulation import ENDING_NAMES, Part, Playthrough, measures_of, spread
+from levelcast.agents.simulation import ENDING_NAMES, Part, Playthrough, measures_of
 from levelcast.core.errors import LevelcastError
+from levelcast.core.workers import spread
 from levelcast.forecast.causes import faults_of
 from levelcast.forecast.forecaster import Estimate, Forecaster
 from levelcast.forecast.manifest import NamedAgent

@@ -15,6 +15,7 @@ from levelcast.agents.simulation import Playthrough, simulate
 from levelcast.core.errors import LevelcastError
 from levelcast.core.files import atomic, write_csv
 from levelcast.core.seeds import Seeds, derive, generator, streams, uniform
+from levelcast.core.workers import spread_with_bar
 from levelcast.games.capabilities import (
     ExtraMoves,
     Generative,
@@ -36,6 +37,7 @@ from levelcast.games.interface import (
     Observation,
 )
 from levelcast.games.look_ahead import rules_of
+from levelcast.games.registry import GAMES
 from levelcast.pipeline.inputs import game_of, levels_of
 from levelcast.pipeline.job import Job
 from levelcast.pipeline.params import SyntheticParams
@@ -54,7 +56,8 @@ _USER = "a synthetic player"
 
 def generate_levels(job: Job) -> None:
     count = job.param("synthetic.levels", int) + job.param("synthetic.unreleased", int)
-    write_levels(rules_of(game_of(job)), job.draft, count=count, seed=job.param("seed", int))
+    game, seed = rules_of(game_of(job)), job.param("seed", int)
+    write_levels(game, job.draft, count=count, seed=seed, threads=job.threads)
 
 
 def generate_telemetry(job: Job) -> None:
@@ -156,10 +159,14 @@ class SyntheticPlayers:
 # Generated levels, with move limits set as a studio sets them: by a small playtest.
 
 
-def write_levels(game: Game, folder: Path, *, count: int, seed: int) -> None:
+def write_levels(game: Game, folder: Path, *, count: int, seed: int, threads: int = 1) -> None:
     maker = require(game, Generative, "generating levels")
-    for number in range(1, count + 1):
+
+    def write(number: int) -> None:
         maker.save_level(design_level(game, f"level{number:03}", seed), folder)
+
+    threads = threads if game.name in GAMES else 1
+    spread_with_bar("Levels", write, range(1, count + 1), threads, fork=True)
 
 
 def design_level(game: Game, name: str, seed: int) -> Level:

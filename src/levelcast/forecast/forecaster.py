@@ -262,8 +262,13 @@ class Forecaster:
         return tables
 
     def _wanted(self, level: Level, seed: int, attempts: int | None) -> dict[str, Series]:
-        agents = self.manifest.agents + self.manifest.cohorts_agents
-        return {it.name: self.series(it, level, seed=seed, attempts=attempts) for it in agents}
+        return {
+            agent.name: replace(
+                self.series(agent, level, seed=seed, attempts=attempts),
+                plays_overtime=self.manifest.reads_overtime(agent),
+            )
+            for agent in self.manifest.agents + self.manifest.cohorts_agents
+        }
 
     def _simulate(self, wanted: dict[str, Series]) -> dict[str, pd.DataFrame]:
         tables = simulate_all(

@@ -15,7 +15,7 @@ from levelcast.core.errors import LevelcastError
 from levelcast.core.files import MOST_WEIGHT_BYTES, atomic, read_bytes, write_json
 from levelcast.core.formats import FORECASTER_FORMAT, require_format
 from levelcast.forecast.calibration import Calibration
-from levelcast.forecast.predictors import LevelInfo
+from levelcast.forecast.predictors import OF_OVERTIME, PLAY, LevelInfo
 from levelcast.forecast.ranking import Ranking
 from levelcast.games.interface import Game
 
@@ -78,6 +78,14 @@ class Manifest(Model):
         """The one whose own rate is given, for want of a calibration."""
         params = self.agents[0].params
         return params.kind if isinstance(params, ReferenceParams) and not self.calibration else None
+
+    def reads_overtime(self, agent: NamedAgent) -> bool:
+        """Whether a result depends on its play past the limit. How the planner plays does."""
+        if self.calibration is None or agent.params.kind == "planner":
+            return True
+        models = [self.calibration, *(cohort.calibration for cohort in self.cohorts.values())]
+        terms = {term.name for model in models if model for term in model.terms}
+        return any(f"{PLAY}:{agent.name}:{name}" in terms for name in OF_OVERTIME)
 
     @model_validator(mode="after")
     def _check_agents(self) -> Self:

@@ -26,6 +26,7 @@ SOLE = "sole"  # the one predictor of a baseline
 WINS = "wins"
 MEASURE = "measure_"  # starts the name of any further column in an agent's table of attempts
 BEST_SHARE = 0.05
+OF_OVERTIME = ("overtime", "moves_needed")  # the predictors that play past the limit can change
 
 _UNBOUNDED = (WINS, "log_chance", "log_effort")  # they do not saturate, so their trends go on
 _HALFWAY_MOVES = 20  # without a limit, a win in so many moves counts as using half of them

@@ -15,9 +15,9 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from levelcast.agents.reference import has_reference_players
-from levelcast.agents.simulation import usual_threads
 from levelcast.core.documents import explain, read_yaml
 from levelcast.core.errors import LevelcastError
+from levelcast.core.workers import usual_threads
 from levelcast.design.api import game_among
 from levelcast.forecast.forecaster import Forecaster
 from levelcast.forecast.reference_rate import USUAL_PLAYER

@@ -19,9 +19,10 @@ from torch.utils.data import DataLoader
 
 from levelcast.agents.baselines import best
 from levelcast.agents.imitation import ImitationAgent
-from levelcast.agents.simulation import Playthrough, attempt_seeds, spread
+from levelcast.agents.simulation import Playthrough, attempt_seeds
 from levelcast.core.files import atomic, write_json
 from levelcast.core.seeds import Seeds, generator, stable_hash
+from levelcast.core.workers import spread
 from levelcast.games.capabilities import ScoreAttack
 from levelcast.games.interface import Ending, Game, Level, moves_allowed, positions_of
 from levelcast.games.look_ahead import with_kinds

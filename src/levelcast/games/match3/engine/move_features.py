@@ -8,8 +8,8 @@ import numpy as np
 from levelcast.core.compiled import entry_point, helper, inlined
 from levelcast.games.capabilities import MoveFeature
 from levelcast.games.match3.elements import BRITTLE, SPECIAL, STOPS_BEAM, WILD, Cover, Goal, Kind
-from levelcast.games.match3.engine.cells import DOWN, RIGHT
-from levelcast.games.match3.engine.matches import cells_of
+from levelcast.games.match3.engine.cells import DOWN, FIRST, LAST, RIGHT
+from levelcast.games.match3.engine.matches import cells_of, has
 from levelcast.games.match3.engine.state import (
     COLOUR_NUMBER,
     GOAL_OF_KIND,
@@ -59,6 +59,7 @@ _KIND_FEATURES = {
     Kind.CHAMELEON: Feature.CHAMELEONS,
 }
 _FEATURE_OF_KIND = np.array([_KIND_FEATURES.get(kind, _NO_FEATURE) for kind in Kind], np.uint8)
+_BY_EITHER = 3  # in `unhurt`, which has a bit for the match of each swapped piece
 _LARGEST = np.array([feature.size - 1 for feature in MOVE_FEATURES], np.uint8)
 
 
@@ -68,6 +69,8 @@ def describe_moves(states: np.ndarray, codes: np.ndarray, offsets: np.ndarray) -
     features = np.zeros((len(codes), len(_LARGEST)), np.uint8)
     for row in range(len(states)):
         state = states[row]
+        if offsets[row] < offsets[row + 1]:
+            _survey(state)
         for move in range(offsets[row], offsets[row + 1]):
             for index in range(len(_LARGEST)):
                 state.tally[index] = 0
@@ -91,64 +94,86 @@ def _describe(state: State, code: int) -> None:
         _add(state, Feature.USES_WILD, 1)
         _add(state, Feature.WANTED, int64(_is_wanted(state, first) or _is_wanted(state, second)))
     else:
-        _describe_arrival(state, first, second)
-        _describe_arrival(state, second, first)
+        _describe_lines(state, first, second)
+
+
+# Which lines a swap makes, and what lies beside them, is a coin toss for the processor. So cells
+# are written to a list first, and only then counted as part of it or not.
 
 
 @helper
-def _describe_arrival(state: State, source: int, cell: int) -> None:
-    """Tally the lines that the piece from `source` completes in `cell`."""
-    lines = longest = state.touched_count = 0
-    for step in (RIGHT, DOWN):
-        start, end = _run_end(state, source, cell, -step), _run_end(state, source, cell, step)
-        if end - start < 2 * step:
-            continue
-        length = 0
-        for member in range(start, end + 1, step):
-            length += 1
-            if member != cell or not lines:
-                _describe_removal(state, source if member == cell else member, member)
-        lines, longest = lines + 1, max(longest, length)
-    if longest >= 5:
-        _add(state, Feature.MAKES_COLOUR_BOMB, 1)
-    elif lines == 2:
-        _add(state, Feature.MAKES_WRAPPED, 1)
-    elif longest == 4:
-        _add(state, Feature.MAKES_STRIPED, 1)
+def _describe_lines(state: State, first: int, second: int) -> None:
+    split = _list_lines(state, first, second, int64(0))
+    size, hurt = _list_lines(state, second, first, split), 0
+    for index in range(size):
+        cell, arrival = int64(state.group[index]), 1 + (index >= split)
+        _describe_removal(
+            state, cell ^ (first ^ second) * ((cell == first) | (cell == second)), cell
+        )
+        for beside in (cell - DOWN, cell - RIGHT, cell + RIGHT, cell + DOWN):
+            state.choices[hurt] = beside
+            hurt += state.unhurt[beside] & arrival != 0
+            state.unhurt[beside] &= ~arrival
+    for index in range(hurt):
+        beside = int64(state.choices[index])
+        state.unhurt[beside] = _BY_EITHER
+        if state.cover[beside]:
+            _add(state, Feature.FREES, 1)
+        else:
+            state.tally[_FEATURE_OF_KIND[state.kind[beside]]] += 1
+            _add(state, Feature.WANTED, int64(_is_wanted(state, beside)))
 
 
 @inlined
-def _run_end(state: State, source: int, cell: int, step: int) -> int:
-    """The last cell beyond `cell` that has the colour of the piece from `source`."""
-    colour, end = state.matchable[source] * (cell + step != source), cell
-    for _ in range(2):  # without a branch, since only a restored board can have a longer run
-        end += step * (state.matchable[end + step] & colour != 0)
-    while state.matchable[end + step] & colour:
-        end += step
+def _list_lines(state: State, source: int, cell: int, start: int) -> int:
+    """Add the lines that the piece from `source` completes in `cell` to `group`; gives its size."""
+    state.group[start] = cell
+    row = _list_line(state, source, cell, RIGHT, start + 1)
+    column = _list_line(state, source, cell, DOWN, start + 1 + row)
+    longest, crossing = 1 + max(row, column), (row > 0) & (column > 0)
+    _add(state, Feature.MAKES_COLOUR_BOMB, int64(longest >= 5))
+    _add(state, Feature.MAKES_WRAPPED, int64(crossing & (longest < 5)))
+    _add(state, Feature.MAKES_STRIPED, int64((not crossing) & (longest == 4)))
+    return start + (longest > 1) + row + column
+
+
+@inlined
+def _list_line(state: State, source: int, cell: int, along: int, start: int) -> int:
+    """Returns how many other cells the line has, or zero if they make none."""
+    end = _list_run(state, source, cell, along, _list_run(state, source, cell, -along, start))
+    return (end - start) * (end - start >= 2)
+
+
+@inlined
+def _list_run(state: State, source: int, cell: int, step: int, end: int) -> int:
+    colour = state.matchable[source] * (cell + step != source)
+    for _ in range(2):
+        cell += step
+        colour &= state.matchable[cell]
+        state.group[end] = cell
+        end += colour != 0
+    while state.matchable[cell + step] & colour:  # only a restored board can have a longer run
+        cell += step
+        state.group[end] = cell
+        end += 1
     return end
 
 
-@helper
+@inlined
 def _describe_removal(state: State, piece: int, cell: int) -> None:
     """Tally the piece now at `piece` being matched in `cell`."""
     _add(state, Feature.MATCHED, 1)
     _add(state, Feature.ON_CONVEYOR, int64(state.on_belt[cell]))
     if state.cover[piece]:
         _add(state, Feature.FREES, 1)
-    else:
-        _add(state, Feature.WANTED, int64(_is_wanted(state, piece)))
-        _add(state, Feature.JELLY, int64(_has_goal_jelly(state, cell)))
-        if state.kind[piece] != Kind.CANDY:
-            _describe_piece(state, piece, cell)
-        if state.armed:
-            _describe_fall(state, cell)
-    for beside in (cell - DOWN, cell - RIGHT, cell + RIGHT, cell + DOWN):
-        if state.traits[beside] & BRITTLE and _first_touch(state, beside):
-            if state.cover[beside]:
-                _add(state, Feature.FREES, 1)
-            else:
-                state.tally[_FEATURE_OF_KIND[state.kind[beside]]] += 1
-                _add(state, Feature.WANTED, int64(_is_wanted(state, beside)))
+        return
+    _add(state, Feature.WANTED, int64(_is_wanted(state, piece)))
+    _add(state, Feature.JELLY, int64(_has_goal_jelly(state, cell)))
+    if state.kind[piece] != Kind.CANDY:
+        _describe_piece(state, piece, cell)
+    if state.armed:
+        _add(state, Feature.LOWERS_INGREDIENTS, int64(state.ingredients_above[cell]))
+        _add(state, Feature.UNDER_CANNON, int64(state.cannons_above[cell]))
 
 
 @helper
@@ -196,26 +221,16 @@ def _describe_blasted(state: State, cell: int) -> None:
 
 
 @helper
-def _first_touch(state: State, cell: int) -> bool:
-    """Whether this match has not yet been seen to hurt the cell."""
-    for index in range(state.touched_count):
-        if state.group[index] == cell:
-            return False
-    state.group[state.touched_count] = cell
-    state.touched_count += 1
-    return True
-
-
-@helper
-def _describe_fall(state: State, cell: int) -> None:
-    """Tally what would come down if the cell were emptied."""
-    chute = state.chute_of[cell]
-    ingredients = cannons = 0
-    for index in range(state.chute_start[chute + 1] - 1, state.chute_start[chute] - 1, -1):
-        above = int64(state.chute_cells[index])
-        if above == cell:
-            break
-        ingredients += state.kind[above] == Kind.INGREDIENT
-        cannons += state.cannons[above] & state.armed != 0
-    _add(state, Feature.LOWERS_INGREDIENTS, ingredients)
-    _add(state, Feature.UNDER_CANNON, cannons)
+def _survey(state: State) -> None:
+    """Note for each cell whether a match can hurt it, and what would come down if it emptied."""
+    for cell in range(FIRST, LAST):
+        state.unhurt[cell] = _BY_EITHER * has(state.traits[cell], BRITTLE)
+    ingredients = cannons = chute = 0
+    for index in range(state.chute_start[state.chute_count] * (state.armed != 0) - 1, -1, -1):
+        cell = int64(state.chute_cells[index])
+        same, chute = state.chute_of[cell] == chute, int64(state.chute_of[cell])
+        ingredients, cannons = ingredients * same, cannons * same
+        state.ingredients_above[cell] = min(ingredients, _LARGEST[Feature.LOWERS_INGREDIENTS.value])
+        state.cannons_above[cell] = min(cannons, _LARGEST[Feature.UNDER_CANNON.value])
+        ingredients += state.kind[cell] == Kind.INGREDIENT
+        cannons += state.cannons[cell] & state.armed != 0

@@ -141,10 +141,9 @@ _REST = [
     *_layers("chute_of", "closed_left", "closed_right"),
     *_layers("spawner", "exit", "exit_nearness", "on_belt", "cake_corner"),
     # Working space that is written before it is read.
-    *_numbers("touched_count"),
     *[(name, np.uint16) for name in ("film_length", "filmed", "moment")],  # see `film`
     ("matchable", np.uint8, GRID + CACHE_LINE),  # the search for swaps reads past the end
-    *_layers("in_line"),
+    *_layers("in_line", "unhurt", "ingredients_above", "cannons_above"),
     *[(name, np.uint8, MAX_CELLS) for name in ("group", "held", "hand", "choices")],
     ("tally", np.uint8, 32),
     ("made", np.uint8, (MAX_CELLS, 4)),
