@@ -7,7 +7,7 @@ import numpy as np
 
 from levelcast.core.compiled import child_seed, entry_point, fraction
 from levelcast.core.seeds import Seeds, derive, uniform
-from levelcast.games.capabilities import GoalProgress, Searchable, require
+from levelcast.games.capabilities import GoalProgress, Searchable, require, try_moves
 from levelcast.games.interface import WAIT, Batch, Game, Moves
 
 
@@ -64,16 +64,15 @@ class GreedyAgent:
 
     def __init__(self, game: Game) -> None:
         self._game = game
-        self._search = require(game, Searchable, "the greedy agent")
-        self._progress = require(game, GoalProgress, "the greedy agent")
+        require(game, Searchable, "the greedy agent")
+        require(game, GoalProgress, "the greedy agent")
 
     def choose(self, batch: Batch, moves: Moves, seeds: Seeds) -> np.ndarray:
         trial_seeds = move_seeds(moves, seeds)
-        trials = self._search.copy(batch, moves.owners, trial_seeds)
-        self._game.step(trials, moves.codes)
+        trials = try_moves(self._game, batch, moves.owners, moves.codes, trial_seeds)
         # Points break ties in progress, and a random draw breaks ties in points.
-        points = self._game.outcome(trials).score + uniform(derive(trial_seeds, 0))
-        values = 1e-6 * np.arcsinh(points) - self._progress.goals_left(trials)
+        points = trials.score + uniform(derive(trial_seeds, 0))
+        values = 1e-6 * np.arcsinh(points) - trials.goals_left
         return codes_at(moves, best(values, moves.offsets))
 
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from levelcast.agents.baselines import codes_at, move_seeds, sample
+from levelcast.agents.baselines import codes_at, sample
 from levelcast.agents.simulation import Playthrough, simulate
 from levelcast.core.errors import LevelcastError
 from levelcast.core.files import atomic, write_csv
@@ -25,6 +25,7 @@ from levelcast.games.capabilities import (
     MoveFeatures,
     Searchable,
     require,
+    try_moves,
 )
 from levelcast.games.interface import (
     CELL_COLUMNS,
@@ -118,8 +119,8 @@ class SyntheticPlayers:
         self._game, self._who, self._skill = game, who, who.skill(practice)
         self._cells = require(game, MoveCells, _USER)
         self._features = require(game, MoveFeatures, _USER)
-        self._search = require(game, Searchable, _USER)
-        self._progress = require(game, GoalProgress, _USER)
+        require(game, Searchable, _USER)
+        require(game, GoalProgress, _USER)
         self._gaze = np.full((len(practice), 2), np.nan)
 
     def choose(self, batch: Batch, moves: Moves, seeds: Seeds) -> np.ndarray:
@@ -150,9 +151,9 @@ class SyntheticPlayers:
     def _better(self, batch: Batch, moves: Moves, pairs: np.ndarray, seeds: Seeds) -> np.ndarray:
         """Of each pair of moves, the second only if it looks clearly better for the goals."""
         tried = pairs.ravel()
-        trials = self._search.copy(batch, moves.owners[tried], move_seeds(moves, seeds)[tried])
-        self._game.step(trials, moves.codes[tried])
-        left = self._progress.goals_left(trials).reshape(-1, 2)
+        rows, codes = moves.owners[tried], moves.codes[tried]
+        trials = try_moves(self._game, batch, rows, codes, derive(seeds[rows], codes))
+        left = trials.goals_left.reshape(-1, 2)
         return np.where(left[:, 1] < left[:, 0] - 0.02, pairs[:, 1], pairs[:, 0])
 
 

@@ -6,7 +6,7 @@ A game has a capability if it has the members. Shapes use n for attempts and m f
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Protocol, TypeVar, runtime_checkable
+from typing import Any, NamedTuple, Protocol, TypeVar, runtime_checkable
 
 import numpy as np
 
@@ -33,6 +33,24 @@ class Searchable(Protocol):
 class GoalProgress(Protocol):
     def goals_left(self, batch: Batch) -> np.ndarray:
         """The share of the goals still to do, float (n,): at most 1, and 0 once they are met."""
+
+
+class Trials(NamedTuple):
+    """What each of k moves led to."""
+
+    score: np.ndarray
+    goals_left: np.ndarray
+
+
+def try_moves(game: Any, batch: Batch, rows: np.ndarray, codes: np.ndarray, seeds: Seeds) -> Trials:
+    """Plays each move on a reseeded copy of its attempt. Needs `Searchable` and `GoalProgress`."""
+    # By its class, since a wrapper hands on its rules' members but has batches of its own.
+    shortcut = getattr(type(game), "trials_without_copies", None)
+    if shortcut and (trials := shortcut(game, batch, rows, codes, seeds)):
+        return trials
+    copies = game.copy(batch, rows, seeds)
+    game.step(copies, codes)
+    return Trials(game.outcome(copies).score, game.goals_left(copies))
 
 
 @runtime_checkable

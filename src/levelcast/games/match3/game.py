@@ -13,7 +13,7 @@ from levelcast.core.documents import suggest, validate
 from levelcast.core.errors import LevelcastError, OutOfScopeError
 from levelcast.core.files import MOST_LEVEL_BYTES, read_text, write_text
 from levelcast.core.seeds import Seeds, derive, streams
-from levelcast.games.capabilities import Findings, Stage
+from levelcast.games.capabilities import Findings, Stage, Trials
 from levelcast.games.interface import Ending, Moves, Observation, Outcome
 from levelcast.games.match3 import (
     candy_crush,
@@ -38,12 +38,10 @@ _TO_CLEAR = (
     *(Kind.CAKE, Kind.MIXER, Kind.BOMB, Kind.INGREDIENT),
 )
 UNEASED = -1  # in place of a colour, for `eased`
-_STEP = engine.Task.STEP.value
 _TABLE_STREAM = 1 << 40  # beyond the rolls of any attempt, which are children of its seed too
 _MOST_DEALS = 1000  # a move needs three candies alike, as about one deal in 36 has at the worst
 _MOST_CLEARED = 200_000  # pieces in an attempt
 _FEW_COLOURS = 3  # with more, the largest open board clears fewer in the most moves
-_NO_CODES = np.empty(0, np.int32)
 _BYTES = np.dtype((np.void, STATE.itemsize))
 
 
@@ -96,7 +94,7 @@ class Match3:
         codes = np.array(codes, np.int32)
         if codes.shape != batch.states.shape:
             raise ValueError(f"{len(codes)} moves for {len(batch.states)} attempts")
-        if (row := ~engine.advance(batch.states, _STEP, codes)) >= 0:
+        if (row := ~engine.advance(batch.states, engine.Task.STEP, codes)) >= 0:
             raise ValueError(f"move {codes[row]} is not legal in attempt {row}")
 
     def observe(self, batch: Attempts) -> Observation:
@@ -115,22 +113,33 @@ class Match3:
             states["refill"] = states["usual_refill"] = Refill.RANDOM
         return Attempts(batch.level, states)
 
+    def trials_without_copies(
+        self, batch: Attempts, rows: np.ndarray, codes: np.ndarray, seeds: Seeds
+    ) -> Trials | None:
+        if self.is_score_attack(batch):  # its copies change their refills
+            return None
+        trials = np.empty(len(rows), engine.TRIAL)
+        trials["row"], trials["seed"] = np.arange(len(batch.states))[rows], seeds
+        if (row := ~engine.try_moves(batch.states, trials, codes)) >= 0:
+            raise ValueError(f"move {codes[row]} is not legal in attempt {rows[row]}")
+        return Trials(trials["score"], trials["goals_left"])
+
     def playout(self, batch: Attempts) -> int:
-        return engine.advance(batch.states, engine.Task.PLAY_OUT.value, _NO_CODES)
+        return engine.advance(batch.states, engine.Task.PLAY_OUT)
 
     def goals_left(self, batch: Attempts) -> np.ndarray:
         return engine.goals_left(batch.states)
 
     def add_moves(self, batch: Attempts, counts: np.ndarray) -> None:
         batch.states["moves_left"] += counts
-        engine.advance(batch.states, engine.Task.REVIVE.value, _NO_CODES)
+        engine.advance(batch.states, engine.Task.REVIVE)
 
     def as_if_over(self, batch: Attempts) -> Attempts:
         """The goals and scores if no move were left, when a score level's specials would fire."""
         if not batch.states["only_score"].any():
             return batch
         states = _take(batch.states, np.arange(len(batch.states)))
-        engine.advance(states, engine.Task.END.value, _NO_CODES)
+        engine.advance(states, engine.Task.END)
         return Attempts(batch.level, states)
 
     def move_cells(self, batch: Attempts, moves: Moves) -> np.ndarray:
@@ -282,7 +291,7 @@ def _deal_once(level: Match3Level, seeds: Seeds) -> np.ndarray:
     states["random"] = seeds
     if isinstance(level, ScoreAttackLevel):
         states["table"] = derive(seeds, _TABLE_STREAM)
-    engine.advance(states, engine.Task.BEGIN.value, _NO_CODES)
+    engine.advance(states, engine.Task.BEGIN)
     return states
 
 
@@ -291,7 +300,7 @@ def _refuse_runaway_cascades(level: Match3Level) -> None:
     """Play a few attempts, on seeds of their own, and count the pieces that they clear."""
     states, random = _deal(level, streams(0, "cascades", "", range(4))), np.random.default_rng(0)
     while len((moves := Moves(*engine.legal_moves(states))).codes):
-        engine.advance(states, _STEP, moves.pick(random.random(len(states))))
+        engine.advance(states, engine.Task.STEP, moves.pick(random.random(len(states))))
         if states["removed"].mean() > _MOST_CLEARED:
             raise OutOfScopeError(
                 f"with {level.colours} colours, cascades clear over {_MOST_CLEARED:,} pieces, the "

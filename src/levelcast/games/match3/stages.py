@@ -29,7 +29,7 @@ def stages(
     film, codes = np.empty(1 + FILM_LENGTH, start.dtype), np.array([code], np.int32)
     film[:1] = start
     film["film_length"][0] = FILM_LENGTH
-    advance(film[:1], Task.STEP.value, codes)
+    advance(film[:1], Task.STEP, codes)
     shots = film[1 : 1 + film["filmed"][0]]
     film["film_length"][: 1 + len(shots)] = 0
 
@@ -93,7 +93,7 @@ def _falls(level: Match3Level, unsettled: np.ndarray) -> list[Route]:
     """
     tagged = unsettled.copy()
     tagged["count"], tagged["fuse"] = np.arange(GRID), 0
-    advance(tagged, Task.SETTLE.value, np.empty(0, np.int32))
+    advance(tagged, Task.SETTLE)
     tags, loose = tagged["count"][0], tagged["traits"][0] & FALLS != 0
     passable = set(map(_place, np.flatnonzero(loose | (tagged["kind"][0] == Kind.EMPTY))))
     feeder, spawners = feeders(level), {place for place, cell in level.cells() if cell.emits}

@@ -4,13 +4,10 @@ A swap is played on a blind copy, whose refills have no colour and so match noth
 every cascade that is certain and none that is luck, where one sampled refill would show a fluke.
 """
 
-from collections.abc import Callable
 from enum import IntEnum
 from typing import Any, cast
 
 import numpy as np
-from numba.core import cgutils, types
-from numba.extending import intrinsic
 
 from levelcast.core.compiled import entry_point, helper, inlined
 from levelcast.games.capabilities import MoveFeature
@@ -47,10 +44,12 @@ from levelcast.games.match3.engine.state import (
     CHANGING_BYTES,
     GOALS,
     STATE,
+    STATE_BYTES,
     Refill,
     State,
     int64,
     may_hold,
+    overwrite,
 )
 from levelcast.games.match3.engine.turn import ending_so_far, share_of_goals_left, swap_and_settle
 
@@ -109,7 +108,6 @@ _COUNTED = np.array(
 )
 
 _DECISIVE = 100  # in place of 1, so that a network learns these rare features sooner
-_STATE_BYTES = STATE.itemsize
 _TALLY = np.dtype([("of", np.int32, _COLUMNS)])
 
 
@@ -132,12 +130,12 @@ def _look_ahead(
     for row in range(len(states)):
         state = states[row]
         if offsets[row] < offsets[row + 1]:
-            _overwrite(trial, state, _STATE_BYTES)
+            overwrite(trial, state, STATE_BYTES)
             _take_stock(state, before)
             _describe_attempt(state, before)
         for move in range(offsets[row], offsets[row + 1]):
             code = int64(codes[move])
-            _overwrite(trial, state, CHANGING_BYTES)
+            overwrite(trial, state, CHANGING_BYTES)
             # Fish and the like take one sample of luck, which is never the attempt's own.
             trial.random, trial.blind = code + (state.moves_made << 16), True
             trial.refill = trial.usual_refill = Refill.RANDOM.value
@@ -152,18 +150,6 @@ def _look_ahead(
             for column in range(_PROSPECT_COUNT):
                 features[np.uint64(move), _COLUMNS + column] = min(ahead.of[column], np.int32(255))
     return features
-
-
-def _copy_record(context: Any, target: Any, source: Any, size: Any) -> Any:
-    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        cgutils.raw_memcpy(builder, arguments[0], arguments[1], arguments[2], 1)
-        return context.get_dummy_value()
-
-    return types.none(target, source, types.int64), lower
-
-
-_overwrite = cast(Callable[[State, State, int], None], intrinsic(_copy_record))
-"""Copy the first so many bytes of a record."""
 
 
 @inlined

@@ -151,6 +151,7 @@ _REST = [
     *[(name, np.uint8) for name in ("favoured", "favour")],
 ]
 STATE = np.dtype([*_lines(_CHANGING, "gap"), *_lines(_REST, "padding")], align=True)
+STATE_BYTES = STATE.itemsize
 CHANGING_BYTES = np.dtype(_lines(_CHANGING, "gap"), align=True).itemsize
 
 # What nearly every move reads or writes.
@@ -183,6 +184,18 @@ def _prefetch(context: Any, state: Any) -> Any:
 
 prefetch = cast(Callable[[Any], None], intrinsic(_prefetch))
 """Load the `BUSIEST` fields of a state into the processor's cache, which a batch outgrows."""
+
+
+def _copy_record(context: Any, target: Any, source: Any, size: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        cgutils.raw_memcpy(builder, arguments[0], arguments[1], arguments[2], 1)
+        return context.get_dummy_value()
+
+    return types.none(target, source, types.int64), lower
+
+
+overwrite = cast(Callable[[State, State, int], None], intrinsic(_copy_record))
+"""Copy the first so many bytes of a record."""
 
 
 # The operations that the rules are made of.

@@ -32,11 +32,15 @@ from levelcast.games.match3.engine.matches import (
     shuffle,
 )
 from levelcast.games.match3.engine.state import (
+    CHANGING_BYTES,
     GOALS,
+    STATE,
+    STATE_BYTES,
     Refill,
     State,
     exchange,
     int64,
+    overwrite,
     pick,
     place_deferred,
     plain_cells,
@@ -58,21 +62,48 @@ class Task(IntEnum):
     REVIVE = 3
     END = 4
     SETTLE = 5
+    TRY = 6
+
+
+TRIAL = np.dtype([("row", "i8"), ("seed", "u8"), ("score", "i8"), ("goals_left", "f8")])
+_NO_CODES, _NO_TRIALS, _NO_STATES = (np.empty(0, kind) for kind in (np.int32, TRIAL, STATE))
+
+
+def advance(states: np.ndarray, task: Task, codes: np.ndarray = _NO_CODES) -> int:
+    """Do the task in every attempt, and return the number of moves played.
+
+    Only `STEP` has `codes`, int32 (n,). If attempt i's is illegal, it plays none and gives ~i.
+    """
+    return _advance(states, task.value, codes, _NO_TRIALS, _NO_STATES)
+
+
+def try_moves(states: np.ndarray, trials: np.ndarray, codes: np.ndarray) -> int:
+    """As `STEP` on a reseeded copy for each `TRIAL`, whose results it fills in.
+
+    The copies take turns in one record, which stays in the processor's cache.
+    """
+    return _advance(states, Task.TRY.value, codes, trials, np.empty(1, STATE))
 
 
 @entry_point
-def advance(states: np.ndarray, task: int, codes: np.ndarray) -> int:
-    """Do a `Task` in every attempt, and return the number of moves played.
-
-    The tasks share an entry point because each entry point compiles the whole engine anew. Only
-    `STEP` reads `codes`, int32 (n,). If that of attempt i is illegal, it plays none and gives ~i.
-    """
+def _advance(
+    states: np.ndarray, task: int, codes: np.ndarray, trials: np.ndarray, spare: np.ndarray
+) -> int:
+    """The tasks share an entry point because each entry point compiles the whole engine anew."""
     for row in range(len(codes)):
-        state, code = states[row], int64(codes[row])
-        if code != WAIT and not (state.ending == Ending.PLAYING and is_legal(state, code)):
+        state, code = states[trials[row].row if task == Task.TRY else row], int64(codes[row])
+        waits = code == WAIT and task == Task.STEP
+        if not (waits or (state.ending == Ending.PLAYING and is_legal(state, code))):
             return ~row
     played = 0
-    for row in range(len(states)):
+    for row in range(len(trials)):
+        trial, state = trials[row], spare[0]
+        is_new = row == 0 or trial.row != trials[row - 1].row
+        overwrite(state, states[trial.row], STATE_BYTES if is_new else CHANGING_BYTES)
+        state.random = trial.seed
+        _play(state, int64(codes[row]))
+        trial.score, trial.goals_left = state.score, share_of_goals_left(state)
+    for row in range(len(states) * (task != Task.TRY)):
         state = states[row]
         if task == Task.BEGIN:
             _begin(state)
@@ -154,6 +185,7 @@ def _begin(state: State) -> None:
 
 @helper
 def _play(state: State, code: int) -> None:
+    never_inline()
     swap_and_settle(state, code)
     if ending_so_far(state) != Ending.WON:
         mechanics.grow_chocolate(state)
