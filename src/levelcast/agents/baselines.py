@@ -1,6 +1,5 @@
 """What an agent is, and the agents that neither search nor learn."""
 
-import math
 from typing import Protocol, runtime_checkable
 
 import numpy as np
@@ -103,22 +102,18 @@ def best(scores: np.ndarray, offsets: np.ndarray) -> np.ndarray:
 
 def sample(logits: np.ndarray, moves: Moves, seeds: Seeds) -> np.ndarray:
     """Like `best`, but drawn from the softmax of the logits (the Gumbel-max trick)."""
-    return best(_with_noise(logits, moves.codes, moves.offsets, seeds), moves.offsets)
+    noise = np.log(-np.log(_fractions(moves.codes, moves.offsets, seeds)))
+    return best(logits - noise, moves.offsets)
 
 
 @entry_point
-def _with_noise(
-    logits: np.ndarray, codes: np.ndarray, offsets: np.ndarray, seeds: Seeds
-) -> np.ndarray:
-    noisy = np.empty(len(logits))
+def _fractions(codes: np.ndarray, offsets: np.ndarray, seeds: Seeds) -> np.ndarray:
+    """As `uniform` of `move_seeds`."""
+    fractions = np.empty(len(codes))
     for row in range(len(seeds)):
         for move in range(offsets[row], offsets[row + 1]):
-            noisy[move] = fraction(child_seed(seeds[row], codes[move]))
-    for move in range(len(noisy)):  # apart, so that no logarithm waits for another
-        noisy[move] = -math.log(noisy[move])
-    for move in range(len(noisy)):
-        noisy[move] = logits[move] - math.log(noisy[move])
-    return noisy
+            fractions[move] = fraction(child_seed(seeds[row], codes[move]))
+    return fractions
 
 
 def pick(logits: np.ndarray, moves: Moves, seeds: Seeds, temperature: float) -> np.ndarray:

@@ -243,12 +243,13 @@ def _features(vocab: Vocabulary, table: np.ndarray, states: States, move: int, l
 @helper
 def _kinds(space: Workspace, start: int, first: int, lane: int) -> Any:
     never_inline()
-    steps, sums = len(space.steps), repeat(0.0)
+    steps, sums, others = len(space.steps), repeat(0.0), repeat(0.0)
     for plane in range(len(space.kinds)):
         for place in range(start, start + steps // DIRECTIONS):
             kind = space.kinds[at(plane), at(first + space.steps[at(place)])]
-            sums = add(sums, load(space.sums, kind * steps + place, lane))
-    return sums
+            # Two sums take turns, so that an addition need not wait for the last.
+            sums, others = others, add(sums, load(space.sums, kind * steps + place, lane))
+    return add(sums, others)
 
 
 @helper
