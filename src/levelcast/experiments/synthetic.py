@@ -42,7 +42,7 @@ from levelcast.games.registry import GAMES
 from levelcast.pipeline.inputs import game_of, levels_of
 from levelcast.pipeline.job import Job
 from levelcast.pipeline.params import SyntheticParams
-from levelcast.telemetry.examples import join_observations
+from levelcast.telemetry.examples import join_observations, select_observations
 from levelcast.telemetry.replay import state_columns
 
 SHORTEST, LONGEST = 10, 40  # move limits
@@ -139,7 +139,7 @@ class SyntheticPlayers:
     def _appeal(self, batch: Batch, moves: Moves, places: np.ndarray) -> np.ndarray:
         who, owners = self._who, moves.owners
         features = self._features.describe_moves(batch, moves)
-        liking = np.einsum("mf,mf->m", features, who.taste[owners])
+        liking = np.einsum("mf,mf->m", features, who.taste.repeat(moves.counts, axis=0))
         offset = places - self._gaze[owners]
         distance = np.nan_to_num(np.hypot(offset[:, 0], offset[:, 1]))
         return (
@@ -216,7 +216,9 @@ def write_telemetry(
         tables.append(table.assign(time=day + table.pop("retry").to_numpy("timedelta64[m]")))
         if moves is not None:
             with atomic(folder / "moves" / f"{level.id}.parquet") as draft:
-                pq.write_table(moves, draft, compression="zstd")
+                pq.write_table(
+                    moves, draft, compression="zstd", use_dictionary=False, write_statistics=False
+                )
     write_csv(pd.concat(tables), folder / "attempts.csv")
 
 
@@ -295,7 +297,6 @@ class _MoveLog:
 
     def __init__(self, game: Game) -> None:
         self._game = game
-        self._search = require(game, Searchable, "logging moves")
         self._cells = require(game, MoveCells, "logging moves")
         self._keys: list[dict[str, np.ndarray]] = []
         self._states: list[Observation] = []
@@ -303,12 +304,13 @@ class _MoveLog:
     def finish(self, play: Playthrough, names: np.ndarray, tracked: np.ndarray) -> None:
         """Plays the attempts out, and logs the tracked ones under their names."""
         for _, codes in play.turns():
-            if len(rows := np.flatnonzero(tracked & (codes != WAIT))):
-                part = self._search.copy(play.batch, rows, np.zeros(len(rows), np.uint64))
-                cells = self._cells.move_cells(part, Moves(codes[rows], np.arange(len(rows) + 1)))
+            is_logged = tracked & (codes != WAIT)
+            if len(rows := np.flatnonzero(is_logged)):
+                made = Moves(codes[rows], np.append(0, is_logged.cumsum()))
+                cells = self._cells.move_cells(play.batch, made)
                 keys = {"attempt": names[rows], "step": play.moves[rows].astype(np.int32)}
                 self._keys.append(keys | dict(zip(CELL_COLUMNS, cells.T, strict=True)))
-                self._states.append(self._game.observe(part))
+                self._states.append(select_observations(self._game.observe(play.batch), rows))
 
     def table(self, attempts: pd.Series) -> pa.Table | None:
         """The moves of these attempts, or None if none was logged."""

@@ -11,7 +11,8 @@ from levelcast.agents.simulation import Series, simulate_all
 from levelcast.core.documents import read_json
 from levelcast.core.seeds import stable_hash
 from levelcast.games.interface import Game, Level
-from levelcast.pipeline.inputs import catalogue_of, game_of, levels_of, splits_of
+from levelcast.games.registry import study_files
+from levelcast.pipeline.inputs import catalogue_of, game_of, splits_of
 from levelcast.pipeline.job import Job
 from levelcast.players.params import purpose_of
 from levelcast.telemetry.params import is_inner
@@ -63,10 +64,11 @@ def shard_of(job: Job) -> list[Level]:
 
     Old versions are dealt by their names, so that a retune moves no level to another shard.
     """
-    levels, catalogue = levels_of(job), catalogue_of(job)
+    game, catalogue = game_of(job), catalogue_of(job)
+    files = study_files(game, job.input("levels"))
     shard, shards = int(job.wildcards["shard"]), job.param("simulation.shards", int)
     old = [name for name in catalogue.old if stable_hash(name) % shards == shard]
-    return [levels[name] for name in [*catalogue.current[shard::shards], *old]]
+    return [game.load_level(files[name]) for name in [*catalogue.current[shard::shards], *old]]
 
 
 def already_played(job: Job, levels: list[Level]) -> dict[str, pd.DataFrame]:

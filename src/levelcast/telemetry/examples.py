@@ -176,16 +176,20 @@ def read_with_attempts(
 
 def select_positions(positions: Positions, states: np.ndarray) -> Positions:
     """Some of the states. `states` are indices in rising order."""
-    seen, moves = positions.observation, positions.moves
+    moves = positions.moves
     kept = np.isin(moves.owners, states)
     return Positions(
-        Observation(
-            {name: values[states] for name, values in seen.layers.items()},
-            {name: values[states] for name, values in seen.counters.items()},
-        ),
+        select_observations(positions.observation, states),
         Moves(moves.codes[kept], _offsets(moves.counts[states])),
         None if positions.cells is None else positions.cells[kept],
         positions.features[kept],
+    )
+
+
+def select_observations(seen: Observation, states: np.ndarray) -> Observation:
+    return Observation(
+        {name: values[states] for name, values in seen.layers.items()},
+        {name: values[states] for name, values in seen.counters.items()},
     )
 
 
