@@ -101,10 +101,10 @@ def _lay_chutes(state: State, level: Match3Level) -> None:
         state["chute_of"][members] = number
         upright = all(lower - upper == DOWN for lower, upper in itertools.pairwise(members))
         spawners = state["spawner"][members]
+        state["depth"][members] = range(len(run), 0, -1)
         if feeder.get(run[-1]) == run[0]:
-            state["loop_bottom"][number] = members[0]
+            state["loop_bottom"][number], state["depth"][members] = members[0], len(run)
         elif upright and spawners[-1] == SPAWNS_CANDY and not spawners[:-1].any():
-            state["straight_bottom"][number] = members[0]
             state["straight_top"][number] = members[-1]
         start += len(run)
         state["chute_start"][number + 1] = start

@@ -72,19 +72,24 @@ def settle(state: State) -> None:
 @inlined
 def _drain(state: State, chute: int) -> None:
     never_unroll()
-    top = int64(state.straight_top[chute])
+    top, end = int64(state.straight_top[chute]), int64(state.chute_start[chute + 1])
     is_simple = top != NOWHERE and state.refill == Refill.RANDOM
-    if is_simple and state.unsettled[chute] and not _cannon_is_ready(state, top):
-        bottom = int64(state.straight_bottom[chute])
-        lowest = min(int64(state.unsettled[chute]), bottom)
-        while (lowest < bottom) & (state.kind[lowest + DOWN] == Kind.EMPTY):
-            lowest += DOWN  # a gap that a blocker had kept
-        state.unsettled[chute] = 0 if _fall_straight(state, lowest, top) else bottom
     while state.unsettled[chute]:
-        state.unsettled[chute] = False
-        if state.loop_bottom[chute] != NOWHERE:
+        start = end - state.unsettled[chute]
+        while (start > state.chute_start[chute]) & _is_gap(state, max(start - 1, 0)):
+            start -= 1  # a gap that a blocker had kept
+        state.unsettled[chute] = 0
+        if is_simple and not _cannon_is_ready(state, top):
+            if _fall_straight(state, int64(state.chute_cells[start]), top):
+                return
+        elif state.loop_bottom[chute] != NOWHERE:
             _cut_portal_loop(state, chute)
-        _fall(state, chute)
+        _fall(state, start, end)
+
+
+@inlined
+def _is_gap(state: State, index: int) -> bool:
+    return state.kind[state.chute_cells[index]] == Kind.EMPTY
 
 
 @inlined
@@ -113,10 +118,10 @@ def _fall_straight(state: State, bottom: int, top: int) -> bool:
 
 
 @helper
-def _fall(state: State, chute: int) -> None:
+def _fall(state: State, start: int, end: int) -> None:
+    """In a chute's part of `chute_cells`, from `start` up."""
     never_inline()
     never_unroll()
-    start, end = int64(state.chute_start[chute]), int64(state.chute_start[chute + 1])
     landing, spawner = start, -1
     for index in range(start, end):
         cell = int64(state.chute_cells[index])

@@ -116,7 +116,7 @@ _CHANGING = [
     *_numbers("chain"),  # the matches so far in this cascade, which multiplies their points
     *_numbers("primed", "blast_count", "made_count", "match_number"),
     *_layers("vacated", "hit_by_match"),
-    *_layers("unsettled"),  # by chute: its lowest cell that has changed, or NOWHERE
+    *_layers("unsettled"),  # by chute: the greatest `depth` that has changed, or zero
     ("chute_cells", np.uint8, MAX_CELLS),  # a loop of portals turns them
 ]
 _REST = [
@@ -136,8 +136,8 @@ _REST = [
     ("asked", np.int32, GOALS),
     ("cells", np.uint8, MAX_CELLS),
     ("chute_start", np.uint8, MAX_CELLS + 1),
-    # The ends of each chute that is one upright run under its only spawner, or NOWHERE.
-    *[(name, np.uint8, MAX_CELLS) for name in ("straight_top", "straight_bottom")],
+    ("straight_top", np.uint8, MAX_CELLS),  # of a chute that is one run under its only spawner
+    *_layers("depth"),  # from 1 at the top of its chute. In a loop, all are the deepest
     *_layers("chute_of", "closed_left", "closed_right"),
     *_layers("spawner", "exit", "exit_nearness", "on_belt", "cake_corner"),
     # Working space that is written before it is read.
@@ -157,7 +157,7 @@ CHANGING_BYTES = np.dtype(_lines(_CHANGING, "gap"), align=True).itemsize
 # What nearly every move reads or writes.
 BUSIEST = (
     *("kind", "colour", "count", "traits", "jelly", "random", "refill", "needed", "swaps"),
-    *("colours", "armed", "kinds", "asked", "chute_of", "straight_top", "straight_bottom"),
+    *("colours", "armed", "kinds", "asked", "chute_of", "straight_top", "depth"),
     *("chain", "match_number", "matchable", "in_line", "vacated", "hit_by_match", "unsettled"),
     *("group", "removed", "score_attack"),
 )
@@ -248,7 +248,7 @@ def exchange(state: State, cell: int, other: int) -> None:
 def mark_unsettled(state: State, cell: int) -> None:
     """Have gravity look at this cell's chute again."""
     chute = state.chute_of[cell]
-    state.unsettled[chute] = max(state.unsettled[chute], np.uint8(cell))
+    state.unsettled[chute] = max(state.unsettled[chute], state.depth[cell])
 
 
 @helper

@@ -40,6 +40,7 @@ from levelcast.games.match3.engine.state import (
     State,
     exchange,
     int64,
+    mark_unsettled,
     overwrite,
     pick,
     place_deferred,
@@ -176,7 +177,7 @@ def _begin(state: State) -> None:
     deal(state)
     place_ingredients(state)
     for chute in range(state.chute_count):
-        state.unsettled[chute] = LAST
+        mark_unsettled(state, int64(state.chute_cells[state.chute_start[chute]]))
     _settle_and_cascade(state)
     mechanics.place_boosters(state)
     state.chocolate_removed, state.swirl_removed, state.removed = False, False, 0
