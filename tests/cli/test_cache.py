@@ -104,3 +104,15 @@ def test_nothing_is_kept_of_a_studios_own_game_or_from_python(forecaster, tmp_pa
     (tmp_path / "a.yaml").write_text(LEVEL)
     forecast_level(load_level(tmp_path / "a.yaml"), load_forecaster(forecaster))
     assert not kept()
+
+
+def test_processes_give_the_same_forecasts_and_keep_them(run, monkeypatch):
+    for blue in range(10, 26):
+        Path(f"{blue}.yaml").write_text(LEVEL.replace("14", str(blue)))
+    monkeypatch.setenv("LEVELCAST_THREADS", "2")
+    forked, _ = run("forecast", ".", "--json")
+    assert len(kept()) == 17
+    monkeypatch.setenv("LEVELCAST_THREADS", "1")
+    assert run("forecast", ".", "--json") == (forked, False)
+    monkeypatch.setenv(cache.CACHE_VARIABLE, "elsewhere")
+    assert run("forecast", ".", "--json") == (forked, True)

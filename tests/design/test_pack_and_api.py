@@ -14,6 +14,7 @@ import levelcast
 from levelcast.design.comparison import resampled_rates
 from levelcast.design.curves import limit_curve
 from levelcast.design.packs import flags, spikes
+from levelcast.forecast.manifest import Cohort, Manifest
 from levelcast.games.registry import load_game
 
 ROOT = Path(__file__).parents[2]
@@ -155,3 +156,22 @@ def test_a_forecast_stops_early_only_where_its_whole_interval_shows_as_zero(tmp_
     assert not any("wider" in warning for warning in early.warnings)
     assert gloomy.forecast(hopeless, attempts=200).attempts == 200
     assert usual.forecast(hopeless).attempts == 200  # whose interval reaches higher
+
+
+@pytest.mark.parametrize(
+    ("predictor", "is_read"),
+    [("wins", False), ("margin", False), ("overtime", True), ("moves_needed", True)],
+)
+def test_moves_past_the_limit_are_played_only_if_the_forecast_reads_them(
+    tmp_path, monkeypatch, predictor, is_read
+):
+    usual = levelcast.load_forecaster(made_up_forecaster(tmp_path))
+    strong = usual.manifest.cohorts["strong"].model_dump()
+    strong["calibration"]["terms"][0]["name"] = f"play:bot:{predictor}"
+    strong["calibration"]["seen"][f"play:bot:{predictor}"] = (-9, 9)
+    manifest = usual.manifest.model_copy(update={"cohorts": {"strong": Cohort(**strong)}})
+    own, level = dataclasses.replace(usual, manifest=manifest), _asking_for(30, tmp_path)
+    assert (own.play(level)["bot"]["goals_met_at"].max() > level.move_limit) == is_read
+    forecast = own.forecast(level)
+    monkeypatch.setattr(Manifest, "reads_overtime", lambda *_: True)
+    assert own.forecast(level) == forecast

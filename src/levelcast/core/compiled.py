@@ -30,6 +30,7 @@ _HELPER: dict[str, Any] = {
     "error_model": "numpy",
     "pipeline_class": HelperCompiler,
 }
+_COUNTED: dict[str, Any] = _HELPER | {"_nrt": True}  # or it would inherit its caller's setting
 _UNCOUNTED: dict[str, Any] = _HELPER | {"_nrt": False}
 _ENTRY: dict[str, Any] = {
     "cache": True,
@@ -47,7 +48,7 @@ def helper(function: Function) -> Function:
 
 def allocating(function: Function) -> Function:
     """A helper that makes arrays, or is given new ones by those that it calls."""
-    return cast(Function, numba.njit(**_HELPER, _nrt=True)(function))
+    return cast(Function, numba.njit(**_COUNTED)(function))
 
 
 def inlined(function: Function) -> Function:

@@ -3,12 +3,13 @@
 import functools
 
 import numpy as np
+import pytest
 from drawn import GAME, level_of, open_level, seeds, words
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from levelcast.core.seeds import derive, generator, uniform
-from levelcast.games.interface import Ending
+from levelcast.games.interface import WAIT, Ending
 from levelcast.games.match3.elements import BOOSTERS, CANNONS, Goal, Kind
 
 PIECES = [*"###__-|W@r>OUSCXPYMBK?~*II", "F1", "F3", "B3"]
@@ -263,3 +264,24 @@ def test_the_short_cut_for_straight_chutes_changes_nothing(seed):
     assert GAME.playout(short) == GAME.playout(long)
     for field in ("kind", "colour", "count", "cover", "jelly", "score", "random"):
         assert (short.states[field] == long.states[field]).all()
+
+
+@many
+@given(level_seeds)
+def test_moves_that_are_tried_in_one_record_end_as_on_copies(seed):
+    batch = GAME.reset(level_from(seed), seeds(3))
+    while len((moves := GAME.legal_moves(batch)).codes):
+        luck, before = derive(seeds(1), np.arange(len(moves.codes))), batch.states.tobytes()
+        tried = GAME.trials_without_copies(batch, moves.owners, moves.codes, luck)
+        assert batch.states.tobytes() == before
+        GAME.step(copies := GAME.copy(batch, moves.owners, luck), moves.codes)
+        assert tried.score.tolist() == GAME.outcome(copies).score.tolist()
+        assert tried.goals_left.tolist() == GAME.goals_left(copies).tolist()
+        GAME.step(batch, moves.pick(uniform(seeds(3))))
+
+
+@pytest.mark.parametrize("code", [WAIT, 0, 10**6])
+def test_only_a_legal_move_can_be_tried(code):
+    batch = GAME.reset(open_level(6), seeds(1))
+    with pytest.raises(ValueError, match="not legal in attempt 0"):
+        GAME.trials_without_copies(batch, np.array([0]), np.array([code], np.int32), seeds(1))

@@ -118,6 +118,8 @@ class Match3:
     ) -> Trials | None:
         if self.is_score_attack(batch):  # its copies change their refills
             return None
+        if (codes := np.array(codes, np.int32)).shape != rows.shape:
+            raise ValueError(f"{len(codes)} moves for {len(rows)} trials")
         trials = np.empty(len(rows), engine.TRIAL)
         trials["row"], trials["seed"] = np.arange(len(batch.states))[rows], seeds
         if (row := ~engine.try_moves(batch.states, trials, codes)) >= 0:

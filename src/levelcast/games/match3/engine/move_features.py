@@ -8,7 +8,7 @@ import numpy as np
 from levelcast.core.compiled import entry_point, helper, inlined
 from levelcast.games.capabilities import MoveFeature
 from levelcast.games.match3.elements import BRITTLE, SPECIAL, STOPS_BEAM, WILD, Cover, Goal, Kind
-from levelcast.games.match3.engine.cells import DOWN, FIRST, LAST, RIGHT
+from levelcast.games.match3.engine.cells import DOWN, FIRST, GRID, LAST, RIGHT
 from levelcast.games.match3.engine.matches import cells_of, has
 from levelcast.games.match3.engine.state import (
     COLOUR_NUMBER,
@@ -152,7 +152,8 @@ def _list_run(state: State, source: int, cell: int, step: int, end: int) -> int:
         colour &= state.matchable[cell]
         state.group[end] = cell
         end += colour != 0
-    while state.matchable[cell + step] & colour:  # only a restored board can have a longer run
+    # Only a restored board can have a longer run. A step beyond the border wraps into the border.
+    while state.matchable[(cell + step) % GRID] & colour:
         cell += step
         state.group[end] = cell
         end += 1
