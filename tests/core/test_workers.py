@@ -4,10 +4,12 @@ import os
 import signal
 import subprocess
 import sys
+from concurrent.futures import BrokenExecutor
 
 import pytest
 
 from levelcast import LevelcastError
+from levelcast.core.errors import describe_failure
 from levelcast.core.workers import share_of, spread_with_bar
 
 
@@ -55,3 +57,10 @@ except KeyboardInterrupt:
         assert command.stdout.readline() == command.stdout.readline() == b"working\n"
         os.killpg(command.pid, signal.SIGINT) if ctrl_c else command.kill()
         assert command.communicate() == (b"", b"")  # the pipes close only when all have ended
+
+
+def test_a_killed_worker_gets_a_remedy_and_no_traceback(capsys):
+    with pytest.raises(BrokenExecutor) as caught:
+        spread_with_bar("", lambda number: number and os._exit(9), range(20), 2, fork=True)
+    message, status = describe_failure(caught.value)
+    assert ("a worker was killed" in message, status, capsys.readouterr().err) == (True, 3, "")

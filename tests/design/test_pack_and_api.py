@@ -8,7 +8,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from designer import made_up_calibration, made_up_forecaster
+from designer import made_up_forecaster
+from drawn import level_of
 
 import levelcast
 from levelcast.design.comparison import resampled_rates
@@ -140,22 +141,17 @@ def _asking_for(blue, folder):
     return levelcast.load_level(file)
 
 
-def test_a_forecast_in_two_stages_has_the_attempts_of_one_in_a_single_stage(tmp_path):
-    own = levelcast.load_forecaster(made_up_forecaster(tmp_path))
-    level = _asking_for(14, tmp_path)
-    assert own.play_enough(level)["bot"].equals(own.play(level)["bot"])
-
-
-def test_a_forecast_stops_early_only_where_its_whole_interval_shows_as_zero(tmp_path):
-    usual = levelcast.load_forecaster(made_up_forecaster(tmp_path))
-    calibration = made_up_calibration(odds=1e-3)
-    manifest = usual.manifest.model_copy(update={"calibration": calibration, "cohorts": {}})
-    gloomy, hopeless = dataclasses.replace(usual, manifest=manifest), _asking_for(900, tmp_path)
-    early = gloomy.forecast(hopeless)
-    assert (early.attempts, f"{early.high:.0%}") == (40, "0%")
+def test_a_forecast_stops_early_only_at_a_level_that_is_proved_unwinnable(tmp_path):
+    own, hopeless = (
+        levelcast.load_forecaster(made_up_forecaster(tmp_path)),
+        _asking_for(900, tmp_path),
+    )
+    assert own.forecast(hopeless).attempts == 200
+    unwinnable = level_of(". . . .\n" * 4, goals={"popcorn": 3}, moves=5)
+    early = own.forecast(unwinnable)
+    assert (early.attempts, early.high) == (40, 0)
     assert not any("wider" in warning for warning in early.warnings)
-    assert gloomy.forecast(hopeless, attempts=200).attempts == 200
-    assert usual.forecast(hopeless).attempts == 200  # whose interval reaches higher
+    assert own.forecast(unwinnable, attempts=200).attempts == 200
 
 
 @pytest.mark.parametrize(

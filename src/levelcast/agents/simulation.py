@@ -91,7 +91,7 @@ def simulate_all(
         advance(sum(len(part.numbers) for part in group))
         return columns
 
-    with progress("Attempts", sum(len(each.numbers) for each in wanted)) as advance:
+    with progress("Attempts", sum(each.attempts for each in wanted)) as advance:
         played = chain(*spread(play, groups, threads))
     parts = [(series, [next(played) for _ in series.batches(batch)]) for series in wanted]
     return spread(lambda each: _table(*each), parts, threads)
@@ -107,18 +107,13 @@ class Series:
     seed: int
     purpose: str = "forecast"
     seeds_of: str | None = None
-    skipped: int = 0  # the first attempts, which have been played already
     plays_overtime: bool = True
 
     def __post_init__(self) -> None:
         require_attempts(self.attempts)
 
-    @property
-    def numbers(self) -> range:
-        return range(self.skipped, self.attempts)
-
     def batches(self, size: int) -> list["Part"]:
-        numbers = self.numbers
+        numbers = range(self.attempts)
         return [Part(self, numbers[at : at + size]) for at in range(0, len(numbers), size)]
 
 
@@ -305,7 +300,7 @@ def _finish_together(plays: Sequence[Playthrough], agent: Agent) -> None:
 
 
 def _table(series: Series, parts: list[dict[str, np.ndarray]]) -> pd.DataFrame:
-    level, numbers = series.level, np.arange(series.skipped, series.attempts)
+    level, numbers = series.level, np.arange(series.attempts)
     columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     met_at = columns.pop("goals_met_at").astype(np.int64)
     keys = {"level": level.id, "level_version": level.version, "attempt": numbers}

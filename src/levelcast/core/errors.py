@@ -3,6 +3,7 @@
 import errno
 import os
 import traceback
+from concurrent.futures import BrokenExecutor
 from pathlib import Path
 
 OUTSIDE_BAND, BAD_INPUT, CRASHED = 1, 2, 3  # exit statuses
@@ -47,9 +48,11 @@ def describe_failure(error: BaseException) -> tuple[str, int]:
         return str(LevelcastError(problem, file=file, remedy=remedy)), BAD_INPUT
     if isinstance(error, LevelcastError):
         return str(error), BAD_INPUT
-    if isinstance(error, MemoryError):
-        remedy = "Give it more, or ask for fewer attempts, a smaller batch or fewer threads"
-        return str(LevelcastError("ran out of memory", remedy=remedy)), CRASHED
+    if isinstance(error, MemoryError | BrokenExecutor):
+        killed = "a worker was killed, perhaps for lack of memory"
+        problem = "ran out of memory" if isinstance(error, MemoryError) else killed
+        remedy = "Give it more memory, or ask for fewer attempts, a smaller batch or fewer threads"
+        return str(LevelcastError(problem, remedy=remedy)), CRASHED
     traceback.print_exception(error)
     return f"stopped by an unexpected {type(error).__name__}. The traceback says where.", CRASHED
 

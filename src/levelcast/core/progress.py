@@ -28,6 +28,11 @@ class _Display:
         self._timer: threading.Timer | None = None
         self._live: Any = None
 
+    @property
+    def is_wanted(self) -> bool:
+        """While a bar shows, standard error is Rich's stand-in, which may deny being a terminal."""
+        return self.is_on and bool(self._live or (sys.stderr and sys.stderr.isatty()))
+
     def add(self, task: _Task) -> None:
         with self.lock:
             self._tasks.append(task)
@@ -56,6 +61,7 @@ class _Display:
                     console=console, get_renderable=draw, transient=True, redirect_stdout=False
                 )
                 self._live.start(refresh=True)
+                console.show_cursor()  # or a killed command would leave it hidden
 
     def _bars(self) -> Any:
         from rich.progress_bar import ProgressBar
@@ -90,7 +96,7 @@ def progress(what: str, total: int | None = None) -> Iterator[Callable[[int], No
         with _display.lock:
             task.done += count
 
-    if not (_display.is_on and sys.stderr and sys.stderr.isatty()):
+    if not _display.is_wanted:
         yield advance
         return
     _display.add(task)

@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, ProcessPoolExecutor, ThreadPoolExecutor
@@ -78,7 +79,9 @@ def spread_with_bar(
 
     `work` must then change nothing in memory that is needed later, and its results must pickle.
     """
-    can_fork = fork and "fork" in multiprocessing.get_all_start_methods()
+    if len(items) == 1:
+        return [work(items[0])]
+    can_fork = fork and sys.platform == "linux"  # macOS's libraries do not survive it
     if not (can_fork and 1 < threads <= len(items) / _ITEMS_A_PROCESS):
 
         def counted(item: Item) -> Result:
@@ -86,9 +89,10 @@ def spread_with_bar(
             advance(1)
             return result
 
-        with progress(what, len(items) if len(items) > 1 else None) as advance:
+        with progress(what, len(items)) as advance:
             return spread(counted, items, threads)
-    results = [work(items[0])]  # so that the processes inherit its compiled code
+    with progress(what, len(items)):
+        results = [work(items[0])]  # so that the processes inherit its compiled code
     context = multiprocessing.get_context("fork")
     executor = ProcessPoolExecutor(threads, context, _become_worker, (work, threads))
     try:

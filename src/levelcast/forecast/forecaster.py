@@ -55,7 +55,6 @@ REFERENCE_ATTEMPTS = 600  # by the chosen reference player, which gives ±4 poin
 OTHERS_ATTEMPTS = 150  # by each of those shown beside it
 _REFERENCE_BATCH = 150
 _FIRST_SHARE = 0.2  # of the attempts, which give a first answer
-_UNSEEN_RATE = 0.005  # an interval below this is shown as 0–0%
 
 
 @dataclass(frozen=True)
@@ -247,19 +246,15 @@ class Forecaster:
     def play_enough(
         self, level: Level, *, seed: int = 0, attempts: int | None = None
     ) -> dict[str, pd.DataFrame]:
-        """Like `play`, but by default it stops early at a level that will show as 0–0% anyway."""
-        if attempts is not None or self.manifest.calibration is None:
-            return self.play(level, seed=seed, attempts=attempts)
-        tables = self.play(level, seed=seed, attempts=self.first_attempts)
-        if not any(table["won"].any() for table in tables.values()):
-            early = self.conclude(level, tables)
-            if max(early.high, *(it.high for it in early.cohorts.values()), 0) < _UNSEEN_RATE:
+        """Like `play`, but by default it stops early at a level that is proved unwinnable.
+
+        At any other, further attempts narrow the interval by enough to show, even near 0%.
+        """
+        if attempts is None and self.manifest.calibration and faults_of(self.game, level):
+            tables = self.play(level, seed=seed, attempts=self.first_attempts)
+            if not any(table["won"].any() for table in tables.values()):
                 return tables
-        wanted = self._wanted(level, seed, None).items()
-        rest = {name: replace(series, skipped=len(tables[name])) for name, series in wanted}
-        for name, more in self._simulate({k: it for k, it in rest.items() if it.numbers}).items():
-            tables[name] = pd.concat([tables[name], more], ignore_index=True)
-        return tables
+        return self.play(level, seed=seed, attempts=attempts)
 
     def _wanted(self, level: Level, seed: int, attempts: int | None) -> dict[str, Series]:
         return {
@@ -282,7 +277,7 @@ class Forecaster:
         return dict(zip(wanted, tables, strict=True))
 
     def batch_for(self, wanted: Iterable[Series]) -> int:
-        total = max(1, sum(len(series.numbers) for series in wanted))
+        total = max(1, sum(series.attempts for series in wanted))
         return fastest_batch(total, self.threads) if self.any_batch else self.manifest.batch
 
     def series(self, agent: NamedAgent, level: Level, *, seed: int, attempts: int | None) -> Series:
@@ -372,7 +367,7 @@ class Forecaster:
             return Estimate(*(0.0 if is_lost else float(ends[0]) for ends in by.predict(rows)))
 
         cohorts, overall = self.cohort_models(tables), estimate(model, own)
-        is_short = attempts < self.usual_attempts and overall.high >= _UNSEEN_RATE
+        is_short = attempts < self.usual_attempts and not is_lost
         return Forecast(
             level=level.id,
             **asdict(overall),

@@ -134,6 +134,10 @@ def database(threads: int | None = None) -> Iterator[Database]:
                     remedy="Free some space, or set TMPDIR to a folder on a larger disk",
                 ) from None
             raise
+        except RuntimeError as error:
+            if str(error) == "Query interrupted":  # DuckDB's answer to Ctrl-C
+                raise KeyboardInterrupt from None
+            raise
 
 
 def literal(text: str) -> str:
