@@ -41,7 +41,8 @@ def test_the_first_error_comes_back_whole():
 @pytest.mark.parametrize("ctrl_c", [True, False])
 def test_no_process_outlives_a_command_that_is_stopped(ctrl_c):
     program = """
-import os, threading
+import os, signal, threading
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
 from levelcast.core.workers import spread_with_bar
 def work(number):
     if number:

@@ -142,11 +142,8 @@ def _asking_for(blue, folder):
 
 
 def test_a_forecast_stops_early_only_at_a_level_that_is_proved_unwinnable(tmp_path):
-    own, hopeless = (
-        levelcast.load_forecaster(made_up_forecaster(tmp_path)),
-        _asking_for(900, tmp_path),
-    )
-    assert own.forecast(hopeless).attempts == 200
+    own = levelcast.load_forecaster(made_up_forecaster(tmp_path))
+    assert own.forecast(_asking_for(900, tmp_path)).attempts == 200
     unwinnable = level_of(". . . .\n" * 4, goals={"popcorn": 3}, moves=5)
     early = own.forecast(unwinnable)
     assert (early.attempts, early.high) == (40, 0)

@@ -1,5 +1,8 @@
 """Tables that pass in batches, and from many parts, give what they would give in one piece."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -106,3 +109,18 @@ def test_recordings_count_with_their_level(tmp_path, monkeypatch):
         assert read_table(stored / "moves" / f"{name}.parquet")["attempt"].tolist() == [
             f"at-{name}"
         ]
+
+
+def test_ctrl_c_in_a_query_is_an_interrupt_like_any_other():
+    program = """
+import _thread, signal, threading
+from levelcast.telemetry.database import database
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+try:
+    with database(1) as db:
+        threading.Timer(0.2, _thread.interrupt_main).start()
+        db.rows(f"SELECT sum(hash(range)) FROM range({10**18})")
+except KeyboardInterrupt:
+    print("stopped")
+"""
+    assert subprocess.check_output([sys.executable, "-c", program]) == b"stopped\n"
