@@ -147,8 +147,9 @@ def _inside(folder):
     }
     waits = {name: _median_seconds(each) for name, each in work.items()}
     waits["Match3Env, 10,000 steps"] = _stepping(levelcast.Match3Env(STARTERS[1]), 10_000)
-    many = levelcast.Match3VectorEnv(STARTERS[1], num_envs=1000)
-    waits["Match3VectorEnv, 1,000 × 300 steps"] = _stepping(many, 300)
+    for count in (16, 256, 1000):
+        many = levelcast.Match3VectorEnv(STARTERS[1], num_envs=count)
+        waits[f"Match3VectorEnv, {count:,} × 1,000 steps"] = _stepping(many, 1000)
     print(json.dumps(waits))
 
 

@@ -11,9 +11,11 @@ from typer.testing import CliRunner
 
 from levelcast import forecast_level, load_forecaster, load_level
 from levelcast.cli.app import app
+from levelcast.core import workers
 from levelcast.forecast import cache
 from levelcast.forecast.cache import ForecastCache
 from levelcast.forecast.forecaster import Forecaster
+from levelcast.games.match3.engine import turn
 
 LEVEL = "moves: 6\ncolours: 4\ngoals: {blue: 14}\nboard: |\n" + "  . . . . . .\n" * 6
 
@@ -116,3 +118,17 @@ def test_processes_give_the_same_forecasts_and_keep_them(run, monkeypatch):
     assert run("forecast", ".", "--json") == (forked, False)
     monkeypatch.setenv(cache.CACHE_VARIABLE, "elsewhere")
     assert run("forecast", ".", "--json") == (forked, True)
+
+
+@pytest.mark.parametrize("player", [["--agent", "typical"], []])
+def test_a_first_run_compiles_on_two_cores_and_gives_the_same(run, forecaster, monkeypatch, player):
+    words = ["forecast", "a.yaml", "--json", *(player or ["--forecaster", str(forecaster)])]
+    usual = CliRunner().invoke(app, words).stdout
+    assert turn.is_compiled()
+    pools, processes = [], workers.processes
+    monkeypatch.setattr(workers, "processes", lambda *it: pools.append(1) or processes(*it))
+    monkeypatch.setattr(turn, "is_compiled", lambda: False)
+    monkeypatch.setenv("LEVELCAST_THREADS", "2")
+    monkeypatch.setenv(cache.CACHE_VARIABLE, "elsewhere")
+    assert (CliRunner().invoke(app, words).stdout, pools) == (usual, [1])
+    assert json.loads(usual)[0]["attempts"]

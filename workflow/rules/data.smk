@@ -122,7 +122,8 @@ rule ingest:
     benchmark:
         "<benchmarks>/ingest.tsv"
     priority: 2
-    threads: threads_of(3, workflow)  # one reads, while the others check and write
+    # One reads, while the others check and write. Asking for every core would hold the study up.
+    threads: threads_of(min(3, max(1, (workflow.cores or 4) - 1)), workflow)
     resources:
         **needs(mem_mb=4000, runtime=60),
     params:

@@ -20,6 +20,7 @@ from levelcast.cli.options import (
     Levels,
     ReferencePlayer,
     Seed,
+    compile_on_two_cores,
     load_level_for,
     open_forecaster,
     read_boosters,
@@ -127,6 +128,8 @@ def forecast(
     options = "forecast", seed, attempts, group, position, features, infos, players, seen
     cache = ForecastCache(forecaster), hashlib.sha256(ascii(options).encode()).hexdigest()
     game, threads = forecaster.game, forecaster.threads
+    if all(map(Path.exists, paths)):
+        compile_on_two_cores(forecaster)
     rows = for_each_level(paths, row_of, counts, game, threads=threads, cache=cache)
     if slots:
         slots = arranged(paths[0], (row["level"] for row in rows), slots)
@@ -173,6 +176,7 @@ def compare(
 
     forecaster = open_forecaster(folder, agent, [a, b])
     first, second = (load_level_for(forecaster, path) for path in (a, b))
+    compile_on_two_cores(forecaster)
     answer = ForecastCache(forecaster).remembered(
         ("compare", seed, attempts, first.id, first.version, second.id, second.version),
         lambda: asdict(comparison.compare(forecaster, first, second, seed=seed, attempts=attempts)),

@@ -151,3 +151,34 @@ def load_level_for(forecaster: "Forecaster", path: Path) -> "Level":
         return game.load_level(path)
     except LevelcastError as error:
         raise error.in_file(path) from None
+
+
+def compile_on_two_cores(forecaster: "Forecaster") -> None:
+    """On a first run, another process compiles the leading network's code beside the engine's."""
+    import numpy as np
+
+    from levelcast.agents.imitation import ImitationAgent
+    from levelcast.core import workers
+    from levelcast.core.progress import COMPILING, progress
+
+    if forecaster.game.name != "match3" or forecaster.threads < 2 or not workers.CAN_FORK:
+        return
+    from levelcast.games.match3.engine import turn
+    from levelcast.games.match3.game import Match3
+
+    agent = forecaster.agent
+    if not (isinstance(agent, ImitationAgent) and isinstance(game := agent.game, Match3)):
+        return
+    if turn.is_compiled() or not forecaster.any_batch:  # torch needs no compiling
+        return
+    level = game.score_attack(side=9, colours=5, moves=1, specials=True)
+
+    def play_no_attempts(seeds: np.ndarray) -> None:
+        batch = game.reset(level, seeds)
+        agent.choose(batch, game.legal_moves(batch), seeds)
+
+    with workers.processes(play_no_attempts, 1) as start:
+        compiled = start([np.empty(0, np.uint64)])
+        with progress(COMPILING):
+            game.reset(level, np.zeros(1, np.uint64))
+            list(compiled)

@@ -14,6 +14,7 @@ from levelcast.cli.options import (
     Json,
     ReferencePlayer,
     Seed,
+    compile_on_two_cores,
     load_level_for,
     open_forecaster,
     read_target,
@@ -75,6 +76,7 @@ def tune(
         raise LevelcastError("has no move limit to tune", file=path, remedy=remedy)
     if out is not None:
         _require_level_file(out, game)
+    compile_on_two_cores(loaded)
     tuning = search.tune(loaded, level, rates[0], locks=locks, seed=seed)
     if out is not None:
         _require_free(out, force)  # again, since tuning takes a while

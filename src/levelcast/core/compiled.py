@@ -67,6 +67,11 @@ def entry_point(function: Function) -> Function:
         _CONFIG.CACHE_DIR = previous
 
 
+def is_on_disk(entry: Any) -> bool:
+    """Whether an entry point has been compiled before."""
+    return any(cache_folder(Path(entry.__code__.co_filename)).glob(f"*/*.{entry.__name__}-*.nbi"))
+
+
 @functools.cache
 def cache_folder(module: Path) -> Path:
     """A folder named by all that the module's machine code depends on.

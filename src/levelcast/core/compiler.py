@@ -14,7 +14,7 @@ from numba.core.compiler import Compiler, DefaultPassBuilder
 from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.typed_passes import NopythonRewrites
 
-from levelcast.core.progress import progress
+from levelcast.core.progress import COMPILING, progress
 
 
 class _HelperCode(JITCodeLibrary):
@@ -62,7 +62,7 @@ class _UnsignedIndices(FunctionPass):
 class EntryCompiler(Compiler):
     _code: type[JITCodeLibrary] = _EntryCode
 
-    @progress("Compiling, for this first time only")
+    @progress(COMPILING)
     def compile_extra(self, function: Any) -> Any:
         return super().compile_extra(function)
 

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+COMPILING = "Compiling, for this first time only"
 _QUIET_SECONDS = 1.0  # shorter work shows nothing
 
 

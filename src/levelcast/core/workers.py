@@ -1,12 +1,14 @@
 """Work spread over the cores, in threads or processes. Neither changes a result."""
 
+import functools
 import multiprocessing
 import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, NamedTuple, TypeVar
 
@@ -17,6 +19,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 THREADS_VARIABLE = "LEVELCAST_THREADS"
+CAN_FORK = sys.platform == "linux"  # macOS's libraries do not survive it
 _MOST_BY_DEFAULT = 8  # more would mostly queue for the GIL
 _ITEMS_A_PROCESS = 8  # with fewer, threads end sooner, since they can share an item
 
@@ -81,8 +84,7 @@ def spread_with_bar(
     """
     if len(items) == 1:
         return [work(items[0])]
-    can_fork = fork and sys.platform == "linux"  # macOS's libraries do not survive it
-    if not (can_fork and 1 < threads <= len(items) / _ITEMS_A_PROCESS):
+    if not (fork and CAN_FORK and 1 < threads <= len(items) / _ITEMS_A_PROCESS):
 
         def counted(item: Item) -> Result:
             result = work(item)
@@ -93,18 +95,27 @@ def spread_with_bar(
             return spread(counted, items, threads)
     with progress(what, len(items)):
         results = [work(items[0])]  # so that the processes inherit its compiled code
-    context = multiprocessing.get_context("fork")
-    executor = ProcessPoolExecutor(threads, context, _become_worker, (work, threads))
-    try:
-        rest = executor.map(_work_on, items[1:])  # forks before a bar's thread can hold a lock
+    with processes(work, threads) as start:
+        rest = start(items[1:])
         with progress(what, len(items)) as advance:
             advance(1)
             for result in rest:
                 results.append(result)
                 advance(1)
+    return results
+
+
+@contextmanager
+def processes(
+    work: Callable[[Item], Result], count: int
+) -> Iterator[Callable[[Sequence[Item]], Iterator[Result]]]:
+    """Yields a `map` of `work`, which forks. Call it while no bar or other thread holds a lock."""
+    context = multiprocessing.get_context("fork")
+    executor = ProcessPoolExecutor(count, context, _become_worker, (work, count))
+    try:
+        yield functools.partial(executor.map, _work_on)
     finally:
         executor.shutdown(cancel_futures=True)
-    return results
 
 
 def _become_worker(work: Callable[[Any], Any], workers: int) -> None:

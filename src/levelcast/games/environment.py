@@ -120,7 +120,7 @@ class Match3VectorEnv(VectorEnv):
         return self._batch
 
     def _restart(self, rows: np.ndarray) -> None:
-        seeds = [self.generators[row].integers(2**64, dtype=np.uint64) for row in rows]
+        seeds = [self.generators[row].bit_generator.random_raw() for row in rows.tolist()]
         fresh = _GAME.reset(self.level, np.array(seeds, np.uint64))
         if len(rows) == self.num_envs:
             self._batch = fresh

@@ -4,7 +4,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from levelcast.core.compiled import entry_point, helper, inlined, never_inline
+from levelcast.core.compiled import entry_point, helper, inlined, is_on_disk, never_inline
 from levelcast.games.interface import WAIT, Ending
 from levelcast.games.match3.elements import FALLS, SPECIAL, Goal, Kind
 from levelcast.games.match3.engine import mechanics
@@ -75,7 +75,7 @@ def advance(states: np.ndarray, task: Task, codes: np.ndarray = _NO_CODES) -> in
 
     Only `STEP` has `codes`, int32 (n,). If attempt i's is illegal, it plays none and gives ~i.
     """
-    return _advance(states, task.value, codes, _NO_TRIALS, _NO_STATES)
+    return _advance(states, task.value, codes, _NO_TRIALS, _NO_STATES) if len(states) else 0
 
 
 def try_moves(states: np.ndarray, trials: np.ndarray, codes: np.ndarray) -> int:
@@ -83,7 +83,11 @@ def try_moves(states: np.ndarray, trials: np.ndarray, codes: np.ndarray) -> int:
 
     The copies take turns in one record, which stays in the processor's cache.
     """
-    return _advance(states, Task.TRY.value, codes, trials, np.empty(1, STATE))
+    return _advance(states, Task.TRY.value, codes, trials, np.empty(1, STATE)) if len(codes) else 0
+
+
+def is_compiled() -> bool:
+    return is_on_disk(_advance)
 
 
 @entry_point
