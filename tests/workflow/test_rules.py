@@ -63,7 +63,7 @@ def test_jobs_ask_for_what_the_user_says_there_is(jobs):
         imitates = re.search(r"by_imitation|:train_|:thesis_search|:thesis_quartile", command)
         plays = rule.startswith("simulate")
         gpus = 2 if imitates else int(plays and "/eisen/" in made)
-        threads = 3 if plays or rule == "ingest" else max(gpus, 1)
+        threads = 3 if plays else {"ingest": 3, "generate_levels": 4}.get(rule, max(gpus, 1))
         assert f" {threads} {gpus} 2>&1" in command, made
         assert (resources["gpu"], resources["nodes"]) == (str(gpus), "1"), made
         assert resources["slurm_partition"] == ("cards" if gpus else "plain"), made
