@@ -89,7 +89,11 @@ def _option(param: Any) -> str:
 
 
 def parameters_page() -> str:
-    return "\n".join([PARAMETERS, *_sections(Params, "", {})])
+    page = "\n".join([PARAMETERS, *_sections(Params, "", {})])
+    # Each kind of agent has few keys, so they share a section.
+    page = re.sub(r"## `agents.NAME`.*", "## `agents.NAME`", page)
+    head, start, rest = page.partition("## `agents.NAME`")
+    return head + start + rest.replace(f"```\n\n{start}\n\n```yaml\n", "\n")
 
 
 def _sections(model: type[BaseModel], path: str, described: dict[type, str]) -> Iterator[str]:
