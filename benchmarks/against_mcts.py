@@ -15,7 +15,7 @@ import yaml
 from levelcast.agents.build import load_agent
 from levelcast.agents.params import network_of
 from levelcast.core.seeds import streams
-from levelcast.forecast.scores import gain
+from levelcast.forecast.scores import gain, score
 from levelcast.games.registry import load_game, load_levels
 from levelcast.pipeline.job import read_receipt
 from levelcast.pipeline.params import read_params
@@ -58,7 +58,7 @@ def main():
             f"`{name}`",
             str(settings.attempts),
             f"{accuracy(game, agent, results):.1%}",
-            f"{100 * (own['rate'] - own['observed']).abs().mean():.1f}",
+            f"{100 * score(own, params.forecast.coverage).mae:.1f}",
             f"{100 * lead.points:.1f} ({100 * lead.low:.1f} to {100 * lead.high:.1f})",
             f"{milliseconds_an_attempt(name, results):.2f}",
         ]

@@ -9,6 +9,8 @@ import sys
 import typing
 from collections import Counter
 from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -89,15 +91,17 @@ def _option(param: Any) -> str:
 
 
 def parameters_page() -> str:
-    page = "\n".join([PARAMETERS, *_sections(Params, "", {})])
-    # Each kind of agent has few keys, so they share a section.
-    page = re.sub(r"## `agents.NAME`.*", "## `agents.NAME`", page)
-    head, start, rest = page.partition("## `agents.NAME`")
-    return head + start + rest.replace(f"```\n\n{start}\n\n```yaml\n", "\n")
+    blocks = [PARAMETERS]
+    for heading, sections in groupby(_sections(Params, "", {}), key=itemgetter(0)):
+        keys = "\n\n".join(text for _, text in sections)
+        blocks.append(f"{heading}\n\n```yaml\n{keys}\n```\n")
+    return "\n".join(blocks)
 
 
-def _sections(model: type[BaseModel], path: str, described: dict[type, str]) -> Iterator[str]:
-    """The model's own keys, then the models inside it. An inherited key is listed only once."""
+def _sections(
+    model: type[BaseModel], path: str, described: dict[type, str]
+) -> Iterator[tuple[str, str]]:
+    """A heading and the model's own keys, then its inner models'. Inherited keys come once."""
     described[model] = path
     base: Any = model.__base__
     inherited = base.model_fields if base in described else {}
@@ -118,13 +122,14 @@ def _sections(model: type[BaseModel], path: str, described: dict[type, str]) -> 
             note = "; ".join(filter(None, [kind not in plain and kind, comments.get(key)]))
             lines.append(f"{key}: {_default(field)}" + f"  # {note}" * bool(note))
     tags = [schema[key]["const"] for key in schema if "const" in schema[key]]
+    if path == "agents.NAME":  # each kind has few keys, so they share a heading
+        tags, inherited = [], {}
     title = f"`{path}`" + "".join(f" ({tag})" for tag in tags) if path else "Top level"
     summary = inspect.cleandoc(model.__doc__ or "").partition("\n")[0] if path else ""
-    if inherited and not path.startswith("agents"):  # the page says it once for all of them
+    if inherited:
         lines.append(f"# and as above: {', '.join(inherited)}")
     if lines:
-        block = "\n".join(["```yaml", *lines, "```\n"])
-        yield "\n\n".join(filter(None, [f"## {title}", summary, block]))
+        yield f"## {title}\n\n{summary}".strip(), "\n".join(lines)
     for each, place in inner:
         yield from _sections(each, place, described)
 

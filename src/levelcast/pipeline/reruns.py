@@ -255,12 +255,12 @@ def digest_code(*roots: str) -> dict[str, str | None]:
         A digest for each file, by its path inside the package.
     """
     reached: dict[str, dict[str, Any]] = defaultdict(dict)
-    todo = [tuple(root.removeprefix("levelcast.").split(":")) for root in roots]
-    while todo:
-        module, name = todo.pop()
+    pending = [tuple(root.removeprefix("levelcast.").split(":")) for root in roots]
+    while pending:
+        module, name = pending.pop()
         if module not in _PLUMBING and name not in reached[module]:
             reached[module][name], uses = _definition(module, name)
-            todo += [(module, ""), *uses]
+            pending += [(module, ""), *uses]
     digests: dict[Path, str | None] = {}
     for module, definitions in sorted(reached.items()):
         file = _file_of(module)

@@ -184,10 +184,10 @@ def _seconds(outputs: Iterable[Path]) -> float:
 
 def _with_sources(outputs: list[Path]) -> set[Path]:
     """The outputs and all that they were made from. An input may be a part of a rule's folder."""
-    found, todo = set[Path](), list(outputs)
-    while todo:
-        if (path := todo.pop()) not in found and path.name:
+    found, pending = set[Path](), list(outputs)
+    while pending:
+        if (path := pending.pop()) not in found and path.name:
             found.add(path)
             receipt = read_receipt(path)
-            todo += map(Path, receipt.inputs) if receipt else [path.parent]
+            pending += map(Path, receipt.inputs) if receipt else [path.parent]
     return found
