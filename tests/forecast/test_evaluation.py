@@ -155,7 +155,7 @@ def test_new_elements_and_ranges_are_warned_of():
     assert list(result.forecasts["warnings"]) == [
         [],
         [
-            "easier than any training level for agent bot, which won 90.0% here and "
+            "easier than any training level for a simulated player, who won 90.0% here and "
             "10.0% to 14.0% there"
         ],
         ["board size is 12, outside the range that training saw (5 to 9)"],

@@ -156,9 +156,8 @@ class Calibration(Model):
                 )
             elif name in rates and any(rates.values()):
                 found.append(
-                    f"{'easier' if value > high else 'harder'} than any training level for agent "
-                    f"{subject.rpartition(':')[0]}, which won {value:.1%} here and "
-                    f"{low:.1%} to {high:.1%} there"
+                    f"{'easier' if value > high else 'harder'} than any training level for a "
+                    f"simulated player, who won {value:.1%} here and {low:.1%} to {high:.1%} there"
                 )
         if novel:
             found.append(f"no training level had: {', '.join(novel)}")
