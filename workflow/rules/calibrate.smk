@@ -27,7 +27,7 @@ rule evaluate:
     benchmark:
         "<benchmarks>/evaluate.tsv"
     resources:
-        **needs(mem_mb=2000, runtime=30),
+        **needs(mem_mb=4000, runtime=30),
     params:
         settings(
             "study",

@@ -16,7 +16,7 @@ rule review:
     benchmark:
         "<benchmarks>/review.tsv"
     resources:
-        **needs(mem_mb=2000, runtime=60),
+        **needs(mem_mb=4000, runtime=60),
     params:
         settings("study", "game", "seed", "splits", "simulation.overtime", "forecast"),
     shell:
