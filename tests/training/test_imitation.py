@@ -18,7 +18,7 @@ from levelcast.pipeline.job import Job
 from levelcast.pipeline.tracking import tracked_run
 from levelcast.training import imitation, trainer
 from levelcast.training.dataset import Batches, dataset_of
-from levelcast.training.imitation import fit
+from levelcast.training.imitation import Imitation, fit
 from levelcast.training.params import NetworkParams
 from levelcast.training.trainer import ONE_CPU, Devices, granted
 
@@ -134,6 +134,29 @@ def test_a_share_of_the_moves_is_learnt_from_and_all_are_tested_on(tmp_path):
     assert part["test"]["top1"] > part["test"]["random"] + 0.1  # so each state kept its own move
 
 
+@pytest.mark.parametrize("buffer_mb", [512, 0.1])
+def test_an_epoch_takes_a_fresh_sample_of_too_many_moves(tmp_path, monkeypatch, buffer_mb):
+    monkeypatch.setattr("levelcast.training.dataset._GROUPS", 4)  # fewer reads
+    epochs, step = [[], [], []], Imitation.training_step
+
+    def recorded(module, batch):
+        epochs[module.current_epoch] += batch.states.owners.bincount().tolist()
+        return step(module, batch)
+
+    monkeypatch.setattr(Imitation, "training_step", recorded)
+    settings = {"epoch_moves": 100, "batch": 50, "max_epochs": 3, "buffer_mb": buffer_mb}
+    scores = train(tmp_path, examples_of(jelly_lover), **settings)
+    assert list(map(len, epochs)) == [100] * 3
+    assert len({tuple(sorted(legal_moves)) for legal_moves in epochs}) == 3
+    assert scores["validation"]["moves"] == scores["test"]["moves"] == 600
+
+
+def test_fewer_moves_than_an_epoch_may_take_train_as_without_a_limit(tmp_path):
+    for limit in (None, 600, 10_000):
+        train(tmp_path / str(limit), examples_of(jelly_lover), epoch_moves=limit, max_epochs=2)
+    assert files(tmp_path / "None") == files(tmp_path / "600") == files(tmp_path / "10000")
+
+
 def test_overfitting_stops_training_and_the_best_epoch_is_kept(tmp_path):
     examples = examples_of(aimless)
     train(tmp_path, examples, max_epochs=30, patience=2)
@@ -176,7 +199,7 @@ def test_a_killed_run_resumes_to_the_same_bytes(tmp_path, player, epochs):
 def test_a_streamed_run_learns_resumes_to_the_same_bytes_and_leaves_nothing(tmp_path, monkeypatch):
     monkeypatch.setattr("levelcast.training.dataset._GROUPS", 4)  # fewer reads
     examples = examples_of(jelly_lover, states=400, shapes=[(9, 9), (5, 7), (4, 4), (6, 3)])
-    settings, logger = {"buffer_mb": 0.1, "reach": 0}, Epochs()
+    settings, logger = {"buffer_mb": 0.1, "reach": 0, "epoch_moves": 1200}, Epochs()
     scores = train(tmp_path / "whole", examples, **settings)
     assert scores["test"]["top1"] > 2 * scores["test"]["random"]
     top1, _ = replay(tmp_path / "whole", Swaps(), examples("test"))

@@ -13,6 +13,13 @@ def test_eisens_network_defaults_to_his_optimiser():
     assert NetworkParams(**params.model_dump()) == params
 
 
+def test_only_a_cnn_takes_every_move_in_each_epoch():
+    names = ("fast", "mlp", "eisen", "edge", "deng")
+    limits = [NetworkParams(architecture=name).epoch_moves for name in names]
+    assert limits == [NetworkParams().epoch_moves] * 2 + [None] * 3 != [None] * 5
+    assert NetworkParams(architecture="edge", epoch_moves=9).epoch_moves == 9
+
+
 @pytest.mark.parametrize(
     ("entry", "message"),
     [

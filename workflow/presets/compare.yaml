@@ -4,6 +4,7 @@ synthetic: {}  # as in the demo, and so wanted even beside real players' files
 splits:
   moves_per_level: {train: 3000}
 networks:
+  fast: {epoch_moves: null}  # every move in each epoch, as for his network
   # He trained for a day on a GPU. Small batches and a falling rate suit two hours on a CPU.
   eisen:
     architecture: eisen

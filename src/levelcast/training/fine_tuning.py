@@ -77,7 +77,10 @@ def fine_tune(
         elif rare and more_examples:
             wanted = _with_other_levels(list(rare), list(levels), params.times, seed)
             schedule = NetworkParams(
-                learning_rate=params.learning_rate, batch=params.batch, max_epochs=params.epochs
+                learning_rate=params.learning_rate,
+                batch=params.batch,
+                max_epochs=params.epochs,
+                epoch_moves=None,
             )
             with tempfile.TemporaryDirectory(dir=draft) as name:
                 examples = more_examples(wanted, scratch := Path(name))

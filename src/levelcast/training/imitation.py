@@ -122,6 +122,7 @@ def learn(
             ],
             logger=logger or False,
             max_epochs=params.max_epochs,
+            limit_train_batches=params.epoch_moves and -(-params.epoch_moves // params.batch),
             max_time=timedelta(minutes=params.max_minutes) if params.max_minutes else None,
             num_sanity_val_steps=0,
             enable_model_summary=False,

@@ -63,6 +63,7 @@ class NetworkParams(ArchitectureParams):
     weight_decay: NonNegativeFloat = 0.1
     batch: TrainingBatch = 512
     max_epochs: Epochs = 10
+    epoch_moves: PositiveInt | None = 500_000  # the most in an epoch; null for a CNN
     max_minutes: PositiveFloat | None = None  # stops within an epoch, so the machine's speed counts
     patience: PositiveInt = 3  # epochs without a lower validation loss before training stops
     buffer_mb: PositiveFloat = 512  # more examples than this are streamed from disk
@@ -70,9 +71,10 @@ class NetworkParams(ArchitectureParams):
     @model_validator(mode="before")
     @classmethod
     def _suit_the_architecture(cls, data: Any) -> Any:
-        if isinstance(data, Mapping) and data.get("architecture") == "eisen":
-            return {**_EISEN_DEFAULTS, **data}
-        return data
+        if not isinstance(data, Mapping) or data.get("architecture", "fast") in COMPILED:
+            return data
+        his = _EISEN_DEFAULTS if data["architecture"] == "eisen" else {}
+        return {"epoch_moves": None, **his, **data}  # a CNN needs every pass
 
 
 class DqnParams(ArchitectureParams):

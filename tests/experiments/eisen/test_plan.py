@@ -27,6 +27,7 @@ def test_dropout_is_searched_only_where_it_applies():
 def test_no_architecture_stops_before_the_others():
     network = configured(NetworkParams(max_minutes=1, patience=1, width=64), {"batch": 8}, 7)
     assert (network.max_epochs, network.patience, network.max_minutes) == (7, 7, None)
+    assert network.epoch_moves is None
     assert (network.width, network.batch) == (64, 8)
 
 

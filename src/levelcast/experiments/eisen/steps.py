@@ -82,7 +82,7 @@ def grid_points(network: NetworkParams, search: SearchParams) -> list[dict[str, 
 
 def configured(network: NetworkParams, settings: dict[str, Any], epochs: int) -> NetworkParams:
     """Neither the clock nor a rising loss stops it early, so all get the same training."""
-    budget = {"max_epochs": epochs, "patience": epochs, "max_minutes": None}
+    budget = {"max_epochs": epochs, "patience": epochs, "max_minutes": None, "epoch_moves": None}
     return NetworkParams.model_validate(network.model_dump() | settings | budget)
 
 
