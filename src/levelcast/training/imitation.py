@@ -113,6 +113,7 @@ def learn(
         train, validation = data.pop("train"), data["validation"]
         checkpoint = checkpoints / checkpoint_name(game, params, seed, devices, (train, validation))
         module = Imitation(network, params, seed, train, validation)
+        most_batches = math.ceil(params.epoch_moves / params.batch) if params.epoch_moves else None
         Trainer(
             **devices.trainer_options(scratch),
             plugins=[LightningEnvironment(), SafetensorsIO()],  # behave the same inside a Slurm job
@@ -122,7 +123,7 @@ def learn(
             ],
             logger=logger or False,
             max_epochs=params.max_epochs,
-            limit_train_batches=params.epoch_moves and -(-params.epoch_moves // params.batch),
+            limit_train_batches=most_batches,
             max_time=timedelta(minutes=params.max_minutes) if params.max_minutes else None,
             num_sanity_val_steps=0,
             enable_model_summary=False,

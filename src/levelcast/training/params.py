@@ -63,7 +63,7 @@ class NetworkParams(ArchitectureParams):
     weight_decay: NonNegativeFloat = 0.1
     batch: TrainingBatch = 512
     max_epochs: Epochs = 10
-    epoch_moves: PositiveInt | None = 500_000  # the most in an epoch; null for a CNN
+    epoch_moves: PositiveInt | None = 500_000  # at most; deep networks default to null
     max_minutes: PositiveFloat | None = None  # stops within an epoch, so the machine's speed counts
     patience: PositiveInt = 3  # epochs without a lower validation loss before training stops
     buffer_mb: PositiveFloat = 512  # more examples than this are streamed from disk
@@ -74,7 +74,7 @@ class NetworkParams(ArchitectureParams):
         if not isinstance(data, Mapping) or data.get("architecture", "fast") in COMPILED:
             return data
         his = _EISEN_DEFAULTS if data["architecture"] == "eisen" else {}
-        return {"epoch_moves": None, **his, **data}  # a CNN needs every pass
+        return {"epoch_moves": None, **his, **data}  # a deep network needs every pass
 
 
 class DqnParams(ArchitectureParams):
